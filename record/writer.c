@@ -9,6 +9,8 @@ enum {
     FIRST_CHUNK_BYTES = 512,
     MOST_CHUNK_BYTES = 16384,
     MOST_SEGMENT_BLOCKS = 64,
+    /* The smallest segment grows with their number, so that the blocks run out before they do. */
+    SEGMENTS_PER_LEAST_BLOCK = 16,
     MOST_BLOCKS = RECORD_MOST_BYTES / RECORD_BLOCK_BYTES
 };
 
@@ -25,24 +27,25 @@ static void raise_to(uint32_t *value, uint32_t least)
         continue;
 }
 
-/* Threads that run out of room together each add a segment: waiting for one of them could be
-   waiting for a thread that the program has suspended. */
-static bool add_segment(struct record_writer *writer, uint32_t least_bytes)
+enum growth { GROWN, OVERTAKEN, NO_ROOM };
+
+/* Adds a segment, unless writer->claimed has changed from `claimed`. A writer that finds another
+   adding one cannot wait for it, as the program may have suspended that thread, so it adds a small
+   one of its own. */
+static enum growth add_segment(struct record_writer *writer, uint64_t claimed, uint32_t least_bytes,
+                               bool is_racing)
 {
-    uint64_t claimed = 0;
-    uint32_t index = 0;
-    uint32_t first = 0;
-    uint32_t blocks = 0;
-    do {
-        claimed = __sync_fetch_and_add(&writer->claimed, 0);
-        index = (uint32_t)(claimed >> 32);
-        first = (uint32_t)claimed;
-        blocks = (uint32_t)max_u64(min_u64(first / 4, MOST_SEGMENT_BLOCKS),
-                                   round_up(least_bytes, RECORD_BLOCK_BYTES) / RECORD_BLOCK_BYTES);
-        if (index == RECORD_MOST_SEGMENTS || first + blocks > MOST_BLOCKS)
-            return false;
-    } while (!__sync_bool_compare_and_swap(&writer->claimed, claimed,
-                                           claimed + (UINT64_C(1) << 32) + blocks));
+    uint32_t index = (uint32_t)(claimed >> 32);
+    uint32_t first = (uint32_t)claimed;
+    uint32_t blocks = (uint32_t)max_u64(
+        is_racing ? 0 : min_u64(first / 4, MOST_SEGMENT_BLOCKS),
+        max_u64(index / SEGMENTS_PER_LEAST_BLOCK,
+                round_up(least_bytes, RECORD_BLOCK_BYTES) / RECORD_BLOCK_BYTES));
+    if (index == RECORD_MOST_SEGMENTS || first + blocks > MOST_BLOCKS)
+        return NO_ROOM;
+    if (!__sync_bool_compare_and_swap(&writer->claimed, claimed,
+                                      claimed + (UINT64_C(1) << 32) + blocks))
+        return OVERTAKEN;
     bool kept = true;
     struct record_segment *segment = &writer->segments[index];
     segment->size = blocks * RECORD_BLOCK_BYTES;
@@ -52,7 +55,7 @@ static bool add_segment(struct record_writer *writer, uint32_t least_bytes)
         /* Or a passing shortage would use up the segments for good. */
         __sync_bool_compare_and_swap(&writer->claimed, claimed + (UINT64_C(1) << 32) + blocks,
                                      claimed);
-        return false;
+        return NO_ROOM;
     }
     if (index == 0) {
         writer->header = (void *)bytes;
@@ -63,8 +66,7 @@ static bool add_segment(struct record_writer *writer, uint32_t least_bytes)
     else
         __atomic_fetch_or(&writer->header->flags, RECORD_INCOMPLETE, __ATOMIC_SEQ_CST);
     __atomic_store_n(&segment->bytes, bytes, __ATOMIC_RELEASE);
-    raise_to(&writer->current, index);
-    return true;
+    return GROWN;
 }
 
 bool record_writer_open(struct record_writer *writer, struct record_storage storage,
@@ -72,7 +74,7 @@ bool record_writer_open(struct record_writer *writer, struct record_storage stor
 {
     memset(writer, 0, sizeof *writer);
     writer->storage = storage;
-    if (!add_segment(writer, RECORD_BLOCK_BYTES))
+    if (add_segment(writer, 0, RECORD_BLOCK_BYTES, false) != GROWN)
         return false;
     writer->header->version = RECORD_VERSION;
     writer->header->header_bytes = sizeof *writer->header;
@@ -174,20 +176,46 @@ static struct record_chunk *claim_in(struct record_segment *segment, uint32_t ty
     }
 }
 
+static bool is_ready(const struct record_segment *segment)
+{
+    return __atomic_load_n(&segment->bytes, __ATOMIC_ACQUIRE) != NULL;
+}
+
+/* Takes the first room that fits, so a segment that became ready late is filled too. */
+static struct record_chunk *claim_first_fit(struct record_writer *writer, uint32_t segment_count,
+                                            uint32_t type, uint32_t bytes)
+{
+    /* These have no id: readers know them by their position. */
+    bool is_ordered = type == RECORD_FRAME || type == RECORD_TALLY;
+    for (uint32_t s = is_ordered ? __atomic_load_n(&writer->ordered_from, __ATOMIC_ACQUIRE) : 0;
+         s < segment_count; s++) {
+        struct record_segment *segment = &writer->segments[s];
+        struct record_chunk *chunk = is_ready(segment) ? claim_in(segment, type, bytes) : NULL;
+        if (chunk && is_ordered)
+            raise_to(&writer->ordered_from, s);
+        if (chunk)
+            return chunk;
+    }
+    return NULL;
+}
+
 static struct record_chunk *claim(struct record_writer *writer, uint32_t type,
                                   uint32_t record_bytes, uint32_t least_bytes)
 {
     uint32_t bytes = (uint32_t)round_up(
         max_u64(least_bytes, sizeof(struct record_chunk) + record_bytes), RECORD_CHUNK_ALIGN);
-    do {
-        uint32_t current = __atomic_load_n(&writer->current, __ATOMIC_ACQUIRE);
-        struct record_chunk *chunk = claim_in(&writer->segments[current], type, bytes);
-        if (chunk) {
+    /* After a failure to grow it looks once more, since another writer may have had better luck. */
+    for (enum growth growth = GROWN;;) {
+        uint64_t claimed = __sync_fetch_and_add(&writer->claimed, 0);
+        uint32_t segment_count = (uint32_t)(claimed >> 32);
+        bool is_racing = !is_ready(&writer->segments[segment_count - 1]);
+        struct record_chunk *chunk = claim_first_fit(writer, segment_count, type, bytes);
+        if (chunk)
             chunk->record_bytes = record_bytes;
+        if (chunk || growth == NO_ROOM)
             return chunk;
-        }
-    } while (add_segment(writer, bytes));
-    return NULL;
+        growth = add_segment(writer, claimed, bytes, is_racing);
+    }
 }
 
 static void *publish(struct record_chunk *chunk, const void *record, size_t bytes)

@@ -22,12 +22,17 @@ struct record_segment {
 enum { RECORD_MOST_SEGMENTS = 1024 };
 
 /* A thread that is suspended or killed inside any of these functions holds up no other, and
-   leaves the recording readable. */
+   leaves the recording readable.
+
+   The file grows only when a chunk fits in no segment that is ready, and no segment is given up.
+   When N writers run out of room together, the first adds a quarter of the file, 4 MiB at most.
+   Each of the others adds one block (1 per 16 segments in a large file, or what its chunk needs),
+   and later chunks fill them all. */
 struct record_writer {
     struct record_header *header; /* its owner fills in all but the format's own fields */
     struct record_storage storage;
-    uint64_t claimed; /* segments << 32 | blocks */
-    uint32_t current; /* the segment that chunks come from */
+    uint64_t claimed;      /* segments << 32 | blocks */
+    uint32_t ordered_from; /* the last segment that has frames or tallies */
     struct record_segment segments[RECORD_MOST_SEGMENTS];
 };
 
