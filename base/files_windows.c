@@ -1,6 +1,8 @@
 /* base/files_windows.c: files and the environment by UTF-8 names. */
 #include "base/files_windows.h"
 
+#include "base/size_limit.h"
+
 #include <string.h>
 
 enum { SHARE_ALL = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE };
@@ -122,6 +124,8 @@ bool file_move(const char *from_absolute, const char *to_absolute)
 
 static uint32_t write_new(const char *absolute, const void *bytes, size_t size)
 {
+    if (size && size > size_limit_read())
+        return ERROR_FILE_TOO_LARGE;
     HANDLE file = file_open(absolute, GENERIC_WRITE, SHARE_ALL, CREATE_ALWAYS);
     DWORD written = 0;
     uint32_t error = file && WriteFile(file, bytes, (DWORD)size, &written, NULL) ? ERROR_DISK_FULL

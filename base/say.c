@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "base/nt.h"
+#include "base/size_limit.h"
 
 #include <string.h>
 
@@ -30,7 +31,7 @@ static bool write_text(const struct text *whole)
         OutputDebugStringW(units.items);
     else if (converted && GetConsoleMode(error, &ignored))
         WriteConsoleW(error, units.items, (DWORD)units.count - 1, &ignored, NULL);
-    else if (converted)
+    else if (converted && size_limit_allows(error, whole->bytes.count))
         WriteFile(error, whole->bytes.items, (DWORD)whole->bytes.count, &ignored, NULL);
     vector_free(&units);
     return converted;
@@ -53,10 +54,10 @@ void say_string(const char *line)
     memcpy(whole + strlen(whole), NEWLINE, sizeof NEWLINE);
     HANDLE error = standard_error();
     DWORD ignored = 0;
-    if (error)
-        WriteFile(error, whole, (DWORD)strlen(whole), &ignored, NULL);
-    else
+    if (!error)
         OutputDebugStringA(whole);
+    else if (size_limit_allows(error, strlen(whole)))
+        WriteFile(error, whole, (DWORD)strlen(whole), &ignored, NULL);
 }
 
 void say_out_of_memory(void)
@@ -78,7 +79,7 @@ void say_add_cause(struct text *line, uint32_t error)
                   {ERROR_DISK_FULL, "the disk is full"},
                   {ERROR_HANDLE_DISK_FULL, "the disk is full"},
                   {QUOTA_USED_UP, "the disk quota is used up"},
-                  {ERROR_FILE_TOO_LARGE, "it has reached its size limit"},
+                  {ERROR_FILE_TOO_LARGE, "it would pass the limit on a file's size"},
                   {ERROR_FILE_NOT_FOUND, "the folder cannot be made or written to"},
                   {ERROR_PATH_NOT_FOUND, "the folder cannot be made"},
                   {ERROR_DIRECTORY, "the folder cannot be made"},

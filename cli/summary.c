@@ -16,6 +16,7 @@ struct process {
     const char *name;
     uint64_t cpu_ns;
     bool finished;
+    bool lacked_room; /* the recording could not be written whole */
 };
 
 static void export_gmon(const void *context)
@@ -38,8 +39,11 @@ static void glance_at(struct process *process)
 {
     struct host_file file;
     struct recording recording;
-    if (!host_map(&file, process->recording_path) &&
-        recording_open(&recording, file.bytes, file.size) == RECORDING_OK) {
+    if (host_map(&file, process->recording_path))
+        return;
+    enum recording_status status = recording_open(&recording, file.bytes, file.size);
+    process->lacked_room = status == RECORDING_EMPTY || status == RECORDING_INCOMPLETE;
+    if (status == RECORDING_OK) {
         const struct record_module *exe = recording_main_module(&recording);
         process->name = exe ? store_format("%s", record_module_name(exe)) : process->name;
         process->finished = (recording.header->flags & RECORD_FINISHED) != 0;
@@ -62,9 +66,16 @@ static struct process complete(const char *stem)
     process.gmon_path = store_string(path, strlen(path) - strlen(".tick"));
     process.recording_path = path;
     glance_at(&process);
-    if ((!process.finished || !host_same_file(process.gmon_path, process.gmon_path)) &&
-        !host_isolate(export_gmon, &process))
+    bool has_gmon = host_same_file(process.gmon_path, process.gmon_path);
+    if (process.lacked_room && has_gmon) {
+        escape_terminal(stderr, store_format("There was no room for %s, so the profile is only in "
+                                             "%s, for plain gprof.",
+                                             path, process.gmon_path));
+        fputc('\n', stderr);
         process.recording_path = NULL;
+    } else if ((!process.finished || !has_gmon) && !host_isolate(export_gmon, &process)) {
+        process.recording_path = NULL;
+    }
     return process;
 }
 

@@ -6,11 +6,14 @@
 
 #include <string.h>
 
+enum { SECTOR_BYTES = 512 };
+
 static enum recording_status check_header(const void *bytes, size_t size)
 {
     const struct record_header *header = bytes;
-    /* The first block is written as zeros, and a kill may come before the header does. */
-    if (size == 0 || (size == RECORD_BLOCK_BYTES && load_u64(bytes) == 0))
+    /* The first block is written as zeros. A full disk may cut it, and a kill may come before the
+       header does. */
+    if (size == 0 || (size <= RECORD_BLOCK_BYTES && size % SECTOR_BYTES == 0 && !load_u64(bytes)))
         return RECORDING_EMPTY;
     if (memcmp(bytes, RECORD_MAGIC, (size_t)min_u64(size, sizeof header->magic)) != 0)
         return RECORDING_FOREIGN;

@@ -19,7 +19,7 @@ enum recording_status {
     RECORDING_NEWER, /* a format version that this release does not know */
     RECORDING_CUT,
     RECORDING_DAMAGED,
-    RECORDING_INCOMPLETE, /* the disk filled up while it was being written */
+    RECORDING_INCOMPLETE, /* it could not grow, and what it holds is a biased part */
     RECORDING_TOO_LARGE,
     RECORDING_NO_MEMORY
 };

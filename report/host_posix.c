@@ -28,8 +28,19 @@
 
 extern char **environ;
 
+static void outlive_signal(int number)
+{
+    (void)number;
+}
+
 char **host_start(char **words)
 {
+    /* So that a write past a file size limit fails. Unlike SIG_IGN, a handler is not handed down to
+       the programs that we start. */
+    struct sigaction action = {.sa_handler = outlive_signal, .sa_flags = SA_RESTART};
+    struct sigaction inherited;
+    if (!sigaction(SIGXFSZ, NULL, &inherited) && inherited.sa_handler != SIG_IGN)
+        sigaction(SIGXFSZ, &action, NULL);
     return words;
 }
 
@@ -109,8 +120,6 @@ int host_write_new(const char *stem, const void *bytes, size_t size, const char 
     mode_t mask = umask(0);
     umask(mask);
     fchmod(descriptor, 0666 & ~mask);
-    /* Otherwise a file size limit kills us, and the partial file stays. */
-    signal(SIGXFSZ, SIG_IGN);
     int error = 0;
     for (size_t done = 0; !error && done < size;) {
         ssize_t written = write(descriptor, (const char *)bytes + done, size - done);
@@ -168,11 +177,6 @@ size_t host_character_columns(uint32_t code)
     int columns = code <= WCHAR_MAX ? wcwidth((wchar_t)code) : 2;
     uselocale(previous);
     return columns < 0 ? 1 : (size_t)columns;
-}
-
-static void outlive_signal(int number)
-{
-    (void)number;
 }
 
 int host_run(const char *const *arguments, int *status)

@@ -1,6 +1,7 @@
 /* report/host_windows.c: files and paths on Windows. */
 #include "report/host_windows.h"
 
+#include "base/size_limit.h"
 #include "report/store.h"
 
 #include <ctype.h>
@@ -196,6 +197,8 @@ static int write_all(HANDLE handle, const char *bytes, size_t size)
 int host_write_new(const char *stem, const void *bytes, size_t size, const char **path)
 {
     static uint32_t serial;
+    if (size && nt_open() && size > size_limit_read())
+        return EFBIG;
     int error = EEXIST;
     for (uint32_t tries = 0; error == EEXIST && tries < MOST_NAME_TRIES; tries++) {
         const char *name = store_format("%s.%lx-%x", stem, GetCurrentProcessId(), serial++);

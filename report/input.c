@@ -15,8 +15,8 @@ static const char *const problems[] = {
     [RECORDING_NEWER] = "was written by a newer tickprof; upgrade to read it",
     [RECORDING_CUT] = "has been cut short; copy it again, or profile the program again",
     [RECORDING_DAMAGED] = "is damaged; copy it again, or profile the program again",
-    [RECORDING_INCOMPLETE] = "is incomplete: the disk filled up while it was written; "
-                             "free some space and profile the program again",
+    [RECORDING_INCOMPLETE] = "is incomplete: a full disk, a quota or a file size limit stopped its "
+                             "growth; make room and profile the program again",
     [RECORDING_TOO_LARGE] = "is too large for a recording (over 1 GiB); check that it is the "
                             "right file",
     [RECORDING_NO_MEMORY] = "does not fit in memory; close other programs and try again"};
@@ -56,6 +56,9 @@ void input_open(struct input *input, const char *path)
              path);
     enum recording_status status =
         recording_open(&input->recording, input->file.bytes, input->file.size);
+    if ((status == RECORDING_EMPTY || status == RECORDING_INCOMPLETE) && has_gmon_beside(path))
+        fail("%s %s, or give plain gprof %.*s, which holds the whole run", path, problems[status],
+             (int)(strlen(path) - strlen(".tick")), path);
     if (status != RECORDING_OK)
         fail("%s %s", path, problems[status]);
     limits_check_input(input);

@@ -21,8 +21,10 @@ static void check(struct output *outputs, size_t count, size_t index, int error)
     if (!error)
         return;
     outputs_discard(outputs, count);
-    fail("cannot write %s: %s; choose another place", outputs[index].path,
-         error == ENODEV ? "it is a pipe or a device" : strerror(error));
+    fail("cannot write %s: %s; %s", outputs[index].path,
+         error == ENODEV ? "it is a pipe or a device" : strerror(error),
+         error == EFBIG ? "raise the limit with 'ulimit -f', or choose another place"
+                        : "choose another place");
 }
 
 void outputs_stage(struct output *outputs, size_t count)

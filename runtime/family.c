@@ -4,6 +4,7 @@
 #include "base/files_windows.h"
 #include "base/inject.h"
 #include "base/say.h"
+#include "base/size_limit.h"
 #include "dllhook/intercept.h"
 #include "runtime/cygwin.h"
 #include "runtime/profile.h"
@@ -41,7 +42,7 @@ static void add_to_journal(const char *journal, const char *stem)
     HANDLE file = file_open(journal, FILE_APPEND_DATA | SYNCHRONIZE,
                             FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, OPEN_EXISTING);
     text_add_all(&line, stem, "\n", NULL);
-    if (file && !line.failed)
+    if (file && !line.failed && size_limit_allows(file, line.bytes.count))
         WriteFile(file, line.bytes.items, (DWORD)line.bytes.count, &written, NULL);
     if (file)
         CloseHandle(file);

@@ -35,6 +35,7 @@ runtime_sources = \
 	base/inject.c base/inject.h \
 	base/orders.c base/orders.h \
 	base/nt.c base/nt.h \
+	base/size_limit.c base/size_limit.h \
 	base/symbol.inc \
 	dllhook/intercept.c dllhook/intercept.h \
 	dllhook/patch.c dllhook/patch.h \

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/say.h"
 #include "base/settings.h"
+#include "base/size_limit.h"
 #include "runtime/cygwin.h"
 #include "runtime/family.h"
 
@@ -121,7 +122,7 @@ void output_open(struct output *output, const char *folder)
     struct text relative = {0};
     struct text base = {0};
     bool with_id = add_base_name(&relative, folder) || family_is_child();
-    *output = (struct output){.error = ERROR_SHARING_VIOLATION};
+    *output = (struct output){.error = ERROR_SHARING_VIOLATION, .size_limit = size_limit_read()};
     if (relative.failed || !family_make_absolute(&base, text_string(&relative))) {
         output->error = relative.failed ? ERROR_NOT_ENOUGH_MEMORY : GetLastError();
         text_add(&output->stem, text_string(&relative));
@@ -175,7 +176,10 @@ static void *extend(void *context, uint64_t offset, size_t bytes, bool *kept)
     void *zeros = offset + bytes <= MOST_MAPPED_BYTES ? memory_alloc(bytes) : NULL;
     void *view = NULL;
     if (zeros && !__atomic_load_n(&output->error, __ATOMIC_RELAXED)) {
-        NTSTATUS status = map_blocks(output->file, offset, bytes, zeros, &view);
+        const NTSTATUS file_too_large = (NTSTATUS)0xc0000904;
+        NTSTATUS status = offset + bytes > output->size_limit
+                              ? file_too_large
+                              : map_blocks(output->file, offset, bytes, zeros, &view);
         if (NT_SUCCESS(status)) {
             memory_free(zeros, bytes);
             return view;
@@ -254,8 +258,15 @@ void output_complain(struct output *output, const char *suffix, uint32_t error)
         return;
     struct text line = {0};
     text_add_all(&line, "cannot write ", text_string(&output->stem), suffix, ": ", NULL);
-    say_add_cause(&line, error);
-    if (error != ERROR_NOT_ENOUGH_MEMORY && error != ERROR_COMMITMENT_LIMIT)
+    if (nt_is_wine && error == ERROR_GEN_FAILURE) /* Wine has no code for EDQUOT */
+        text_add(&line, "the disk quota is used up, or the disk has failed");
+    else
+        say_add_cause(&line, error);
+    if (output->file && strcmp(suffix, RECORDING_SUFFIX) == 0)
+        text_add(&line, ", so this run leaves only the files for gprof, if they fit");
+    if (error == ERROR_FILE_TOO_LARGE && output->size_limit != UINT64_MAX)
+        text_add(&line, "; raise the limit with 'ulimit -f'");
+    else if (error != ERROR_NOT_ENOUGH_MEMORY && error != ERROR_COMMITMENT_LIMIT)
         text_add(&line, "; set TICKPROF_OUT to another folder");
     say(&line);
 }

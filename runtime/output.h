@@ -11,6 +11,7 @@ struct output {
     HANDLE file;      /* the recording; NULL if there is none */
     uint32_t error;   /* why it could not be made or could not grow, or 0 */
     uint32_t complained;
+    uint64_t size_limit; /* as at the start, since growing may be inside the loader */
 };
 
 /* Makes the recording's file in `folder`. A failure is kept for output_complain, and the recording
