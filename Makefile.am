@@ -15,13 +15,16 @@ shared_sources = \
 	base/dice.c base/dice.h \
 	base/memory.h \
 	base/pe.c base/pe.h base/pe_links.c \
+	base/pe_symbols.c base/pe_symbols.h \
 	base/printf_like.h \
 	base/settings.c base/settings.h \
 	base/table.c base/table.h \
 	base/text.c base/text.h \
 	base/vector.c base/vector.h \
 	gmon/file.c gmon/file.h \
+	gmon/gprof_symbols.c gmon/gprof_symbols.h \
 	gmon/module_view.c gmon/module_view.h \
+	gmon/static_functions.c gmon/static_functions.h \
 	record/call_sites.c record/call_sites.h \
 	record/format.h \
 	record/reader.c record/reader.h \

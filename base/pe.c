@@ -55,6 +55,8 @@ enum pe_status pe_open(struct pe_image *image, const void *bytes, size_t size,
         return PE_DAMAGED;
     image->machine = load_u16(header + 4);
     image->time_stamp = load_u32(header + 8);
+    image->symbols_offset = load_u32(header + 12);
+    image->symbol_count = load_u32(header + 16);
     image->characteristics = load_u16(header + 22);
     image->sections = start + offset;
     image->section_count = section_count;

@@ -37,6 +37,8 @@ struct pe_image {
     uint32_t image_bytes;
     uint32_t entry_rva;
     uint32_t directory_count;
+    uint32_t symbols_offset; /* in the file */
+    uint32_t symbol_count;
     uint64_t image_base; /* the link-time base only on disk: the loader rewrites it */
     const uint8_t *directories;
     const uint8_t *sections;

@@ -12,11 +12,11 @@ enum {
     TAG_ARC = 1,
     BIN_BYTES = 2, /* of code, and of a bin's counter */
     DIMENSION_BYTES = 16,
-    /* gprof's time grows with the square of the number of histograms, so when there are many, wider
-       gaps between them are filled with empty bins. */
-    FEW_HISTOGRAMS = 512,
-    LEAST_GAP_BYTES = 64,
-    MOST_GAP_BYTES = 4096,
+    /* gprof adds up histograms of one range, and refuses those that partly overlap, even in files
+       of different runs. So each is an aligned block of this size, in every release. Smaller ones
+       would cost gprof time, which grows with the square of their number. */
+    BLOCK_BYTES = 4096,
+    MAX_CALLER_BLOCKS = 256,
     MOST_FILE_BYTES = 1 << 30
 };
 
@@ -58,6 +58,16 @@ static uint8_t *add_bytes(struct vector *file, uint64_t bytes)
     return file->count + bytes <= MOST_FILE_BYTES ? vector_extend(file, (size_t)bytes, 1) : NULL;
 }
 
+static uint64_t block_of(uint64_t address)
+{
+    return address / BLOCK_BYTES * BLOCK_BYTES;
+}
+
+static bool bin_before(const void *a, const void *b)
+{
+    return ((const struct bin *)a)->address < ((const struct bin *)b)->address;
+}
+
 /* Dealing the ticks in address order keeps every function within one tick of its time. */
 static bool deal_ticks(const struct gmon_profile *profile, struct vector *bins)
 {
@@ -76,54 +86,55 @@ static bool deal_ticks(const struct gmon_profile *profile, struct vector *bins)
             last = (struct bin *)bins->items + bins->count - 1;
         }
     }
-    struct bin filler = {profile->filler_address / BIN_BYTES * BIN_BYTES, 0};
-    return last || vector_push(bins, &filler, sizeof filler);
+    return last || vector_push(bins, &(struct bin){block_of(profile->filler_address), 0},
+                               sizeof(struct bin));
 }
 
-/* A bin that overflows its counter gets a histogram to itself, so that repeating it is cheap. */
-static size_t run_length(const struct bin *bins, size_t count, uint64_t gap_bytes)
+/* `gprof -s` writes histograms before arcs, and in such a file gprof 2.45 knows the line of a call
+   only within a histogram. So blocks that make calls get one, unless there are many of them. */
+static bool add_caller_blocks(const struct gmon_profile *profile, struct vector *bins)
 {
-    size_t length = 1;
-    while (length < count && bins[0].ticks <= UINT16_MAX && bins[length].ticks <= UINT16_MAX &&
-           bins[length].address - bins[length - 1].address <= gap_bytes)
-        length++;
-    return length;
-}
-
-static uint64_t choose_gap(const struct bin *bins, size_t count)
-{
-    uint64_t gap_bytes = LEAST_GAP_BYTES;
-    for (; gap_bytes < MOST_GAP_BYTES; gap_bytes *= 2) {
-        size_t runs = 0;
-        for (size_t i = 0; i < count; i += run_length(bins + i, count - i, gap_bytes))
-            runs++;
-        if (runs <= FEW_HISTOGRAMS)
-            break;
+    const struct gmon_arc *arcs = profile->arcs.items;
+    size_t timed_count = bins->count;
+    for (size_t i = 0; i < profile->arcs.count; i++) {
+        struct bin empty = {block_of(arcs[i].from_address), 0};
+        if (i && empty.address == block_of(arcs[i - 1].from_address))
+            continue;
+        if (bins->count - timed_count == MAX_CALLER_BLOCKS) {
+            bins->count = timed_count;
+            return true;
+        }
+        if (!vector_push(bins, &empty, sizeof empty))
+            return false;
     }
-    return gap_bytes;
+    return vector_sort(bins, sizeof(struct bin), bin_before);
 }
 
-/* Writes as many of the ticks as fit, and takes them off the bins. */
-static bool write_histogram(const struct gmon_profile *profile, struct bin *bins, size_t count,
-                            struct vector *file)
+/* Writes one block, and again for as long as a bin has more ticks than its counter holds. */
+static bool write_block(const struct gmon_profile *profile, struct bin *bins, size_t count,
+                        struct vector *file)
 {
-    uint64_t low = bins[0].address;
-    uint64_t code_bytes = bins[count - 1].address + BIN_BYTES - low;
-    uint8_t *at =
-        add_bytes(file, 1 + 2 * profile->address_bytes + 8 + DIMENSION_BYTES + code_bytes);
-    if (!at)
-        return false;
-    at = store_le(at, TAG_HISTOGRAM, 1);
-    at = store_le(at, low, profile->address_bytes);
-    at = store_le(at, low + code_bytes, profile->address_bytes);
-    at = store_le(at, code_bytes / BIN_BYTES, 4);
-    at = store_le(at, profile->rate_hz, 4);
-    memcpy(at, "seconds", sizeof "seconds");
-    at = store_le(at + DIMENSION_BYTES - 1, 's', 1);
-    for (size_t i = 0; i < count; i++) {
-        uint64_t ticks = min_u64(bins[i].ticks, UINT16_MAX);
-        store_le(at + (bins[i].address - low), ticks, BIN_BYTES);
-        bins[i].ticks -= ticks;
+    uint64_t low = block_of(bins[0].address);
+    for (bool has_ticks = true; has_ticks;) {
+        uint8_t *at =
+            add_bytes(file, 1 + 2 * profile->address_bytes + 8 + DIMENSION_BYTES + BLOCK_BYTES);
+        if (!at)
+            return false;
+        at = store_le(at, TAG_HISTOGRAM, 1);
+        at = store_le(at, low, profile->address_bytes);
+        at = store_le(at, low + BLOCK_BYTES, profile->address_bytes);
+        at = store_le(at, BLOCK_BYTES / BIN_BYTES, 4);
+        at = store_le(at, profile->rate_hz, 4);
+        memcpy(at, "seconds", sizeof "seconds");
+        at = store_le(at + DIMENSION_BYTES - 1, 's', 1);
+        has_ticks = false;
+        for (size_t i = 0; i < count; i++) {
+            uint64_t ticks = min_u64(bins[i].ticks, UINT16_MAX);
+            if (ticks)
+                store_le(at + (bins[i].address - low), ticks, BIN_BYTES);
+            bins[i].ticks -= ticks;
+            has_ticks |= bins[i].ticks != 0;
+        }
     }
     return true;
 }
@@ -131,14 +142,12 @@ static bool write_histogram(const struct gmon_profile *profile, struct bin *bins
 static bool write_histograms(const struct gmon_profile *profile, struct vector *file)
 {
     struct vector list = {0};
-    bool written = deal_ticks(profile, &list);
+    bool written = deal_ticks(profile, &list) && add_caller_blocks(profile, &list);
     struct bin *bins = list.items;
-    uint64_t gap_bytes = choose_gap(bins, list.count);
-    for (size_t i = 0, length = 0; written && i < list.count; i += length) {
-        length = run_length(bins + i, list.count - i, gap_bytes);
-        do
-            written = write_histogram(profile, bins + i, length, file);
-        while (written && bins[i].ticks);
+    for (size_t first = 0, end = 0; written && first < list.count; first = end) {
+        while (end < list.count && block_of(bins[end].address) == block_of(bins[first].address))
+            end++;
+        written = write_block(profile, bins + first, end - first, file);
     }
     vector_free(&list);
     return written;
@@ -200,9 +209,11 @@ bool gmon_encode(struct gmon_profile *profile, struct vector *file)
     if (!at)
         return false;
     memcpy(at, header, sizeof header);
+    /* With -l, gprof 2.45 reads source lines as it meets the first arc: those within the histograms
+       so far, or all if there are none yet. */
     return vector_sort(&profile->times, sizeof(struct gmon_time), time_before) &&
            vector_sort(&profile->arcs, sizeof(struct gmon_arc), arc_before) &&
-           write_histograms(profile, file) && write_arcs(profile, file);
+           write_arcs(profile, file) && write_histograms(profile, file);
 }
 
 void gmon_free(struct gmon_profile *profile)

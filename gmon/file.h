@@ -23,6 +23,7 @@ struct gmon_profile {
     uint32_t rate_hz;
     uint32_t dice_seed;
     uint64_t filler_address; /* where an empty histogram and an empty arc go if there are none */
+    uint64_t process_cpu_ns; /* of all modules; not written */
     struct vector times;
     struct vector arcs;
     bool failed; /* memory ran out */

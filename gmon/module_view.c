@@ -65,6 +65,7 @@ static void add_all(struct gmon_profile *profile, const struct view *view)
     const struct recording *recording = view->recording;
     for (size_t i = 0; i < recording->tallies.count; i++) {
         const struct record_tally *tally = recording_tally(recording, i);
+        profile->process_cpu_ns += tally->cpu_ns;
         uint64_t address = tally->cpu_ns ? tally_address(view, tally) : 0;
         if (address)
             gmon_add_time(profile, address, tally->cpu_ns);

@@ -1,5 +1,6 @@
 /* report/gmon_export.c: the same gmon.out files that the runtime writes at exit. */
 #include "gmon/module_view.h"
+#include "gmon/static_functions.h"
 #include "report/formats.h"
 #include "report/limits.h"
 #include "report/message.h"
@@ -10,6 +11,7 @@ struct target {
     const struct input *last_input; /* a view takes all loads of a module at once */
     bool is_used;
     uint64_t link_base;
+    struct module_file module_file;
     struct gmon_profile data;
     struct vector file;
 };
@@ -20,7 +22,8 @@ struct export
     struct recording whole; /* has only modules */
     struct table numbers;
     struct vector targets;
-    size_t used_count; /* of DLLs */
+    size_t used_count;         /* of DLLs */
+    struct text misread_names; /* of modules in which plain gprof misleads */
 };
 
 static bool is_exe(const struct record_module *module)
@@ -50,13 +53,15 @@ static struct target *target_of(struct export *export, const struct record_modul
     return (struct target *)export->targets.items + number;
 }
 
-static uint64_t link_base_of(const struct record_module *module, const struct input *input)
+/* A DLL whose link-time base is recorded can do without its file. */
+static void open_module_file(struct target *target, const struct record_module *module,
+                             const struct input *input)
 {
-    if (module->link_base && !is_exe(module))
-        return module->link_base;
-    struct module_file file = module_file_open(module, input->path);
-    host_unmap(&file.file);
-    return module->link_base ? module->link_base : file.image.image_base;
+    target->module_file = module->link_base && !is_exe(module)
+                              ? module_file_find(module, input->path)
+                              : module_file_open(module, input->path);
+    target->link_base =
+        module->link_base ? module->link_base : target->module_file.image.image_base;
 }
 
 static void add_module(struct export *export, const struct record_module *module,
@@ -64,7 +69,7 @@ static void add_module(struct export *export, const struct record_module *module
 {
     struct target *target = target_of(export, module, input);
     if (!target->last_input)
-        target->link_base = link_base_of(module, input);
+        open_module_file(target, module, input);
     if (target->last_input != input && (target->link_base || is_exe(module)))
         gmon_add_module(&target->data, &input->recording, module, target->link_base);
     need_memory(!target->data.failed);
@@ -108,7 +113,7 @@ static void add_input(struct export *export, const struct input *input)
     vector_free(&used);
 }
 
-static struct output encode(const struct export *export, size_t number, const char *out)
+static struct output encode(struct export *export, size_t number, const char *out)
 {
     struct target *target = (struct target *)export->targets.items + number;
     struct text suffix = {0};
@@ -116,8 +121,24 @@ static struct output encode(const struct export *export, size_t number, const ch
     need_memory(!suffix.failed);
     const char *path = store_format("%s%s", out, text_string(&suffix));
     text_free(&suffix);
+    const struct module_file *file = &target->module_file;
+    bool is_usable = file->path && file->image.image_base == target->link_base;
+    if (!gmon_place_static_functions(&target->data, is_usable ? &file->image : NULL))
+        text_add_all(&export->misread_names, export->misread_names.bytes.count ? ", " : "",
+                     record_module_name(recording_module(&export->whole, number)), NULL);
     limits_encode_gmon(&target->data, &target->file, path);
     return (struct output){path, target->file.items, target->file.count, NULL};
+}
+
+static void warn_of_gprof(const struct text *misread_names)
+{
+    if (!misread_names->bytes.count)
+        return;
+    struct text line = {0};
+    gmon_add_warning(&line, text_string(misread_names));
+    need_memory(!line.failed);
+    warn_user("%s", text_string(&line));
+    text_free(&line);
 }
 
 void gmon_export(const char *out, const char *const *paths, size_t count)
@@ -141,7 +162,10 @@ void gmon_export(const char *out, const char *const *paths, size_t count)
             fail("the files for gprof would pass 1 GiB; use tickprof gprof instead");
     }
     outputs_write(outputs.items, outputs.count);
+    warn_of_gprof(&export.misread_names);
+    text_free(&export.misread_names);
     for (size_t i = 1; i < export.targets.count; i++) {
+        host_unmap(&targets[i].module_file.file);
         gmon_free(&targets[i].data);
         vector_free(&targets[i].file);
     }

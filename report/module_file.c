@@ -84,13 +84,15 @@ static const char *find_in_system(const char *folder, const char *name)
     return host_local_path(store_format("C:\\windows\\%s\\%s", folder, name));
 }
 
-struct module_file module_file_open(const struct record_module *module, const char *recording_path)
+static struct module_file find(const struct record_module *module, const char *recording_path,
+                               bool is_needed)
 {
     const char *name = record_module_name(module);
     const char *recording_folder = folder_of(recording_path);
     const char *usual[] = {host_local_path(module->path), host_find_in(recording_folder, name),
-                           host_find_in(".", name), find_in_system("system32", name),
-                           find_in_system("syswow64", name)};
+                           host_find_in(".", name),
+                           is_needed ? find_in_system("system32", name) : NULL,
+                           is_needed ? find_in_system("syswow64", name) : NULL};
     struct module_file best = {0};
     enum likeness best_likeness = MISSING;
     int best_error = 0;
@@ -120,6 +122,8 @@ struct module_file module_file_open(const struct record_module *module, const ch
     if (best_likeness >= SAME_CODE)
         return best;
     host_unmap(&best.file);
+    if (!is_needed)
+        return (struct module_file){0};
     if (best_likeness == CHANGED)
         complain(module, store_format("%s has changed since it was profiled", name));
     else if (best_likeness == UNREADABLE)
@@ -127,4 +131,14 @@ struct module_file module_file_open(const struct record_module *module, const ch
     else
         complain(module, store_format("cannot find %s, which was at %s", name, module->path));
     return (struct module_file){0};
+}
+
+struct module_file module_file_open(const struct record_module *module, const char *recording_path)
+{
+    return find(module, recording_path, true);
+}
+
+struct module_file module_file_find(const struct record_module *module, const char *recording_path)
+{
+    return find(module, recording_path, false);
 }

@@ -28,4 +28,7 @@ const char *module_file_folder(const struct module_file *file, size_t index);
    not the system's. Release the result with host_unmap on its `file`. */
 struct module_file module_file_open(const struct record_module *module, const char *recording_path);
 
+/* Likewise, but leaves out the system's folders, and says nothing if there is no such file. */
+struct module_file module_file_find(const struct record_module *module, const char *recording_path);
+
 #endif

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from harness.process import ON_WINDOWS
+from harness.process import ON_WINDOWS, run
+from harness.real import need
 from harness.target import ARCHES, Target
 from harness.workspace import Workspace
 
@@ -37,6 +38,22 @@ def target(request, tmp_path_factory):
 def work(target, tmp_path):
     """An empty folder of the test's own."""
     return Workspace(target, tmp_path)
+
+
+@pytest.fixture(params=["system-gprof", "gprof-2.45"])
+def gprof(request, work):
+    """Runs `gprof -b` in `work` and returns its output, with each gprof in turn."""
+    program = work.target.tool("gprof")
+    if request.param == "gprof-2.45":  # it reads both architectures
+        program = Path(os.environ.get("TEST_GCC15", "/nonexistent"), "bin/x86_64-w64-mingw32-gprof")
+        need(program)
+
+    def run_gprof(*arguments):
+        result = run([program, "-b", *arguments], work.folder)
+        assert not result.err, result.err
+        return result.out
+
+    return run_gprof
 
 
 @pytest.fixture(scope="module")

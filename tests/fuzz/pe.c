@@ -1,6 +1,7 @@
 /* tests/fuzz/pe.c: a PE image, as a file and as loaded, and the header of a PDB that follows it. */
 #include "base/bytes.h"
 #include "dllhook/choice.h"
+#include "gmon/static_functions.h"
 #include "report/code_map.h"
 #include "report/names.h"
 #include "report/pdb.h"
@@ -74,6 +75,20 @@ static void read_symbols(void)
     touch_string(pdb_file_find(&file).name);
 }
 
+static void place_static_functions(void)
+{
+    enum { STRIDE_BYTES = 7 };
+    struct gmon_profile profile = {.rate_hz = 100};
+    uint64_t entry = image.image_base + image.entry_rva;
+    for (uint64_t i = 0; i < MOST_ENTRIES; i++) {
+        uint64_t address = image.image_base + 0x400 + i * STRIDE_BYTES;
+        gmon_add_time(&profile, i % 2 ? address : entry + i, 1);
+        gmon_add_arc(&profile, entry + i, address, 1);
+    }
+    gmon_place_static_functions(&profile, &image);
+    EXPECT(profile.times.count == MOST_ENTRIES && profile.arcs.count <= MOST_ENTRIES);
+}
+
 static struct host_file find_pdb(const uint8_t *bytes, size_t size)
 {
     static const char magic[] = "Microsoft C/C++";
@@ -94,6 +109,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (pe_open(&image, bytes, size, PE_ON_DISK) == PE_OK) {
         fuzz_attempt(read_links);
         fuzz_attempt(read_symbols);
+        fuzz_attempt(place_static_functions);
     }
     return 0;
 }

@@ -10,6 +10,7 @@
 #define LOAD_BASE(id) (UINT64_C(0x7ff600000000) - (uint64_t)(id)*0x100000)
 
 enum { ANCHOR_RVA = 0x800, TICK_NS = 10000000 };
+enum { BLOCK_BYTES = 4096, HISTOGRAM_BYTES = 41 + BLOCK_BYTES, EMPTY_FILE_BYTES = 41 };
 enum { EXE = 1, SYSTEM_DLL, DLL, DLL_MOVED, NAMESAKE };
 
 static struct record_writer *writer;
@@ -105,17 +106,20 @@ TEST(each_module_that_gets_a_file_gets_its_own_name)
     }
 }
 
-/* Encodes `count` places of `ticks` each, checks the sum of the bins, and returns the size. */
+/* Encodes `count` places of `ticks` each, checks the blocks and their sum, and returns the size. */
 static size_t encoded_bytes(uint64_t count, uint64_t spacing, uint64_t ticks)
 {
-    enum { HEADER_BYTES = 20, BIN_COUNT_AT = 17, BINS_AT = 41 };
+    enum { HEADER_BYTES = 20, ARC_BYTES = 21, BIN_COUNT_AT = 17, BINS_AT = 41 };
     struct gmon_profile profile = {.address_bytes = 8, .rate_hz = 100};
     struct vector file = {0};
     for (uint64_t i = 0; i < count; i++)
         gmon_add_time(&profile, LINK_BASE + i * spacing, ticks * TICK_NS);
     REQUIRE(gmon_encode(&profile, &file));
     uint64_t sum = 0;
-    for (const uint8_t *at = (uint8_t *)file.items + HEADER_BYTES; *at == 0;) {
+    const uint8_t *start = file.items;
+    for (const uint8_t *at = start + HEADER_BYTES + ARC_BYTES; at < start + file.count;) {
+        uint64_t low = load_u64(at + 1);
+        CHECK(*at == 0 && low % BLOCK_BYTES == 0 && load_u64(at + 9) == low + BLOCK_BYTES);
         uint32_t bins = load_u32(at + BIN_COUNT_AT);
         for (at += BINS_AT; bins--; at += 2)
             sum += load_u16(at);
@@ -129,12 +133,13 @@ static size_t encoded_bytes(uint64_t count, uint64_t spacing, uint64_t ticks)
 
 TEST(size_follows_what_ran_and_not_the_span_of_the_code)
 {
-    CHECK(encoded_bytes(2, 200000000, 5) < 200);
-    CHECK(encoded_bytes(1000, 200000, 5) < 50000);
-    CHECK(encoded_bytes(1000, 2, 5) < 2200);
+    CHECK_EQUAL(encoded_bytes(0, 0, 0), EMPTY_FILE_BYTES + HISTOGRAM_BYTES);
+    CHECK_EQUAL(encoded_bytes(2, 200000000, 5), EMPTY_FILE_BYTES + 2 * HISTOGRAM_BYTES);
+    CHECK_EQUAL(encoded_bytes(1000, 200000, 5), EMPTY_FILE_BYTES + 1000 * HISTOGRAM_BYTES);
+    CHECK_EQUAL(encoded_bytes(1000, 2, 5), EMPTY_FILE_BYTES + HISTOGRAM_BYTES);
 }
 
 TEST(a_bin_past_16_bits_is_written_whole)
 {
-    CHECK(encoded_bytes(3, 2, 1000000) < 3000);
+    CHECK_EQUAL(encoded_bytes(3, 2, 1000000), EMPTY_FILE_BYTES + 16 * HISTOGRAM_BYTES);
 }
