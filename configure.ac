@@ -18,9 +18,20 @@ AM_CONDITIONAL([WINDOWS], [test "$windows" = yes])
 AS_IF([test "$windows" = yes], [
     AS_CASE([$host_cpu], [x86_64 | i?86], [],
         [AC_MSG_ERROR([the runtime supports x86_64 and i686, not $host_cpu])])
-    AC_CHECK_TOOL([LD], [ld])
-    AC_CHECK_TOOL([OBJCOPY], [objcopy])
+    AS_IF([test "$cross_compiling" = yes],
+        [AC_CHECK_PROGS([CC_FOR_BUILD], [cc gcc clang])], [: "${CC_FOR_BUILD=$CC}"])
+    AS_IF([test -z "$CC_FOR_BUILD"],
+        [AC_MSG_ERROR([the build needs a C compiler for this machine too; set CC_FOR_BUILD])])
+    AS_CASE([$build_os], [mingw* | cygwin* | msys*], [EXEEXT_FOR_BUILD=.exe])
+    # Clang lacks these flags of GCC's, and turns no loop of freestanding code into a call in any case.
+    AC_CHECK_DECL([__clang__], [RUNTIME_CC_FLAGS=-Wframe-larger-than=3500], [
+        RUNTIME_CC_FLAGS="-Wstack-usage=3500 -fno-tree-loop-distribute-patterns"
+        RUNTIME_CC_FLAGS="$RUNTIME_CC_FLAGS -fno-reorder-functions -fno-reorder-blocks-and-partition"
+    ], [ ])
 ])
+AC_ARG_VAR([CC_FOR_BUILD], [when cross-compiling, the C compiler for this machine])
+AC_SUBST([EXEEXT_FOR_BUILD])
+AC_SUBST([RUNTIME_CC_FLAGS])
 
 # A Cygwin compiler would make the launcher a Cygwin program, which gets no Windows command line
 # from a Cygwin parent, and cannot pass on a Windows exit status.

@@ -27,6 +27,18 @@ void *memcpy(void *to, const void *from, size_t count)
     return to;
 }
 
+/* Clang calls it to copy a structure that may overlap. */
+void *memmove(void *to, const void *from, size_t count)
+{
+    uint8_t *out = to;
+    const uint8_t *in = from;
+    if ((uintptr_t)to - (uintptr_t)from >= count)
+        return memcpy(to, from, count); /* the one above, which copies upwards */
+    while (count--)
+        out[count] = in[count];
+    return to;
+}
+
 void *memset(void *to, int byte, size_t count)
 {
     uint8_t *out = to;

@@ -22,7 +22,8 @@ enum tickprof_status {
     TICKPROF_NO_PHASE = -4,
     TICKPROF_NO_ROOM = -5, /* a limit below, or memory */
     TICKPROF_CANNOT_WRITE = -6,
-    TICKPROF_BUSY = -7 /* another thread did not let go in five seconds; it may be suspended */
+    TICKPROF_BUSY = -7,   /* another thread did not let go in five seconds; it may be suspended */
+    TICKPROF_TOO_OLD = -8 /* the profile runs in another module, whose older library lacks this */
 };
 
 enum {
@@ -110,7 +111,10 @@ void _mcleanup(void); /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-d
 /* Resumes the calling thread, and adds each tick of the profiled threads' CPU time at address pc
    to the 16-bit counter number (pc - offset) / 2 * scale / 65536 of `buffer`. The counters lag by
    some 16 samples until a call with a null buffer or a scale of 0, which stops this; the buffer
-   must last until then. Returns 0, or -1 if the profiler cannot run or scale is above 65536. */
+   must last until then. Returns 0, or -1 if the profiler cannot run or scale is above 65536.
+   It keeps what the buffer holds, and errno. A program that declares profil for itself, without
+   this header, gets the stock library's: that one zeroes the buffer first, and sets EINVAL. */
+#define profil tickprof_profil
 int profil(char *buffer, size_t bytes, size_t offset, unsigned int scale);
 
 /* Bills the calling thread's time, and no other's, to the phase until the matching end. Phases

@@ -11,7 +11,8 @@ BOOL WINAPI dll_entry(HINSTANCE self, DWORD reason, void *reserved)
     (void)reserved;
     const struct instance *instance = instance_running();
     if (instance) {
-        instance->notice(reason);
+        if (COPY_HAS(instance, notice))
+            instance->notice(reason);
     } else if (reason == DLL_PROCESS_ATTACH) {
         /* Without orders nothing could end the profile, and it would go to the wrong folder. */
         struct orders_view view =
@@ -29,7 +30,7 @@ DWORD WINAPI tickprof_attach(void *unused)
 {
     (void)unused;
     const struct instance *instance = instance_running();
-    if (instance)
+    if (INSTANCE_HAS(instance, start_again))
         instance->start_again();
     return 0;
 }

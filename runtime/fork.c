@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-/* The runtime has no initialised variables, so these enclose all of its state. */
+/* These enclose all of the runtime's state but what is in .data, which a child keeps. */
 extern uint8_t runtime_state_begin[];
 extern uint8_t runtime_state_end[];
 
@@ -33,7 +33,7 @@ static void start_afresh(void)
     if (bind)
         bind(NULL);
     const struct instance *instance = instance_start(was_asked == ASKED_FOR_ALL);
-    if (instance && was_asked == ASKED_FOR_REGISTERED)
+    if (INSTANCE_HAS(instance, control) && was_asked == ASKED_FOR_REGISTERED)
         instance->control(true);
 }
 
@@ -41,7 +41,7 @@ const struct instance *fork_aware_start(bool all_threads)
 {
     const struct instance *instance = instance_start(all_threads);
     uint32_t before = NOT_ASKED;
-    if (instance && !__atomic_load_n(&asked, __ATOMIC_RELAXED) &&
+    if (INSTANCE_HAS(instance, on_fork) && !__atomic_load_n(&asked, __ATOMIC_RELAXED) &&
         __atomic_compare_exchange_n(&asked, &before,
                                     all_threads ? ASKED_FOR_ALL : ASKED_FOR_REGISTERED, false,
                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED))

@@ -17,7 +17,7 @@ struct instance {
                   uintptr_t frame_pointer);
     void (*control)(bool on);
     void (*clean_up)(bool for_good);
-    int32_t (*profil)(char *buffer, size_t bytes, size_t offset, uint32_t scale);
+    int32_t (*set_histogram)(char *buffer, size_t bytes, size_t offset, uint32_t scale);
     void (*notice)(uint32_t reason); /* DLL_THREAD_ATTACH and so on */
     void (*start_again)(
         void); /* after an attached profile; or if one runs, binds the copies anew */
@@ -34,6 +34,13 @@ struct instance {
     int32_t (*set_filter)(tickprof_filter *filter, void *state);
     void (*on_fork)(void (*handler)(void));
 };
+
+/* Whether another copy's structure, which starts with its size, reaches to the end of a member. */
+#define COPY_HAS(pointer, member) \
+    ((pointer)->bytes >= offsetof(__typeof__(*(pointer)), member) + sizeof(void *))
+
+/* Ask before calling any entry but `count`, which every table has. False for NULL. */
+#define INSTANCE_HAS(instance, entry) ((instance) && COPY_HAS(instance, entry))
 
 #define BEACON_SECTION ".tickprf"
 

@@ -47,8 +47,14 @@ static const struct beacon *find_beacon(const struct module *module)
 {
     for (uint32_t i = 0; i < module->image.section_count; i++) {
         struct pe_section section = pe_section(&module->image, i);
-        if (memcmp(section.name, BEACON_SECTION, strlen(BEACON_SECTION)) == 0)
-            return (const void *)pe_at(&module->image, section.rva, sizeof(struct beacon));
+        if (memcmp(section.name, BEACON_SECTION, strlen(BEACON_SECTION)) != 0)
+            continue;
+        const struct beacon *beacon =
+            (const void *)pe_at(&module->image, section.rva, sizeof beacon->bytes);
+        /* Members after process_id are optional. */
+        if (beacon && pe_at(&module->image, section.rva, beacon->bytes) &&
+            COPY_HAS(beacon, process_id))
+            return beacon;
     }
     return NULL;
 }
@@ -191,7 +197,7 @@ bool loader_finds_failed_copy(void)
         struct module module;
         const struct beacon *beacon =
             view_module(&module, entry->DllBase) ? find_beacon(&module) : NULL;
-        if (beacon && beacon->bytes >= sizeof *beacon && is_inside(&module, beacon->has_failed) &&
+        if (beacon && COPY_HAS(beacon, has_failed) && is_inside(&module, beacon->has_failed) &&
             *beacon->has_failed)
             return true;
     }

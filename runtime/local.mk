@@ -20,13 +20,12 @@ portable_runtime_sources = \
 
 libshared_a_SOURCES += $(portable_runtime_sources)
 
-EXTRA_DIST += runtime/dll.def runtime/exports.txt runtime/tickprof.pc.in
+EXTRA_DIST += runtime/dll.def runtime/exports.txt runtime/tickprof.pc.in tools/combine.c
 
 if WINDOWS
 # The runtime has no C library and keeps off the vector registers, whatever CFLAGS says.
 runtime_cflags = $(AM_CFLAGS) -O2 -ffreestanding -mgeneral-regs-only -fno-stack-protector \
-	-mno-stack-arg-probe -Wstack-usage=3500 -fno-tree-loop-distribute-patterns \
-	-fno-reorder-functions -fno-reorder-blocks-and-partition -U_FORTIFY_SOURCE $(runtime_arch_cflags)
+	-mno-stack-arg-probe -U_FORTIFY_SOURCE $(RUNTIME_CC_FLAGS) $(runtime_arch_cflags)
 
 runtime_sources = \
 	$(shared_sources) $(portable_runtime_sources) \
@@ -51,7 +50,7 @@ runtime_sources = \
 	runtime/cygwin.c runtime/cygwin.h \
 	runtime/detach.c runtime/detach.h \
 	runtime/endings.c runtime/endings.h \
-	runtime/entry.c \
+	runtime/entry.c runtime/etext.S \
 	runtime/family.c runtime/family.h \
 	runtime/fork.c runtime/fork.h \
 	runtime/imports.c runtime/imports.h \
@@ -65,6 +64,7 @@ runtime_sources = \
 	runtime/save.c runtime/save.h \
 	base/say.c base/say.h \
 	runtime/start.c \
+	runtime/stock.c runtime/stock.h \
 	runtime/threads.c runtime/threads.h \
 	sampler/capture_windows.c sampler/system_windows.h sampler/threads_windows.c \
 	sampler/truce.c sampler/truce.h
@@ -72,12 +72,10 @@ runtime_sources = \
 if X86_64
 runtime_arch_cflags = -mcmodel=small
 runtime_sources += gmon/mcount_x86_64.S
-c_prefix =
 dll_entry = dll_entry
 else
 runtime_arch_cflags = -fno-omit-frame-pointer -fno-asynchronous-unwind-tables
 runtime_sources += gmon/mcount_i686.S
-c_prefix = _
 dll_entry = _dll_entry@12
 endif
 
@@ -88,16 +86,14 @@ libruntime_a_CFLAGS = $(runtime_cflags)
 $(libruntime_a_OBJECTS): override CFLAGS =
 $(libruntime_a_OBJECTS): override CCASFLAGS =
 
-# One object that shows the linker only the names in exports.txt. ld sorts .pdata even in a
-# partial link, which parts its entries from their relocations, so it goes by another name there.
-runtime/tickprof.$(OBJEXT): libruntime.a $(srcdir)/runtime/exports.txt
-	$(AM_V_GEN)$(OBJCOPY) --rename-section .pdata=.later libruntime.a $@.parts
-	$(AM_V_at)$(LD) -r -o $@.whole --whole-archive $@.parts
-	$(AM_V_at)sed 's/^/$(c_prefix)/; $$a __fentry__' $(srcdir)/runtime/exports.txt >$@.names
-	$(AM_V_at)$(OBJCOPY) --wildcard --keep-global-symbols=$@.names \
-		--rename-section .later=.pdata --rename-section '.text=.text$$tickprof_a' $@.whole
-	$(AM_V_at)$(OBJCOPY) --discard-all $@.whole $@
-	$(AM_V_at)rm -f $@.parts $@.whole $@.names
+tools/combine$(EXEEXT_FOR_BUILD): $(srcdir)/tools/combine.c $(srcdir)/base/bytes.h
+	$(AM_V_CCLD)$(MKDIR_P) tools && $(CC_FOR_BUILD) -I$(srcdir) -o $@ $(srcdir)/tools/combine.c
+CLEANFILES += tools/combine$(EXEEXT_FOR_BUILD)
+
+# One object that shows the linker only the names in exports.txt.
+runtime/tickprof.$(OBJEXT): tools/combine$(EXEEXT_FOR_BUILD) $(srcdir)/runtime/exports.txt \
+		$(libruntime_a_OBJECTS)
+	$(AM_V_GEN)tools/combine $@ $(srcdir)/runtime/exports.txt $(libruntime_a_OBJECTS)
 
 # The same runtime, for `run` and `attach` to load.
 noinst_LIBRARIES += libdllentry.a
@@ -113,7 +109,9 @@ bin_SCRIPTS = tickprof.dll
 CLEANFILES += tickprof.dll
 
 lib_LIBRARIES = libgmon.a
-libgmon_a_SOURCES =
+libgmon_a_SOURCES = runtime/monstartup.c runtime/profile_ctl.c
+libgmon_a_CFLAGS = $(runtime_cflags)
+$(libgmon_a_OBJECTS): override CFLAGS =
 libgmon_a_LIBADD = runtime/tickprof.$(OBJEXT)
 include_HEADERS = include/tickprof.h
 

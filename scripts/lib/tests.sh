@@ -5,6 +5,8 @@
 . "$root/scripts/lib/real.sh"
 # shellcheck source=scripts/lib/readers.sh
 . "$root/scripts/lib/readers.sh"
+# shellcheck source=scripts/lib/released.sh
+. "$root/scripts/lib/released.sh"
 # shellcheck source=scripts/lib/zip.sh
 . "$root/scripts/lib/zip.sh"
 
@@ -20,6 +22,6 @@ run_pytest() {
     locked install_real_programs
     locked install_readers
     locked install_conda_tool gcc15 gcc_impl_win-64=15 || true # its tests say that it is missing
-    export TEST_READERS=$readers TEST_GCC15=$build/gcc15
+    export TEST_READERS=$readers TEST_GCC15=$build/gcc15 TEST_RELEASED=$released
     TEST_INSTALL=$stage TEST_REAL=$real env -C "$root" "${steady[@]}" "$python" -m pytest "$@"
 }

@@ -7,7 +7,8 @@ import shutil
 from harness.process import run
 from harness.target import Link
 
-ALLOWED = r"_*(fentry__|mcount|mcleanup|monstartup|moncontrol|profil|tickprof_\w+)"
+ALLOWED = (r"_*(fentry__|mcount|mcleanup|monstartup|moncontrol|profil|tickprof_\w+"
+           r"|gmonparam|mcount_private|profile_ctl|etext)")
 
 
 def test_only_classic_and_tickprof_names_are_global(work):

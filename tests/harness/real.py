@@ -8,11 +8,11 @@ import pytest
 REAL = Path(os.environ.get("TEST_REAL", "/nonexistent"))
 
 
-def need(path: Path) -> None:
+def need(path: Path,
+         reason: str = "the real programs are not installed; that needs micromamba") -> None:
     """Skips the test if a part of the install is missing, or fails it where it is required."""
     if path.exists():
         return
-    reason = "the real programs are not installed; that needs micromamba"
     if os.environ.get("TEST_REAL_REQUIRED"):
         pytest.fail(reason)
     pytest.skip(reason)
