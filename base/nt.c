@@ -34,6 +34,7 @@ bool nt_open(void)
                                         "NtCreateSection",
                                         "NtMapViewOfSection",
                                         "NtClose",
+                                        "NtSetInformationObject",
                                         "NtDelayExecution",
                                         "NtQueryInformationThread",
                                         "NtQueryInformationProcess",

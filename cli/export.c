@@ -1,12 +1,12 @@
 /* cli/export.c: tickprof export. */
 #include "base/bytes.h"
 #include "cli/command.h"
+#include "report/checks.h"
 #include "report/formats.h"
 #include "report/message.h"
 #include "report/output.h"
 #include "report/store.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 struct format {
@@ -53,16 +53,22 @@ static void deliver(const char *path, const struct text *contents)
         outputs_write(&output, 1);
 }
 
+static void warn_of_recordings(struct operands files)
+{
+    struct profile headers = {0};
+    for (size_t i = 0; i < files.count; i++) {
+        struct input input;
+        input_open(&input, files.items[i]);
+        profile_add_header(&headers, &input.recording);
+        input_close(&input);
+    }
+    checks_warn_user(&headers);
+}
+
 /* Most formats have no place to say these. */
 static void warn_of_gaps(const struct profile *profile)
 {
-    const struct record_header *header = &profile->header;
-    if (header->lost_samples || header->lost_calls)
-        warn_user("the recording lost %" PRIu64 " samples and %" PRIu64
-                  " calls, so the export lacks them; see tickprof report",
-                  header->lost_samples, header->lost_calls);
-    else if (record_has_losses(header))
-        warn_user("the recording lost some data, so the export lacks it; see tickprof report");
+    checks_warn_user(profile);
     if (!profile->cost.cpu_ns)
         warn_user("the export holds no CPU time; see tickprof report");
 }
@@ -92,6 +98,7 @@ static int run(char **words)
         if (*filter_describe(&filter))
             fail("--format gmon holds the whole profile; leave out --thread, --module and --phase");
         gmon_export(out, files.items, files.count);
+        warn_of_recordings(files);
         return 0;
     }
     struct profile profile;

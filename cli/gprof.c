@@ -1,6 +1,7 @@
 /* cli/gprof.c: tickprof gprof. */
 #include "base/bytes.h"
 #include "cli/command.h"
+#include "report/checks.h"
 #include "report/formats.h"
 #include "report/message.h"
 #include "report/output.h"
@@ -50,6 +51,7 @@ static int run(char **words)
     const char *exe = PROFILE_AT(&profile, module, profile.main_module)->path;
     if (!exe)
         fail("%s names no program for gprof to read; use tickprof report", files.items[0]);
+    checks_warn_user(&profile);
     struct vector gmon = {0};
     struct text symbols = {0};
     gprof_input(&profile, &gmon, &symbols);

@@ -13,6 +13,8 @@ noinst_LIBRARIES += libreport.a
 libreport_a_SOURCES = \
 	report/bounds.c \
 	report/callgrind_export.c \
+	report/checks.c \
+	report/checks.h \
 	report/code_map.c \
 	report/code_map.h \
 	report/coff.c \

@@ -23,7 +23,8 @@ enum record_header_flag {
     RECORD_INCOMPLETE = 2,  /* the file could not grow, so it lacks later data */
     RECORD_ALL_THREADS = 4, /* clear where only registered threads were profiled */
     RECORD_HAS_STACKS = 8,
-    RECORD_SHORT_OF_MEMORY = 16 /* an allocation failed, so more may be lacking than is counted */
+    RECORD_SHORT_OF_MEMORY = 16, /* an allocation failed, so more may be lacking than is counted */
+    RECORD_CYCLE_TIMES = 32 /* threads were timed by cycles, which the process's ticks do not bound */
 };
 
 struct record_header {
@@ -47,7 +48,9 @@ struct record_header {
     uint64_t lost_threads;
     uint64_t lost_imports; /* that were left without a thunk, so that their calls are missing */
     uint64_t late_rounds;  /* under Wine, those that waited over a millisecond for a core */
-    uint64_t reserved[16];
+    uint64_t gap_ns;       /* how long the program worked while the sampler was dead or held up */
+    uint64_t estimated_ns; /* CPU time of threads whose clocks failed, judged by their samples */
+    uint64_t reserved[14];
 };
 
 static inline bool record_has_losses(const struct record_header *header)

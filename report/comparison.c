@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "report/checks.h"
 #include "report/heading.h"
 #include "report/store.h"
 
@@ -170,6 +171,10 @@ static void add_side(struct comparison *comparison, enum side side, struct table
                  "unfinished recording; the program was killed or is still running");
     if (record_has_losses(&profile->header))
         add_note(comparison, side, "some data was lost; tickprof report says how much");
+    for (const char *const *warning = checks_warnings(profile); *warning; warning++)
+        add_note(comparison, side, *warning);
+    if (!(profile->header.flags & RECORD_ALL_THREADS))
+        add_note(comparison, side, "only threads that called moncontrol(1) were profiled");
     if (heading_sample_advice(profile))
         add_note(comparison, side, heading_sample_advice(profile));
 }

@@ -2,6 +2,7 @@
 #include "report/heading.h"
 
 #include "base/text.h"
+#include "report/checks.h"
 #include "report/escape.h"
 #include "report/filter.h"
 #include "report/grid.h"
@@ -106,11 +107,16 @@ static void add_lines(struct text *out, const struct profile *profile)
              store_format("Profiled: %.3f s of CPU time in %.3f s; %" PRIu64 " samples at %.0f Hz",
                           seconds_of(profile->cost.cpu_ns), seconds_of(header->elapsed_ns),
                           profile->cost.samples, profile_achieved_hz(profile)));
-    text_add(out, store_format(" (%" PRIu32 " asked for)\n", header->rate_hz));
+    text_add(out, store_format(" (%" PRIu32, profile->min_rate_hz));
+    if (profile->max_rate_hz != profile->min_rate_hz)
+        text_add(out, store_format(" to %" PRIu32, profile->max_rate_hz));
+    text_add(out, " asked for)\n");
     text_add(out, store_format(
                       "Process:  %.3f s of CPU time; %.3f s in the sampler, %.3f s unexplained\n",
                       seconds_of(header->process_cpu_ns), seconds_of(header->sampler_cpu_ns),
                       seconds_of(profile_unexplained_ns(profile))));
+    for (const char *const *warning = checks_warnings(profile); *warning; warning++)
+        text_add(out, store_format("Warning:  %s\n", *warning));
     add_scope(out, profile);
     add_unattributed(out, profile);
     if (!(header->flags & RECORD_HAS_STACKS))
@@ -120,7 +126,7 @@ static void add_lines(struct text *out, const struct profile *profile)
                                    percent_of(profile->cut_samples, profile->cost.samples),
                                    profile->cut_samples ? "; outer callers' totals leave those out"
                                                         : ""));
-    if (header->machine == PE_MACHINE_I386 &&
+    if (profile->has_i686 &&
         percent_of(cut_in_own_code(profile), profile->cost.samples) >= NOTABLE_CUT_PERCENT)
         text_add(out,
                  "Note:     stacks skip callers; build 32-bit code with -fno-omit-frame-pointer or "

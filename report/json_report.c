@@ -1,4 +1,6 @@
 /* report/json_report.c: the report as one JSON object. */
+#include "report/checks.h"
+#include "report/escape.h"
 #include "report/formats.h"
 #include "report/heading.h"
 #include "report/json.h"
@@ -189,6 +191,20 @@ static void print_relatives(FILE *out, const struct profile *profile, const stru
     fputc(']', out);
 }
 
+static void print_checks(FILE *out, const struct profile *profile)
+{
+    json_seconds(out, "sampling_gap_seconds", profile->header.gap_ns);
+    json_seconds(out, "estimated_cpu_seconds", profile->header.estimated_ns);
+    json_seconds(out, "overbilled_cpu_seconds", profile->overbilled_ns);
+    const char *const *warnings = checks_warnings(profile);
+    fputs("\"warnings\": [", out);
+    for (size_t i = 0; warnings[i]; i++) {
+        fputs(i ? ", " : "", out);
+        escape_json(out, warnings[i]);
+    }
+    fputs("], ", out);
+}
+
 void json_report(FILE *out, const struct profile *profile, const struct view *view)
 {
     const struct record_header *header = &profile->header;
@@ -212,6 +228,7 @@ void json_report(FILE *out, const struct profile *profile, const struct view *vi
     fprintf(out, "\"late_percent\": %.1f, ", percent_of(header->late_rounds, header->rounds));
     fprintf(out, "\"short_of_memory\": %s, ",
             header->flags & RECORD_SHORT_OF_MEMORY ? "true" : "false");
+    print_checks(out, profile);
     json_string(out, "advice", heading_sample_advice(profile));
     json_count(out, "rate_hz", header->rate_hz);
     fprintf(out, "\"achieved_rate_hz\": %.1f, \"finished\": %s", profile_achieved_hz(profile),

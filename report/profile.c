@@ -121,8 +121,6 @@ void profile_load_with(struct profile *profile, const char *const *paths, size_t
         struct input input;
         input_open(&input, paths[i]);
         profile_add(profile, &input);
-        /* A sum has stacks, or covers all threads, only if each part does. */
-        profile->header.flags &= input.recording.header->flags;
         profile->recording_count++;
         input_close(&input);
     }

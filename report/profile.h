@@ -128,8 +128,12 @@ struct profile {
     struct vector modules, functions, nodes, threads, phases;
     struct vector tallies, arcs;
     struct vector waits;         /* the longest first */
-    struct record_header header; /* the first recording's, with the counters of all summed */
+    struct record_header header; /* the first recording's, with the counters and flags of all */
     uint32_t unfinished_count;   /* recordings of a process that was killed or still runs */
+    uint32_t min_rate_hz, max_rate_hz;
+    bool has_i686;
+    uint64_t overbilled_threads; /* with more CPU time than they lived; see report/checks.h */
+    uint64_t overbilled_ns;      /* CPU time that cannot have been used */
     size_t recording_count;
     uint32_t main_module; /* the first recording's exe, or 0 */
     struct cost cost;
@@ -148,6 +152,7 @@ void profile_free(struct profile *profile);
 
 /* The steps of profile_load. */
 void profile_add(struct profile *profile, const struct input *input);
+void profile_add_header(struct profile *profile, const struct recording *recording); /* alone */
 void profile_sum(struct profile *profile); /* may be repeated */
 
 /* False for a function of a module that the filter leaves out. */

@@ -1,6 +1,7 @@
 /* report/profile_add.c: adds one recording's stacks and time to a profile. */
 #include "base/bytes.h"
 #include "record/call_sites.h"
+#include "report/checks.h"
 #include "report/loader.h"
 #include "report/message.h"
 #include "report/store.h"
@@ -210,14 +211,23 @@ static void add_phases(struct loader *loader)
     }
 }
 
-static void add_header(struct profile *profile, const struct record_header *header)
+void profile_add_header(struct profile *profile, const struct recording *recording)
 {
+    /* A sum has one of these only if each part does, and any other flag if one part does. */
+    const uint32_t of_all = RECORD_FINISHED | RECORD_ALL_THREADS | RECORD_HAS_STACKS;
+    const struct record_header *header = recording->header;
     struct record_header *sum = &profile->header;
     profile->unfinished_count += !(header->flags & RECORD_FINISHED);
+    profile->has_i686 |= header->machine == PE_MACHINE_I386;
+    profile->max_rate_hz = (uint32_t)max_u64(profile->max_rate_hz, header->rate_hz);
+    checks_add(profile, recording);
     if (!sum->version) {
+        profile->min_rate_hz = header->rate_hz;
         *sum = *header;
         return;
     }
+    profile->min_rate_hz = (uint32_t)min_u64(profile->min_rate_hz, header->rate_hz);
+    sum->start_filetime = min_u64(sum->start_filetime, header->start_filetime);
     sum->elapsed_ns += header->elapsed_ns;
     sum->process_cpu_ns += header->process_cpu_ns;
     sum->sampler_cpu_ns += header->sampler_cpu_ns;
@@ -228,7 +238,9 @@ static void add_header(struct profile *profile, const struct record_header *head
     sum->lost_threads += header->lost_threads;
     sum->lost_imports += header->lost_imports;
     sum->late_rounds += header->late_rounds;
-    sum->flags |= header->flags & RECORD_SHORT_OF_MEMORY;
+    sum->gap_ns += header->gap_ns;
+    sum->estimated_ns += header->estimated_ns;
+    sum->flags = (sum->flags & header->flags) | ((sum->flags | header->flags) & ~of_all);
 }
 
 static uint32_t *numbers_for(const struct vector *list)
@@ -252,7 +264,7 @@ void profile_add(struct profile *profile, const struct input *input)
     uint32_t main_module = exe ? module_of(&loader, exe->id) : 0;
     if (!profile->header.version)
         profile->main_module = main_module;
-    add_header(profile, recording->header);
+    profile_add_header(profile, recording);
     add_threads(&loader);
     add_phases(&loader);
     add_nodes(&loader);

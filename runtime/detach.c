@@ -1,6 +1,7 @@
 /* runtime/detach.c: ends an attached profile. */
 #include "runtime/detach.h"
 
+#include "base/handles.h"
 #include "runtime/busy.h"
 #include "runtime/calls.h"
 #include "runtime/family.h"
@@ -26,7 +27,7 @@ bool detach_is_due(void)
         return false;
     next_look_ns = nt_now_ns() + LOOK_SPACING_NS;
     if (!launcher)
-        launcher = OpenProcess(SYNCHRONIZE, FALSE, orders->launcher_id);
+        launcher = handle_keep(OpenProcess(SYNCHRONIZE, FALSE, orders->launcher_id));
     return launcher ? WaitForSingleObject(launcher, 0) == WAIT_OBJECT_0
                     : GetLastError() == ERROR_INVALID_PARAMETER;
 }
@@ -74,8 +75,7 @@ void detach(void)
     bool quiet = has_desk && await_quiet();
     save_gmon_files();
     __atomic_fetch_or(&profile.writer.header->flags, RECORD_FINISHED, __ATOMIC_RELAXED);
-    if (launcher)
-        CloseHandle(launcher);
+    handle_close(launcher);
     launcher = NULL;
     if (quiet)
         free_profile();

@@ -6,15 +6,17 @@
 #include "runtime/endings.h"
 
 #include "base/bytes.h"
+#include "base/handles.h"
 #include "dllhook/intercept.h"
 #include "runtime/calls.h"
+#include "runtime/losses.h"
 #include "runtime/profile.h"
 #include "runtime/save.h"
 #include "runtime/threads.h"
 
 typedef LPTOP_LEVEL_EXCEPTION_FILTER WINAPI set_filter_function(LPTOP_LEVEL_EXCEPTION_FILTER);
 
-enum { SAMPLER_END_PATIENCE_MS = 1000, VICTIM_PATIENCE_MS = 100 };
+enum { SAMPLER_END_PATIENCE_MS = 1000, VICTIM_PATIENCE_MS = 100, DEAD_SAMPLER_GAP_NS = 100000000 };
 
 static set_filter_function *real_set_filter;
 static any_function *kernel32_set_filter;
@@ -48,16 +50,31 @@ static bool is_my_turn_to_save(void)
     return saver_id == nt_thread_id() || sampler_ends_within(0);
 }
 
+/* Without the desk the clocks cannot be read, so all that is known is how long ago they were. */
+static void flush_for_good(bool has_desk, uint64_t end_ns)
+{
+    struct sampler *sampler = &profile.sampler;
+    uint64_t gap_ns = excess_u64(end_ns, sampler->attended_ns);
+    uint64_t least_ns = !has_desk || sampler_ends_within(0) ? DEAD_SAMPLER_GAP_NS : SAMPLER_GAP_NS;
+    if (has_desk ? sampler_check_for_gap(sampler, least_ns) : gap_ns >= least_ns)
+        losses_note_stopped_sampler(gap_ns);
+    if (has_desk)
+        sampler_flush(sampler, true);
+    else if (gap_ns >= least_ns)
+        sampler->header->gap_ns += gap_ns;
+}
+
 void profile_end(void)
 {
     if (!profile_is_running())
         return;
     struct own_work work = own_work_begin(threads_adopt(false));
+    uint64_t end_ns = nt_now_ns();
     truce_declare_forever(&profile.truce);
     bool has_desk = desk_take();
     uint32_t *flags = &profile.writer.header->flags;
-    if (has_desk && !(__atomic_load_n(flags, __ATOMIC_RELAXED) & RECORD_FINISHED))
-        sampler_flush(&profile.sampler, true);
+    if (!profile_is_finished())
+        flush_for_good(has_desk, end_ns);
     __atomic_fetch_or(flags, RECORD_FINISHED, __ATOMIC_RELAXED);
     /* The recording is sound at any moment, so even without the desk there is a profile. */
     if (!has_desk || is_my_turn_to_save())
@@ -90,10 +107,9 @@ void endings_clean_up(bool for_good)
 /* The loader's lock orders the notices. */
 static void note_leaving(struct thread_state *state)
 {
-    if (last_stateless)
-        nt.close(last_stateless);
+    handle_close(last_stateless);
     last_stateless =
-        state ? NULL : OpenThread(THREAD_QUERY_LIMITED_INFORMATION, FALSE, nt_thread_id());
+        state ? NULL : handle_keep(OpenThread(THREAD_QUERY_LIMITED_INFORMATION, FALSE, nt_thread_id()));
     last_state = state;
     if (state)
         windows_thread_leave(&state->thread);
@@ -158,7 +174,8 @@ static bool is_sampler(HANDLE thread)
            id_of(thread, GetThreadId, THREAD_QUERY_LIMITED_INFORMATION) == profile.sampler_id;
 }
 
-/* A thread that was killed at the desk would keep it, and sampling would stop for good. */
+/* A thread that was killed at the desk would keep it, and sampling would stop for good. The
+   sampler's own is really killed, since the program may wait for that, and is then replaced. */
 static NTSTATUS NTAPI on_terminate_thread(HANDLE thread, NTSTATUS status)
 {
     uint32_t id = profile_is_running() && !profile_is_finished()
@@ -167,14 +184,24 @@ static NTSTATUS NTAPI on_terminate_thread(HANDLE thread, NTSTATUS status)
     if (!id || id == nt_thread_id())
         return nt.terminate_thread(thread, status);
     struct own_work work = own_work_begin(threads_current());
-    HANDLE victim = OpenThread(SYNCHRONIZE, FALSE, id);
+    HANDLE victim = handle_keep(OpenThread(SYNCHRONIZE, FALSE, id));
+    bool is_held = id == profile.sampler_id && sampler_thread_hold();
     bool has_desk = desk_take();
+    bool kills_sampler = has_desk && profile_is_running() && id == profile.sampler_id;
+    struct cpu_reading used = {0};
+    if (kills_sampler)
+        used = system_sampler_clock(&profile.system);
+    else if (has_desk && profile_is_running())
+        sampler_save_name(&profile.sampler, id);
     NTSTATUS outcome = nt.terminate_thread(thread, status);
     /* Until it has ended, the thread may still run. */
     if (victim && NT_SUCCESS(outcome))
         WaitForSingleObject(victim, VICTIM_PATIENCE_MS);
-    if (victim)
-        nt.close(victim);
+    handle_close(victim);
+    if (kills_sampler && NT_SUCCESS(outcome))
+        sampler_thread_replace(used);
+    else if (is_held && !NT_SUCCESS(outcome))
+        sampler_thread_release();
     if (has_desk)
         desk_leave();
     else if (NT_SUCCESS(outcome))
@@ -274,5 +301,13 @@ bool endings_intercept(struct module *module)
         {"SetUnhandledExceptionFilter", kernel32_set_filter, (any_function *)on_set_filter},
         {"SetUnhandledExceptionFilter", (any_function *)real_set_filter,
          (any_function *)on_set_filter}};
+    /* CloseHandle and SetHandleInformation. Other callers meet the system's own protection. */
+    const struct intercept of_handles[] = {
+        {"NtClose", (any_function *)nt.close, (any_function *)handles_on_close},
+        {"NtSetInformationObject", (any_function *)nt.set_object,
+         (any_function *)handles_on_set_information}};
+    if (module->record && text_starts_caseless(record_module_name(module->record), "kernel") &&
+        module->record->flags & RECORD_MODULE_SYSTEM)
+        intercept_imports(module, of_handles, COUNT_OF(of_handles));
     return intercept_imports(module, intercepts, COUNT_OF(intercepts));
 }

@@ -2,6 +2,7 @@
 #include "runtime/family.h"
 
 #include "base/files_windows.h"
+#include "base/handles.h"
 #include "base/inject.h"
 #include "base/say.h"
 #include "base/size_limit.h"
@@ -24,6 +25,7 @@ static create_function *real_create;
 void family_open(void)
 {
     view = orders_open(GetCurrentProcessId());
+    view.section = handle_keep(view.section);
     real_create = (create_function *)nt_find(L"ntdll.dll", "NtCreateUserProcess");
     cygwin_open(!view.orders);
     if (view.orders && view.orders->kind == ORDERS_ATTACH)
@@ -51,7 +53,7 @@ static void add_to_journal(const char *journal, const char *stem)
 
 void family_announce(const char *stem)
 {
-    marker = orders_marker(GetCurrentProcessId(), true);
+    marker = handle_keep(orders_marker(GetCurrentProcessId(), true));
     if (!view.orders)
         return;
     const char *journal = orders_get(view.orders, ORDER_JOURNAL);
@@ -66,11 +68,10 @@ void family_close(void)
     HANDLE closing_marker = marker;
     view = (struct orders_view){0};
     marker = NULL;
-    if (closing_marker)
-        CloseHandle(closing_marker);
+    handle_close(closing_marker);
     /* The name goes first, so that it is free by the time that the launcher has gone. */
     if (closing.orders) {
-        CloseHandle(closing.section);
+        handle_close(closing.section);
         closing.section = NULL;
         __atomic_store_n(&closing.orders->state, ORDERS_DONE, __ATOMIC_RELEASE);
     }

@@ -7,6 +7,7 @@ portable_runtime_sources = \
 	gmon/arcs.c gmon/arcs.h gmon/arcs_layout.h \
 	record/modules.c record/modules.h \
 	record/tallies.c record/tallies.h \
+	sampler/audit.c sampler/audit.h \
 	sampler/clock.c sampler/clock.h \
 	sampler/eh_frame.c sampler/eh_frame.h sampler/unwind_dwarf.c \
 	sampler/ledger.c sampler/ledger.h \
@@ -31,6 +32,7 @@ runtime_sources = \
 	$(shared_sources) $(portable_runtime_sources) \
 	base/files_windows.c base/files_windows.h \
 	base/freestanding.c base/memory_windows.c \
+	base/handles.c base/handles.h \
 	base/inject.c base/inject.h \
 	base/orders.c base/orders.h \
 	base/nt.c base/nt.h \

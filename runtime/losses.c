@@ -13,6 +13,7 @@ enum topic { IMPORTS = 1, COUNTS = 2, DEEP_STACKS = 4, UNREAD_FILE = 8, ABSENT_M
 
 static uint32_t told;
 static uint32_t refused;
+static uint32_t unsampled_ms;
 
 static bool is_news(enum topic topic)
 {
@@ -21,7 +22,13 @@ static bool is_news(enum topic topic)
 
 void losses_forget(void)
 {
-    told = refused = 0;
+    told = refused = unsampled_ms = 0;
+}
+
+void losses_note_stopped_sampler(uint64_t gap_ns)
+{
+    __atomic_store_n(&unsampled_ms, (uint32_t)min_u64(gap_ns / 1000000, UINT32_MAX),
+                     __ATOMIC_RELAXED);
 }
 
 void losses_note_refusal(void)
@@ -91,8 +98,22 @@ static void tell_of_absent_modules(void)
     text_free(&line);
 }
 
+static void tell_of_stopped_sampler(void)
+{
+    uint32_t gap_ms = __atomic_exchange_n(&unsampled_ms, 0, __ATOMIC_RELAXED);
+    if (!gap_ms)
+        return;
+    struct text line = {0};
+    text_add(&line, "sampling stopped ");
+    text_add_number(&line, gap_ms);
+    text_add(&line, " ms before the end, as the profiler's thread was killed or held up, so no "
+                    "function has that time; have the program leave other threads alone");
+    say(&line);
+}
+
 void losses_tell(void)
 {
+    tell_of_stopped_sampler();
     tell_of_absent_modules();
     losses_catch_up();
     tell_of_counts(profile.writer.header);

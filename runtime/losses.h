@@ -10,6 +10,9 @@ void losses_forget(void);
 /* Notes that a redirection was refused which counts no calls, such as that of ExitProcess. */
 void losses_note_refusal(void);
 
+/* Notes that the profile ends `gap_ns` after the sampler's last round. */
+void losses_note_stopped_sampler(uint64_t gap_ns);
+
 /* Marks the recording if memory has run out, and tells of imports that were not redirected. Not
    from inside the loader. */
 void losses_catch_up(void);

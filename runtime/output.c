@@ -2,6 +2,7 @@
 #include "runtime/output.h"
 
 #include "base/files_windows.h"
+#include "base/handles.h"
 #include "base/memory.h"
 #include "base/say.h"
 #include "base/settings.h"
@@ -113,8 +114,8 @@ static uint32_t claim(struct output *output)
     /* Beside an empty one too: a run that was killed just here has left them. */
     if (is_used || error == ERROR_ALREADY_EXISTS)
         delete_stale_files(text_string(&output->stem));
-    output->file = file;
-    return ERROR_SUCCESS;
+    output->file = handle_keep(file);
+    return output->file ? ERROR_SUCCESS : ERROR_INVALID_HANDLE;
 }
 
 void output_open(struct output *output, const char *folder)
@@ -213,7 +214,8 @@ bool output_move(struct output *output, const char *folder)
     text_add_all(&to, text_string(&moved.stem), RECORDING_SUFFIX, NULL);
     if (done && !output_is_recording(output, text_string(&to))) {
         /* Claiming the place shows that no other process is using it. */
-        done = claim(&moved) == ERROR_SUCCESS && CloseHandle(moved.file);
+        done = claim(&moved) == ERROR_SUCCESS;
+        handle_close(moved.file);
         if (done && !(done = file_move(text_string(&from), text_string(&to))))
             file_delete(text_string(&to));
     }
@@ -234,8 +236,7 @@ void output_close(struct output *output, const struct record_writer *writer)
         if (segment->bytes && !UnmapViewOfFile(segment->bytes))
             memory_free(segment->bytes, segment->size);
     }
-    if (output->file)
-        CloseHandle(output->file);
+    handle_close(output->file);
     text_free(&output->stem);
 }
 
@@ -249,7 +250,7 @@ void output_discard(struct output *output, const struct record_writer *writer)
         return;
     if (SetFilePointer(file, 0, NULL, FILE_BEGIN) == 0)
         SetEndOfFile(file);
-    CloseHandle(file);
+    handle_close(file);
 }
 
 void output_complain(struct output *output, const char *suffix, uint32_t error)

@@ -59,6 +59,15 @@ int32_t desk_do(int32_t (*job)(void *context), void *context);
 /* Makes the sampler's thread, suspended. It also ends the process when it is the last one left. */
 bool sampler_thread_make(void);
 
+/* Before the program kills that thread: waits until it is between rounds, where it holds no lock,
+   and keeps it there. Returns false if it does not get there soon. */
+bool sampler_thread_hold(void);
+void sampler_thread_release(void);
+
+/* For the holder of the desk: starts a new thread in place of the killed one, whose clock last read
+   `used`. It does so only a few times, as a program may go on killing until it is alone. */
+void sampler_thread_replace(struct cpu_reading used);
+
 /* Has that thread call profile_end, and waits for it. For a thread that has crashed, and whose
    stack and locks are not to be trusted. Should only that thread be left, it ends the process with
    `exception_code`. */

@@ -1,5 +1,6 @@
 /* runtime/sampler_thread.c: the thread that drives the sampler, and the desk that it shares. */
 #include "base/bytes.h"
+#include "base/handles.h"
 #include "base/say.h"
 #include "runtime/cygwin.h"
 #include "runtime/detach.h"
@@ -14,13 +15,15 @@
 #define DEAD_HOLDER UINT32_MAX
 #define LATE_NS (1 * MS)
 #define DESK_PATIENCE_NS (5000 * MS)
+#define HOLD_PATIENCE_NS (1000 * MS)
 #define LEAST_SEARCH_SPACING_NS (100 * MS)
 
 enum {
     STACK_BYTES = 256 * 1024,
     HIGH_RESOLUTION_TIMER = 2, /* CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, from Windows 10 1803 */
     SEARCH_SHARE = 100,        /* listing threads takes a hundredth of the time at most */
-    MOST_PERIODS_BEHIND = 4
+    MOST_PERIODS_BEHIND = 4,
+    MAX_REPLACEMENTS = 16
 };
 
 enum request { NOT_LISTENING, LISTENING, END_REQUESTED, END_DONE };
@@ -29,6 +32,9 @@ static uint32_t desk_holder; /* a thread's id */
 static uint32_t desk_wanted; /* a waiter keeps setting it, so one that is killed leaves no claim */
 static uint32_t request;
 static uint32_t crash_code;
+static uint32_t sleeper_id; /* the sampler's while it sleeps, unless it is being held there */
+static uint32_t replacements;
+static HANDLE timer; /* a replacement takes it over */
 
 static bool try_desk(uint32_t *holder)
 {
@@ -121,16 +127,36 @@ static bool search_for_threads(void)
 static HANDLE make_timer(void)
 {
     return nt_is_wine ? NULL
-                      : CreateWaitableTimerExW(NULL, NULL, HIGH_RESOLUTION_TIMER, TIMER_ALL_ACCESS);
+                      : handle_keep(CreateWaitableTimerExW(NULL, NULL, HIGH_RESOLUTION_TIMER, TIMER_ALL_ACCESS));
 }
 
-static void sleep_on(HANDLE timer, uint64_t duration_ns)
+static void sleep_for(uint64_t duration_ns)
 {
+    __atomic_store_n(&sleeper_id, nt_thread_id(), __ATOMIC_SEQ_CST);
     LARGE_INTEGER relative = {.QuadPart = -(int64_t)(duration_ns / 100)};
     if (timer && SetWaitableTimer(timer, &relative, 0, NULL, NULL, FALSE))
         WaitForSingleObject(timer, (DWORD)(duration_ns / MS) + 100);
     else
         nt_sleep_ns(duration_ns);
+    while (!__sync_bool_compare_and_swap(&sleeper_id, nt_thread_id(), 0))
+        nt_sleep_ns(MS);
+}
+
+bool sampler_thread_hold(void)
+{
+    uint64_t deadline_ns = nt_now_ns() + HOLD_PATIENCE_NS;
+    uint32_t id = profile.sampler_id;
+    while (!__sync_bool_compare_and_swap(&sleeper_id, id, 0))
+        if (id != __atomic_load_n(&profile.sampler_id, __ATOMIC_RELAXED) ||
+            WaitForSingleObject(profile.system.sampler_thread, 0) != WAIT_TIMEOUT ||
+            !nt_pause_until(deadline_ns))
+            return false;
+    return true;
+}
+
+void sampler_thread_release(void)
+{
+    __atomic_store_n(&sleeper_id, profile.sampler_id, __ATOMIC_SEQ_CST);
 }
 
 struct schedule {
@@ -185,7 +211,8 @@ static DWORD WINAPI run(void *unused)
         sampler_calibrate(&profile.sampler, &(struct thread_notes){.handle = NT_THIS_THREAD});
         desk_leave();
     }
-    HANDLE timer = make_timer();
+    if (!timer)
+        timer = make_timer();
     uint64_t period_ns = 1000000000U / profile.settings.rate_hz;
     struct schedule schedule = {.sample_ns = nt_now_ns() + period_ns / 2,
                                 .search_ns = nt_now_ns() + LEAST_SEARCH_SPACING_NS,
@@ -198,7 +225,7 @@ static DWORD WINAPI run(void *unused)
         uint64_t rest_ns = max_u64(excess_u64(schedule.sample_ns, nt_now_ns()), period_ns / 4);
         rest_ns = min_u64(rest_ns, MOST_SLEEP_NS);
         schedule.wake_ns = nt_now_ns() + rest_ns;
-        sleep_on(timer, rest_ns);
+        sleep_for(rest_ns);
         if (__atomic_load_n(&request, __ATOMIC_SEQ_CST) == END_REQUESTED)
             profile_end();
         take_turn(&schedule);
@@ -217,8 +244,8 @@ static DWORD WINAPI run(void *unused)
             now_ns + max_u64(LEAST_SEARCH_SPACING_NS, SEARCH_SHARE * (nt_now_ns() - now_ns));
     }
     __atomic_store_n(&request, END_DONE, __ATOMIC_SEQ_CST);
-    if (timer)
-        nt.close(timer);
+    handle_close(timer);
+    timer = NULL;
     if (!profile_is_finished()) {
         DWORD last_exit_code = profile.sampler.last_exit_code;
         detach();
@@ -238,8 +265,8 @@ static DWORD WINAPI run(void *unused)
 bool sampler_thread_make(void)
 {
     DWORD id = 0;
-    HANDLE thread = CreateThread(NULL, STACK_BYTES, run, NULL,
-                                 CREATE_SUSPENDED | STACK_SIZE_PARAM_IS_A_RESERVATION, &id);
+    HANDLE thread = handle_keep(CreateThread(NULL, STACK_BYTES, run, NULL,
+                                 CREATE_SUSPENDED | STACK_SIZE_PARAM_IS_A_RESERVATION, &id));
     if (!thread)
         return false;
     request = NOT_LISTENING;
@@ -247,6 +274,17 @@ bool sampler_thread_make(void)
     profile.system.sampler_thread = thread;
     SetThreadPriority(thread, THREAD_PRIORITY_TIME_CRITICAL);
     return true;
+}
+
+/* The old handle stays open, since other threads may be asking it whether the sampler lives. */
+void sampler_thread_replace(struct cpu_reading used)
+{
+    request = NOT_LISTENING;
+    if (profile_is_finished() || replacements == MAX_REPLACEMENTS || !sampler_thread_make())
+        return;
+    replacements++;
+    profile.system.killed_samplers = used;
+    nt.resume_thread(profile.system.sampler_thread, NULL);
 }
 
 void sampler_thread_end_profile(uint32_t exception_code)

@@ -1,6 +1,7 @@
 /* runtime/start.c: starts the process's one profiler. */
 #include "base/bytes.h"
 #include "base/files_windows.h"
+#include "base/handles.h"
 #include "base/memory.h"
 #include "base/say.h"
 #include "gmon/mcount.h"
@@ -150,7 +151,7 @@ static void start_again(void)
         return;
     if (NT_SUCCESS(nt.lock_loader(0, NULL, &cookie))) {
         if (__atomic_load_n(&profile.state, __ATOMIC_SEQ_CST) == PROFILE_UNSTARTED) {
-            CloseHandle(profile.system.sampler_thread);
+            handle_close(profile.system.sampler_thread);
             profile.system.sampler_thread = NULL;
             memory_forget_failures();
             if (!start(true)) {

@@ -11,6 +11,11 @@ struct cpu_reading {
     uint64_t cycles; /* 0 where the system has no such counter */
 };
 
+static inline bool clock_is_zero(struct cpu_reading reading)
+{
+    return !reading.user_ns && !reading.kernel_ns && !reading.cycles;
+}
+
 /* Each part of `now` less that of `before`, or 0 where it has gone backwards. */
 struct cpu_reading clock_since(struct cpu_reading now, struct cpu_reading before);
 

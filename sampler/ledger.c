@@ -54,10 +54,14 @@ static struct record_tally *row(struct ledger *ledger, struct account *account, 
 uint64_t ledger_add_reading(struct ledger *ledger, struct account *account,
                             struct cpu_reading reading, uint64_t wall_ns, bool billable)
 {
-    ledger->clocked_ns -= account->reading.user_ns + account->reading.kernel_ns;
+    struct cpu_reading ticked = clock_since(reading, account->reading);
+    ledger->clocked_ns += ticked.user_ns + ticked.kernel_ns;
+    account->clocked_ns += ticked.user_ns + ticked.kernel_ns;
+    if (reading.cycles && clock_is_fine(&ledger->clock))
+        __atomic_fetch_or(&ledger->tallies.writer->header->flags, RECORD_CYCLE_TIMES,
+                          __ATOMIC_RELAXED);
     struct cpu_reading used =
         clock_advance(&ledger->clock, &account->reading, &account->span, reading, wall_ns);
-    ledger->clocked_ns += account->reading.user_ns + account->reading.kernel_ns;
     uint64_t used_ns = used.user_ns + used.kernel_ns;
     if (billable && used_ns) {
         account->window.user_ns += used.user_ns;
@@ -66,6 +70,19 @@ uint64_t ledger_add_reading(struct ledger *ledger, struct account *account,
         account->unsettled = true;
     }
     return used_ns;
+}
+
+void ledger_add_estimate(struct ledger *ledger, struct account *account, enum activity activity,
+                         uint64_t cpu_ns)
+{
+    bool in_kernel = activity == ACTIVITY_IN_SYSTEM_CALL;
+    *(in_kernel ? &account->reading.kernel_ns : &account->reading.user_ns) += cpu_ns;
+    *(in_kernel ? &account->window.kernel_ns : &account->window.user_ns) += cpu_ns;
+    account->clocked_ns += cpu_ns;
+    account->cpu_ns += cpu_ns;
+    account->unsettled = true;
+    ledger->clocked_ns += cpu_ns;
+    ledger->tallies.writer->header->estimated_ns += cpu_ns;
 }
 
 /* What of a stretch of wall-clock time has not been billed as overhead already. */

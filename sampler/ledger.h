@@ -16,6 +16,8 @@ struct account {
     struct window window;
     uint64_t cpu_ns;      /* while it was not paused */
     uint64_t overhead_ns; /* of the wall-clock time to come, what has been billed already */
+    uint64_t clocked_ns; /* what its coarse clock has shown, paused or not */
+    uint64_t unclocked_ns[ACTIVITY_WAITING]; /* what its samples stand for since its clock was read */
     uint32_t phase;
     bool unsettled;
     bool on_trial; /* it may prove short, so its samples are held back from the recording */
@@ -55,6 +57,11 @@ void ledger_add_wall(struct account *account, uint64_t wall_ns);
    new, which is dropped unless it is `billable`. */
 uint64_t ledger_add_reading(struct ledger *ledger, struct account *account,
                             struct cpu_reading reading, uint64_t wall_ns, bool billable);
+
+/* Bills CPU time as if the thread's clock had shown it, so that it is not billed again when a clock
+   that has failed comes back. */
+void ledger_add_estimate(struct ledger *ledger, struct account *account, enum activity activity,
+                         uint64_t cpu_ns);
 
 /* `weight_ns` is the time since the sampler's last round, `reach_ns` since this thread's last. */
 void ledger_add_sample(struct ledger *ledger, struct account *account, const struct sample *sample,

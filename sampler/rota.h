@@ -1,4 +1,4 @@
-/* sampler/rota.h: decides which threads a round samples. For sampler.c alone.
+/* sampler/rota.h: decides which threads a round samples. For sampler/ alone.
 
    Stopping a thread is costly, so threads are sampled by how likely they are to be running: hot
    ones in every round, warm ones (active of late) up to a number a round, and cold ones in turn on
@@ -30,6 +30,7 @@ struct thread {
     uint32_t switches_at_reading;
     bool has_run; /* it has been seen active */
     bool rewoken; /* it has been cold, and then active again */
+    bool clock_failed; /* see sampler/audit.h */
     bool chosen;
     bool suspect; /* it may have ended */
 };

@@ -6,7 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/memory.h"
-#include "sampler/rota.h"
+#include "sampler/audit.h"
 
 #define CLOCK_SPACING_NS (4 * MS)   /* clocks move in steps of 10 ms or more */
 #define TOTALS_SPACING_NS (25 * MS) /* between the rounds that read every sampled clock */
@@ -15,6 +15,7 @@
 #define TOTALS_COST_NS (MS / 20) /* the process's clock is a sum over its threads */
 #define TRIAL_NS (50 * MS)
 #define NAME_SPACING_NS (1000 * MS)
+#define NOTABLE_GAP_CPU_NS (50 * MS)
 
 enum {
     CALIBRATIONS = 3,
@@ -34,6 +35,7 @@ void sampler_open(struct sampler *sampler, struct system *system, struct record_
                                 .reset_ns = now_ns,
                                 .round_ns = now_ns,
                                 .totals_ns = now_ns,
+                                .attended_ns = now_ns,
                                 .unprofiled_process_ns = system_process_cpu_ns(system),
                                 .own_unprofiled = system_sampler_clock(system)};
     ledger_open(&sampler->ledger, writer);
@@ -124,6 +126,8 @@ static void admit(struct sampler *sampler, struct thread_notes *notes, uint64_t 
     uint32_t switches = sampler_switches(sampler, thread->notes);
     thread->switches_at_reading = notes->switches <= 1 ? switches : 0;
     table_add(&sampler->by_id, hash_mix(0, notes->system_id), thread, 0);
+    if (sampler->threads.count > sampler->peak_threads)
+        sampler->peak_threads = sampler->threads.count;
 }
 
 static void empty_inbox(struct sampler *sampler, uint64_t now_ns)
@@ -143,8 +147,7 @@ static uint64_t unexplained_ns(const struct sampler *sampler)
 
 static void read_totals(struct sampler *sampler, uint64_t now_ns)
 {
-    sampler->header->process_cpu_ns =
-        excess_u64(system_process_cpu_ns(sampler->system), sampler->unprofiled_process_ns);
+    sampler_read_process_clock(sampler);
     /* Woken by a timer, the sampler seldom runs when a tick falls; its cycles show its cost. */
     struct cpu_reading own =
         clock_since(system_sampler_clock(sampler->system), sampler->own_unprofiled);
@@ -161,8 +164,9 @@ static void read_clock(struct sampler *sampler, struct thread *thread)
     thread->switches_at_reading = sampler_switches(sampler, thread->notes);
     struct cpu_reading reading = system_read_clock(sampler->system, thread->notes);
     uint64_t now_ns = system_now_ns(sampler->system);
-    if (thread_is_leaving(thread) && !reading.user_ns && !reading.kernel_ns && !reading.cycles)
+    if (thread_is_leaving(thread) && clock_is_zero(reading))
         reading = thread->notes->last_reading;
+    reading = audit_reading(sampler, thread, reading, now_ns);
     uint64_t used_ns = ledger_add_reading(&sampler->ledger, &thread->account, reading,
                                           thread->read_ns ? now_ns - thread->read_ns : 0, billable);
     thread->read_ns = now_ns;
@@ -182,10 +186,20 @@ static void read_name(struct sampler *sampler, struct thread *thread, uint64_t n
     }
 }
 
+/* Most threads are named soon after they start, and a kill may come at any time. */
+static bool name_is_due(const struct sampler *sampler, const struct thread *thread, uint64_t now_ns)
+{
+    uint64_t age_ns = excess_u64(thread->named_ns, sampler->started_ns + thread->account.opened_ns);
+    return !thread->named_ns ||
+           now_ns - thread->named_ns >= min_u64(TOTALS_SPACING_NS + 2 * age_ns, NAME_SPACING_NS);
+}
+
 /* Some waits look like any other code. They show as the same place with the clock at a stand. */
 static bool is_stalled(const struct sampler *sampler, const struct thread *thread,
                        const struct sample *sample)
 {
+    if (thread->clock_failed && sample->is_unblocked)
+        return false;
     return thread->account.latest && thread->account.latest->frame == sample->frame &&
            thread->read_ns >=
                thread->moved_ns + STALLED_STEPS * clock_step_ns(&sampler->ledger.clock);
@@ -223,6 +237,7 @@ static void take_in(struct sampler *sampler, struct thread *thread, struct sampl
     }
     thread->sampled_ns = now_ns;
     if (sample->taken && sample->activity != ACTIVITY_WAITING) {
+        thread->account.unclocked_ns[sample->activity] += now_ns - sampler->round_ns;
         thread->waits = 0;
         rota_note_activity(sampler, thread, now_ns);
     } else if (thread->waits < QUIET_SAMPLES) {
@@ -231,7 +246,7 @@ static void take_in(struct sampler *sampler, struct thread *thread, struct sampl
     /* Settling would give each short thread that has ended a record of its own. */
     if (thread->read_ns >= now_ns && (sample->taken || !thread_is_leaving(thread)))
         ledger_settle(&sampler->ledger, &thread->account, false);
-    if (!thread->named_ns || now_ns - thread->named_ns >= NAME_SPACING_NS)
+    if (name_is_due(sampler, thread, now_ns))
         read_name(sampler, thread, now_ns);
 }
 
@@ -266,9 +281,9 @@ static void sample_chosen(struct sampler *sampler, uint64_t now_ns)
     }
 }
 
-static void end_thread(struct sampler *sampler, struct thread *thread, uint32_t exit_code,
-                       uint64_t now_ns)
+static void end_thread(struct sampler *sampler, size_t index, uint32_t exit_code, uint64_t now_ns)
 {
+    struct thread *thread = thread_at(sampler, index);
     /* Its own notes, with its last reading, may have come in since the round began. */
     if (thread->notes->found)
         empty_inbox(sampler, now_ns);
@@ -278,6 +293,9 @@ static void end_thread(struct sampler *sampler, struct thread *thread, uint32_t 
         sampler->last_exit_code = exit_code;
     }
     read_clock(sampler, thread);
+    if (thread->clock_failed)
+        audit_estimate(sampler, unexplained_ns(sampler), now_ns);
+    *seat_at(sampler, index) = *seat_at(sampler, --sampler->threads.count);
     ledger_end_thread(&sampler->ledger, &thread->account, unexplained_ns(sampler));
     read_name(sampler, thread, now_ns);
     if (thread->account.record)
@@ -295,12 +313,10 @@ static void drop_ended(struct sampler *sampler, uint64_t now_ns)
         bool ask = !seat_at(sampler, i)->resting && (thread->suspect || thread_is_leaving(thread));
         if (ask)
             thread->suspect = false;
-        if (ask && system_has_ended(sampler->system, thread->notes, &exit_code)) {
-            *seat_at(sampler, i) = *seat_at(sampler, --sampler->threads.count);
-            end_thread(sampler, thread, exit_code, now_ns);
-        } else {
+        if (ask && system_has_ended(sampler->system, thread->notes, &exit_code))
+            end_thread(sampler, i, exit_code, now_ns);
+        else
             i++;
-        }
     }
 }
 
@@ -339,8 +355,46 @@ static void sweep(struct sampler *sampler, uint64_t elapsed_ns, uint64_t now_ns)
     }
 }
 
+/* Bills what the thread has used since its last reading to no sample. Returns how much that is. */
+static uint64_t bill_as_unsampled(struct sampler *sampler, struct thread *thread, uint64_t now_ns)
+{
+    struct account *account = &thread->account;
+    uint64_t before_ns = account->cpu_ns;
+    ledger_end_trial(&sampler->ledger, account);
+    ledger_settle(&sampler->ledger, account, true);
+    read_clock(sampler, thread);
+    ledger_settle(&sampler->ledger, account, true);
+    thread->sampled_ns = now_ns;
+    return account->cpu_ns - before_ns;
+}
+
+bool sampler_check_for_gap(struct sampler *sampler, uint64_t least_ns)
+{
+    uint64_t now_ns = system_now_ns(sampler->system);
+    uint64_t gap_ns = now_ns - sampler->attended_ns;
+    if (gap_ns < least_ns)
+        return false;
+    sampler->attended_ns = now_ns;
+    /* Nothing was missed if the whole process stood still, as it does in a debugger. */
+    uint64_t before_ns = sampler->header->process_cpu_ns;
+    sampler_read_process_clock(sampler);
+    if (sampler->header->process_cpu_ns < before_ns + max_u64(gap_ns / 20, NOTABLE_GAP_CPU_NS))
+        return false;
+    empty_inbox(sampler, now_ns);
+    rota_survey(sampler, now_ns);
+    uint64_t missed_ns = 0;
+    for (size_t i = 0; i < sampler->threads.count; i++)
+        missed_ns += bill_as_unsampled(sampler, thread_at(sampler, i), now_ns);
+    sampler->round_ns = now_ns;
+    sampler->attended_ns = system_now_ns(sampler->system);
+    if (missed_ns >= NOTABLE_GAP_CPU_NS)
+        sampler->header->gap_ns += gap_ns;
+    return missed_ns >= NOTABLE_GAP_CPU_NS;
+}
+
 void sampler_round(struct sampler *sampler, bool take_samples)
 {
+    take_samples &= !sampler_check_for_gap(sampler, SAMPLER_GAP_NS);
     uint64_t now_ns = system_now_ns(sampler->system);
     uint64_t since_totals_ns = now_ns - sampler->totals_ns;
     empty_inbox(sampler, now_ns);
@@ -352,36 +406,52 @@ void sampler_round(struct sampler *sampler, bool take_samples)
         sampler->round_ns = now_ns;
         sampler->header->rounds++;
     }
-    if (!sampler->reads_clocks)
-        return;
-    read_totals(sampler, now_ns);
-    drop_ended(sampler, now_ns);
-    sweep(sampler, since_totals_ns, now_ns);
-    ledger_settle_short_threads(&sampler->ledger, unexplained_ns(sampler), false);
+    if (sampler->reads_clocks) {
+        read_totals(sampler, now_ns);
+        audit_estimate(sampler, unexplained_ns(sampler), now_ns);
+        drop_ended(sampler, now_ns);
+        sweep(sampler, since_totals_ns, now_ns);
+        ledger_settle_short_threads(&sampler->ledger, unexplained_ns(sampler), false);
+    }
+    sampler->attended_ns = system_now_ns(sampler->system);
 }
 
 void sampler_flush(struct sampler *sampler, bool final)
 {
+    sampler_check_for_gap(sampler, SAMPLER_GAP_NS);
     uint64_t now_ns = system_now_ns(sampler->system);
     empty_inbox(sampler, now_ns);
     rota_survey(sampler, now_ns);
     read_totals(sampler, now_ns);
     drop_ended(sampler, now_ns);
+    for (size_t i = 0; i < sampler->threads.count; i++)
+        read_clock(sampler, thread_at(sampler, i));
+    audit_estimate(sampler, unexplained_ns(sampler), now_ns);
     for (size_t i = 0; i < sampler->threads.count; i++) {
         struct thread *thread = thread_at(sampler, i);
-        read_clock(sampler, thread);
         ledger_end_trial(&sampler->ledger, &thread->account);
         ledger_settle(&sampler->ledger, &thread->account, final);
         read_name(sampler, thread, now_ns);
     }
     ledger_settle_short_threads(&sampler->ledger, unexplained_ns(sampler), final);
-    read_totals(sampler, system_now_ns(sampler->system));
+    sampler->attended_ns = system_now_ns(sampler->system);
+    read_totals(sampler, sampler->attended_ns);
+}
+
+void sampler_save_name(struct sampler *sampler, uint32_t system_id)
+{
+    uint64_t now_ns = system_now_ns(sampler->system);
+    empty_inbox(sampler, now_ns);
+    const struct table_slot *slot = find(sampler, system_id);
+    if (slot)
+        system_save_name(sampler->system, ((struct thread *)slot->item)->notes);
 }
 
 void sampler_bill_overhead(struct sampler *sampler, uint32_t system_id, uint64_t wall_ns)
 {
     const struct table_slot *slot = find(sampler, system_id);
     struct thread *thread = slot ? slot->item : NULL;
+    sampler->attended_ns = system_now_ns(sampler->system);
     if (thread && !(sampler_switches(sampler, thread->notes) & 1))
         ledger_add_overhead(&sampler->ledger, &thread->account, thread->notes->phase, wall_ns);
 }
@@ -398,6 +468,7 @@ void sampler_reset(struct sampler *sampler)
     sampler->reset_ns = sampler->totals_ns;
     header->process_cpu_ns = header->sampler_cpu_ns = header->elapsed_ns = header->rounds = 0;
     header->lost_samples = header->lost_calls = header->late_rounds = 0;
+    header->gap_ns = header->estimated_ns = 0;
 }
 
 void sampler_close(struct sampler *sampler)

@@ -2,8 +2,11 @@
 #ifndef SAMPLER_SAMPLER_H
 #define SAMPLER_SAMPLER_H
 
+#include "base/bytes.h"
 #include "base/dice.h"
 #include "sampler/ledger.h"
+
+enum { SAMPLER_GAP_NS = 500000000 }; /* rounds are 50 ms apart at most */
 
 /* Tokens that come with time, and so bound how often something costly is done. */
 struct budget {
@@ -28,7 +31,10 @@ struct sampler {
     uint64_t reset_ns;  /* the start, or the last reset */
     uint64_t round_ns;  /* the last round with samples */
     uint64_t totals_ns; /* the last reading of the process's clock */
+    uint64_t attended_ns; /* the end of the last round, or of other work on the list */
     bool reads_clocks;  /* this round does */
+    bool has_failed_clocks;
+    size_t peak_threads;
     uint64_t unprofiled_process_ns;
     struct cpu_reading own_unprofiled; /* of the sampler's thread */
     uint64_t own_clocked_ns;           /* what its coarse clock has shown since */
@@ -75,6 +81,21 @@ void sampler_round(struct sampler *sampler, bool take_samples);
 /* Reads every clock that may have moved, so that the recording is complete up to now. With
    `final`, nothing recorded so far will change again. */
 void sampler_flush(struct sampler *sampler, bool final);
+
+/* If there has been no round for `least_ns`, the CPU time used since then is billed as not sampled,
+   and the header's `gap_ns` grows. Returns whether it did. Each round and flush checks this for
+   SAMPLER_GAP_NS. */
+bool sampler_check_for_gap(struct sampler *sampler, uint64_t least_ns);
+
+/* Brings the header's `process_cpu_ns` up to date. */
+static inline void sampler_read_process_clock(struct sampler *sampler)
+{
+    sampler->header->process_cpu_ns =
+        excess_u64(system_process_cpu_ns(sampler->system), sampler->unprofiled_process_ns);
+}
+
+/* Reads the name of a thread that is about to be killed. */
+void sampler_save_name(struct sampler *sampler, uint32_t system_id);
 
 /* The thread has kept the sampler out for so long, doing the profiler's work. Without this its
    time would go to the samples on either side. */

@@ -48,6 +48,12 @@ struct cpu_reading system_sampler_clock(struct system *system);
 /* All zeros if it cannot be read. */
 struct cpu_reading system_read_clock(struct system *system, const struct thread_notes *thread);
 
+/* Whether the system is known to read this thread's clock as zero, however long it runs. */
+bool system_hides_clock(struct system *system, const struct thread_notes *thread);
+
+/* The time since the thread was made, or UINT64_MAX if that is unknown. */
+uint64_t system_thread_age_ns(struct system *system, const struct thread_notes *thread);
+
 /* Stops up to SYSTEM_MOST_SAMPLES threads together, lets them go, and stores their stacks. */
 void system_take_samples(struct system *system, struct tallies *tallies,
                          struct thread_notes *const *threads, struct sample *samples, size_t count);
@@ -57,6 +63,9 @@ bool system_has_ended(struct system *system, const struct thread_notes *thread,
 
 /* Leaves `name`, of RECORD_NAME_BYTES, as it is if the thread has none. */
 void system_read_name(struct system *system, const struct thread_notes *thread, char *name);
+
+/* Keeps the thread's name in its notes, since the system may forget it when the thread ends. */
+void system_save_name(struct system *system, struct thread_notes *thread);
 
 /* The sampler is done with these notes. */
 void system_release(struct system *system, struct thread_notes *thread);

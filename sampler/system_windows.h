@@ -12,8 +12,9 @@ enum { SYSTEM_MOST_STACK_MIB = 8 };
 /* Notes, with what only Windows has. */
 struct windows_thread {
     struct thread_notes notes;
-    char name[RECORD_NAME_BYTES];        /* that it gave itself, or empty */
+    char name[RECORD_NAME_BYTES];        /* that it gave itself or had at its end, or empty */
     const struct open_calls *open_calls; /* or NULL */
+    bool hid_clock;                      /* as system_hides_clock was at its end */
     const NT_TIB *tib;                   /* NULL if unknown */
 };
 
@@ -25,6 +26,7 @@ struct system {
     bool stacks;
     void (*release)(struct windows_thread *thread, bool ended);
 
+    struct cpu_reading killed_samplers; /* what those before `sampler_thread` had used */
     uint64_t stopped_ns;   /* when a round first got to stop a thread; the caller zeroes it */
     uint64_t large_stacks; /* samples that were cut for their size; the caller may zero it */
     uint8_t *copies;       /* room for the stacks of one batch */
@@ -38,7 +40,7 @@ struct system {
 bool windows_thread_open(struct windows_thread *thread, uint32_t system_id,
                          uint64_t start_filetime);
 
-/* The thread itself calls this as it ends: Wine reads the clock of an ended thread as zero. */
+/* The thread itself calls this as it ends: Wine forgets an ended thread's clock and name. */
 void windows_thread_leave(struct windows_thread *thread);
 
 /* Stops the thread for a moment. Returns true if it has ended, or is not inside the runtime. */

@@ -2,6 +2,7 @@
 #include "sampler/system_windows.h"
 
 #include "base/bytes.h"
+#include "base/handles.h"
 #include "base/text.h"
 
 #include <tlhelp32.h>
@@ -9,6 +10,7 @@
 #define NO_MORE_ENTRIES 0x8000001aU
 
 enum { QUERY_BASIC = 0, QUERY_NAME = 38, MOST_NAME_UNITS = 1024, LEAST_ADDRESS = 65536 };
+enum { LINUX_NAME_BYTES = 15 };
 
 uint64_t system_now_ns(struct system *system)
 {
@@ -50,8 +52,21 @@ uint64_t system_process_cpu_ns(struct system *system)
 
 struct cpu_reading system_sampler_clock(struct system *system)
 {
-    return system->sampler_thread ? read_clock(system->sampler_thread, NULL)
-                                  : (struct cpu_reading){0};
+    struct cpu_reading own =
+        system->sampler_thread ? read_clock(system->sampler_thread, NULL) : (struct cpu_reading){0};
+    struct cpu_reading earlier = system->killed_samplers;
+    return (struct cpu_reading){own.user_ns + earlier.user_ns, own.kernel_ns + earlier.kernel_ns,
+                                own.cycles + earlier.cycles};
+}
+
+uint64_t system_thread_age_ns(struct system *system, const struct thread_notes *thread)
+{
+    (void)system;
+    uint64_t created_filetime = 0;
+    FILETIME now;
+    read_clock(thread->handle, &created_filetime);
+    GetSystemTimeAsFileTime(&now);
+    return created_filetime ? excess_u64(nt_filetime(now), created_filetime) * 100 : UINT64_MAX;
 }
 
 bool system_has_ended(struct system *system, const struct thread_notes *thread, uint32_t *exit_code)
@@ -66,19 +81,13 @@ bool system_has_ended(struct system *system, const struct thread_notes *thread, 
 }
 
 /* GetThreadDescription would allocate from a heap that a stopped thread may have locked. */
-void system_read_name(struct system *system, const struct thread_notes *thread, char *name)
+static void read_description(HANDLE thread, char *name)
 {
-    (void)system;
-    const char *given = ((const struct windows_thread *)thread)->name;
-    if (given[0]) {
-        text_copy_field(name, RECORD_NAME_BYTES, given);
-        return;
-    }
     struct {
         UNICODE_STRING string;
         WCHAR units[MOST_NAME_UNITS];
     } answer;
-    if (!NT_SUCCESS(nt.query_thread(thread->handle, QUERY_NAME, &answer, sizeof answer, NULL)) ||
+    if (!NT_SUCCESS(nt.query_thread(thread, QUERY_NAME, &answer, sizeof answer, NULL)) ||
         !answer.string.Length)
         return;
     struct text text = {0};
@@ -88,10 +97,55 @@ void system_read_name(struct system *system, const struct thread_notes *thread, 
     text_free(&text);
 }
 
+void system_read_name(struct system *system, const struct thread_notes *thread, char *name)
+{
+    (void)system;
+    const char *given = ((const struct windows_thread *)thread)->name;
+    if (given[0])
+        text_copy_field(name, RECORD_NAME_BYTES, given);
+    else
+        read_description(thread->handle, name);
+}
+
+/* Wine passes a thread's description on to Linux, and then reads only the first line of the file
+   that has the name before the times. */
+static bool hides_clock(const char *description)
+{
+    for (size_t i = 0; nt_is_wine && i < LINUX_NAME_BYTES && description[i]; i++)
+        if (description[i] == '\n')
+            return true;
+    return false;
+}
+
+bool system_hides_clock(struct system *system, const struct thread_notes *thread)
+{
+    (void)system;
+    char description[RECORD_NAME_BYTES] = "";
+    if (nt_is_wine)
+        read_description(thread->handle, description);
+    return hides_clock(description) || ((const struct windows_thread *)thread)->hid_clock;
+}
+
+static void save_name(struct windows_thread *thread)
+{
+    char description[RECORD_NAME_BYTES] = "";
+    if (nt_is_wine)
+        read_description(thread->notes.handle, description);
+    thread->hid_clock = hides_clock(description);
+    if (!thread->name[0])
+        text_copy_field(thread->name, sizeof thread->name, description);
+}
+
+void system_save_name(struct system *system, struct thread_notes *thread)
+{
+    (void)system;
+    save_name((struct windows_thread *)thread);
+}
+
 void system_release(struct system *system, struct thread_notes *thread)
 {
     bool ended = thread->found || WaitForSingleObject(thread->handle, 0) == WAIT_OBJECT_0;
-    nt.close(thread->handle);
+    handle_close(thread->handle);
     system->release((struct windows_thread *)thread, ended);
 }
 
@@ -110,6 +164,16 @@ static const NT_TIB *find_tib(HANDLE thread)
                : NULL;
 }
 
+/* Before it was protected, the program may have closed the handle and been given its value. */
+static HANDLE keep_thread(HANDLE thread, uint32_t system_id)
+{
+    thread = handle_keep(thread);
+    if (!thread || GetThreadId(thread) == system_id)
+        return thread;
+    handle_disown(thread);
+    return NULL;
+}
+
 bool windows_thread_open(struct windows_thread *thread, uint32_t system_id, uint64_t start_filetime)
 {
     const DWORD access =
@@ -118,19 +182,19 @@ bool windows_thread_open(struct windows_thread *thread, uint32_t system_id, uint
     notes->system_id = system_id;
     notes->found = system_id != nt_thread_id();
     if (notes->found) {
-        notes->handle = OpenThread(access, FALSE, system_id);
+        notes->handle = keep_thread(OpenThread(access, FALSE, system_id), system_id);
         thread->tib = notes->handle ? find_tib(notes->handle) : NULL;
         /* The id may have passed to another process since it was listed. And Wine lists a thread
            before its maker has started it: reading its registers would wait for that maker. */
         if (notes->handle && (GetProcessIdOfThread(notes->handle) != GetCurrentProcessId() ||
                               (nt_is_wine && !thread->tib))) {
-            nt.close(notes->handle);
+            handle_close(notes->handle);
             notes->handle = NULL;
         }
     } else {
-        if (!DuplicateHandle(NT_THIS_PROCESS, NT_THIS_THREAD, NT_THIS_PROCESS, &notes->handle,
-                             access, FALSE, 0))
-            notes->handle = NULL;
+        HANDLE own = NULL;
+        if (DuplicateHandle(NT_THIS_PROCESS, NT_THIS_THREAD, NT_THIS_PROCESS, &own, access, FALSE, 0))
+            notes->handle = keep_thread(own, system_id);
         thread->tib = (const void *)nt_teb();
     }
     if (notes->handle && start_filetime) {
@@ -146,7 +210,9 @@ void windows_thread_leave(struct windows_thread *thread)
 {
     if (thread->notes.leaving)
         return;
-    thread->notes.last_reading = read_clock(NT_THIS_THREAD, NULL);
+    save_name(thread);
+    /* For NT_THIS_THREAD, Wine gives the process's clock if it cannot read the thread's. */
+    thread->notes.last_reading = read_clock(thread->notes.handle, NULL);
     thread->notes.left_ns = nt_now_ns();
     __atomic_store_n(&thread->notes.leaving, 1, __ATOMIC_RELEASE);
 }

@@ -31,6 +31,8 @@ struct step {
     uint64_t spread_ns; /* up to this much longer, by chance */
 };
 
+enum clock_fault { SOUND, READS_ZERO, READS_PROCESS };
+
 struct machine_thread {
     struct thread_notes notes;
     const struct step *step; /* NULL until it starts */
@@ -41,6 +43,8 @@ struct machine_thread {
     uint64_t laps;
     struct cpu_reading exact;
     struct cpu_reading ticked; /* a whole tick for each that fell while it ran */
+    uint64_t born_ns;
+    enum clock_fault fault; /* a test may set it at any time */
     uint32_t releases;
     bool on_core;
     bool ended;

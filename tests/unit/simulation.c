@@ -39,6 +39,14 @@ static struct cpu_reading shown(struct cpu_reading exact, struct cpu_reading tic
     return ticked;
 }
 
+static struct cpu_reading clock_of(const struct machine_thread *thread)
+{
+    if (thread->fault == READS_PROCESS)
+        return shown(world.machine.exact, world.machine.ticked);
+    return thread->fault == READS_ZERO ? (struct cpu_reading){0}
+                                       : shown(thread->exact, thread->ticked);
+}
+
 uint64_t system_now_ns(struct system *system)
 {
     return system->machine.now_ns;
@@ -69,7 +77,19 @@ struct cpu_reading system_read_clock(struct system *system, const struct thread_
     const struct machine_thread *own = thread_of(thread);
     if (own->ended && system->options.platform == WINE)
         return (struct cpu_reading){0};
-    return shown(own->exact, own->ticked);
+    return clock_of(own);
+}
+
+bool system_hides_clock(struct system *system, const struct thread_notes *thread)
+{
+    enter_kernel(system);
+    return thread_of(thread)->fault == READS_ZERO;
+}
+
+uint64_t system_thread_age_ns(struct system *system, const struct thread_notes *thread)
+{
+    enter_kernel(system);
+    return system->machine.now_ns - thread_of(thread)->born_ns;
 }
 
 static enum activity activity_seen(const struct machine_thread *thread)
@@ -95,6 +115,7 @@ void system_take_samples(struct system *system, struct tallies *tallies,
         struct record_frame frame = {.address = thread->step->place};
         samples[i] = (struct sample){.taken = true,
                                      .paused = thread->notes.switches & 1,
+                                     .is_unblocked = thread->fault != SOUND && thread->step->action == WORK,
                                      .activity = activity_seen(thread),
                                      .frame = tallies_frame(tallies, frame)};
     }
@@ -116,6 +137,12 @@ void system_read_name(struct system *system, const struct thread_notes *thread, 
         memcpy(name, "worker", sizeof "worker");
 }
 
+void system_save_name(struct system *system, struct thread_notes *thread)
+{
+    (void)thread;
+    enter_kernel(system);
+}
+
 void system_release(struct system *system, struct thread_notes *thread)
 {
     system->calls++;
@@ -125,12 +152,13 @@ void system_release(struct system *system, struct thread_notes *thread)
 static void on_start(struct machine_thread *thread)
 {
     thread->notes.handle = thread;
+    thread->born_ns = world.machine.now_ns;
     sampler_introduce(&world.sampler, &thread->notes);
 }
 
 static void on_end(struct machine_thread *thread)
 {
-    thread->notes.last_reading = shown(thread->exact, thread->ticked);
+    thread->notes.last_reading = clock_of(thread);
     thread->notes.left_ns = world.machine.now_ns;
     thread->notes.leaving = 1;
 }
@@ -192,6 +220,10 @@ void simulation_end(void)
     }
     CHECK_EQUAL(wrongly_released, 0);
     CHECK_EQUAL(world.sampler.header->lost_samples, 0);
+    if (!world.options.has_faults) {
+        CHECK_EQUAL(world.sampler.header->estimated_ns, 0);
+        CHECK_EQUAL(world.sampler.header->gap_ns, 0);
+    }
 }
 
 double billed_ms(uint32_t place)

@@ -1,0 +1,75 @@
+/* base/handles.c: handles that are protected from closing, and the set of their values. */
+#include "base/handles.h"
+
+#define INVALID_HANDLE_STATUS ((NTSTATUS)0xc0000008)
+
+enum {
+    HANDLE_FLAG_INFORMATION = 4,
+    LISTED_HANDLES = 1 << 16 /* higher values have the system's protection alone */
+};
+
+static uint32_t kept[LISTED_HANDLES / 32];
+
+/* Windows ignores a handle's two lowest bits. */
+static uintptr_t index_of(HANDLE handle)
+{
+    return (uintptr_t)handle >> 2;
+}
+
+static bool is_kept(HANDLE handle)
+{
+    uintptr_t index = index_of(handle);
+    return index < LISTED_HANDLES &&
+           __atomic_load_n(&kept[index / 32], __ATOMIC_SEQ_CST) >> index % 32 & 1;
+}
+
+static void list(HANDLE handle, bool keep)
+{
+    uintptr_t index = index_of(handle);
+    if (index < LISTED_HANDLES && keep)
+        __atomic_fetch_or(&kept[index / 32], 1U << index % 32, __ATOMIC_SEQ_CST);
+    else if (index < LISTED_HANDLES)
+        __atomic_fetch_and(&kept[index / 32], ~(1U << index % 32), __ATOMIC_SEQ_CST);
+}
+
+static bool protect(HANDLE handle, bool from_close)
+{
+    BOOLEAN inherit_and_protect[] = {FALSE, from_close};
+    return NT_SUCCESS(nt.set_object(handle, HANDLE_FLAG_INFORMATION, inherit_and_protect,
+                                    sizeof inherit_and_protect));
+}
+
+HANDLE handle_keep(HANDLE handle)
+{
+    if (!handle)
+        return NULL;
+    list(handle, true);
+    if (protect(handle, true))
+        return handle;
+    list(handle, false); /* the program has closed it already */
+    return NULL;
+}
+
+void handle_disown(HANDLE handle)
+{
+    protect(handle, false);
+    list(handle, false);
+}
+
+void handle_close(HANDLE handle)
+{
+    if (!handle)
+        return;
+    handle_disown(handle);
+    nt.close(handle);
+}
+
+NTSTATUS NTAPI handles_on_close(HANDLE handle)
+{
+    return is_kept(handle) ? INVALID_HANDLE_STATUS : nt.close(handle);
+}
+
+NTSTATUS NTAPI handles_on_set_information(HANDLE handle, ULONG kind, void *value, ULONG bytes)
+{
+    return is_kept(handle) ? INVALID_HANDLE_STATUS : nt.set_object(handle, kind, value, bytes);
+}
