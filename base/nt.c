@@ -49,7 +49,9 @@ bool nt_open(void)
                                         "RtlInterlockedPushEntrySList",
                                         "LdrLockLoaderLock",
                                         "LdrUnlockLoaderLock",
-                                        "LdrRegisterDllNotification"};
+                                        "LdrRegisterDllNotification",
+                                        "RtlAddVectoredExceptionHandler",
+                                        "RtlRemoveVectoredExceptionHandler"};
     any_function *found[COUNT_OF(names)];
     _Static_assert(sizeof found == sizeof nt, "a name for each function");
     for (size_t i = 0; i < COUNT_OF(names); i++) {

@@ -54,6 +54,8 @@ struct nt_functions {
     NTSTATUS(NTAPI *lock_loader)(ULONG, ULONG *, ULONG_PTR *);
     NTSTATUS(NTAPI *unlock_loader)(ULONG, ULONG_PTR);
     NTSTATUS(NTAPI *watch_dlls)(ULONG, nt_dll_callback *, void *, void **);
+    void *(NTAPI *add_vectored_handler)(ULONG, PVECTORED_EXCEPTION_HANDLER);
+    ULONG(NTAPI *remove_vectored_handler)(void *);
 };
 
 extern struct nt_functions nt;

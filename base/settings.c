@@ -34,26 +34,26 @@ static bool set_stacks(struct settings *settings, const char *value)
     return set_choice(&settings->stacks, value, "on", "off");
 }
 
-static bool add_calls_word(struct settings *settings, const char *word)
+static bool add_calls_word(struct calls_setting *calls, const char *word)
 {
     if (text_same_caseless(word, "all")) {
-        settings->calls = CALLS_OF_ALL;
+        calls->scope = CALLS_OF_ALL;
     } else if (text_same_caseless(word, "app")) {
-        settings->calls = settings->calls == CALLS_OF_ALL ? CALLS_OF_ALL : CALLS_OF_APP;
+        calls->scope = calls->scope == CALLS_OF_ALL ? CALLS_OF_ALL : CALLS_OF_APP;
     } else if (text_same_caseless(word, "getprocaddress")) {
-        settings->count_found_functions = true;
+        calls->count_found_functions = true;
     } else if (*word) {
         const char *name = text_file_name(word);
         if (text_lacks(name, ".") || !text_lacks(name, "*?\"<>|"))
             return false;
-        text_add_bytes(&settings->listed_modules, name, strlen(name) + 1);
+        text_add_bytes(&calls->listed_modules, name, strlen(name) + 1);
     }
     return true;
 }
 
 static bool set_calls(struct settings *settings, const char *value)
 {
-    struct settings parsed = {0};
+    struct calls_setting parsed = {0};
     bool good = true;
     for (const char *start = value; good && *start && !text_same_caseless(value, "none");) {
         size_t length = 0;
@@ -69,25 +69,25 @@ static bool set_calls(struct settings *settings, const char *value)
         start += length + (start[length] != 0);
     }
     if (!good) {
-        settings_free(&parsed);
+        text_free(&parsed.listed_modules);
         return false;
     }
-    bool names_nobody = parsed.calls == CALLS_OF_LISTED && !parsed.listed_modules.bytes.count;
-    text_free(&settings->listed_modules);
-    settings->listed_modules = parsed.listed_modules;
-    settings->calls = names_nobody && parsed.count_found_functions ? CALLS_OF_APP : parsed.calls;
-    settings->count_found_functions = parsed.count_found_functions;
+    if (parsed.scope == CALLS_OF_LISTED && !parsed.listed_modules.bytes.count &&
+        parsed.count_found_functions)
+        parsed.scope = CALLS_OF_APP;
+    text_free(&settings->calls.listed_modules);
+    settings->calls = parsed;
     return true;
 }
 
-bool settings_count_calls_of(const struct settings *settings, const char *module_name,
+bool settings_count_calls_of(const struct calls_setting *calls, const char *module_name,
                              bool is_system)
 {
-    const char *names = text_string(&settings->listed_modules);
-    for (size_t at = 0; at < settings->listed_modules.bytes.count; at += strlen(names + at) + 1)
+    const char *names = text_string(&calls->listed_modules);
+    for (size_t at = 0; at < calls->listed_modules.bytes.count; at += strlen(names + at) + 1)
         if (text_same_caseless(names + at, module_name))
             return true;
-    return settings->calls == CALLS_OF_ALL || (settings->calls == CALLS_OF_APP && !is_system);
+    return calls->scope == CALLS_OF_ALL || (calls->scope == CALLS_OF_APP && !is_system);
 }
 
 static bool set_out(struct settings *settings, const char *value)
@@ -204,6 +204,6 @@ bool settings_set(struct settings *settings, enum setting setting, const char *v
 
 void settings_free(struct settings *settings)
 {
-    text_free(&settings->listed_modules);
+    text_free(&settings->calls.listed_modules);
     text_free(&settings->out);
 }

@@ -13,14 +13,19 @@ enum setting {
     SETTING_COUNT
 };
 
+/* Whose calls to DLLs are counted. */
+struct calls_setting {
+    enum { CALLS_OF_LISTED, CALLS_OF_APP, CALLS_OF_ALL } scope;
+    struct text listed_modules; /* each name is terminated */
+    bool count_found_functions; /* the results of GetProcAddress */
+};
+
 struct settings {
     uint32_t rate_hz;
     bool all_threads;
     bool stacks;
-    enum { CALLS_OF_LISTED, CALLS_OF_APP, CALLS_OF_ALL } calls;
-    struct text listed_modules; /* each name is terminated */
-    bool count_found_functions; /* the results of GetProcAddress */
-    struct text out;            /* empty for the folder at start-up */
+    struct calls_setting calls;
+    struct text out; /* empty for the folder at start-up */
 };
 
 /* "TICKPROF_RATE" and so on. */
@@ -43,7 +48,7 @@ bool settings_set(struct settings *settings, enum setting setting, const char *v
                   const char *given_as, struct text *complaint);
 
 /* Whether the imports of the module with this file name are to be counted by patching. */
-bool settings_count_calls_of(const struct settings *settings, const char *module_name,
+bool settings_count_calls_of(const struct calls_setting *calls, const char *module_name,
                              bool is_system);
 
 /* Adds `value` to `bare` without the spaces and quotes around it. */

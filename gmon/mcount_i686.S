@@ -206,8 +206,9 @@
     .cfi_def_cfa %ebp, 8
     .cfi_offset %ebp, -8
     pushl %ecx
-    andl $-64, %esp
+    andl $-16, %esp
     .if \keeps_vectors
+    andl $-64, %esp
     subl $VECTORS_BYTES, %esp
     SAVE_VECTORS %esp, _vectors_known_level
     cmpl $CALL_THROUGH_THUNK, %edx

@@ -133,8 +133,9 @@ probe:
     movq %rdx, 16(%rbp)
     movq %r8, 24(%rbp)
     movq %r9, 32(%rbp)
-    andq $-64, %rsp
+    andq $-16, %rsp
     .if \keeps_vectors
+    andq $-64, %rsp
     subq $8 * 64, %rsp
     SAVE_VECTORS %rsp, vectors_known_level(%rip)
     .endif

@@ -24,7 +24,8 @@ enum record_header_flag {
     RECORD_ALL_THREADS = 4, /* clear where only registered threads were profiled */
     RECORD_HAS_STACKS = 8,
     RECORD_SHORT_OF_MEMORY = 16, /* an allocation failed, so more may be lacking than is counted */
-    RECORD_CYCLE_TIMES = 32 /* threads were timed by cycles, which the process's ticks do not bound */
+    RECORD_CYCLE_TIMES =
+        32 /* threads were timed by cycles, which the process's ticks do not bound */
 };
 
 struct record_header {

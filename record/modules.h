@@ -30,7 +30,7 @@ struct module {
 
 enum { MOST_LOADED_MODULES = 4096, MODULE_MAP_THUNK_BYTES = 16 << 20 };
 
-/* Zero it and set `writer`. The loader's lock orders loads and unloads; look-ups take no lock. */
+/* Zero it and set `writer`. One thread at a time may load; unloads and look-ups need no lock. */
 struct module_map {
     struct record_writer *writer;
     struct module *newest; /* of all that were ever loaded, linked by `older` */

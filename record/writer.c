@@ -37,10 +37,10 @@ static enum growth add_segment(struct record_writer *writer, uint64_t claimed, u
 {
     uint32_t index = (uint32_t)(claimed >> 32);
     uint32_t first = (uint32_t)claimed;
-    uint32_t blocks = (uint32_t)max_u64(
-        is_racing ? 0 : min_u64(first / 4, MOST_SEGMENT_BLOCKS),
-        max_u64(index / SEGMENTS_PER_LEAST_BLOCK,
-                round_up(least_bytes, RECORD_BLOCK_BYTES) / RECORD_BLOCK_BYTES));
+    uint32_t blocks =
+        (uint32_t)max_u64(is_racing ? 0 : min_u64(first / 4, MOST_SEGMENT_BLOCKS),
+                          max_u64(index / SEGMENTS_PER_LEAST_BLOCK,
+                                  round_up(least_bytes, RECORD_BLOCK_BYTES) / RECORD_BLOCK_BYTES));
     if (index == RECORD_MOST_SEGMENTS || first + blocks > MOST_BLOCKS)
         return NO_ROOM;
     if (!__sync_bool_compare_and_swap(&writer->claimed, claimed,

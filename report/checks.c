@@ -11,6 +11,7 @@ enum {
     ROUNDING_NS = 32000000,        /* two steps of a coarse clock */
     STALE_NS = 150000000,          /* how far a killed process's totals may lag behind a thread's */
     LIFETIME_SLACK_NS = 300000000, /* a thread may be seen late, and short ones pool their time */
+    NOTABLE_GAP_NS = 100000000,    /* or a hundredth of the run */
     POOLED_PERIODS = 6,
     NOTABLE_ESTIMATE_PERCENT = 1,
     MAX_WARNINGS = 3
@@ -73,9 +74,9 @@ const char *const *checks_warnings(const struct profile *profile)
             seconds_of(profile->overbilled_ns),
             profile->overbilled_threads ? "a thread has more CPU time than it lived"
                                         : "the threads have more CPU time than the process");
-    if (header->gap_ns)
+    if (header->gap_ns >= min_u64(NOTABLE_GAP_NS, header->elapsed_ns / 100 + 1))
         warnings[count++] = store_format(
-            "sampling stopped for %.3f s, as the profiler's thread was killed or held up; no "
+            "sampling stopped for %.3f s, as the profiler's thread was killed or suspended; no "
             "function has that time, so shares cover only the rest",
             seconds_of(header->gap_ns));
     if (percent_of(header->estimated_ns, header->process_cpu_ns) >= NOTABLE_ESTIMATE_PERCENT)

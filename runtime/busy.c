@@ -5,7 +5,7 @@
 #include "runtime/busy.h"
 
 #include "base/bytes.h"
-#include "base/nt.h"
+#include "base/fault_guard.h"
 
 enum { SLOT_COUNT = 256, MOST_NESTING_BYTES = 65536 };
 
@@ -35,8 +35,10 @@ static bool encloses(uint64_t value, const struct busy_mark *inner)
     /* A coroutine's stack has no known end, so there it is not safe to look. */
     if (here < (uintptr_t)tib->StackLimit || here >= base)
         return true;
+    uint64_t found = 0;
     return distance + sizeof *inner <= base - here &&
-           *(const volatile uint64_t *)(here + distance) == value;
+           fault_guard_copy(&found, (const void *)(here + distance), sizeof found) &&
+           found == value;
 }
 
 static bool take(struct busy_mark *mark, size_t slot, uint64_t before)

@@ -2,6 +2,7 @@
 #include "runtime/calls.h"
 
 #include "base/bytes.h"
+#include "base/fault_guard.h"
 #include "base/memory.h"
 #include "dllhook/thunks.h"
 #include "gmon/mcount.h"
@@ -47,27 +48,48 @@ static bool pops_static_chain(const uint8_t *code)
 #endif
 }
 
-static __attribute__((noinline)) uintptr_t
-unwind_to_caller(uintptr_t to_address, const uintptr_t *from_slot, uintptr_t frame_pointer)
+/* One call on its way through the slow path. It is all that this keeps on the program's stack. */
+struct call {
+    uintptr_t to_address;
+    const uintptr_t *from_slot;
+    union {
+        uintptr_t frame_pointer;
+        uintptr_t from_address; /* once the call is to be filtered */
+    };
+    uint8_t entry;
+    bool is_filtered;
+    bool is_cygwins_main;
+};
+
+struct caller_search {
+    const struct call *call;
+    uintptr_t from_address;
+};
+
+static void unwind_to_caller(void *context)
 {
-    const struct module *module = module_map_find(&profile.modules, to_address);
-    struct stack_copy stack = {(const uint8_t *)from_slot, INT32_MAX, (uintptr_t)from_slot};
+    struct caller_search *search = context;
+    const struct call *call = search->call;
+    const struct module *module = module_map_find(&profile.modules, call->to_address);
+    struct stack_copy stack = {(const uint8_t *)call->from_slot, INT32_MAX,
+                               (uintptr_t)call->from_slot};
     struct registers registers = {
-        .pc = to_address,
-        .general = {[REGISTER_SP] = stack.address, [REGISTER_BP] = frame_pointer}};
+        .pc = call->to_address,
+        .general = {[REGISTER_SP] = stack.address, [REGISTER_BP] = call->frame_pointer}};
     bool interrupted = false;
     if (module && unwind_x86_64(&module->image, module->base, &registers, &stack, &interrupted))
-        return (uintptr_t)registers.pc;
-    return 0;
+        search->from_address = (uintptr_t)registers.pc;
 }
 
-static uintptr_t find_caller(uintptr_t to_address, const uintptr_t *from_slot, uint32_t entry,
-                             uintptr_t frame_pointer)
+static uintptr_t find_caller(const struct call *call)
 {
-    if (entry == CALL_AFTER_PROLOGUE && sizeof(void *) == 8)
-        return unwind_to_caller(to_address, from_slot, frame_pointer);
-    return from_slot[entry == CALL_BEFORE_PROLOGUE &&
-                     pops_static_chain((const uint8_t *)to_address)];
+    if (call->entry == CALL_AFTER_PROLOGUE && sizeof(void *) == 8) {
+        struct caller_search search = {call, 0};
+        fault_guard_run(unwind_to_caller, &search);
+        return search.from_address;
+    }
+    return call->from_slot[call->entry == CALL_BEFORE_PROLOGUE &&
+                           pops_static_chain((const uint8_t *)call->to_address)];
 }
 
 static uint16_t note_module_at(uintptr_t address)
@@ -93,14 +115,12 @@ static bool is_import(const void *item, const void *wanted)
 }
 
 /* Returns the id of the record of the function behind a thunk, or 0 if there is no room. */
-static uint32_t note_import(struct table *imports, uintptr_t jump_address)
+static uint32_t note_import(struct table *imports, struct call *call)
 {
-    struct thunk thunk = thunk_read((const uint8_t *)jump_address);
+    struct thunk thunk = thunk_read((const uint8_t *)call->to_address);
     uintptr_t target = *thunk.slot;
-    if (cygwin_spares_malloc() && strcmp(thunk.names + strlen(thunk.names) + 1, "__main") == 0) {
-        cygwin_note_main();
-        loader_prepare_again();
-    }
+    call->is_cygwins_main =
+        cygwin_spares_malloc() && strcmp(thunk.names + strlen(thunk.names) + 1, "__main") == 0;
     struct import_key key = {note_module_at(target), target, thunk};
     uint64_t hash = hash_mix(key.module, target);
     const struct table_slot *known = table_find(imports, hash, is_import, &key);
@@ -121,33 +141,24 @@ static uint32_t note_import(struct table *imports, uintptr_t jump_address)
     return import ? import->id : 0;
 }
 
-static __attribute__((noinline)) struct record_arc *
-add_arc(struct thread_state *state, uintptr_t from_address, uintptr_t to_address, uint32_t entry)
+static struct record_arc *add_arc(struct thread_state *state, struct call *call,
+                                  uintptr_t from_address)
 {
     struct vectors vectors;
     vectors_save(&vectors, vectors_level());
     struct own_work work = own_work_begin(state);
     struct record_arc ends = {.from_address = from_address,
-                              .to_address = to_address,
+                              .to_address = call->to_address,
                               .from_module = note_module_at(from_address - 1),
-                              .to_module = note_module_at(to_address)};
+                              .to_module = note_module_at(call->to_address)};
     struct record_arc *arc = NULL;
-    if (entry == CALL_THROUGH_THUNK)
-        ends.import = note_import(&state->imports, to_address);
-    if (ends.import || entry != CALL_THROUGH_THUNK)
+    if (call->entry == CALL_THROUGH_THUNK)
+        ends.import = note_import(&state->imports, call);
+    if (ends.import || call->entry != CALL_THROUGH_THUNK)
         arc = arc_table_add(&state->calls, &profile.writer, &ends);
     own_work_end(work);
     vectors_restore(&vectors, vectors_level());
     return arc;
-}
-
-static __attribute__((noinline)) struct thread_state *adopt_keeping_vectors(void)
-{
-    struct vectors vectors;
-    vectors_save(&vectors, vectors_level());
-    struct thread_state *state = threads_adopt(false);
-    vectors_restore(&vectors, vectors_level());
-    return state;
 }
 
 /* Returns false if the thread is paused. */
@@ -171,36 +182,80 @@ static bool catch_up(struct thread_state *state, uint32_t seen_epoch)
     return true;
 }
 
-void calls_count(uintptr_t to_address, const uintptr_t *from_slot, uint32_t entry,
-                 uintptr_t frame_pointer)
+static __attribute__((noinline)) void count(void *context)
 {
+    struct call *call = context;
+    struct thread_state *state = threads_slot();
     uint32_t seen_epoch = __atomic_load_n(&epoch, __ATOMIC_SEQ_CST);
-    if (!profile_is_running())
+    if (!profile_is_running() || !catch_up(state, seen_epoch))
         return;
-    struct thread_state *state = threads_current();
-    if (!state)
-        state = adopt_keeping_vectors();
-    if (!state || state->calls.muted || !catch_up(state, seen_epoch))
-        return;
-    uintptr_t from_address = find_caller(to_address, from_slot, entry, frame_pointer);
-    if (entry == CALL_THROUGH_THUNK)
-        calls_note_open(state, from_slot, frame_pointer);
-    struct record_arc *arc = arc_table_find(&state->calls, from_address, to_address);
+    uintptr_t from_address = find_caller(call);
+    if (call->entry == CALL_THROUGH_THUNK)
+        calls_note_open(state, call->from_slot, call->frame_pointer);
+    struct record_arc *arc = arc_table_find(&state->calls, from_address, call->to_address);
     if (!arc)
-        arc = add_arc(state, from_address, to_address, entry);
+        arc = add_arc(state, call, from_address);
     if (!arc)
         record_count(&profile.writer.header->lost_calls, 1);
     else if (!(arc->count++ & ARCS_REVIEW_MASK))
         arc_table_review(&state->calls, arc);
-    bool is_filtered = filter_is_set();
-    if (is_filtered)
+    call->from_address = from_address;
+    call->is_filtered = filter_is_set();
+    if (call->is_filtered)
         arc_table_divert(&state->calls, mcount_filter_detour);
     else if (!__atomic_load_n(&state->calls.mask, __ATOMIC_RELAXED))
         arc_table_open(&state->calls);
     if (__atomic_load_n(&epoch, __ATOMIC_SEQ_CST) != seen_epoch)
         arc_table_close(&state->calls);
-    if (is_filtered)
-        filter_pass(state, from_address, to_address, entry == CALL_THROUGH_THUNK);
+}
+
+static __attribute__((noinline)) void adopt(void *unused)
+{
+    (void)unused;
+    struct vectors vectors;
+    vectors_save(&vectors, vectors_level());
+    threads_adopt(false);
+    vectors_restore(&vectors, vectors_level());
+}
+
+/* What cannot run on a private stack: the program's filter, and the loader. */
+static __attribute__((noinline)) void finish(const struct call *call)
+{
+    struct thread_state *state = threads_slot();
+    if (call->is_cygwins_main) {
+        struct vectors vectors;
+        vectors_save(&vectors, vectors_level());
+        struct own_work work = own_work_begin(state);
+        cygwin_note_main();
+        loader_prepare_again();
+        own_work_end(work);
+        vectors_restore(&vectors, vectors_level());
+    }
+    if (call->is_filtered)
+        filter_pass(state, call->from_address, call->to_address, call->entry == CALL_THROUGH_THUNK);
+}
+
+void calls_count(uintptr_t to_address, const uintptr_t *from_slot, uint32_t entry,
+                 uintptr_t frame_pointer)
+{
+    struct call call = {to_address, from_slot, {frame_pointer}, (uint8_t)entry, false, false};
+    if (!profile_is_running() || (threads_slot() && threads_slot()->calls.muted))
+        return;
+    if (!threads_current()) {
+        struct private_stack *spare = threads_take_spare_stack();
+        if (spare) {
+            call_on_stack(adopt, NULL, &spare->caller_sp);
+            __atomic_store_n(&spare->user_id, 0, __ATOMIC_RELEASE);
+        } else {
+            adopt(NULL);
+        }
+    }
+    struct thread_state *state = threads_current();
+    if (!state)
+        return;
+    private_stack_run(&state->stack, count, &call);
+    if (call.is_filtered || call.is_cygwins_main)
+        finish(&call);
 }
 
 void calls_control(bool on)

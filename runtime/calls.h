@@ -4,7 +4,8 @@
 
 #include "runtime/threads.h"
 
-/* As mcount_missed. */
+/* As mcount_missed. It works on a private stack: with the assembly's frame, it takes at most 256
+   bytes of the program's, unless there is a filter. */
 void calls_count(uintptr_t to_address, const uintptr_t *from_slot, uint32_t entry,
                  uintptr_t frame_pointer);
 

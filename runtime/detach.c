@@ -57,7 +57,7 @@ static void free_profile(void)
     module_map_close(&profile.modules);
     output_close(&profile.output, &profile.writer);
     settings_free(&profile.settings);
-    windows_free_copies(&profile.system);
+    stack_copier_free(&profile.system.copier);
 }
 
 void detach(void)

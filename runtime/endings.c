@@ -12,6 +12,7 @@
 #include "runtime/losses.h"
 #include "runtime/profile.h"
 #include "runtime/save.h"
+#include "runtime/suspensions.h"
 #include "runtime/threads.h"
 
 typedef LPTOP_LEVEL_EXCEPTION_FILTER WINAPI set_filter_function(LPTOP_LEVEL_EXCEPTION_FILTER);
@@ -56,6 +57,9 @@ static void flush_for_good(bool has_desk, uint64_t end_ns)
     struct sampler *sampler = &profile.sampler;
     uint64_t gap_ns = excess_u64(end_ns, sampler->attended_ns);
     uint64_t least_ns = !has_desk || sampler_ends_within(0) ? DEAD_SAMPLER_GAP_NS : SAMPLER_GAP_NS;
+    if (has_desk &&
+        suspensions_held_sampler(sampler->attended_ns + 1000000000U / profile.settings.rate_hz))
+        sampler_skip_gap(sampler);
     if (has_desk ? sampler_check_for_gap(sampler, least_ns) : gap_ns >= least_ns)
         losses_note_stopped_sampler(gap_ns);
     if (has_desk)
@@ -109,7 +113,8 @@ static void note_leaving(struct thread_state *state)
 {
     handle_close(last_stateless);
     last_stateless =
-        state ? NULL : handle_keep(OpenThread(THREAD_QUERY_LIMITED_INFORMATION, FALSE, nt_thread_id()));
+        state ? NULL
+              : handle_keep(OpenThread(THREAD_QUERY_LIMITED_INFORMATION, FALSE, nt_thread_id()));
     last_state = state;
     if (state)
         windows_thread_leave(&state->thread);
@@ -133,6 +138,7 @@ void endings_notice(uint32_t reason)
     } else if (reason == DLL_THREAD_DETACH) {
         struct own_work work = own_work_begin(threads_adopt(false));
         note_leaving(work.state);
+        suspensions_note_thread_end();
         own_work_end(work);
     } else if (reason == DLL_PROCESS_DETACH &&
                (endings_process_is_ending() || sampler_ends_within(0))) {
@@ -147,31 +153,11 @@ static void NTAPI on_exit_process(NTSTATUS status)
     nt.exit_process(status);
 }
 
-/* The program's handle may not allow a query; then a copy is asked. Returns 0 on failure. */
-static uint32_t id_of(HANDLE handle, DWORD(WINAPI *get_id)(HANDLE), DWORD query_access)
-{
-    struct own_work work = own_work_begin(threads_adopt(false));
-    HANDLE copy = NULL;
-    uint32_t id = get_id(handle);
-    if (!id &&
-        DuplicateHandle(NT_THIS_PROCESS, handle, NT_THIS_PROCESS, &copy, query_access, FALSE, 0)) {
-        id = get_id(copy);
-        nt.close(copy);
-    }
-    own_work_end(work);
-    return id;
-}
-
 static bool is_this_process(HANDLE process)
 {
     return process == NT_THIS_PROCESS ||
-           id_of(process, GetProcessId, PROCESS_QUERY_LIMITED_INFORMATION) == nt_process_id();
-}
-
-static bool is_sampler(HANDLE thread)
-{
-    return profile_is_running() &&
-           id_of(thread, GetThreadId, THREAD_QUERY_LIMITED_INFORMATION) == profile.sampler_id;
+           threads_id_of(process, GetProcessId, PROCESS_QUERY_LIMITED_INFORMATION) ==
+               nt_process_id();
 }
 
 /* A thread that was killed at the desk would keep it, and sampling would stop for good. The
@@ -179,13 +165,15 @@ static bool is_sampler(HANDLE thread)
 static NTSTATUS NTAPI on_terminate_thread(HANDLE thread, NTSTATUS status)
 {
     uint32_t id = profile_is_running() && !profile_is_finished()
-                      ? id_of(thread, GetThreadId, THREAD_QUERY_LIMITED_INFORMATION)
+                      ? threads_id_of(thread, GetThreadId, THREAD_QUERY_LIMITED_INFORMATION)
                       : 0;
     if (!id || id == nt_thread_id())
         return nt.terminate_thread(thread, status);
     struct own_work work = own_work_begin(threads_current());
     HANDLE victim = handle_keep(OpenThread(SYNCHRONIZE, FALSE, id));
-    bool is_held = id == profile.sampler_id && sampler_thread_hold();
+    bool is_sampler = id == profile.sampler_id;
+    if (is_sampler)
+        sampler_thread_hold();
     bool has_desk = desk_take();
     bool kills_sampler = has_desk && profile_is_running() && id == profile.sampler_id;
     struct cpu_reading used = {0};
@@ -200,7 +188,7 @@ static NTSTATUS NTAPI on_terminate_thread(HANDLE thread, NTSTATUS status)
     handle_close(victim);
     if (kills_sampler && NT_SUCCESS(outcome))
         sampler_thread_replace(used);
-    else if (is_held && !NT_SUCCESS(outcome))
+    if (is_sampler)
         sampler_thread_release();
     if (has_desk)
         desk_leave();
@@ -244,42 +232,6 @@ static LPTOP_LEVEL_EXCEPTION_FILTER WINAPI on_set_filter(LPTOP_LEVEL_EXCEPTION_F
     return before;
 }
 
-/* A program that suspends threads, as a garbage collector does, must not see the sampler's
-   suspensions in its counts. Suspending the sampler is only pretended: a suspension arrives late,
-   perhaps when the sampler has in turn suspended the one thread that would resume it. */
-static uint32_t pretended_suspensions;
-
-static NTSTATUS pretend(int32_t change, ULONG *count)
-{
-    uint32_t before =
-        __atomic_fetch_add(&pretended_suspensions, (uint32_t)change, __ATOMIC_RELAXED);
-    if (count)
-        *count = before;
-    return 0;
-}
-
-static NTSTATUS NTAPI on_suspend_thread(HANDLE thread, ULONG *count)
-{
-    if (thread == NT_THIS_THREAD)
-        return nt.suspend_thread(thread, count);
-    if (is_sampler(thread))
-        return pretend(1, count);
-    truce_begin(&profile.truce);
-    NTSTATUS status = nt.suspend_thread(thread, count);
-    truce_end(&profile.truce);
-    return status;
-}
-
-static NTSTATUS NTAPI on_resume_thread(HANDLE thread, ULONG *count)
-{
-    if (__atomic_load_n(&pretended_suspensions, __ATOMIC_RELAXED) && is_sampler(thread))
-        return pretend(-1, count);
-    truce_begin(&profile.truce);
-    NTSTATUS status = nt.resume_thread(thread, count);
-    truce_end(&profile.truce);
-    return status;
-}
-
 void endings_open(void)
 {
     real_set_filter = (set_filter_function *)nt_find_behind_kernel32("SetUnhandledExceptionFilter");
@@ -296,8 +248,6 @@ bool endings_intercept(struct module *module)
          (any_function *)on_terminate_process},
         {"NtTerminateThread", (any_function *)nt.terminate_thread,
          (any_function *)on_terminate_thread},
-        {"NtSuspendThread", (any_function *)nt.suspend_thread, (any_function *)on_suspend_thread},
-        {"NtResumeThread", (any_function *)nt.resume_thread, (any_function *)on_resume_thread},
         {"SetUnhandledExceptionFilter", kernel32_set_filter, (any_function *)on_set_filter},
         {"SetUnhandledExceptionFilter", (any_function *)real_set_filter,
          (any_function *)on_set_filter}};

@@ -7,8 +7,7 @@
 /* Installs the crash filter. Call it before endings_intercept. */
 void endings_open(void);
 
-/* Redirects the module's ways out of the process, and its suspending of threads, through the
-   runtime. As intercept_imports. */
+/* Redirects the module's ways out of the process through the runtime. As intercept_imports. */
 bool endings_intercept(struct module *module);
 
 bool endings_process_is_ending(void);

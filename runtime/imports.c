@@ -2,6 +2,7 @@
 #include "runtime/imports.h"
 
 #include "base/bytes.h"
+#include "base/fault_guard.h"
 #include "dllhook/intercept.h"
 #include "dllhook/patch.h"
 #include "runtime/cygwin.h"
@@ -18,7 +19,7 @@ static resolve_function *real_resolve;
 static bool is_chosen(const struct module *module)
 {
     return module && profile_is_running() &&
-           settings_count_calls_of(&profile.settings, record_module_name(module->record),
+           settings_count_calls_of(profile_calls(), record_module_name(module->record),
                                    (module->record->flags & RECORD_MODULE_SYSTEM) != 0);
 }
 
@@ -29,27 +30,54 @@ static void count_losses(uint32_t *counted, uint32_t missed)
     *counted = (uint32_t)max_u64(*counted, missed);
 }
 
+struct look_up {
+    const struct module *caller;
+    const struct module *owner;
+    const char *name;
+    uintptr_t target;
+};
+
+static void wrap_found(void *context)
+{
+    struct look_up *found = context;
+    uint32_t ordinal = (uintptr_t)found->name <= UINT16_MAX ? (uint32_t)(uintptr_t)found->name : 0;
+    const char *name = ordinal ? NULL : found->name;
+    struct pe_import import;
+    if (found->caller &&
+        patch_find_delayed(found->caller, found->owner->base, name, ordinal, &import))
+        found->target = patch_wrap(&profile.modules, found->target, import.dll_name, name, ordinal);
+    else if (profile_calls()->count_found_functions)
+        found->target = patch_wrap(&profile.modules, found->target,
+                                   record_module_name(found->owner->record), name, ordinal);
+}
+
 /* A compiler's delay-load helper asks GetProcAddress, stores the answer in the slot, and jumps to
    it. So a thunk given here counts the first call too. */
 static FARPROC WINAPI on_find(HMODULE dll, const char *name)
 {
     uintptr_t target = (uintptr_t)real_find(dll, name);
-    const struct module *caller =
-        module_map_find(&profile.modules, (uintptr_t)__builtin_return_address(0));
-    const struct module *owner = module_map_find(&profile.modules, (uintptr_t)dll);
-    if (!target || !owner || !profile_is_running())
+    struct look_up found = {
+        module_map_find(&profile.modules, (uintptr_t)__builtin_return_address(0)),
+        module_map_find(&profile.modules, (uintptr_t)dll), name, target};
+    if (!target || !found.owner || !profile_is_running())
         return (FARPROC)target;
     struct own_work work = own_work_begin(threads_adopt(false));
-    uint32_t ordinal = (uintptr_t)name <= UINT16_MAX ? (uint32_t)(uintptr_t)name : 0;
-    struct pe_import import;
-    name = ordinal ? NULL : name;
-    if (caller && patch_find_delayed(caller, (uintptr_t)dll, name, ordinal, &import))
-        target = patch_wrap(&profile.modules, target, import.dll_name, name, ordinal);
-    else if (profile.settings.count_found_functions)
-        target =
-            patch_wrap(&profile.modules, target, record_module_name(owner->record), name, ordinal);
+    if (!fault_guard_run(wrap_found, &found))
+        record_count(&profile.writer.header->lost_imports, 1);
     own_work_end(work);
-    return (FARPROC)target;
+    return (FARPROC)found.target;
+}
+
+struct resolution {
+    struct module *module;
+    struct patch_watch watch;
+};
+
+static void patch_resolution(void *context)
+{
+    struct resolution *resolution = context;
+    count_losses(&resolution->module->lost_delayed,
+                 patch_resolved(&profile.modules, resolution->module, &resolution->watch));
 }
 
 /* Windows' own helper writes the slot itself, and in a protected table all the DLL's others too. */
@@ -58,18 +86,18 @@ static void *WINAPI on_resolve(void *base, const void *descriptor, void *dll_hoo
 {
     uintptr_t target =
         (uintptr_t)real_resolve(base, descriptor, dll_hook, system_hook, slot, flags);
-    struct module *module = module_map_find(&profile.modules, (uintptr_t)base);
-    if (!is_chosen(module))
+    struct resolution resolution = {module_map_find(&profile.modules, (uintptr_t)base), {slot, 0}};
+    if (!is_chosen(resolution.module))
         return (void *)target;
     struct own_work work = own_work_begin(threads_adopt(false));
-    struct patch_watch watch = {slot, 0};
     ULONG_PTR cookie = 0;
     if (NT_SUCCESS(nt.lock_loader(0, NULL, &cookie))) {
-        count_losses(&module->lost_delayed, patch_resolved(&profile.modules, module, &watch));
+        if (!fault_guard_run(patch_resolution, &resolution))
+            count_losses(&resolution.module->lost_delayed, 1);
         nt.unlock_loader(0, cookie);
     }
     own_work_end(work);
-    return (void *)(watch.thunk ? watch.thunk : target);
+    return (void *)(resolution.watch.thunk ? resolution.watch.thunk : target);
 }
 
 void imports_open(void)
@@ -77,6 +105,12 @@ void imports_open(void)
     real_find = (find_function *)nt_find_behind_kernel32("GetProcAddress");
     kernel32_find = nt_find(L"kernel32.dll", "GetProcAddress");
     real_resolve = (resolve_function *)nt_find(L"ntdll.dll", "LdrResolveDelayLoadedAPI");
+}
+
+void imports_note_unreadable(struct module *module)
+{
+    if (is_chosen(module))
+        count_losses(&module->lost_imports, 1);
 }
 
 void imports_patch(struct module *module)
@@ -88,7 +122,7 @@ void imports_patch(struct module *module)
         {"GetProcAddress", (any_function *)real_find, (any_function *)on_find},
         {"ResolveDelayLoadedAPI", (any_function *)real_resolve, (any_function *)on_resolve}};
     uint32_t missed = !patch_prepare(module);
-    bool resolves_late = profile.settings.count_found_functions ||
+    bool resolves_late = profile_calls()->count_found_functions ||
                          module->delay_descriptors.count ||
                          pe_directory(&module->image, PE_DELAY_IMPORTS).rva;
     if (resolves_late)

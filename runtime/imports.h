@@ -10,4 +10,7 @@ void imports_open(void);
 /* Patches the module if it is named, and counts its losses. The caller holds the loader's lock. */
 void imports_patch(struct module *module);
 
+/* The module's pages were protected or gone, so imports_patch did not finish. */
+void imports_note_unreadable(struct module *module);
+
 #endif

@@ -2,17 +2,21 @@
    notification, and so calls only ntdll. */
 #include "runtime/loader.h"
 
+#include "base/fault_guard.h"
 #include "base/files_windows.h"
 #include "base/inject.h"
+#include "base/memory.h"
 #include "dllhook/intercept.h"
 #include "dllhook/patch.h"
 #include "gmon/arcs_layout.h"
 #include "runtime/calls.h"
 #include "runtime/endings.h"
 #include "runtime/family.h"
+#include "runtime/faults.h"
 #include "runtime/imports.h"
 #include "runtime/losses.h"
 #include "runtime/profile.h"
+#include "runtime/suspensions.h"
 
 #include <string.h>
 
@@ -25,12 +29,18 @@ static uint32_t has_unbound;
 static uint32_t is_locked;
 
 /* Windows 10 maps DLLs, and sends their notices, outside the loader's lock. The wait ends in any
-   case, since the holder may have been suspended. */
-static void lock_modules(void)
+   case, since the holder may have been suspended; then it returns false, and leaves the work that
+   was refused to loader_catch_up. */
+static bool lock_modules(void)
 {
     uint64_t deadline_ns = nt_now_ns() + PATIENCE_NS;
-    while (__atomic_exchange_n(&is_locked, 1, __ATOMIC_ACQUIRE) && nt_pause_until(deadline_ns))
-        continue;
+    while (__atomic_exchange_n(&is_locked, 1, __ATOMIC_ACQUIRE)) {
+        if (!nt_pause_until(deadline_ns)) {
+            __atomic_store_n(&has_unbound, 1, __ATOMIC_RELAXED);
+            return false;
+        }
+    }
+    return true;
 }
 
 static void unlock_modules(void)
@@ -81,28 +91,48 @@ static void bind_copy(struct module *module)
         __atomic_store_n(beacon->tls_offset, bound_tls_offset, __ATOMIC_RELEASE);
 }
 
+struct preparation {
+    struct module *module;
+    bool loader_is_at_rest;
+};
+
 /* While the loader is filling in a module's imports it also changes their protection. */
-static void prepare(struct module *module, bool loader_is_at_rest)
+static void bind_and_redirect(void *context)
 {
+    const struct preparation *preparation = context;
+    struct module *module = preparation->module;
     bind_copy(module);
-    if (!loader_is_at_rest && !intercept_is_bound(module)) {
+    if (!preparation->loader_is_at_rest && !intercept_is_bound(module)) {
         __atomic_store_n(&has_unbound, 1, __ATOMIC_RELAXED);
         return;
     }
-    if (!endings_intercept(module) || !family_follow_children(module))
+    if (!endings_intercept(module) || !suspensions_intercept(module) || !faults_intercept(module) ||
+        !family_follow_children(module))
         losses_note_refusal();
     if (module->record)
         imports_patch(module);
+}
+
+static void prepare(struct module *module, bool loader_is_at_rest)
+{
+    if (!fault_guard_run(bind_and_redirect, &(struct preparation){module, loader_is_at_rest}) &&
+        module->record)
+        imports_note_unreadable(module);
+}
+
+static void read_headers(void *context)
+{
+    struct module *module = context;
+    bool is_image =
+        pe_open(&module->image, (const void *)module->base, NT_PAGE_BYTES, PE_LOADED) == PE_OK;
+    module->image.size = is_image ? module->image.image_bytes : 0;
 }
 
 /* Makes a module that is in no map, and has no record. */
 static bool view_module(struct module *module, const void *base)
 {
     *module = (struct module){.base = (uintptr_t)base};
-    if (pe_open(&module->image, base, NT_PAGE_BYTES, PE_LOADED) != PE_OK)
-        return false;
-    module->image.size = module->image.image_bytes;
-    return true;
+    return fault_guard_run(read_headers, module) && module->image.size;
 }
 
 static void note_load(const void *base, const UNICODE_STRING *name)
@@ -146,18 +176,30 @@ static void note_unload(const void *base)
         calls_reconsider();
 }
 
+/* Without the lock the module cannot be recorded yet, but its copy of the runtime must be bound. */
+static void note_late_load(const void *base)
+{
+    struct module unrecorded;
+    record_count(&profile.writer.header->lost_modules, 1);
+    if (view_module(&unrecorded, base))
+        prepare(&unrecorded, false);
+}
+
 static void NTAPI on_dll(ULONG reason, const struct nt_dll_notice *notice, void *context)
 {
     (void)context;
     if (!profile_is_running())
         return;
-    lock_modules();
+    bool has_lock = lock_modules();
     bool is_running = profile_is_running(); /* an attached profile may have ended meanwhile */
-    if (is_running && reason == NT_DLL_LOADED)
+    if (is_running && reason == NT_DLL_LOADED && has_lock)
         note_load(notice->base, notice->full_name);
+    else if (is_running && reason == NT_DLL_LOADED)
+        note_late_load(notice->base);
     else if (is_running && reason == NT_DLL_UNLOADED)
         note_unload(notice->base);
-    unlock_modules();
+    if (has_lock)
+        unlock_modules();
 }
 
 bool loader_open(const struct instance *instance, int32_t tls_offset)
@@ -185,31 +227,45 @@ static const LDR_DATA_TABLE_ENTRY *next_entry(const LDR_DATA_TABLE_ENTRY *entry)
 
 void loader_list(void)
 {
-    lock_modules();
+    if (!lock_modules())
+        return;
     for (const LDR_DATA_TABLE_ENTRY *entry = next_entry(NULL); entry; entry = next_entry(entry))
         note_load(entry->DllBase, &entry->FullDllName);
     unlock_modules();
 }
 
+struct failure_search {
+    struct module module;
+    bool has_failed;
+};
+
+static void read_failure(void *context)
+{
+    struct failure_search *search = context;
+    const struct beacon *beacon = find_beacon(&search->module);
+    search->has_failed = beacon && COPY_HAS(beacon, has_failed) &&
+                         is_inside(&search->module, beacon->has_failed) && *beacon->has_failed;
+}
+
 bool loader_finds_failed_copy(void)
 {
-    for (const LDR_DATA_TABLE_ENTRY *entry = next_entry(NULL); entry; entry = next_entry(entry)) {
-        struct module module;
-        const struct beacon *beacon =
-            view_module(&module, entry->DllBase) ? find_beacon(&module) : NULL;
-        if (beacon && COPY_HAS(beacon, has_failed) && is_inside(&module, beacon->has_failed) &&
-            *beacon->has_failed)
-            return true;
-    }
-    return false;
+    struct failure_search search = {0};
+    for (const LDR_DATA_TABLE_ENTRY *entry = next_entry(NULL); entry && !search.has_failed;
+         entry = next_entry(entry))
+        if (view_module(&search.module, entry->DllBase))
+            fault_guard_run(read_failure, &search);
+    return search.has_failed;
 }
 
 static void prepare_all(bool loader_is_at_rest)
 {
-    lock_modules();
-    for (uint32_t slot = 0; slot < profile.modules.slot_count; slot++)
-        if (profile.modules.loaded[slot])
-            prepare(profile.modules.loaded[slot], loader_is_at_rest);
+    if (!lock_modules())
+        return;
+    for (uint32_t slot = 0; slot < profile.modules.slot_count; slot++) {
+        struct module *module = __atomic_load_n(&profile.modules.loaded[slot], __ATOMIC_SEQ_CST);
+        if (module)
+            prepare(module, loader_is_at_rest);
+    }
     unlock_modules();
 }
 
@@ -227,28 +283,43 @@ void loader_prepare_again(void)
     nt.unlock_loader(0, cookie);
 }
 
-void loader_unpatch_all(void)
+static void unpatch(void *module)
 {
-    lock_modules();
-    for (uint32_t slot = 0; slot < profile.modules.slot_count; slot++)
-        if (profile.modules.loaded[slot])
-            patch_undo(&profile.modules, profile.modules.loaded[slot]);
-    unlock_modules();
+    patch_undo(&profile.modules, module);
 }
 
-void loader_change_calls(struct settings *wanted)
+bool loader_unpatch_all(void)
 {
+    if (!lock_modules())
+        return false;
+    for (uint32_t slot = 0; slot < profile.modules.slot_count; slot++) {
+        struct module *module = __atomic_load_n(&profile.modules.loaded[slot], __ATOMIC_SEQ_CST);
+        if (module)
+            fault_guard_run(unpatch, module);
+    }
+    unlock_modules();
+    return true;
+}
+
+int32_t loader_change_calls(struct calls_setting *wanted)
+{
+    /* The one before is never freed, since a thread that resolves an import may be reading it. */
+    struct calls_setting *calls = memory_alloc(sizeof *calls);
+    if (!calls)
+        return TICKPROF_NO_ROOM;
     ULONG_PTR cookie = 0;
     nt.lock_loader(0, NULL, &cookie);
-    /* The old list is not freed, since a thread that resolves an import may be reading it. */
-
-    profile.settings.listed_modules = wanted->listed_modules;
-    profile.settings.calls = wanted->calls;
-    profile.settings.count_found_functions = wanted->count_found_functions;
-    wanted->listed_modules = (struct text){0};
-    loader_unpatch_all();
-    prepare_all(false);
+    bool is_unpatched = loader_unpatch_all();
+    if (is_unpatched) {
+        *calls = *wanted;
+        wanted->listed_modules = (struct text){0};
+        __atomic_store_n(&profile.calls, calls, __ATOMIC_RELEASE);
+        prepare_all(false);
+    } else {
+        memory_free(calls, sizeof *calls);
+    }
     nt.unlock_loader(0, cookie);
+    return is_unpatched ? TICKPROF_OK : TICKPROF_BUSY;
 }
 
 void loader_catch_up(void)
@@ -260,25 +331,40 @@ void loader_catch_up(void)
         !NT_SUCCESS(nt.lock_loader(LOCK_TRY_ONLY, &outcome, &cookie)) || outcome != LOCK_ACQUIRED)
         return;
     __atomic_store_n(&has_unbound, 0, __ATOMIC_RELAXED);
+    loader_list();
     prepare_all(true);
     nt.unlock_loader(0, cookie);
 }
 
-static void read_file(struct record_module *record)
+struct module_file {
+    struct record_module *record;
+    const void *bytes;
+    size_t size;
+};
+
+static void identify(void *context)
 {
-    size_t size = 0;
+    const struct module_file *file = context;
+    struct record_module *record = file->record;
     struct pe_image image;
-    const void *bytes = file_map(record->path, &size);
-    if (!bytes)
-        return;
-    if (pe_open(&image, bytes, size, PE_ON_DISK) == PE_OK &&
+    if (pe_open(&image, file->bytes, file->size, PE_ON_DISK) == PE_OK &&
         image.time_stamp == record->time_stamp && image.checksum == record->checksum &&
         image.image_bytes == record->image_bytes) {
-        record->file_bytes = size;
         record->code_hash = pe_code_hash(&image);
+        record->file_bytes = file->size;
         record->link_base = image.image_base;
     }
-    UnmapViewOfFile(bytes);
+}
+
+/* A mapped file faults if it is cut short, or its drive goes away. */
+static void read_file(struct record_module *record)
+{
+    struct module_file file = {.record = record};
+    file.bytes = file_map(record->path, &file.size);
+    if (!file.bytes)
+        return;
+    fault_guard_run(identify, &file);
+    UnmapViewOfFile(file.bytes);
 }
 
 void loader_read_files(void)

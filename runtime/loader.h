@@ -23,11 +23,12 @@ void loader_prepare_all(void);
 /* As loader_prepare_all, for a caller that does not hold the lock. */
 void loader_prepare_again(void);
 
-/* Takes over the CALLS setting of `wanted`, and patches and unpatches modules to suit. */
-void loader_change_calls(struct settings *wanted);
+/* Takes over `wanted`, and patches and unpatches modules to suit. Returns a TICKPROF_ status. */
+int32_t loader_change_calls(struct calls_setting *wanted);
 
-/* Takes all thunks out of the import tables. The caller holds the loader's lock. */
-void loader_unpatch_all(void);
+/* Takes all thunks out of the import tables. The caller holds the loader's lock. Returns false,
+   with nothing changed, if a suspended thread is in the way. */
+bool loader_unpatch_all(void);
 
 /* Does what could not be done inside the loader, and tells the user what was refused there.
    The sampler's thread, away from the desk. */

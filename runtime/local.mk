@@ -30,6 +30,7 @@ runtime_cflags = $(AM_CFLAGS) -O2 -ffreestanding -mgeneral-regs-only -fno-stack-
 
 runtime_sources = \
 	$(shared_sources) $(portable_runtime_sources) \
+	base/fault_guard.c base/fault_guard.h base/private_stack.h \
 	base/files_windows.c base/files_windows.h \
 	base/freestanding.c base/memory_windows.c \
 	base/handles.c base/handles.h \
@@ -53,6 +54,8 @@ runtime_sources = \
 	runtime/detach.c runtime/detach.h \
 	runtime/endings.c runtime/endings.h \
 	runtime/entry.c runtime/etext.S \
+	runtime/faults.c runtime/faults.h \
+	runtime/suspensions.c runtime/suspensions.h \
 	runtime/family.c runtime/family.h \
 	runtime/fork.c runtime/fork.h \
 	runtime/imports.c runtime/imports.h \
@@ -69,15 +72,16 @@ runtime_sources = \
 	runtime/stock.c runtime/stock.h \
 	runtime/threads.c runtime/threads.h \
 	sampler/capture_windows.c sampler/system_windows.h sampler/threads_windows.c \
+	sampler/stack_copier.c sampler/stack_copier.h \
 	sampler/truce.c sampler/truce.h
 
 if X86_64
 runtime_arch_cflags = -mcmodel=small
-runtime_sources += gmon/mcount_x86_64.S
+runtime_sources += base/stack_x86_64.S gmon/mcount_x86_64.S
 dll_entry = dll_entry
 else
 runtime_arch_cflags = -fno-omit-frame-pointer -fno-asynchronous-unwind-tables
-runtime_sources += gmon/mcount_i686.S
+runtime_sources += base/stack_i686.S gmon/mcount_i686.S
 dll_entry = _dll_entry@12
 endif
 

@@ -82,7 +82,7 @@ static bool was_loaded(const char *name)
 /* A child inherits the setting, which was not written with it in mind. */
 static void tell_of_absent_modules(void)
 {
-    const struct text listed = profile.settings.listed_modules;
+    const struct text listed = profile_calls()->listed_modules;
     const char *names = text_string(&listed);
     struct text line = {0};
     for (size_t at = 0; at < listed.bytes.count; at += strlen(names + at) + 1)
@@ -143,7 +143,7 @@ void losses_tell_of_deep_stacks(const struct recording *recording)
     text_add(&line, " samples had stacks of more than ");
     text_add_number(&line, RECORD_MOST_FRAMES);
     text_add(&line, " frames or ");
-    text_add_number(&line, SYSTEM_MOST_STACK_MIB);
+    text_add_number(&line, STACK_COPIER_MAX_MIB);
     text_add(&line, " MiB; the totals of the outermost callers leave them out");
     say(&line);
 }

@@ -2,6 +2,7 @@
 #include "runtime/profil.h"
 
 #include "base/bytes.h"
+#include "base/fault_guard.h"
 #include "runtime/calls.h"
 #include "runtime/profile.h"
 #include "runtime/threads.h"
@@ -27,9 +28,13 @@ static void add_share(void *context, const struct record_tally *tally, uint64_t 
         scale_u64((frame->address - histogram->offset) / 2, histogram->scale, FULL_SCALE);
     if (index >= histogram->count)
         return;
+    /* The program may have freed its buffer without telling us. */
     uint8_t *counter = histogram->counters + index * 2;
-    store_le(counter,
-             min_u64(load_u16(counter) + ticks_take(&histogram->ticks, cpu_ns), UINT16_MAX), 2);
+    uint16_t ticks = 0;
+    if (!fault_guard_copy(&ticks, counter, sizeof ticks))
+        return;
+    ticks = (uint16_t)min_u64(ticks + ticks_take(&histogram->ticks, cpu_ns), UINT16_MAX);
+    fault_guard_copy(counter, &ticks, sizeof ticks);
 }
 
 static int32_t install(void *wanted)

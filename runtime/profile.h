@@ -12,12 +12,13 @@ enum profile_state { PROFILE_UNSTARTED, PROFILE_RUNNING, PROFILE_ENDED };
 struct profile {
     uint32_t state;
     struct settings settings;
+    const struct calls_setting *calls; /* in force: that of `settings`, or a later one */
     struct output output;
     struct record_writer writer;
     struct module_map modules;
     struct truce truce;
     struct system system;
-    struct sampler sampler; /* only for the holder of the desk */
+    struct sampler sampler; /* sampler.h says which parts need no desk */
     uint32_t process_id;
     uint32_t sampler_id;
     uint32_t import_count;
@@ -28,6 +29,11 @@ extern struct profile profile;
 static inline bool profile_is_running(void)
 {
     return __atomic_load_n(&profile.state, __ATOMIC_ACQUIRE) == PROFILE_RUNNING;
+}
+
+static inline const struct calls_setting *profile_calls(void)
+{
+    return __atomic_load_n(&profile.calls, __ATOMIC_ACQUIRE);
 }
 
 /* Sampling is over, though calls are still counted while the process ends. */
@@ -59,9 +65,9 @@ int32_t desk_do(int32_t (*job)(void *context), void *context);
 /* Makes the sampler's thread, suspended. It also ends the process when it is the last one left. */
 bool sampler_thread_make(void);
 
-/* Before the program kills that thread: waits until it is between rounds, where it holds no lock,
-   and keeps it there. Returns false if it does not get there soon. */
-bool sampler_thread_hold(void);
+/* Before the program suspends or kills that thread: waits, for two seconds at most, until it is
+   between rounds, where it holds no lock, and keeps it there. */
+void sampler_thread_hold(void);
 void sampler_thread_release(void);
 
 /* For the holder of the desk: starts a new thread in place of the killed one, whose clock last read

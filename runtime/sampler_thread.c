@@ -8,6 +8,7 @@
 #include "runtime/family.h"
 #include "runtime/loader.h"
 #include "runtime/profile.h"
+#include "runtime/suspensions.h"
 #include "runtime/threads.h"
 
 #define MS UINT64_C(1000000)
@@ -15,7 +16,7 @@
 #define DEAD_HOLDER UINT32_MAX
 #define LATE_NS (1 * MS)
 #define DESK_PATIENCE_NS (5000 * MS)
-#define HOLD_PATIENCE_NS (1000 * MS)
+#define HOLDER_TIMEOUT_NS (2000 * MS)
 #define LEAST_SEARCH_SPACING_NS (100 * MS)
 
 enum {
@@ -32,7 +33,7 @@ static uint32_t desk_holder; /* a thread's id */
 static uint32_t desk_wanted; /* a waiter keeps setting it, so one that is killed leaves no claim */
 static uint32_t request;
 static uint32_t crash_code;
-static uint32_t sleeper_id; /* the sampler's while it sleeps, unless it is being held there */
+static struct truce awake; /* the sampler's thread has it, as for a capture, except in its sleep */
 static uint32_t replacements;
 static HANDLE timer; /* a replacement takes it over */
 
@@ -127,36 +128,32 @@ static bool search_for_threads(void)
 static HANDLE make_timer(void)
 {
     return nt_is_wine ? NULL
-                      : handle_keep(CreateWaitableTimerExW(NULL, NULL, HIGH_RESOLUTION_TIMER, TIMER_ALL_ACCESS));
+                      : handle_keep(CreateWaitableTimerExW(NULL, NULL, HIGH_RESOLUTION_TIMER,
+                                                           TIMER_ALL_ACCESS));
 }
 
+/* Only while it sleeps may the program suspend or kill the sampler's thread. */
 static void sleep_for(uint64_t duration_ns)
 {
-    __atomic_store_n(&sleeper_id, nt_thread_id(), __ATOMIC_SEQ_CST);
     LARGE_INTEGER relative = {.QuadPart = -(int64_t)(duration_ns / 100)};
+    truce_end_capture(&awake);
     if (timer && SetWaitableTimer(timer, &relative, 0, NULL, NULL, FALSE))
         WaitForSingleObject(timer, (DWORD)(duration_ns / MS) + 100);
     else
         nt_sleep_ns(duration_ns);
-    while (!__sync_bool_compare_and_swap(&sleeper_id, nt_thread_id(), 0))
-        nt_sleep_ns(MS);
+    truce_begin_capture(&awake, HOLDER_TIMEOUT_NS);
 }
 
-bool sampler_thread_hold(void)
+void sampler_thread_hold(void)
 {
-    uint64_t deadline_ns = nt_now_ns() + HOLD_PATIENCE_NS;
-    uint32_t id = profile.sampler_id;
-    while (!__sync_bool_compare_and_swap(&sleeper_id, id, 0))
-        if (id != __atomic_load_n(&profile.sampler_id, __ATOMIC_RELAXED) ||
-            WaitForSingleObject(profile.system.sampler_thread, 0) != WAIT_TIMEOUT ||
-            !nt_pause_until(deadline_ns))
-            return false;
-    return true;
+    if (WaitForSingleObject(profile.system.sampler_thread, 0) != WAIT_TIMEOUT)
+        truce_end_capture(&awake); /* it died in a round */
+    truce_begin(&awake);
 }
 
 void sampler_thread_release(void)
 {
-    __atomic_store_n(&sleeper_id, profile.sampler_id, __ATOMIC_SEQ_CST);
+    truce_end(&awake);
 }
 
 struct schedule {
@@ -181,7 +178,12 @@ static void take_turn(struct schedule *schedule)
     }
     if (!profile_is_finished()) {
         profile.system.stopped_ns = 0;
-        sampler_round(sampler, due);
+        /* A sample that fell due while the program had this thread suspended would show the moment
+           of its resumption, and be given the time before. */
+        bool was_missed = suspensions_held_sampler(schedule->wake_ns);
+        if (was_missed)
+            sampler_skip_gap(sampler);
+        sampler_round(sampler, due && !was_missed);
         /* Wine gives the sampler no priority, so it may wait for the very thread that it is after.
          */
         if (nt_is_wine && profile.system.stopped_ns > schedule->wake_ns + LATE_NS)
@@ -202,6 +204,7 @@ static void take_turn(struct schedule *schedule)
 static DWORD WINAPI run(void *unused)
 {
     (void)unused;
+    truce_begin_capture(&awake, HOLDER_TIMEOUT_NS);
     threads_adopt(true);
     cygwin_refuse_signals();
     uint32_t expected = NOT_LISTENING;
@@ -249,24 +252,26 @@ static DWORD WINAPI run(void *unused)
     if (!profile_is_finished()) {
         DWORD last_exit_code = profile.sampler.last_exit_code;
         detach();
+        truce_end_capture(&awake);
         return last_exit_code;
     }
     /* Ending here would send the program's DLLs a notice while the process is ending. */
     while (profile_is_running()) {
-        nt_sleep_ns(MOST_SLEEP_NS);
+        sleep_for(MOST_SLEEP_NS);
         /* A crashed thread can die alone, of a second fault. We must not outlive the program. */
         uint32_t code = __atomic_load_n(&crash_code, __ATOMIC_RELAXED);
         if (code && !endings_process_is_ending() && !search_for_threads())
             nt.terminate_process(NT_THIS_PROCESS, (NTSTATUS)code);
     }
+    truce_end_capture(&awake);
     return 0;
 }
 
 bool sampler_thread_make(void)
 {
     DWORD id = 0;
-    HANDLE thread = handle_keep(CreateThread(NULL, STACK_BYTES, run, NULL,
-                                 CREATE_SUSPENDED | STACK_SIZE_PARAM_IS_A_RESERVATION, &id));
+    HANDLE thread = handle_keep(CreateThread(
+        NULL, STACK_BYTES, run, NULL, CREATE_SUSPENDED | STACK_SIZE_PARAM_IS_A_RESERVATION, &id));
     if (!thread)
         return false;
     request = NOT_LISTENING;
@@ -299,6 +304,7 @@ void sampler_thread_end_profile(uint32_t exception_code)
         return;
     }
     truce_declare_forever(&profile.truce);
+    suspensions_release_sampler();
     uint64_t deadline_ns = nt_now_ns() + DESK_PATIENCE_NS;
     while (__atomic_load_n(&request, __ATOMIC_SEQ_CST) != END_DONE && nt_pause_until(deadline_ns))
         continue;

@@ -10,6 +10,7 @@
 #include "runtime/cygwin.h"
 #include "runtime/endings.h"
 #include "runtime/family.h"
+#include "runtime/faults.h"
 #include "runtime/filter.h"
 #include "runtime/imports.h"
 #include "runtime/instance.h"
@@ -108,6 +109,7 @@ static bool prepare(bool all_threads)
 {
     profile.settings = settings_default(all_threads || family_orders());
     read_settings(&profile.settings);
+    profile.calls = &profile.settings.calls;
     if (!open_recording())
         return false;
     profile.system = (struct system){.modules = &profile.modules,
@@ -170,15 +172,17 @@ static void start_again(void)
    calls until then, and nothing would show it. */
 static bool start_first(bool all_threads)
 {
+    /* The exception handler, the sampler's thread and the redirected imports lead into this module
+       for good. */
+    HMODULE self = NULL;
+    GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
+                       (const void *)&own_beacon, &self);
+    bool catches_faults = faults_open();
     if (loader_finds_failed_copy()) {
         __atomic_store_n(&has_failed, 1, __ATOMIC_RELAXED);
         return false;
     }
-    /* The sampler's thread and the redirected imports lead into this module for good. */
-    HMODULE self = NULL;
-    GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
-                       (const void *)&own_beacon, &self);
-    if (settle_in() && start(all_threads))
+    if (catches_faults && settle_in() && start(all_threads))
         return true;
     __atomic_store_n(&has_failed, 1, __ATOMIC_RELAXED);
     tell_of_no_start();

@@ -84,7 +84,7 @@ int32_t switch_setting(const char *name, const char *value)
         !settings_set(&change.settings, change.setting, value, name, &complaint))
         status = TICKPROF_BAD_ARGUMENT;
     else if (change.setting == SETTING_CALLS)
-        loader_change_calls(&change.settings);
+        status = loader_change_calls(&change.settings.calls);
     else
         status = desk_do(apply, &change);
     settings_free(&change.settings);

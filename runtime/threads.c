@@ -6,7 +6,7 @@
 #include "runtime/busy.h"
 #include "runtime/profile.h"
 
-enum { SLOTLESS_THREADS_KNOWN = 256 };
+enum { SLOTLESS_THREADS_KNOWN = 256, SPARE_STACKS = 16 };
 
 /* A list entry needs more alignment than a state has. */
 struct pooled_state {
@@ -17,7 +17,10 @@ struct pooled_state {
 _Static_assert(sizeof(void *) == 8 || offsetof(struct thread_state, open_calls) == ARCS_OPEN_CALLS,
                "read by assembly");
 
+_Static_assert(sizeof(struct pooled_state) <= 16384, "or it would take 64 KiB of address space");
+
 uint32_t threads_tls_index;
+static struct private_stack *spare_stacks;
 static SLIST_HEADER spare_states;
 static struct thread_state *newest_state;
 
@@ -47,6 +50,9 @@ static DWORD take_tls_index(void)
 
 int32_t threads_open(void)
 {
+    spare_stacks = memory_alloc(SPARE_STACKS * sizeof *spare_stacks);
+    if (!spare_stacks)
+        return 0;
     threads_tls_index = take_tls_index();
     if (threads_tls_index == TLS_OUT_OF_INDEXES)
         return 0;
@@ -91,6 +97,8 @@ void threads_release(struct windows_thread *thread, bool ended)
     pooled->state.calls.muted = pooled->state.calls.paused = 0;
     pooled->state.phases = (struct phase_nest){0};
     pooled->state.filter = NULL;
+    if (ended)
+        pooled->state.stack.user_id = 0;
     pooled->state.open_calls = (struct open_calls){0};
     pooled->state.thread = (struct windows_thread){0};
     if (ended)
@@ -135,8 +143,10 @@ struct thread_state *threads_adopt(bool is_new)
         note_thread_without_slot();
     } else if (is_wanted) {
         state = state ? state : take_state();
-        if (state)
+        if (state) {
             state->thread.open_calls = &state->open_calls;
+            state->thread.private_stack = &state->stack;
+        }
         if (!state || !introduce(&state->thread, nt_thread_id(), is_new) ||
             !TlsSetValue(threads_tls_index, state))
             record_count(&profile.writer.header->lost_threads, 1);
@@ -144,6 +154,50 @@ struct thread_state *threads_adopt(bool is_new)
     *nt_last_error() = last_error;
     busy_unmark(&mark);
     return threads_current();
+}
+
+struct private_stack *threads_take_spare_stack(void)
+{
+    for (size_t i = 0; i < SPARE_STACKS; i++)
+        if (__sync_bool_compare_and_swap(&spare_stacks[i].user_id, 0, nt_thread_id()))
+            return &spare_stacks[i];
+    return NULL;
+}
+
+bool threads_note_suspension(uint32_t system_id)
+{
+    bool is_on_private_stack = false;
+    for (struct thread_state *state = threads_newest(); system_id && state; state = state->older)
+        if (state->thread.notes.system_id == system_id)
+            is_on_private_stack |= private_stack_note_suspension(&state->stack);
+    for (size_t i = 0; system_id && i < SPARE_STACKS; i++)
+        is_on_private_stack |=
+            __atomic_load_n(&spare_stacks[i].user_id, __ATOMIC_SEQ_CST) == system_id;
+    return is_on_private_stack;
+}
+
+/* The handle may not allow a query; then a copy is asked. */
+uint32_t threads_id_of(HANDLE handle, DWORD(WINAPI *get_id)(HANDLE), DWORD query_access)
+{
+    struct own_work work = own_work_begin(threads_adopt(false));
+    HANDLE copy = NULL;
+    uint32_t id = get_id(handle);
+    if (!id &&
+        DuplicateHandle(NT_THIS_PROCESS, handle, NT_THIS_PROCESS, &copy, query_access, FALSE, 0)) {
+        id = get_id(copy);
+        nt.close(copy);
+    }
+    own_work_end(work);
+    return id;
+}
+
+void threads_abandon_own_work(void)
+{
+    struct thread_state *state = profile_is_running() ? threads_current() : NULL;
+    if (!state)
+        return;
+    own_work_set_depth(state, 0);
+    __atomic_store_n(&state->filter, NULL, __ATOMIC_RELEASE);
 }
 
 bool threads_add_found(uint32_t system_id)

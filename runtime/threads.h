@@ -21,6 +21,7 @@ struct thread_state {
     struct phase_nest phases;
     uint64_t counters[TICKPROF_MOST_COUNTERS];
     struct thread_state *older; /* among all that there are */
+    struct private_stack stack; /* for counting calls */
 };
 
 /* Returns the value for mcount_tls_offset, or 0 on failure. */
@@ -50,6 +51,16 @@ static inline struct thread_state *threads_current(void)
    and to a call that this itself has caused. Keeps the last error. */
 struct thread_state *threads_adopt(bool is_new);
 
+/* Returns a stack on which a thread that has no state can be adopted, or NULL if all are taken.
+   The caller sets its user_id back to 0. Calls nothing. */
+struct private_stack *threads_take_spare_stack(void);
+
+/* As private_stack_note_suspension, for whichever private stack is that thread's. */
+bool threads_note_suspension(uint32_t system_id);
+
+/* The id of a thread or process, from a handle of the program's. Returns 0 on failure. */
+uint32_t threads_id_of(HANDLE handle, DWORD(WINAPI *get_id)(HANDLE), DWORD query_access);
+
 /* How the functions of tickprof.h begin. Sets *state, or returns why not. */
 static inline int32_t threads_enter(struct thread_state **state)
 {
@@ -78,26 +89,33 @@ struct thread_state *threads_newest(void);
 struct own_work {
     struct thread_state *state;
     uint32_t last_error;
+    uint16_t outer_depth;
 };
+
+static inline void own_work_set_depth(struct thread_state *state, uint16_t depth)
+{
+    __atomic_store_n(&state->thread.notes.in_profiler, depth, __ATOMIC_RELAXED);
+    state->calls.muted = depth;
+}
+
 static inline struct own_work own_work_begin(struct thread_state *state)
 {
+    struct own_work work = {state, *nt_last_error(), state ? state->calls.muted : 0};
     if (state) {
-        __atomic_store_n(&state->thread.notes.in_profiler, state->thread.notes.in_profiler + 1,
-                         __ATOMIC_RELAXED);
         __atomic_store_n(&state->calls.mask, 0, __ATOMIC_RELAXED);
-        state->calls.muted++;
+        own_work_set_depth(state, work.outer_depth + 1U);
     }
-    return (struct own_work){state, *nt_last_error()};
+    return work;
 }
 
 static inline void own_work_end(struct own_work work)
 {
     *nt_last_error() = work.last_error;
-    if (work.state) {
-        work.state->calls.muted--;
-        __atomic_store_n(&work.state->thread.notes.in_profiler,
-                         work.state->thread.notes.in_profiler - 1, __ATOMIC_RELAXED);
-    }
+    if (work.state)
+        own_work_set_depth(work.state, work.outer_depth);
 }
+
+/* The calling thread's stack has overflowed. If the program catches that, no own_work_end comes. */
+void threads_abandon_own_work(void);
 
 #endif

@@ -3,16 +3,15 @@
 #include "sampler/system_windows.h"
 
 #include "base/bytes.h"
+#include "base/fault_guard.h"
 #include "sampler/stubs.h"
 
 #include <string.h>
 
 enum {
-    COPIES_BYTES = 16 << 20, /* reserved, and committed as needed */
-    MOST_STACK_BYTES = SYSTEM_MOST_STACK_MIB << 20,
+    MOST_STACK_BYTES = STACK_COPIER_MAX_MIB << 20,
     TOP_OF_STACK_BYTES = 64, /* enough to see through a system-call stub when stacks are off */
-    COMMIT_BYTES = 65536,
-    SMALL_BATCHES_TO_SHRINK = 16,
+    TRUCE_TIMEOUT_NS = 50000000,
     QUERY_STATE = 40,
     STATE_RUNNING = 2,
     STATE_WAITING = 5
@@ -66,72 +65,22 @@ static bool read_registers(HANDLE thread, struct registers *registers)
     return true;
 }
 
-/* Returns how much was copied. Windows frees the stack and the TEB of a thread that is terminated,
-   even while it is suspended, and a coroutine's stack may border on memory that a running thread
-   frees. Under Wine the safe way is a debugger's request to the server, slow and often refused. */
-static size_t copy_foreign(void *to, const void *from, size_t bytes)
+static void copy_stack(struct system *system, const struct windows_thread *thread,
+                       struct capture *capture)
 {
-    SIZE_T copied = 0;
-    if (nt_is_wine) {
-        memcpy(to, from, bytes);
-        return bytes;
-    }
-    ReadProcessMemory(NT_THIS_PROCESS, from, to, bytes, &copied);
-    return copied;
-}
-
-/* How much can be read upwards from `sp`. */
-static size_t stack_bytes(const struct windows_thread *thread, uintptr_t sp)
-{
-    /* An ending thread may lose its TEB and its stack even while suspended. */
-    NT_TIB tib = {0};
-    if (thread->tib && !thread->notes.found && !thread->notes.leaving &&
-        copy_foreign(&tib, thread->tib, sizeof tib) == sizeof tib &&
-        sp >= (uintptr_t)tib.StackLimit && sp < (uintptr_t)tib.StackBase)
-        return (uintptr_t)tib.StackBase - sp;
-    MEMORY_BASIC_INFORMATION region;
-    if (!VirtualQuery((const void *)sp, &region, sizeof region) || region.State != MEM_COMMIT ||
-        (region.Protect != PAGE_READWRITE && region.Protect != PAGE_EXECUTE_READWRITE))
-        return 0;
-    return (uintptr_t)region.BaseAddress + region.RegionSize - sp;
-}
-
-static size_t make_room(struct system *system, size_t used, size_t wanted)
-{
-    if (!system->copies)
-        system->copies = VirtualAlloc(NULL, COPIES_BYTES, MEM_RESERVE, PAGE_READWRITE);
-    size_t end = (size_t)min_u64((used + wanted + COMMIT_BYTES - 1) / COMMIT_BYTES * COMMIT_BYTES,
-                                 COPIES_BYTES);
-    if (system->copies && end > system->committed_bytes &&
-        VirtualAlloc(system->copies, end, MEM_COMMIT, PAGE_READWRITE))
-        system->committed_bytes = end;
-    return (size_t)min_u64(wanted, system->committed_bytes - used);
-}
-
-/* Gives back what a few deep stacks took, once they no longer come. */
-static void shrink_room(struct system *system, size_t used)
-{
-    system->small_batches = used <= COMMIT_BYTES ? system->small_batches + 1 : 0;
-    if (system->small_batches == SMALL_BATCHES_TO_SHRINK &&
-        system->committed_bytes > COMMIT_BYTES &&
-        VirtualFree(system->copies + COMMIT_BYTES, system->committed_bytes - COMMIT_BYTES,
-                    MEM_DECOMMIT))
-        system->committed_bytes = COMMIT_BYTES;
-}
-
-static size_t copy_stack(struct system *system, const struct windows_thread *thread,
-                         struct capture *capture, size_t used)
-{
-    uintptr_t sp = (uintptr_t)capture->registers.general[REGISTER_SP];
+    struct registers *registers = &capture->registers;
     if (sizeof(void *) == 4 && thread->open_calls)
         capture->open_calls = *thread->open_calls;
-    size_t most = system->stacks ? MOST_STACK_BYTES : TOP_OF_STACK_BYTES;
-    size_t size = make_room(system, used, (size_t)min_u64(stack_bytes(thread, sp), most));
-    if (size) {
-        size = copy_foreign(system->copies + used, (const void *)sp, size);
-        capture->stack = (struct stack_copy){system->copies + used, size, sp};
+    /* On its private stack, a thread is taken to be where it left the program's. */
+    if (thread->private_stack &&
+        private_stack_holds(thread->private_stack, registers->general[REGISTER_SP])) {
+        registers->pc = (uintptr_t)call_on_stack_return;
+        registers->general[REGISTER_SP] = registers->general[REGISTER_BP] =
+            thread->private_stack->caller_sp;
     }
-    return size;
+    capture->stack =
+        stack_copier_take(&system->copier, thread->tib, (uintptr_t)registers->general[REGISTER_SP],
+                          system->stacks ? MOST_STACK_BYTES : TOP_OF_STACK_BYTES);
 }
 
 /* Stores the walk from its root inwards, less the profiler's own frames. */
@@ -160,15 +109,31 @@ static void store_walk(struct system *system, struct tallies *tallies, bool in_p
     }
 }
 
-static void describe(struct system *system, struct tallies *tallies, const struct capture *capture,
-                     struct sample *sample)
+struct description {
+    struct system *system;
+    const struct capture *capture;
+    struct sample *sample;
+};
+
+static void walk_copy(void *context)
 {
+    const struct description *description = context;
+    struct system *system = description->system;
+    const struct capture *capture = description->capture;
 #ifdef __x86_64__
     walk_x86_64(&system->walk, system->modules, capture->registers, &capture->stack);
 #else
     walk_i686(&system->walk, system->modules, capture->registers, &capture->stack,
               &capture->open_calls);
 #endif
+}
+
+static void find_activity(void *context)
+{
+    const struct description *description = context;
+    const struct system *system = description->system;
+    const struct capture *capture = description->capture;
+    struct sample *sample = description->sample;
     sample->activity = activity_of(&system->walk);
     bool in_call = sample->activity == ACTIVITY_IN_SYSTEM_CALL;
     if (capture->suspended_by_program || (in_call && capture->state == STATE_WAITING))
@@ -178,6 +143,20 @@ static void describe(struct system *system, struct tallies *tallies, const struc
     sample->is_unblocked = sample->activity == ACTIVITY_RUNNING &&
                            (capture->state ? capture->state != STATE_WAITING
                                            : !may_be_blocked(&system->walk, system->modules));
+}
+
+/* Both steps read the modules' code and tables, which the program may have protected or unmapped.
+ */
+static void describe(struct system *system, struct tallies *tallies, const struct capture *capture,
+                     struct sample *sample)
+{
+    struct description description = {system, capture, sample};
+    if (!fault_guard_run(walk_copy, &description)) {
+        system->walk.count = 0;
+        system->walk.complete = false;
+        walk_add(&system->walk, system->modules, capture->registers.pc);
+    }
+    fault_guard_run(find_activity, &description);
     store_walk(system, tallies, capture->in_profiler, sample);
     system->large_stacks += capture->stack.size == MOST_STACK_BYTES && !system->walk.complete &&
                             system->walk.count < RECORD_MOST_FRAMES && !sample->paused;
@@ -186,10 +165,9 @@ static void describe(struct system *system, struct tallies *tallies, const struc
 /* The captures are too large for a frame that has no stack probe, and one thread uses them. */
 static struct capture captures[SYSTEM_MOST_SAMPLES];
 
-/* Stops the threads from `first` up to `end`, copies what is needed, and lets them go. Returns how
-   much of the room for stacks is then used. */
-static size_t capture_together(struct system *system, struct thread_notes *const *threads,
-                               struct sample *samples, size_t first, size_t end, size_t used)
+/* Stops the threads from `first` up to `end`, copies what is needed, and lets them go. */
+static void capture_together(struct system *system, struct thread_notes *const *threads,
+                             struct sample *samples, size_t first, size_t end)
 {
     for (size_t i = first; i < end; i++)
         captures[i] = (struct capture){.state = scheduler_state(threads[i]->handle)};
@@ -205,7 +183,7 @@ static size_t capture_together(struct system *system, struct thread_notes *const
         const struct thread_notes *notes = threads[i];
         if (!captures[i].stopped || !read_registers(notes->handle, &captures[i].registers))
             continue;
-        used += copy_stack(system, (const struct windows_thread *)notes, &captures[i], used);
+        copy_stack(system, (const struct windows_thread *)notes, &captures[i]);
         samples[i].taken = true;
         samples[i].paused = __atomic_load_n(&notes->switches, __ATOMIC_RELAXED) & 1;
         samples[i].phase = __atomic_load_n(&notes->phase, __ATOMIC_ACQUIRE);
@@ -214,26 +192,24 @@ static size_t capture_together(struct system *system, struct thread_notes *const
     for (size_t i = first; i < end; i++)
         if (captures[i].stopped)
             nt.resume_thread(threads[i]->handle, NULL);
-    return used;
 }
 
 void system_take_samples(struct system *system, struct tallies *tallies,
                          struct thread_notes *const *threads, struct sample *samples, size_t count)
 {
-    if (!truce_begin_capture(system->truce))
+    if (!truce_begin_capture(system->truce, TRUCE_TIMEOUT_NS))
         return;
     /* Under Wine a thread that is ending, or making another, cannot be stopped while it waits for
        the host's C library, whose lock a stopped thread may hold. So they stop one at a time, the
        newest first: a short one could end while its maker waited for a core to be stopped on. */
     size_t together = nt_is_wine ? 1 : count;
-    size_t used = 0;
     for (size_t end = count; end > 0; end -= together)
-        used = capture_together(system, threads, samples, end - together, end, used);
+        capture_together(system, threads, samples, end - together, end);
     for (size_t i = 0; i < count; i++)
         if (samples[i].taken)
             describe(system, tallies, &captures[i], &samples[i]);
     truce_end_capture(system->truce);
-    shrink_room(system, used);
+    stack_copier_end_batch(&system->copier);
 }
 
 bool windows_thread_is_outside(struct system *system, const struct windows_thread *thread)
@@ -241,7 +217,7 @@ bool windows_thread_is_outside(struct system *system, const struct windows_threa
     HANDLE handle = thread->notes.handle;
     struct registers registers;
     bool outside = false;
-    if (!truce_begin_capture(system->truce))
+    if (!truce_begin_capture(system->truce, TRUCE_TIMEOUT_NS))
         return false;
     if (NT_SUCCESS(nt.suspend_thread(handle, NULL))) {
         outside =
@@ -253,12 +229,4 @@ bool windows_thread_is_outside(struct system *system, const struct windows_threa
     }
     truce_end_capture(system->truce);
     return outside || WaitForSingleObject(handle, 0) == WAIT_OBJECT_0;
-}
-
-void windows_free_copies(struct system *system)
-{
-    if (system->copies)
-        VirtualFree(system->copies, 0, MEM_RELEASE);
-    system->copies = NULL;
-    system->committed_bytes = 0;
 }

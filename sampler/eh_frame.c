@@ -183,7 +183,7 @@ static bool begins_before(const void *a, const void *b)
 static void index_module(struct module *module)
 {
     bool good = true;
-    module->frames_indexed = true;
+    module->frame_index.count = 0; /* a fault may have cut an earlier attempt short */
     for (uint32_t i = 0; good && i < module->image.section_count; i++) {
         struct pe_section section = pe_section(&module->image, i);
         if (is_eh_frame(&module->image, section))
@@ -191,6 +191,7 @@ static void index_module(struct module *module)
     }
     if (!good || !vector_sort(&module->frame_index, sizeof(struct index_entry), begins_before))
         vector_free(&module->frame_index);
+    module->frames_indexed = true;
 }
 
 bool eh_frame_find(struct module *module, uint32_t rva, struct frame_description *description)

@@ -16,8 +16,9 @@ struct account {
     struct window window;
     uint64_t cpu_ns;      /* while it was not paused */
     uint64_t overhead_ns; /* of the wall-clock time to come, what has been billed already */
-    uint64_t clocked_ns; /* what its coarse clock has shown, paused or not */
-    uint64_t unclocked_ns[ACTIVITY_WAITING]; /* what its samples stand for since its clock was read */
+    uint64_t clocked_ns;  /* what its coarse clock has shown, paused or not */
+    uint64_t
+        unclocked_ns[ACTIVITY_WAITING]; /* what its samples stand for since its clock was read */
     uint32_t phase;
     bool unsettled;
     bool on_trial; /* it may prove short, so its samples are held back from the recording */

@@ -28,8 +28,8 @@ struct thread {
     uint64_t recent_cpu_ns;
     uint32_t waits; /* samples in a row */
     uint32_t switches_at_reading;
-    bool has_run; /* it has been seen active */
-    bool rewoken; /* it has been cold, and then active again */
+    bool has_run;      /* it has been seen active */
+    bool rewoken;      /* it has been cold, and then active again */
     bool clock_failed; /* see sampler/audit.h */
     bool chosen;
     bool suspect; /* it may have ended */

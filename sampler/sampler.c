@@ -368,6 +368,26 @@ static uint64_t bill_as_unsampled(struct sampler *sampler, struct thread *thread
     return account->cpu_ns - before_ns;
 }
 
+/* Returns the CPU time that the gap held. */
+static uint64_t bill_gap(struct sampler *sampler, uint64_t now_ns)
+{
+    empty_inbox(sampler, now_ns);
+    rota_survey(sampler, now_ns);
+    uint64_t missed_ns = 0;
+    for (size_t i = 0; i < sampler->threads.count; i++)
+        missed_ns += bill_as_unsampled(sampler, thread_at(sampler, i), now_ns);
+    sampler->round_ns = now_ns;
+    sampler->attended_ns = system_now_ns(sampler->system);
+    return missed_ns;
+}
+
+void sampler_skip_gap(struct sampler *sampler)
+{
+    uint64_t now_ns = system_now_ns(sampler->system);
+    sampler->header->gap_ns += now_ns - sampler->attended_ns;
+    bill_gap(sampler, now_ns);
+}
+
 bool sampler_check_for_gap(struct sampler *sampler, uint64_t least_ns)
 {
     uint64_t now_ns = system_now_ns(sampler->system);
@@ -378,18 +398,11 @@ bool sampler_check_for_gap(struct sampler *sampler, uint64_t least_ns)
     /* Nothing was missed if the whole process stood still, as it does in a debugger. */
     uint64_t before_ns = sampler->header->process_cpu_ns;
     sampler_read_process_clock(sampler);
-    if (sampler->header->process_cpu_ns < before_ns + max_u64(gap_ns / 20, NOTABLE_GAP_CPU_NS))
+    if (sampler->header->process_cpu_ns < before_ns + max_u64(gap_ns / 20, NOTABLE_GAP_CPU_NS) ||
+        bill_gap(sampler, now_ns) < NOTABLE_GAP_CPU_NS)
         return false;
-    empty_inbox(sampler, now_ns);
-    rota_survey(sampler, now_ns);
-    uint64_t missed_ns = 0;
-    for (size_t i = 0; i < sampler->threads.count; i++)
-        missed_ns += bill_as_unsampled(sampler, thread_at(sampler, i), now_ns);
-    sampler->round_ns = now_ns;
-    sampler->attended_ns = system_now_ns(sampler->system);
-    if (missed_ns >= NOTABLE_GAP_CPU_NS)
-        sampler->header->gap_ns += gap_ns;
-    return missed_ns >= NOTABLE_GAP_CPU_NS;
+    sampler->header->gap_ns += gap_ns;
+    return true;
 }
 
 void sampler_round(struct sampler *sampler, bool take_samples)

@@ -28,11 +28,11 @@ struct sampler {
     struct table by_id;
 
     uint64_t started_ns;
-    uint64_t reset_ns;  /* the start, or the last reset */
-    uint64_t round_ns;  /* the last round with samples */
-    uint64_t totals_ns; /* the last reading of the process's clock */
+    uint64_t reset_ns;    /* the start, or the last reset */
+    uint64_t round_ns;    /* the last round with samples */
+    uint64_t totals_ns;   /* the last reading of the process's clock */
     uint64_t attended_ns; /* the end of the last round, or of other work on the list */
-    bool reads_clocks;  /* this round does */
+    bool reads_clocks;    /* this round does */
     bool has_failed_clocks;
     size_t peak_threads;
     uint64_t unprofiled_process_ns;
@@ -82,9 +82,12 @@ void sampler_round(struct sampler *sampler, bool take_samples);
    `final`, nothing recorded so far will change again. */
 void sampler_flush(struct sampler *sampler, bool final);
 
-/* If there has been no round for `least_ns`, the CPU time used since then is billed as not sampled,
-   and the header's `gap_ns` grows. Returns whether it did. Each round and flush checks this for
-   SAMPLER_GAP_NS. */
+/* Bills the CPU time used since the last round as not sampled, and adds to the header's `gap_ns`.
+ */
+void sampler_skip_gap(struct sampler *sampler);
+
+/* Does the same if there has been no round for `least_ns`, while the program worked. Returns
+   whether it did. Each round and flush checks this for SAMPLER_GAP_NS. */
 bool sampler_check_for_gap(struct sampler *sampler, uint64_t least_ns);
 
 /* Brings the header's `process_cpu_ns` up to date. */

@@ -3,19 +3,20 @@
 #define SAMPLER_SYSTEM_WINDOWS_H
 
 #include "base/nt.h"
+#include "base/private_stack.h"
+#include "sampler/stack_copier.h"
 #include "sampler/system.h"
 #include "sampler/truce.h"
 #include "sampler/unwind.h"
 
-enum { SYSTEM_MOST_STACK_MIB = 8 };
-
 /* Notes, with what only Windows has. */
 struct windows_thread {
     struct thread_notes notes;
-    char name[RECORD_NAME_BYTES];        /* that it gave itself or had at its end, or empty */
-    const struct open_calls *open_calls; /* or NULL */
-    bool hid_clock;                      /* as system_hides_clock was at its end */
-    const NT_TIB *tib;                   /* NULL if unknown */
+    char name[RECORD_NAME_BYTES];              /* that it gave itself or had at its end, or empty */
+    const struct open_calls *open_calls;       /* or NULL */
+    const struct private_stack *private_stack; /* or NULL */
+    const NT_TIB *tib;                         /* NULL if unknown */
+    bool hid_clock;                            /* as system_hides_clock was at its end */
 };
 
 /* Zero it, and set the fields down to `release`. */
@@ -29,9 +30,7 @@ struct system {
     struct cpu_reading killed_samplers; /* what those before `sampler_thread` had used */
     uint64_t stopped_ns;   /* when a round first got to stop a thread; the caller zeroes it */
     uint64_t large_stacks; /* samples that were cut for their size; the caller may zero it */
-    uint8_t *copies;       /* room for the stacks of one batch */
-    size_t committed_bytes;
-    uint32_t small_batches; /* in a row */
+    struct stack_copier copier;
     struct walk walk;
 };
 
@@ -45,9 +44,6 @@ void windows_thread_leave(struct windows_thread *thread);
 
 /* Stops the thread for a moment. Returns true if it has ended, or is not inside the runtime. */
 bool windows_thread_is_outside(struct system *system, const struct windows_thread *thread);
-
-/* Frees the room for stacks. */
-void windows_free_copies(struct system *system);
 
 /* Adds the ids of the process's threads to a vector of uint32_t. Slow, and it may use the heap. */
 bool windows_list_threads(struct vector *ids);

@@ -193,7 +193,8 @@ bool windows_thread_open(struct windows_thread *thread, uint32_t system_id, uint
         }
     } else {
         HANDLE own = NULL;
-        if (DuplicateHandle(NT_THIS_PROCESS, NT_THIS_THREAD, NT_THIS_PROCESS, &own, access, FALSE, 0))
+        if (DuplicateHandle(NT_THIS_PROCESS, NT_THIS_THREAD, NT_THIS_PROCESS, &own, access, FALSE,
+                            0))
             notes->handle = keep_thread(own, system_id);
         thread->tib = (const void *)nt_teb();
     }

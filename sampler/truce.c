@@ -3,7 +3,7 @@
 
 #include "base/nt.h"
 
-enum { PROGRAM_PATIENCE_NS = 2000000000, SAMPLER_PATIENCE_NS = 50000000, TURN_NS = 5000000 };
+enum { PROGRAM_PATIENCE_NS = 2000000000, TURN_NS = 5000000 };
 
 /* In truce.capturing. */
 enum { IDLE, ASKING, CAPTURING };
@@ -63,9 +63,9 @@ void truce_declare_forever(struct truce *truce)
     __atomic_store_n(&truce->forever, 2, __ATOMIC_SEQ_CST);
 }
 
-bool truce_begin_capture(struct truce *truce)
+bool truce_begin_capture(struct truce *truce, uint64_t timeout_ns)
 {
-    uint64_t deadline_ns = nt_now_ns() + SAMPLER_PATIENCE_NS;
+    uint64_t deadline_ns = nt_now_ns() + timeout_ns;
     uint32_t holders = 0;
     do {
         __atomic_store_n(&truce->capturing, ASKING, __ATOMIC_SEQ_CST);

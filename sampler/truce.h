@@ -23,8 +23,9 @@ void truce_end(struct truce *truce); /* waits out a capture that began once the 
    suspended just then, the ending one included, would never be resumed. */
 void truce_declare_forever(struct truce *truce);
 
-/* The sampler's side. Returns false, with nothing to end, once the truce is forever. */
-bool truce_begin_capture(struct truce *truce);
+/* The sampler's side. It goes ahead in spite of holders after `timeout_ns`. Returns false, with
+   nothing to end, once the truce is forever. */
+bool truce_begin_capture(struct truce *truce, uint64_t timeout_ns);
 void truce_end_capture(struct truce *truce);
 
 #endif

@@ -12,12 +12,13 @@ static void set_each(const char *value)
         struct settings before = settings;
         bool good = settings_set(&settings, setting, value, setting_variable(setting), &complaint);
         EXPECT(good == !complaint.bytes.count && text_lacks(text_string(&complaint), "\r\n"));
-        EXPECT(good || (settings.rate_hz == before.rate_hz && settings.calls == before.calls &&
-                        settings.out.bytes.count == before.out.bytes.count));
+        EXPECT(good ||
+               (settings.rate_hz == before.rate_hz && settings.calls.scope == before.calls.scope &&
+                settings.out.bytes.count == before.out.bytes.count));
         EXPECT(settings.rate_hz >= 1 && settings.rate_hz <= 10000);
         text_free(&complaint);
     }
-    settings_count_calls_of(&settings, "zlib1.dll", false);
+    settings_count_calls_of(&settings.calls, "zlib1.dll", false);
     settings_free(&settings);
 }
 

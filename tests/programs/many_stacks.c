@@ -10,15 +10,15 @@ static void (*volatile sides[2])(int, unsigned long long);
 static volatile unsigned sink;
 static volatile LONG stop;
 
-#define SIDE(name)                                                               \
-    KEEP void name(int depth, unsigned long long path)                           \
-    {                                                                            \
-        if (depth)                                                               \
-            sides[path >> 63](depth - 1, path * 6364136223846793005ULL + 1);     \
-        else                                                                     \
-            for (int i = 0; i < 500000; i++)                                     \
-                sink = sink * 3 + 1;                                             \
-        sink++;                                                                  \
+#define SIDE(name)                                                           \
+    KEEP void name(int depth, unsigned long long path)                       \
+    {                                                                        \
+        if (depth)                                                           \
+            sides[path >> 63](depth - 1, path * 6364136223846793005ULL + 1); \
+        else                                                                 \
+            for (int i = 0; i < 500000; i++)                                 \
+                sink = sink * 3 + 1;                                         \
+        sink++;                                                              \
     }
 SIDE(left)
 SIDE(right)

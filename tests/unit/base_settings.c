@@ -71,7 +71,7 @@ TEST(a_folder_keeps_its_case_and_inner_spaces)
 
 static bool counts(const char *module_name, bool is_system)
 {
-    return settings_count_calls_of(&settings, module_name, is_system);
+    return settings_count_calls_of(&settings.calls, module_name, is_system);
 }
 
 TEST(calls_are_counted_for_no_module_the_apps_own_or_all)
@@ -79,7 +79,7 @@ TEST(calls_are_counted_for_no_module_the_apps_own_or_all)
     CHECK(set(SETTING_CALLS, "None") && !counts("a.exe", false));
     CHECK(set(SETTING_CALLS, "APP") && counts("a.exe", false) && !counts("user32.dll", true));
     CHECK(set(SETTING_CALLS, "all,app") && counts("user32.dll", true));
-    CHECK(!settings.count_found_functions);
+    CHECK(!settings.calls.count_found_functions);
 }
 
 TEST(a_list_of_modules_names_files)
@@ -93,7 +93,7 @@ TEST(a_list_of_modules_names_files)
 
 TEST(getprocaddress_alone_implies_app)
 {
-    CHECK(set(SETTING_CALLS, "GetProcAddress") && settings.count_found_functions);
+    CHECK(set(SETTING_CALLS, "GetProcAddress") && settings.calls.count_found_functions);
     CHECK(counts("a.exe", false));
     CHECK(set(SETTING_CALLS, "b.dll,getprocaddress") && !counts("a.exe", false));
 }

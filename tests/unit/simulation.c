@@ -113,11 +113,12 @@ void system_take_samples(struct system *system, struct tallies *tallies,
         if (thread->ended)
             continue;
         struct record_frame frame = {.address = thread->step->place};
-        samples[i] = (struct sample){.taken = true,
-                                     .paused = thread->notes.switches & 1,
-                                     .is_unblocked = thread->fault != SOUND && thread->step->action == WORK,
-                                     .activity = activity_seen(thread),
-                                     .frame = tallies_frame(tallies, frame)};
+        samples[i] =
+            (struct sample){.taken = true,
+                            .paused = thread->notes.switches & 1,
+                            .is_unblocked = thread->fault != SOUND && thread->step->action == WORK,
+                            .activity = activity_seen(thread),
+                            .frame = tallies_frame(tallies, frame)};
     }
     for (size_t i = 0; i < count; i++)
         enter_kernel(system);

@@ -19,7 +19,7 @@ struct options {
     uint32_t rate_hz; /* 0 for 100 */
     uint32_t late_ns; /* the sampler wakes up to this much late */
     bool calibrated;
-    bool has_faults; /* else no clock may be taken to have failed, and no gap be found */
+    bool has_faults;    /* else no clock may be taken to have failed, and no gap be found */
     bool wakes_on_tick; /* as it does without a high-resolution timer */
 };
 
