@@ -2,6 +2,7 @@
 #include "report/checks.h"
 
 #include "base/bytes.h"
+#include "report/grid.h"
 #include "report/message.h"
 #include "report/store.h"
 
