@@ -7,6 +7,7 @@
 
 #include "base/bytes.h"
 #include "base/handles.h"
+#include "base/say.h"
 #include "dllhook/intercept.h"
 #include "runtime/calls.h"
 #include "runtime/losses.h"
@@ -192,8 +193,8 @@ static NTSTATUS NTAPI on_terminate_thread(HANDLE thread, NTSTATUS status)
         sampler_thread_release();
     if (has_desk)
         desk_leave();
-    else if (NT_SUCCESS(outcome))
-        desk_note_death(id);
+    else if (NT_SUCCESS(outcome) && desk_note_death(id))
+        say_string("a thread was killed inside the profiler, so time is no longer sampled");
     own_work_end(work);
     return outcome;
 }

@@ -54,9 +54,9 @@ static inline uint64_t profile_elapsed_ns(void)
 bool desk_take(void);
 void desk_leave(void);
 
-/* If that thread died at the desk, the sampler's state is not to be trusted: sampling stops, and
-   nobody waits for the desk again. */
-void desk_note_death(uint32_t thread_id);
+/* If that thread died or overflowed its stack at the desk, the sampler's state is not to be
+   trusted: sampling stops, nobody waits for the desk again, and the result is true. */
+bool desk_note_death(uint32_t thread_id);
 
 /* Does a job at the desk, as the runtime's own work, for a function of tickprof.h. Returns the
    job's status, or why it could not be done. */

@@ -1,7 +1,6 @@
 /* runtime/sampler_thread.c: the thread that drives the sampler, and the desk that it shares. */
 #include "base/bytes.h"
 #include "base/handles.h"
-#include "base/say.h"
 #include "runtime/cygwin.h"
 #include "runtime/detach.h"
 #include "runtime/endings.h"
@@ -64,10 +63,9 @@ void desk_leave(void)
     __atomic_store_n(&desk_holder, 0, __ATOMIC_RELEASE);
 }
 
-void desk_note_death(uint32_t thread_id)
+bool desk_note_death(uint32_t thread_id)
 {
-    if (__sync_bool_compare_and_swap(&desk_holder, thread_id, DEAD_HOLDER))
-        say_string("a thread was killed inside the profiler, so time is no longer sampled");
+    return __sync_bool_compare_and_swap(&desk_holder, thread_id, DEAD_HOLDER);
 }
 
 int32_t desk_do(int32_t (*job)(void *context), void *context)

@@ -8,8 +8,8 @@
 
 enum { PRIVATE_STACK_TIMEOUT_NS = 1000000000 };
 
-static uint32_t sampler_suspender_id; /* while the sampler's thread is suspended; else 0 */
-static uint64_t sampler_resumed_ns;
+static uint32_t sampler_suspender_id;        /* while the sampler's thread is suspended; else 0 */
+static volatile uint64_t sampler_resumed_ns; /* written while it is still suspended */
 
 static uint32_t id_of_thread(HANDLE thread)
 {
@@ -80,7 +80,7 @@ static NTSTATUS NTAPI on_resume_thread(HANDLE thread, ULONG *count)
                       id_of_thread(thread) == profile.sampler_id;
     truce_begin(&profile.truce);
     if (is_sampler)
-        __atomic_store_n(&sampler_resumed_ns, nt_now_ns(), __ATOMIC_SEQ_CST);
+        sampler_resumed_ns = nt_now_ns();
     NTSTATUS status = nt.resume_thread(thread, &before);
     if (is_sampler && NT_SUCCESS(status) && before <= 1)
         __atomic_store_n(&sampler_suspender_id, 0, __ATOMIC_SEQ_CST);
@@ -102,8 +102,7 @@ bool suspensions_held_sampler(uint64_t due_ns)
 {
     bool is_held = nt_thread_id() != profile.sampler_id &&
                    __atomic_load_n(&sampler_suspender_id, __ATOMIC_SEQ_CST);
-    return (is_held ? nt_now_ns() : __atomic_load_n(&sampler_resumed_ns, __ATOMIC_SEQ_CST)) >
-           due_ns;
+    return (is_held ? nt_now_ns() : sampler_resumed_ns) > due_ns;
 }
 
 void suspensions_release_sampler(void)
@@ -112,7 +111,7 @@ void suspensions_release_sampler(void)
         __atomic_exchange_n(&sampler_suspender_id, 0, __ATOMIC_SEQ_CST) ? open_sampler() : NULL;
     if (!sampler)
         return;
-    __atomic_store_n(&sampler_resumed_ns, nt_now_ns(), __ATOMIC_SEQ_CST);
+    sampler_resumed_ns = nt_now_ns();
     for (ULONG before = 0; NT_SUCCESS(nt.resume_thread(sampler, &before)) && before > 1;)
         continue;
     nt.close(sampler);

@@ -197,6 +197,7 @@ void threads_abandon_own_work(void)
     if (!state)
         return;
     own_work_set_depth(state, 0);
+    desk_note_death(nt_thread_id());
     __atomic_store_n(&state->filter, NULL, __ATOMIC_RELEASE);
 }
 

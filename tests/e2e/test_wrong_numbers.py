@@ -1,35 +1,18 @@
 """What would falsify a profile is mended, or else the report says so."""
 
 import struct
-import time
 
 import pytest
 
-from harness.process import ON_WINDOWS, Process
+from harness import ways
+from harness.process import ON_WINDOWS
 from harness.scripted import Script
-from harness.target import Link
 
 SHORT_OF_MEMORY = 16
 
 
 def profile(work, way, *arguments):
-    """Runs the program linked, under run, or attached to. Returns its standard error."""
-    exe = work.build("wrong_numbers.c", link=Link.PG if way == "linked" else Link.PLAIN)
-    if way == "linked":
-        return work.run(exe, *arguments, status=7, timeout=60).err
-    if way == "run":
-        return work.tickprof("run", exe, *arguments, status=7).err
-    with work.start(exe, *arguments, env={"WAIT_FOR_LINE": "1"}) as target:
-        with Process([work.target.command, "attach", target.read_line()], work.folder) as attach:
-            recording = work.folder / "gmon.out.tick"
-            deadline = time.monotonic() + 60
-            # Until the sampler has made some rounds.
-            while not recording.exists() or recording.read_bytes()[72:73] < b"\5":
-                assert time.monotonic() < deadline
-                time.sleep(0.05)
-            err = target.finish(7, stdin="\n").err
-            attach.finish(0)
-    return err
+    return ways.profile(work, way, "wrong_numbers.c", *arguments).err
 
 
 def assert_even_halves(work):

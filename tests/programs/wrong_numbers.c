@@ -1,11 +1,5 @@
-/* wrong_numbers.exe HOW [ARGUMENT]: does what could falsify a profile, and exits with 7. With
-   WAIT_FOR_LINE set, it first prints its process id and waits for a line of input. */
-#include "spin.h"
-
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <windows.h>
+/* wrong_numbers.exe HOW [ARGUMENT]: does what could falsify a profile. */
+#include "ways.h"
 
 #include <tlhelp32.h>
 
@@ -145,11 +139,7 @@ int main(int argc, char **argv)
 {
     const char *how = argv[1];
     argument = argc > 2 ? argv[2] : "";
-    if (getenv("WAIT_FOR_LINE")) {
-        printf("%lu\n", GetCurrentProcessId());
-        fflush(stdout);
-        getchar();
-    }
+    wait_for_attach();
     if (strcmp(how, "names") == 0) {
         name_threads();
         return 7;

@@ -1,0 +1,40 @@
+"""The three ways into a program: linked, under `run`, and by `attach`."""
+
+import time
+
+from harness.process import Argument, Process, Result, run
+from harness.target import Link
+from harness.workspace import Workspace
+
+WAYS = ("linked", "run", "attach")
+STATUS = 7
+TIMEOUT_SECONDS = 60.0
+ROUNDS_OFFSET = 72
+
+
+def has_sampled(work: Workspace) -> bool:
+    recording = work.folder / "gmon.out.tick"
+    header = recording.read_bytes()[:ROUNDS_OFFSET + 8] if recording.exists() else b""
+    return int.from_bytes(header[ROUNDS_OFFSET:], "little") > 4
+
+
+def profile(work: Workspace, way: str, source: str, *arguments: Argument, rate_hz: int = 100,
+            calls: str | None = None) -> Result:
+    """Profiles a program that begins with wait_for_attach() and ends with STATUS."""
+    exe = work.build(source, link=Link.PG if way == "linked" else Link.PLAIN)
+    settings = {"TICKPROF_RATE": str(rate_hz)} | ({"TICKPROF_CALLS": calls} if calls else {})
+    if way == "linked":
+        return work.run(exe, *arguments, env=settings, status=STATUS, timeout=TIMEOUT_SECONDS)
+    if way == "run":
+        return run([work.target.command, "run", exe, *arguments], work.folder, settings, STATUS,
+                   timeout=TIMEOUT_SECONDS)
+    with work.start(exe, *arguments, env={"WAIT_FOR_LINE": "1"}) as target:
+        with Process([work.target.command, "attach", target.read_line()], work.folder,
+                     settings) as attach:
+            deadline = time.monotonic() + TIMEOUT_SECONDS
+            while not has_sampled(work):
+                assert time.monotonic() < deadline, "attach did not start to sample"
+                time.sleep(0.02)
+            result = target.finish(STATUS, stdin="\n", timeout=TIMEOUT_SECONDS)
+            attach.finish(0)
+    return result
