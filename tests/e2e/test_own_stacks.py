@@ -29,7 +29,7 @@ def test_time_on_other_stacks_lands_in_the_right_functions(work, way, scenario):
 def test_counting_takes_little_of_the_programs_stack(work, way):
     plain = work.build("small_stacks.c", link=Link.PLAIN, name="plain.exe")
     alone = work.run(plain, "depth", status=STATUS).out.split()
-    profiled = profile(work, way, "small_stacks.c", "depth", calls="kernel32.dll").out.split()
+    profiled = profile(work, way, "small_stacks.c", "depth", calls="app").out.split()
     assert len(alone) == len(profiled) == 2
     assert max(int(ours) - int(own) for ours, own in zip(profiled, alone)) <= MAX_STACK_BYTES
     assert work.report().calls("GetCurrentThreadId") >= 2
