@@ -89,6 +89,12 @@ uint64_t clock_best_ns(const struct clock_model *model, struct cpu_reading readi
                  : reading.user_ns + reading.kernel_ns;
 }
 
+uint64_t clock_cycles_of(const struct clock_model *model, uint64_t cpu_ns)
+{
+    const struct clock_span *scale = scale_of(model);
+    return scale ? scale_u64(cpu_ns, scale->cycles, scale->cpu_ns) : 0;
+}
+
 struct cpu_reading clock_advance(struct clock_model *model, struct cpu_reading *last,
                                  struct clock_span *span, struct cpu_reading now, uint64_t wall_ns)
 {

@@ -50,6 +50,9 @@ struct cpu_reading clock_advance(struct clock_model *model, struct cpu_reading *
 /* The CPU time of a whole reading: by its cycles where their worth is known. */
 uint64_t clock_best_ns(const struct clock_model *model, struct cpu_reading reading);
 
+/* The cycles that `cpu_ns` is worth, or 0 where that is not known. */
+uint64_t clock_cycles_of(const struct clock_model *model, uint64_t cpu_ns);
+
 /* The resolution of the coarse clock. */
 uint64_t clock_step_ns(const struct clock_model *model);
 

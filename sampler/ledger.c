@@ -78,6 +78,7 @@ void ledger_add_estimate(struct ledger *ledger, struct account *account, enum ac
     bool in_kernel = activity == ACTIVITY_IN_SYSTEM_CALL;
     *(in_kernel ? &account->reading.kernel_ns : &account->reading.user_ns) += cpu_ns;
     *(in_kernel ? &account->window.kernel_ns : &account->window.user_ns) += cpu_ns;
+    account->reading.cycles += clock_cycles_of(&ledger->clock, cpu_ns);
     account->clocked_ns += cpu_ns;
     account->cpu_ns += cpu_ns;
     account->unsettled = true;

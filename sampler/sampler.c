@@ -166,9 +166,11 @@ static void read_clock(struct sampler *sampler, struct thread *thread)
     uint64_t now_ns = system_now_ns(sampler->system);
     if (thread_is_leaving(thread) && clock_is_zero(reading))
         reading = thread->notes->last_reading;
+    /* A clock that comes back shows older time too, which says nothing of a cycle's worth. */
+    uint64_t wall_ns = thread->read_ns && !thread->clock_failed ? now_ns - thread->read_ns : 0;
     reading = audit_reading(sampler, thread, reading, now_ns);
-    uint64_t used_ns = ledger_add_reading(&sampler->ledger, &thread->account, reading,
-                                          thread->read_ns ? now_ns - thread->read_ns : 0, billable);
+    uint64_t used_ns =
+        ledger_add_reading(&sampler->ledger, &thread->account, reading, wall_ns, billable);
     thread->read_ns = now_ns;
     thread->recent_cpu_ns += used_ns;
     if (thread->recent_cpu_ns >= ACTIVE_CPU_NS) {
