@@ -14,8 +14,8 @@ shared_sources = \
 	base/bytes.h \
 	base/dice.c base/dice.h \
 	base/memory.h \
-	base/pe.c base/pe.h base/pe_links.c \
-	base/pe_symbols.c base/pe_symbols.h \
+	pe/pe.c pe/pe.h pe/pe_links.c \
+	pe/pe_symbols.c pe/pe_symbols.h \
 	base/printf_like.h \
 	base/settings.c base/settings.h \
 	base/table.c base/table.h \

@@ -1,8 +1,8 @@
 /* cli/doctor.c: tickprof doctor, which profiles tickprof-doctor.exe and compares with the truth. */
 #include "base/bytes.h"
-#include "base/pe.h"
 #include "cli/launch.h"
 #include "doctor/findings.h"
+#include "pe/pe.h"
 #include "report/grid.h"
 #include "report/message.h"
 #include "report/profile.h"

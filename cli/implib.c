@@ -1,7 +1,7 @@
 /* cli/implib.c: tickprof implib. */
 #include "dllhook/implib.h"
-#include "base/pe.h"
 #include "cli/command.h"
+#include "pe/pe.h"
 #include "report/host.h"
 #include "report/message.h"
 #include "report/output.h"

@@ -2,8 +2,8 @@
 #include "cli/launch.h"
 
 #include "base/bytes.h"
-#include "base/pe.h"
 #include "cli/summary.h"
+#include "pe/pe.h"
 #include "report/message.h"
 #include "report/store.h"
 

@@ -92,7 +92,7 @@ libreport_a_SOURCES = \
 
 if MINGW
 libreport_a_SOURCES += \
-	base/files_windows.c base/inject.c base/nt.c base/size_limit.c \
+	win/files.c win/inject.c win/nt.c win/size_limit.c \
 	report/host_console_windows.c \
 	report/host_launch_windows.c \
 	report/host_line_windows.c \

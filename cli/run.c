@@ -1,6 +1,6 @@
 /* cli/run.c: tickprof run. */
-#include "base/pe.h"
 #include "cli/launch.h"
+#include "pe/pe.h"
 #include "report/message.h"
 #include "report/store.h"
 

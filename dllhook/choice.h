@@ -2,8 +2,8 @@
 #ifndef DLLHOOK_CHOICE_H
 #define DLLHOOK_CHOICE_H
 
-#include "base/pe.h"
 #include "base/vector.h"
+#include "pe/pe.h"
 
 /* Whether a mangled C++ name is surely that of data: a virtual table, type information, a guard,
    or in Microsoft's mangling any variable. Linkers may put these among code, and .def files often

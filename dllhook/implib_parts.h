@@ -2,10 +2,10 @@
 #ifndef DLLHOOK_IMPLIB_PARTS_H
 #define DLLHOOK_IMPLIB_PARTS_H
 
-#include "base/pe.h"
 #include "base/printf_like.h"
 #include "base/table.h"
 #include "dllhook/implib.h"
+#include "pe/pe.h"
 
 #define IMPLIB_THUNK_SECTION ".text$tickprof_t"
 #define IMPLIB_POINTER_PREFIX "__imp_"

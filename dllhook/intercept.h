@@ -2,8 +2,8 @@
 #ifndef DLLHOOK_INTERCEPT_H
 #define DLLHOOK_INTERCEPT_H
 
-#include "base/nt.h"
 #include "record/modules.h"
+#include "win/nt.h"
 
 struct intercept {
     const char *name;

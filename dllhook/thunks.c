@@ -2,8 +2,8 @@
 #include "dllhook/thunks.h"
 
 #include "base/bytes.h"
-#include "base/nt.h"
 #include "base/text.h"
+#include "win/nt.h"
 
 #include <string.h>
 

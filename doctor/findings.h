@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-/* The findings go to the file whose name is the journal's (base/orders.h) and this. */
+/* The findings go to the file whose name is the journal's (win/launch_config.h) and this. */
 #define FINDINGS_SUFFIX ".findings"
 
 enum { WORKER_STEADY, WORKER_BURSTY, WORKER_COUNT };

@@ -2,7 +2,7 @@
 if WINDOWS
 bin_PROGRAMS += tickprof-doctor
 tickprof_doctor_SOURCES = \
-	base/files_windows.c base/nt.c base/orders.c base/say.c base/size_limit.c \
+	win/files.c win/nt.c win/launch_config.c win/log.c win/size_limit.c \
 	doctor/findings.h doctor/machine.c doctor/main.c doctor/workload.c
 tickprof_doctor_LDADD = libshared.a
 tickprof_doctor_LDFLAGS = -static

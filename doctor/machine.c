@@ -1,7 +1,7 @@
 /* doctor/machine.c: measures the clocks, timers and calls that the sampler depends on. */
 #include "base/bytes.h"
-#include "base/nt.h"
 #include "doctor/findings.h"
+#include "win/nt.h"
 
 #include <stdlib.h>
 

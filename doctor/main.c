@@ -1,8 +1,8 @@
 /* doctor/main.c: tickprof-doctor.exe, which `tickprof doctor` runs under the profiler. */
-#include "base/files_windows.h"
-#include "base/orders.h"
-#include "base/say.h"
 #include "doctor/findings.h"
+#include "win/files.h"
+#include "win/launch_config.h"
+#include "win/log.h"
 
 enum { WORKLOAD_MS = 4000, EXIT_ERROR = 2 };
 

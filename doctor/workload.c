@@ -1,7 +1,7 @@
 /* doctor/workload.c: a steady and a bursty thread, each with a known split of its work. */
 #include "base/dice.h"
-#include "base/nt.h"
 #include "doctor/findings.h"
+#include "win/nt.h"
 
 /* A turn takes a few milliseconds. Turns so short cancel any drift in the core's speed. */
 enum { LEAST_TURN_HUNDREDS = 10000, MORE_TURN_HUNDREDS = 20000, REST_MS = 6 };

@@ -2,8 +2,8 @@
 #include "gmon/gprof_symbols.h"
 
 #include "base/bytes.h"
-#include "base/pe_symbols.h"
 #include "base/table.h"
+#include "pe/pe_symbols.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #ifndef GMON_GPROF_SYMBOLS_H
 #define GMON_GPROF_SYMBOLS_H
 
-#include "base/pe.h"
 #include "base/vector.h"
+#include "pe/pe.h"
 
 /* What gprof does not credit to a symbol, it credits to an earlier one. Of several symbols at one
    address, it prefers the later kind. */

@@ -2,7 +2,7 @@
 #include "gmon/module_view.h"
 
 #include "base/memory.h"
-#include "base/pe.h"
+#include "pe/pe.h"
 #include "record/call_sites.h"
 
 struct view {

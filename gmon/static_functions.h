@@ -2,9 +2,9 @@
 #ifndef GMON_STATIC_FUNCTIONS_H
 #define GMON_STATIC_FUNCTIONS_H
 
-#include "base/pe.h"
 #include "base/text.h"
 #include "gmon/file.h"
+#include "pe/pe.h"
 
 /* Moves the time and calls that gprof would misplace: a clone's to its function, and the rest to
    the module's stand-in functions. Call it once, after the last gmon_add_module. `image` is the

@@ -1,7 +1,7 @@
 /* launch/attach.c: profiles a running process for a while. */
-#include "base/files_windows.h"
-#include "base/inject.h"
 #include "launch/launch.h"
+#include "win/files.h"
+#include "win/inject.h"
 
 #include <sddl.h>
 #include <stdlib.h>

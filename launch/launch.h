@@ -3,7 +3,7 @@
 #ifndef LAUNCH_LAUNCH_H
 #define LAUNCH_LAUNCH_H
 
-#include "base/orders.h"
+#include "win/launch_config.h"
 
 enum { LAUNCH_ERROR = 2 };
 

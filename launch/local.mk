@@ -1,6 +1,6 @@
 # The launcher, behind `tickprof run` and `tickprof attach`.
 launch_sources = \
-	base/files_windows.c base/inject.c base/nt.c base/orders.c base/say.c base/size_limit.c \
+	win/files.c win/inject.c win/nt.c win/launch_config.c win/log.c win/size_limit.c \
 	launch/attach.c launch/launch.h launch/main.c launch/program.c launch/run.c
 
 if LAUNCHER

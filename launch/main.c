@@ -1,11 +1,11 @@
 /* launch/main.c: reads the launcher's command line, which only the tickprof command writes:
 
        tickprof-launch run|attach|inject NAME=VALUE... [-- PROGRAM ARGUMENT...] */
-#include "base/files_windows.h"
-#include "base/inject.h"
-#include "base/say.h"
 #include "base/settings.h"
 #include "launch/launch.h"
+#include "win/files.h"
+#include "win/inject.h"
+#include "win/log.h"
 
 #include <stdlib.h>
 #include <string.h>

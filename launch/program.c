@@ -1,7 +1,7 @@
 /* launch/program.c: finds a program, and tells why it cannot start. */
-#include "base/files_windows.h"
-#include "base/pe.h"
 #include "launch/launch.h"
+#include "pe/pe.h"
+#include "win/files.h"
 
 #include <string.h>
 

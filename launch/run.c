@@ -1,7 +1,7 @@
 /* launch/run.c: starts a program with the runtime in it, and waits for it. */
-#include "base/inject.h"
-#include "base/say.h"
 #include "launch/launch.h"
+#include "win/inject.h"
+#include "win/log.h"
 
 #define STATUS_BAD_IMAGE UINT32_C(0xc000007b)
 #define STATUS_NO_DLL UINT32_C(0xc0000135)

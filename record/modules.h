@@ -2,7 +2,7 @@
 #ifndef RECORD_MODULES_H
 #define RECORD_MODULES_H
 
-#include "base/pe.h"
+#include "pe/pe.h"
 #include "record/writer.h"
 
 /* Lives as long as the map. Its image can be read only while the module is known to stay. */

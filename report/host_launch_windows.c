@@ -1,7 +1,7 @@
 /* report/host_launch_windows.c: starts programs on Windows, and watches over them. */
-#include "base/inject.h"
 #include "report/host_windows.h"
 #include "report/store.h"
+#include "win/inject.h"
 
 #include <errno.h>
 #include <process.h>

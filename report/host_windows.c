@@ -1,8 +1,8 @@
 /* report/host_windows.c: files and paths on Windows. */
 #include "report/host_windows.h"
 
-#include "base/size_limit.h"
 #include "report/store.h"
+#include "win/size_limit.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -2,8 +2,8 @@
 #ifndef REPORT_HOST_WINDOWS_H
 #define REPORT_HOST_WINDOWS_H
 
-#include "base/files_windows.h"
 #include "report/host.h"
+#include "win/files.h"
 
 /* The results of these last as long as the process. */
 const char *host_from_wide(const WCHAR *units);

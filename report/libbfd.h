@@ -5,7 +5,7 @@
 #ifndef PACKAGE
 #define PACKAGE "tickprof"
 #endif
-#include "base/pe.h"
+#include "pe/pe.h"
 #include "report/host.h"
 
 #include <bfd.h>

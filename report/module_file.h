@@ -2,7 +2,7 @@
 #ifndef REPORT_MODULE_FILE_H
 #define REPORT_MODULE_FILE_H
 
-#include "base/pe.h"
+#include "pe/pe.h"
 #include "record/reader.h"
 #include "report/host.h"
 

@@ -5,7 +5,7 @@
 #include "runtime/busy.h"
 
 #include "base/bytes.h"
-#include "base/fault_guard.h"
+#include "win/fault_guard.h"
 
 enum { SLOT_COUNT = 256, MOST_NESTING_BYTES = 65536 };
 

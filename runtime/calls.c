@@ -2,7 +2,6 @@
 #include "runtime/calls.h"
 
 #include "base/bytes.h"
-#include "base/fault_guard.h"
 #include "base/memory.h"
 #include "dllhook/thunks.h"
 #include "gmon/mcount.h"
@@ -11,6 +10,7 @@
 #include "runtime/loader.h"
 #include "runtime/profile.h"
 #include "runtime/threads.h"
+#include "win/fault_guard.h"
 
 #include <string.h>
 

@@ -2,9 +2,9 @@
 #include "runtime/cygwin.h"
 
 #include "base/bytes.h"
-#include "base/files_windows.h"
 #include "dllhook/thunks.h"
 #include "runtime/threads.h"
+#include "win/files.h"
 
 enum {
     POSIX_TO_WINDOWS_UTF16 = 1, /* and absolute */

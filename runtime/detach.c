@@ -1,7 +1,6 @@
 /* runtime/detach.c: ends an attached profile. */
 #include "runtime/detach.h"
 
-#include "base/handles.h"
 #include "runtime/busy.h"
 #include "runtime/calls.h"
 #include "runtime/family.h"
@@ -10,6 +9,7 @@
 #include "runtime/profile.h"
 #include "runtime/save.h"
 #include "runtime/threads.h"
+#include "win/handles.h"
 
 enum { LOOK_SPACING_NS = 200000000, PATIENCE_NS = 2000000000 };
 

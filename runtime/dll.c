@@ -1,6 +1,6 @@
 /* runtime/dll.c: the entries of tickprof.dll, the runtime as `run` and `attach` load it. */
-#include "base/orders.h"
 #include "runtime/instance.h"
+#include "win/launch_config.h"
 
 BOOL WINAPI dll_entry(HINSTANCE self, DWORD reason, void *reserved);
 DWORD WINAPI tickprof_attach(void *unused);

@@ -6,8 +6,6 @@
 #include "runtime/endings.h"
 
 #include "base/bytes.h"
-#include "base/handles.h"
-#include "base/say.h"
 #include "dllhook/intercept.h"
 #include "runtime/calls.h"
 #include "runtime/losses.h"
@@ -15,6 +13,8 @@
 #include "runtime/save.h"
 #include "runtime/suspensions.h"
 #include "runtime/threads.h"
+#include "win/handles.h"
+#include "win/log.h"
 
 typedef LPTOP_LEVEL_EXCEPTION_FILTER WINAPI set_filter_function(LPTOP_LEVEL_EXCEPTION_FILTER);
 

@@ -1,9 +1,9 @@
 /* runtime/entry.c: the classic functions of a -pg library, and the loader's notices. */
-#include "base/nt.h"
-#include "base/pe.h"
 #include "gmon/mcount.h"
+#include "pe/pe.h"
 #include "runtime/fork.h"
 #include "runtime/stock.h"
+#include "win/nt.h"
 
 #include <tickprof.h>
 

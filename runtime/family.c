@@ -1,15 +1,15 @@
 /* runtime/family.c: this process among its launcher, its parent and its children. */
 #include "runtime/family.h"
 
-#include "base/files_windows.h"
-#include "base/handles.h"
-#include "base/inject.h"
-#include "base/say.h"
-#include "base/size_limit.h"
 #include "dllhook/intercept.h"
 #include "runtime/cygwin.h"
 #include "runtime/profile.h"
 #include "runtime/threads.h"
+#include "win/files.h"
+#include "win/handles.h"
+#include "win/inject.h"
+#include "win/log.h"
+#include "win/size_limit.h"
 
 /* A killed parent's recording stops at its last round. */
 enum { SLACK_IN_100_NS = 1000000, THREAD_STARTS_SUSPENDED = 1 };

@@ -2,8 +2,8 @@
 #ifndef RUNTIME_FAMILY_H
 #define RUNTIME_FAMILY_H
 
-#include "base/orders.h"
 #include "record/modules.h"
+#include "win/launch_config.h"
 
 /* Takes up this process's orders, if it has any. */
 void family_open(void);

@@ -2,9 +2,9 @@
 #include "runtime/faults.h"
 
 #include "base/bytes.h"
-#include "base/fault_guard.h"
 #include "dllhook/intercept.h"
 #include "runtime/threads.h"
+#include "win/fault_guard.h"
 
 static void *installed;
 

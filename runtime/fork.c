@@ -4,9 +4,9 @@
    patches. Each copy has a handler, and they run in the order in which the copies started. */
 #include "runtime/fork.h"
 
-#include "base/inject.h"
 #include "runtime/cygwin.h"
 #include "runtime/profile.h"
+#include "win/inject.h"
 
 #include <string.h>
 

@@ -2,12 +2,12 @@
 #include "runtime/imports.h"
 
 #include "base/bytes.h"
-#include "base/fault_guard.h"
 #include "dllhook/intercept.h"
 #include "dllhook/patch.h"
 #include "runtime/cygwin.h"
 #include "runtime/profile.h"
 #include "runtime/threads.h"
+#include "win/fault_guard.h"
 
 typedef FARPROC WINAPI find_function(HMODULE, const char *);
 typedef void *WINAPI resolve_function(void *, const void *, void *, void *, uintptr_t *, ULONG);

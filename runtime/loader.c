@@ -2,9 +2,6 @@
    notification, and so calls only ntdll. */
 #include "runtime/loader.h"
 
-#include "base/fault_guard.h"
-#include "base/files_windows.h"
-#include "base/inject.h"
 #include "base/memory.h"
 #include "dllhook/intercept.h"
 #include "dllhook/patch.h"
@@ -17,6 +14,9 @@
 #include "runtime/losses.h"
 #include "runtime/profile.h"
 #include "runtime/suspensions.h"
+#include "win/fault_guard.h"
+#include "win/files.h"
+#include "win/inject.h"
 
 #include <string.h>
 

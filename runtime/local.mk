@@ -30,14 +30,14 @@ runtime_cflags = $(AM_CFLAGS) -O2 -ffreestanding -mgeneral-regs-only -fno-stack-
 
 runtime_sources = \
 	$(shared_sources) $(portable_runtime_sources) \
-	base/fault_guard.c base/fault_guard.h base/private_stack.h \
-	base/files_windows.c base/files_windows.h \
-	base/freestanding.c base/memory_windows.c \
-	base/handles.c base/handles.h \
-	base/inject.c base/inject.h \
-	base/orders.c base/orders.h \
-	base/nt.c base/nt.h \
-	base/size_limit.c base/size_limit.h \
+	win/fault_guard.c win/fault_guard.h win/private_stack.h \
+	win/files.c win/files.h \
+	base/freestanding.c win/memory.c \
+	win/handles.c win/handles.h \
+	win/inject.c win/inject.h \
+	win/launch_config.c win/launch_config.h \
+	win/nt.c win/nt.h \
+	win/size_limit.c win/size_limit.h \
 	base/symbol.inc \
 	dllhook/intercept.c dllhook/intercept.h \
 	dllhook/patch.c dllhook/patch.h \
@@ -67,7 +67,7 @@ runtime_sources = \
 	runtime/profile.h \
 	runtime/sampler_thread.c \
 	runtime/save.c runtime/save.h \
-	base/say.c base/say.h \
+	win/log.c win/log.h \
 	runtime/start.c \
 	runtime/stock.c runtime/stock.h \
 	runtime/threads.c runtime/threads.h \
@@ -77,11 +77,11 @@ runtime_sources = \
 
 if X86_64
 runtime_arch_cflags = -mcmodel=small
-runtime_sources += base/stack_x86_64.S gmon/mcount_x86_64.S
+runtime_sources += win/stack_x86_64.S gmon/mcount_x86_64.S
 dll_entry = dll_entry
 else
 runtime_arch_cflags = -fno-omit-frame-pointer -fno-asynchronous-unwind-tables
-runtime_sources += base/stack_i686.S gmon/mcount_i686.S
+runtime_sources += win/stack_i686.S gmon/mcount_i686.S
 dll_entry = _dll_entry@12
 endif
 

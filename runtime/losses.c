@@ -3,9 +3,9 @@
 
 #include "base/bytes.h"
 #include "base/memory.h"
-#include "base/say.h"
 #include "runtime/family.h"
 #include "runtime/profile.h"
+#include "win/log.h"
 
 #include <string.h>
 

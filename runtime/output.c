@@ -1,14 +1,14 @@
 /* runtime/output.c: names the profile's files and makes the recording's. */
 #include "runtime/output.h"
 
-#include "base/files_windows.h"
-#include "base/handles.h"
 #include "base/memory.h"
-#include "base/say.h"
 #include "base/settings.h"
-#include "base/size_limit.h"
 #include "runtime/cygwin.h"
 #include "runtime/family.h"
+#include "win/files.h"
+#include "win/handles.h"
+#include "win/log.h"
+#include "win/size_limit.h"
 
 #include <string.h>
 

@@ -2,9 +2,9 @@
 #ifndef RUNTIME_OUTPUT_H
 #define RUNTIME_OUTPUT_H
 
-#include "base/nt.h"
 #include "base/text.h"
 #include "record/writer.h"
+#include "win/nt.h"
 
 struct output {
     struct text stem; /* the absolute path of gmon.out, to which the other names add */

@@ -2,10 +2,10 @@
 #include "runtime/profil.h"
 
 #include "base/bytes.h"
-#include "base/fault_guard.h"
 #include "runtime/calls.h"
 #include "runtime/profile.h"
 #include "runtime/threads.h"
+#include "win/fault_guard.h"
 
 enum { FULL_SCALE = 65536 };
 

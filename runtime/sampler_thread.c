@@ -1,6 +1,5 @@
 /* runtime/sampler_thread.c: the thread that drives the sampler, and the desk that it shares. */
 #include "base/bytes.h"
-#include "base/handles.h"
 #include "runtime/cygwin.h"
 #include "runtime/detach.h"
 #include "runtime/endings.h"
@@ -9,6 +8,7 @@
 #include "runtime/profile.h"
 #include "runtime/suspensions.h"
 #include "runtime/threads.h"
+#include "win/handles.h"
 
 #define MS UINT64_C(1000000)
 #define MOST_SLEEP_NS (50 * MS) /* at low rates, ended threads must still be seen soon */

@@ -2,13 +2,13 @@
 #include "runtime/save.h"
 
 #include "base/bytes.h"
-#include "base/files_windows.h"
-#include "base/say.h"
 #include "gmon/module_view.h"
 #include "gmon/static_functions.h"
 #include "runtime/loader.h"
 #include "runtime/losses.h"
 #include "runtime/profile.h"
+#include "win/files.h"
+#include "win/log.h"
 
 static uint64_t saved_digest;
 static bool has_warned_of_gprof;

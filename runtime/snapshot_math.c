@@ -1,8 +1,8 @@
 /* runtime/snapshot_math.c: subtracts and prints snapshots. */
 #include "base/bytes.h"
-#include "base/say.h"
 #include "runtime/snapshot.h"
 #include "runtime/threads.h"
+#include "win/log.h"
 
 #include <string.h>
 

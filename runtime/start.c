@@ -1,9 +1,6 @@
 /* runtime/start.c: starts the process's one profiler. */
 #include "base/bytes.h"
-#include "base/files_windows.h"
-#include "base/handles.h"
 #include "base/memory.h"
-#include "base/say.h"
 #include "gmon/mcount.h"
 #include "runtime/busy.h"
 #include "runtime/calls.h"
@@ -21,6 +18,9 @@
 #include "runtime/snapshot.h"
 #include "runtime/switches.h"
 #include "runtime/threads.h"
+#include "win/files.h"
+#include "win/handles.h"
+#include "win/log.h"
 
 struct profile profile;
 int32_t mcount_tls_offset;

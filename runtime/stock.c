@@ -1,7 +1,7 @@
 /* runtime/stock.c: the names of the stock libgmon.a that tickprof.h does not declare. */
 #include "runtime/stock.h"
 
-#include "base/pe.h"
+#include "pe/pe.h"
 #include "runtime/fork.h"
 
 #include <string.h>

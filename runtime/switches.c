@@ -1,12 +1,12 @@
 /* runtime/switches.c: what a program can change while it runs. */
 #include "runtime/switches.h"
 
-#include "base/files_windows.h"
 #include "runtime/calls.h"
 #include "runtime/family.h"
 #include "runtime/loader.h"
 #include "runtime/profile.h"
 #include "runtime/threads.h"
+#include "win/files.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
 #include "sampler/system_windows.h"
 
 #include "base/bytes.h"
-#include "base/fault_guard.h"
 #include "sampler/stubs.h"
+#include "win/fault_guard.h"
 
 #include <string.h>
 

@@ -6,7 +6,7 @@
 #include "sampler/stack_copier.h"
 
 #include "base/bytes.h"
-#include "base/fault_guard.h"
+#include "win/fault_guard.h"
 
 enum {
     RESERVED_BYTES = 16 << 20,

@@ -3,8 +3,8 @@
 #ifndef SAMPLER_STACK_COPIER_H
 #define SAMPLER_STACK_COPIER_H
 
-#include "base/nt.h"
 #include "sampler/unwind.h"
+#include "win/nt.h"
 
 enum { STACK_COPIER_MAX_MIB = 8 };
 

@@ -2,12 +2,12 @@
 #ifndef SAMPLER_SYSTEM_WINDOWS_H
 #define SAMPLER_SYSTEM_WINDOWS_H
 
-#include "base/nt.h"
-#include "base/private_stack.h"
 #include "sampler/stack_copier.h"
 #include "sampler/system.h"
 #include "sampler/truce.h"
 #include "sampler/unwind.h"
+#include "win/nt.h"
+#include "win/private_stack.h"
 
 /* Notes, with what only Windows has. */
 struct windows_thread {

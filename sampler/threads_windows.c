@@ -2,8 +2,8 @@
 #include "sampler/system_windows.h"
 
 #include "base/bytes.h"
-#include "base/handles.h"
 #include "base/text.h"
+#include "win/handles.h"
 
 #include <tlhelp32.h>
 

@@ -1,7 +1,7 @@
 /* sampler/truce.c: a reader-writer lock whose waits all end. */
 #include "sampler/truce.h"
 
-#include "base/nt.h"
+#include "win/nt.h"
 
 enum { PROGRAM_PATIENCE_NS = 2000000000, TURN_NS = 5000000 };
 

@@ -1,10 +1,10 @@
-/* base/fault_guard.h: lets the runtime touch memory that the program may protect or free at any
+/* win/fault_guard.h: lets the runtime touch memory that the program may protect or free at any
    instant. The process's vectored exception handler must pass each exception to
    fault_guard_recover. */
-#ifndef BASE_FAULT_GUARD_H
-#define BASE_FAULT_GUARD_H
+#ifndef WIN_FAULT_GUARD_H
+#define WIN_FAULT_GUARD_H
 
-#include "base/nt.h"
+#include "win/nt.h"
 
 /* Calls `job`. If that faults it is abandoned there, and the result is false: so it must take no
    lock, and keep its data sound at every read of the program's memory. Any thread; calls nest. */

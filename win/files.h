@@ -1,10 +1,10 @@
-/* base/files_windows.h: files and the environment by UTF-8 names of any length. A function that
+/* win/files.h: files and the environment by UTF-8 names of any length. A function that
    fails leaves the cause in the last error. */
-#ifndef BASE_FILES_WINDOWS_H
-#define BASE_FILES_WINDOWS_H
+#ifndef WIN_FILES_H
+#define WIN_FILES_H
 
-#include "base/nt.h"
 #include "base/text.h"
+#include "win/nt.h"
 
 /* Adds the variable's value. Returns false if it is not set. */
 bool environment_read(struct text *value, const char *name);

@@ -1,9 +1,9 @@
-/* base/fault_guard.c: abandons a job that faults, from a vectored exception handler.
+/* win/fault_guard.c: abandons a job that faults, from a vectored exception handler.
 
    A frame-based handler would come after the program's vectored ones, which must not see our
    faults. While a job runs, the thread's NT_TIB.ArbitraryUserPointer points at its guard: unlike a
    TLS slot, that field needs no allocation. */
-#include "base/fault_guard.h"
+#include "win/fault_guard.h"
 
 #include "base/bytes.h"
 

@@ -1,6 +1,6 @@
-/* base/nt.h: the runtime's way to ntdll and to the thread's own TEB. */
-#ifndef BASE_NT_H
-#define BASE_NT_H
+/* win/nt.h: the runtime's way to ntdll and to the thread's own TEB. */
+#ifndef WIN_NT_H
+#define WIN_NT_H
 
 #define WIN32_LEAN_AND_MEAN
 #include <windows.h>

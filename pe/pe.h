@@ -1,6 +1,6 @@
-/* base/pe.h: reads PE images, on disk or loaded, and never outside the bytes it was given. */
-#ifndef BASE_PE_H
-#define BASE_PE_H
+/* pe/pe.h: reads PE images, on disk or loaded, and never outside the bytes it was given. */
+#ifndef PE_PE_H
+#define PE_PE_H
 
 #include <stdbool.h>
 #include <stddef.h>

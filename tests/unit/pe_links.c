@@ -1,6 +1,6 @@
-/* tests/unit/base_pe_links.c: a DLL's exports and imports, whole and damaged. */
+/* tests/unit/pe_links.c: a DLL's exports and imports, whole and damaged. */
 #include "base/bytes.h"
-#include "base/pe.h"
+#include "pe/pe.h"
 #include "tests/unit/unit.h"
 
 #include <string.h>

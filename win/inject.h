@@ -1,10 +1,10 @@
-/* base/inject.h: loads tickprof.dll into another process. */
-#ifndef BASE_INJECT_H
-#define BASE_INJECT_H
+/* win/inject.h: loads tickprof.dll into another process. */
+#ifndef WIN_INJECT_H
+#define WIN_INJECT_H
 
-#include "base/nt.h"
-#include "base/pe.h"
 #include "base/text.h"
+#include "pe/pe.h"
+#include "win/nt.h"
 
 #define INJECT_LAUNCHER "tickprof-launch.exe"
 #define INJECT_DLL "tickprof.dll"

@@ -1,7 +1,7 @@
-/* base/files_windows.c: files and the environment by UTF-8 names. */
-#include "base/files_windows.h"
+/* win/files.c: files and the environment by UTF-8 names. */
+#include "win/files.h"
 
-#include "base/size_limit.h"
+#include "win/size_limit.h"
 
 #include <string.h>
 

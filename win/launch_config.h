@@ -1,13 +1,13 @@
-/* base/orders.h: what `run` and `attach` tell the runtime in another process.
+/* win/launch_config.h: what `run` and `attach` tell the runtime in another process.
 
    Orders lie in shared memory named after that process, since the program can see its environment.
    Launchers and runtimes of either architecture and of any release read them, so fields are only
    ever added in place of `reserved`, and strings at the end. */
-#ifndef BASE_ORDERS_H
-#define BASE_ORDERS_H
+#ifndef WIN_LAUNCH_CONFIG_H
+#define WIN_LAUNCH_CONFIG_H
 
-#include "base/nt.h"
 #include "base/text.h"
+#include "win/nt.h"
 
 enum orders_kind { ORDERS_RUN = 1, ORDERS_CHILD, ORDERS_ATTACH };
 enum orders_state { ORDERS_GIVEN, ORDERS_RUNNING, ORDERS_DONE };

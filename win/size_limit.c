@@ -1,5 +1,5 @@
-/* base/size_limit.c: reads the limit on a file's size from Linux's /proc. */
-#include "base/size_limit.h"
+/* win/size_limit.c: reads the limit on a file's size from Linux's /proc. */
+#include "win/size_limit.h"
 
 #include "base/bytes.h"
 #include "base/text.h"

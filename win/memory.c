@@ -1,7 +1,7 @@
-/* base/memory_windows.c: the runtime's memory, with no lock and no use of the program's heap. */
+/* win/memory.c: the runtime's memory, with no lock and no use of the program's heap. */
 #include "base/memory.h"
 
-#include "base/nt.h"
+#include "win/nt.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
-/* base/size_limit.h: the Unix limit on a file's size (ulimit -f) of a process under Wine. A write
+/* win/size_limit.h: the Unix limit on a file's size (ulimit -f) of a process under Wine. A write
    past it does not fail but kills the process with SIGXFSZ, so every write asks here first. */
-#ifndef BASE_SIZE_LIMIT_H
-#define BASE_SIZE_LIMIT_H
+#ifndef WIN_SIZE_LIMIT_H
+#define WIN_SIZE_LIMIT_H
 
-#include "base/nt.h"
+#include "win/nt.h"
 
 /* In bytes; UINT64_MAX where there is none, as on Windows. These need no memory, but call kernel32,
    so they are not for a DLL notification. */

@@ -1,5 +1,5 @@
-/* base/handles.c: handles that are protected from closing, and the set of their values. */
-#include "base/handles.h"
+/* win/handles.c: handles that are protected from closing, and the set of their values. */
+#include "win/handles.h"
 
 #define INVALID_HANDLE_STATUS ((NTSTATUS)0xc0000008)
 

@@ -1,8 +1,8 @@
-/* base/pe_symbols.h: reads the COFF symbol table of a PE file, and never outside the file. */
-#ifndef BASE_PE_SYMBOLS_H
-#define BASE_PE_SYMBOLS_H
+/* pe/pe_symbols.h: reads the COFF symbol table of a PE file, and never outside the file. */
+#ifndef PE_PE_SYMBOLS_H
+#define PE_PE_SYMBOLS_H
 
-#include "base/pe.h"
+#include "pe/pe.h"
 
 /* A position in the table. Nothing here allocates. */
 struct pe_symbols {

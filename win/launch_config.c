@@ -1,5 +1,5 @@
-/* base/orders.c: orders in shared memory. */
-#include "base/orders.h"
+/* win/launch_config.c: orders in shared memory. */
+#include "win/launch_config.h"
 
 #include <string.h>
 

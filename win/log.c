@@ -1,9 +1,9 @@
-/* base/say.c: messages of the runtime and the launcher. */
-#include "base/say.h"
+/* win/log.c: messages of the runtime and the launcher. */
+#include "win/log.h"
 
 #include "base/bytes.h"
-#include "base/nt.h"
-#include "base/size_limit.h"
+#include "win/nt.h"
+#include "win/size_limit.h"
 
 #include <string.h>
 

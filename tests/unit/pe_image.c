@@ -1,6 +1,6 @@
-/* tests/unit/base_pe.c: the PE reader on a whole, a cut and a damaged image. */
+/* tests/unit/pe_image.c: the PE reader on a whole, a cut and a damaged image. */
 #include "base/bytes.h"
-#include "base/pe.h"
+#include "pe/pe.h"
 #include "tests/unit/unit.h"
 
 #include <string.h>

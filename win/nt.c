@@ -1,5 +1,5 @@
-/* base/nt.c: finds ntdll's functions, and keeps time with them. */
-#include "base/nt.h"
+/* win/nt.c: finds ntdll's functions, and keeps time with them. */
+#include "win/nt.h"
 
 #include "base/bytes.h"
 

@@ -1,6 +1,6 @@
-/* base/say.h: messages of the runtime and the launcher. */
-#ifndef RUNTIME_SAY_H
-#define RUNTIME_SAY_H
+/* win/log.h: messages of the runtime and the launcher. */
+#ifndef WIN_LOG_H
+#define WIN_LOG_H
 
 #include "base/text.h"
 

@@ -1,11 +1,11 @@
-/* base/handles.h: keeps the runtime's handles open in a program that closes what it does not own.
+/* win/handles.h: keeps the runtime's handles open in a program that closes what it does not own.
 
    A closed handle's value goes to the next object that the program opens, and the runtime would
    then suspend, write to or close that. Any thread; these call only ntdll. */
-#ifndef BASE_HANDLES_H
-#define BASE_HANDLES_H
+#ifndef WIN_HANDLES_H
+#define WIN_HANDLES_H
 
-#include "base/nt.h"
+#include "win/nt.h"
 
 /* Protects a new handle from being closed, and returns it. NULL stays NULL. */
 HANDLE handle_keep(HANDLE handle);

@@ -1,11 +1,11 @@
-/* base/inject.c: loads tickprof.dll into another process.
+/* win/inject.c: loads tickprof.dll into another process.
 
    It goes in by an APC on the main thread, which runs once the loader is done and before the entry
    point. A thread of its own would run the loader instead, and Cygwin would take it for the main
    one. kernel32 is at one address in all processes of an architecture. */
-#include "base/inject.h"
+#include "win/inject.h"
 
-#include "base/files_windows.h"
+#include "win/files.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
-/* base/pe_links.c: a PE image's exports and imports. */
-#include "base/pe.h"
+/* pe/pe_links.c: a PE image's exports and imports. */
+#include "pe/pe.h"
 
 #include "base/bytes.h"
 

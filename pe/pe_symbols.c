@@ -1,5 +1,5 @@
-/* base/pe_symbols.c: a PE file's COFF symbol table. */
-#include "base/pe_symbols.h"
+/* pe/pe_symbols.c: a PE file's COFF symbol table. */
+#include "pe/pe_symbols.h"
 
 #include "base/bytes.h"
 

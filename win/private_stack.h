@@ -1,12 +1,12 @@
-/* base/private_stack.h: a stack of the runtime's own, for work on a thread whose stack may have
+/* win/private_stack.h: a stack of the runtime's own, for work on a thread whose stack may have
    next to no room: a coroutine's, or one that is about to overflow.
 
    The TEB goes on describing the program's stack, since Cygwin finds its thread data by that. So a
    job must have small frames, raise no exception and run none of the program's code. */
-#ifndef BASE_PRIVATE_STACK_H
-#define BASE_PRIVATE_STACK_H
+#ifndef WIN_PRIVATE_STACK_H
+#define WIN_PRIVATE_STACK_H
 
-#include "base/nt.h"
+#include "win/nt.h"
 
 enum { PRIVATE_STACK_BYTES = 14 * 1024 };
 

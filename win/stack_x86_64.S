@@ -1,4 +1,4 @@
-/* base/stack_x86_64.S: the calls of fault_guard.c and private_stack.h that move the stack pointer. */
+/* win/stack_x86_64.S: the calls of fault_guard.c and private_stack.h that move the stack pointer. */
 #include "base/symbol.inc"
 
     .text

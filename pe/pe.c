@@ -1,5 +1,5 @@
-/* base/pe.c: a PE image's headers, sections and function table. */
-#include "base/pe.h"
+/* pe/pe.c: a PE image's headers, sections and function table. */
+#include "pe/pe.h"
 
 #include "base/bytes.h"
 
