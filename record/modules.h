@@ -23,7 +23,7 @@ struct module {
     uint32_t lost_delayed; /* likewise, of its delay-load imports */
     bool was_searched;
     struct vector delay_descriptors; /* RVAs of those that no directory lists */
-    struct vector frame_index;       /* the sampler's own: see sampler/eh_frame.c */
+    struct vector frame_index;       /* the sampler's own: see sampler/unwind/eh_frame.c */
     bool frames_indexed;
     struct module *older;
 };

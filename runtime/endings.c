@@ -2,7 +2,8 @@
 
    ExitProcess and TerminateProcess reach ntdll through kernel32's own import table. Catching them
    there covers every caller, the C runtimes and the default Ctrl-C handler too, and changes no
-   pointer that the program can see. DLL_PROCESS_DETACH would be too late: see sampler/truce.h. */
+   pointer that the program can see. DLL_PROCESS_DETACH would be too late: see
+   sampler/windows/suspend_gate.h. */
 #include "runtime/endings.h"
 
 #include "base/bytes.h"

@@ -9,14 +9,14 @@ portable_runtime_sources = \
 	record/tallies.c record/tallies.h \
 	sampler/audit.c sampler/audit.h \
 	sampler/clock.c sampler/clock.h \
-	sampler/eh_frame.c sampler/eh_frame.h sampler/unwind_dwarf.c \
-	sampler/ledger.c sampler/ledger.h \
-	sampler/rota.c sampler/rota.h \
+	sampler/unwind/eh_frame.c sampler/unwind/eh_frame.h sampler/unwind/dwarf.c \
+	sampler/accounting.c sampler/accounting.h \
+	sampler/schedule.c sampler/schedule.h \
 	sampler/sampler.c sampler/sampler.h \
-	sampler/stubs.c sampler/stubs.h \
+	sampler/windows/system_calls.c sampler/windows/system_calls.h \
 	sampler/system.h \
-	sampler/unwind.c sampler/unwind.h sampler/unwind_i686.c sampler/unwind_x86_64.c \
-	sampler/unwind_cygwin.c \
+	sampler/unwind/unwind.c sampler/unwind/unwind.h sampler/unwind/i686.c sampler/unwind/x86_64.c \
+	sampler/unwind/cygwin.c \
 	sampler/window.c sampler/window.h
 
 libshared_a_SOURCES += $(portable_runtime_sources)
@@ -71,9 +71,9 @@ runtime_sources = \
 	runtime/start.c \
 	runtime/stock.c runtime/stock.h \
 	runtime/threads.c runtime/threads.h \
-	sampler/capture_windows.c sampler/system_windows.h sampler/threads_windows.c \
-	sampler/stack_copier.c sampler/stack_copier.h \
-	sampler/truce.c sampler/truce.h
+	sampler/windows/capture.c sampler/windows/system_windows.h sampler/windows/thread_queries.c \
+	sampler/windows/stack_copier.c sampler/windows/stack_copier.h \
+	sampler/windows/suspend_gate.c sampler/windows/suspend_gate.h
 
 if X86_64
 runtime_arch_cflags = -mcmodel=small

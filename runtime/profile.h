@@ -5,7 +5,7 @@
 #include "base/settings.h"
 #include "runtime/output.h"
 #include "sampler/sampler.h"
-#include "sampler/system_windows.h"
+#include "sampler/windows/system_windows.h"
 
 enum profile_state { PROFILE_UNSTARTED, PROFILE_RUNNING, PROFILE_ENDED };
 

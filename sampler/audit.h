@@ -3,7 +3,7 @@
 #ifndef SAMPLER_AUDIT_H
 #define SAMPLER_AUDIT_H
 
-#include "sampler/rota.h"
+#include "sampler/schedule.h"
 
 /* Returns the reading, or zeros if it is impossible: more CPU time than the thread has lived, or
    than the process has used. Sets the thread's `clock_failed`. */

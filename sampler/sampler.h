@@ -4,7 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/dice.h"
-#include "sampler/ledger.h"
+#include "sampler/accounting.h"
 
 enum { SAMPLER_GAP_NS = 500000000 }; /* rounds are 50 ms apart at most */
 

@@ -1,6 +1,6 @@
 /* tests/fuzz/unwind.c: both walkers, over any registers, stack and loaded module. */
 #include "base/bytes.h"
-#include "sampler/stubs.h"
+#include "sampler/windows/system_calls.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

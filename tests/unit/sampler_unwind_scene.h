@@ -2,7 +2,7 @@
 #ifndef TESTS_UNIT_SAMPLER_UNWIND_SCENE_H
 #define TESTS_UNIT_SAMPLER_UNWIND_SCENE_H
 
-#include "sampler/unwind.h"
+#include "sampler/unwind/unwind.h"
 
 /* The module's two sections, as RVAs, and the addresses at which it and the stack seem to be. */
 enum { TEXT = 0x1000, DATA = 0x2000, IMAGE_BYTES = 0x3000, BASE = 0x400000, STACK = 0x20000 };

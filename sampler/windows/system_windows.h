@@ -1,11 +1,11 @@
-/* sampler/system_windows.h: the sampler's system, on Windows. */
-#ifndef SAMPLER_SYSTEM_WINDOWS_H
-#define SAMPLER_SYSTEM_WINDOWS_H
+/* sampler/windows/system_windows.h: the sampler's system, on Windows. */
+#ifndef SAMPLER_WINDOWS_SYSTEM_WINDOWS_H
+#define SAMPLER_WINDOWS_SYSTEM_WINDOWS_H
 
-#include "sampler/stack_copier.h"
 #include "sampler/system.h"
-#include "sampler/truce.h"
-#include "sampler/unwind.h"
+#include "sampler/unwind/unwind.h"
+#include "sampler/windows/stack_copier.h"
+#include "sampler/windows/suspend_gate.h"
 #include "win/nt.h"
 #include "win/private_stack.h"
 

@@ -1,10 +1,10 @@
-/* sampler/rota.h: decides which threads a round samples. For sampler/ alone.
+/* sampler/schedule.h: decides which threads a round samples. For sampler/ alone.
 
    Stopping a thread is costly, so threads are sampled by how likely they are to be running: hot
    ones in every round, warm ones (active of late) up to a number a round, and cold ones in turn on
    a small budget. */
-#ifndef SAMPLER_ROTA_H
-#define SAMPLER_ROTA_H
+#ifndef SAMPLER_SCHEDULE_H
+#define SAMPLER_SCHEDULE_H
 
 #include "sampler/sampler.h"
 

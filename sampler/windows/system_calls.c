@@ -1,5 +1,5 @@
-/* sampler/stubs.c: recognises system-call stubs by the exports around them. */
-#include "sampler/stubs.h"
+/* sampler/windows/system_calls.c: recognises system-call stubs by the exports around them. */
+#include "sampler/windows/system_calls.h"
 
 #include "base/bytes.h"
 #include "base/text.h"

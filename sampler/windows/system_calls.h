@@ -1,8 +1,9 @@
-/* sampler/stubs.h: tells from an address whether its thread is in a wait or a system call. */
-#ifndef SAMPLER_STUBS_H
-#define SAMPLER_STUBS_H
+/* sampler/windows/system_calls.h: tells from an address whether its thread is in a wait or a system
+ * call. */
+#ifndef SAMPLER_WINDOWS_SYSTEM_CALLS_H
+#define SAMPLER_WINDOWS_SYSTEM_CALLS_H
 
-#include "sampler/unwind.h"
+#include "sampler/unwind/unwind.h"
 #include "sampler/window.h"
 
 /* A thread in the kernel is seen at the stub in ntdll or win32u through which it entered. */

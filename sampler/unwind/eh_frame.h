@@ -1,6 +1,7 @@
-/* sampler/eh_frame.h: finds a function's DWARF call frame information in a loaded i686 module. */
-#ifndef SAMPLER_EH_FRAME_H
-#define SAMPLER_EH_FRAME_H
+/* sampler/unwind/eh_frame.h: finds a function's DWARF call frame information in a loaded i686
+ * module. */
+#ifndef SAMPLER_UNWIND_EH_FRAME_H
+#define SAMPLER_UNWIND_EH_FRAME_H
 
 #include "record/modules.h"
 

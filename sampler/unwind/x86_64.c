@@ -1,6 +1,6 @@
-/* sampler/unwind_x86_64.c: walks a stack by each module's .pdata, as Microsoft's "x64 exception
+/* sampler/unwind/x86_64.c: walks a stack by each module's .pdata, as Microsoft's "x64 exception
    handling" describes. The system's own unwinder takes locks that a stopped thread may hold. */
-#include "sampler/unwind.h"
+#include "sampler/unwind/unwind.h"
 
 #include "base/bytes.h"
 

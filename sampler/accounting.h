@@ -1,6 +1,7 @@
-/* sampler/ledger.h: bills each thread's CPU and wall-clock time to the tallies of its samples. */
-#ifndef SAMPLER_LEDGER_H
-#define SAMPLER_LEDGER_H
+/* sampler/accounting.h: bills each thread's CPU and wall-clock time to the tallies of its samples.
+ */
+#ifndef SAMPLER_ACCOUNTING_H
+#define SAMPLER_ACCOUNTING_H
 
 #include "sampler/system.h"
 

@@ -1,5 +1,5 @@
-/* sampler/unwind.c: what the walks of both architectures share. */
-#include "sampler/unwind.h"
+/* sampler/unwind/unwind.c: what the walks of both architectures share. */
+#include "sampler/unwind/unwind.h"
 
 #include "base/bytes.h"
 #include "base/text.h"

@@ -1,9 +1,9 @@
-/* sampler/stack_copier.c: copies the stacks of stopped threads.
+/* sampler/windows/stack_copier.c: copies the stacks of stopped threads.
 
    The TEB's bounds are only a hint. A thread that is stopped inside SwitchToFiber has the base of
    one stack and the limit of another, and a coroutine library may set them to anything, or not at
    all. So the pages decide how far a copy goes. */
-#include "sampler/stack_copier.h"
+#include "sampler/windows/stack_copier.h"
 
 #include "base/bytes.h"
 #include "win/fault_guard.h"

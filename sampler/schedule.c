@@ -1,5 +1,5 @@
-/* sampler/rota.c: which threads a round samples. */
-#include "sampler/rota.h"
+/* sampler/schedule.c: which threads a round samples. */
+#include "sampler/schedule.h"
 
 #include "base/bytes.h"
 

@@ -1,7 +1,8 @@
-/* sampler/truce.h: keeps the sampler from stopping threads while the program does something that
-   must not meet it. Every wait here is bounded, since the other side may be suspended or dead. */
-#ifndef SAMPLER_TRUCE_H
-#define SAMPLER_TRUCE_H
+/* sampler/windows/suspend_gate.h: keeps the sampler from stopping threads while the program does
+   something that must not meet it. Every wait here is bounded, since the other side may be
+   suspended or dead. */
+#ifndef SAMPLER_WINDOWS_SUSPEND_GATE_H
+#define SAMPLER_WINDOWS_SUSPEND_GATE_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,9 +1,9 @@
-/* sampler/capture_windows.c: stops threads, copies their stacks, lets them go, and then walks the
+/* sampler/windows/capture.c: stops threads, copies their stacks, lets them go, and then walks the
    copies. While a thread is stopped, nothing here takes a lock that it could hold. */
-#include "sampler/system_windows.h"
+#include "sampler/windows/system_windows.h"
 
 #include "base/bytes.h"
-#include "sampler/stubs.h"
+#include "sampler/windows/system_calls.h"
 #include "win/fault_guard.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
-/* sampler/ledger.c: bills threads' time to tallies. */
-#include "sampler/ledger.h"
+/* sampler/accounting.c: bills threads' time to tallies. */
+#include "sampler/accounting.h"
 
 #include "base/bytes.h"
 #include "base/text.h"

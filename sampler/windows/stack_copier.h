@@ -1,9 +1,9 @@
-/* sampler/stack_copier.h: copies the stacks of stopped threads, whatever the program has done to
-   their stack pointers, TEBs and pages. For the sampler's thread. */
-#ifndef SAMPLER_STACK_COPIER_H
-#define SAMPLER_STACK_COPIER_H
+/* sampler/windows/stack_copier.h: copies the stacks of stopped threads, whatever the program has
+   done to their stack pointers, TEBs and pages. For the sampler's thread. */
+#ifndef SAMPLER_WINDOWS_STACK_COPIER_H
+#define SAMPLER_WINDOWS_STACK_COPIER_H
 
-#include "sampler/unwind.h"
+#include "sampler/unwind/unwind.h"
 #include "win/nt.h"
 
 enum { STACK_COPIER_MAX_MIB = 8 };

@@ -1,5 +1,6 @@
-/* sampler/eh_frame.c: indexes and reads .eh_frame, as the Linux Standard Base lays it out. */
-#include "sampler/eh_frame.h"
+/* sampler/unwind/eh_frame.c: indexes and reads .eh_frame, as the Linux Standard Base lays it out.
+ */
+#include "sampler/unwind/eh_frame.h"
 
 #include "base/bytes.h"
 

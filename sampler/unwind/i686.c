@@ -1,9 +1,9 @@
-/* sampler/unwind_i686.c: walks a stack by call frame information, or else by frame pointers.
+/* sampler/unwind/i686.c: walks a stack by call frame information, or else by frame pointers.
 
    A function that has neither hides its caller, with no sign. So each step by a frame pointer is
    checked against the call instruction that it passes: a walk that may have skipped a function is
    marked as cut. The thunks' notes of open calls lead it out of DLLs that keep no frames. */
-#include "sampler/unwind.h"
+#include "sampler/unwind/unwind.h"
 
 #include "base/bytes.h"
 

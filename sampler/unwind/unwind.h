@@ -1,9 +1,9 @@
-/* sampler/unwind.h: walks a copy of a stack, with no lock and no help from the system. */
-#ifndef SAMPLER_UNWIND_H
-#define SAMPLER_UNWIND_H
+/* sampler/unwind/unwind.h: walks a copy of a stack, with no lock and no help from the system. */
+#ifndef SAMPLER_UNWIND_UNWIND_H
+#define SAMPLER_UNWIND_UNWIND_H
 
 #include "base/open_calls.h"
-#include "sampler/eh_frame.h"
+#include "sampler/unwind/eh_frame.h"
 
 /* Numbered as the processor does, and so as x86_64 unwind codes and i686 DWARF do. */
 enum { REGISTER_SP = 4, REGISTER_BP = 5, REGISTER_COUNT = 16 };

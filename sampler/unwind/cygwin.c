@@ -1,10 +1,10 @@
-/* sampler/unwind_cygwin.c: finds the return addresses that Cygwin has put aside, and its roots.
+/* sampler/unwind/cygwin.c: finds the return addresses that Cygwin has put aside, and its roots.
 
    So that it can deliver signals as a call returns, most of Cygwin's functions go in through a stub
    that replaces their return address with that of a second stub. The real ones are kept in a list
    at the top of the thread's stack. Where that is differs between versions, so it is read from the
    stubs' code. */
-#include "sampler/unwind.h"
+#include "sampler/unwind/unwind.h"
 
 #include "base/bytes.h"
 #include "base/text.h"

@@ -1,5 +1,5 @@
-/* sampler/threads_windows.c: opens and lists threads, and reads their clocks and names. */
-#include "sampler/system_windows.h"
+/* sampler/windows/thread_queries.c: opens and lists threads, and reads their clocks and names. */
+#include "sampler/windows/system_windows.h"
 
 #include "base/bytes.h"
 #include "base/text.h"

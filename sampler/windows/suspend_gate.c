@@ -1,5 +1,5 @@
-/* sampler/truce.c: a reader-writer lock whose waits all end. */
-#include "sampler/truce.h"
+/* sampler/windows/suspend_gate.c: a reader-writer lock whose waits all end. */
+#include "sampler/windows/suspend_gate.h"
 
 #include "win/nt.h"
 
