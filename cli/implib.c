@@ -1,5 +1,5 @@
 /* cli/implib.c: tickprof implib. */
-#include "dllhook/implib.h"
+#include "dllhook/implib/implib.h"
 #include "cli/command.h"
 #include "pe/pe.h"
 #include "report/host.h"

@@ -1,12 +1,12 @@
 # The tickprof command.
 noinst_LIBRARIES += libimplib.a
 libimplib_a_SOURCES = \
-	dllhook/implib.c dllhook/implib.h dllhook/implib_parts.h \
-	dllhook/implib_archive.c dllhook/implib_archive.h \
-	dllhook/implib_dll.c \
-	dllhook/implib_library.c \
-	dllhook/implib_object.c dllhook/implib_object.h \
-	dllhook/implib_write.c
+	dllhook/implib/implib.c dllhook/implib/implib.h dllhook/implib/parts.h \
+	dllhook/implib/archive.c dllhook/implib/archive.h \
+	dllhook/implib/dll.c \
+	dllhook/implib/library.c \
+	dllhook/implib/object.c dllhook/implib/object.h \
+	dllhook/implib/write.c
 
 if COMMAND
 noinst_LIBRARIES += libreport.a

@@ -1,5 +1,5 @@
 /* tests/fuzz/implib.c: a DLL or an import library, read and written as a counting library. */
-#include "dllhook/implib.h"
+#include "dllhook/implib/implib.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

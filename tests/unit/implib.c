@@ -1,8 +1,8 @@
 /* tests/unit/implib.c: the import-library reader and writer, on whole and on damaged archives. */
-#include "dllhook/implib.h"
+#include "dllhook/implib/implib.h"
 #include "base/bytes.h"
-#include "dllhook/implib_archive.h"
-#include "dllhook/implib_object.h"
+#include "dllhook/implib/archive.h"
+#include "dllhook/implib/object.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>

@@ -1,6 +1,7 @@
-/* dllhook/implib.h: turns a DLL or an import library into a library that counts its calls. */
-#ifndef DLLHOOK_IMPLIB_H
-#define DLLHOOK_IMPLIB_H
+/* dllhook/implib/implib.h: turns a DLL or an import library into a library that counts its calls.
+ */
+#ifndef DLLHOOK_IMPLIB_IMPLIB_H
+#define DLLHOOK_IMPLIB_IMPLIB_H
 
 #include "base/vector.h"
 

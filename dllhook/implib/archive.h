@@ -1,8 +1,8 @@
-/* dllhook/implib_archive.h: reads and writes ar archives with their symbol index. */
+/* dllhook/implib/archive.h: reads and writes ar archives with their symbol index. */
 #ifndef DLLHOOK_IMPLIB_ARCHIVE_H
 #define DLLHOOK_IMPLIB_ARCHIVE_H
 
-#include "dllhook/implib.h"
+#include "dllhook/implib/implib.h"
 
 #define ARCHIVE_MAGIC "!<arch>\n"
 enum { ARCHIVE_MAGIC_BYTES = 8 };

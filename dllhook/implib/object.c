@@ -1,8 +1,8 @@
-/* dllhook/implib_object.c: the COFF object format. */
-#include "dllhook/implib_object.h"
+/* dllhook/implib/object.c: the COFF object format. */
+#include "dllhook/implib/object.h"
 
 #include "base/bytes.h"
-#include "dllhook/implib_parts.h"
+#include "dllhook/implib/parts.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,9 +1,9 @@
-/* dllhook/implib_library.c: the imports of an import library, in its long or its short form. */
+/* dllhook/implib/library.c: the imports of an import library, in its long or its short form. */
 #include "base/bytes.h"
 #include "base/table.h"
-#include "dllhook/implib_archive.h"
-#include "dllhook/implib_object.h"
-#include "dllhook/implib_parts.h"
+#include "dllhook/implib/archive.h"
+#include "dllhook/implib/object.h"
+#include "dllhook/implib/parts.h"
 
 #include <string.h>
 

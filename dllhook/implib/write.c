@@ -1,9 +1,9 @@
-/* dllhook/implib_write.c: the members of a counting import library. */
+/* dllhook/implib/write.c: the members of a counting import library. */
 #include "base/bytes.h"
 #include "base/table.h"
-#include "dllhook/implib_archive.h"
-#include "dllhook/implib_object.h"
-#include "dllhook/implib_parts.h"
+#include "dllhook/implib/archive.h"
+#include "dllhook/implib/object.h"
+#include "dllhook/implib/parts.h"
 
 #include <inttypes.h>
 #include <string.h>

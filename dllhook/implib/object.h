@@ -1,8 +1,8 @@
-/* dllhook/implib_object.h: reads and writes COFF object files. */
+/* dllhook/implib/object.h: reads and writes COFF object files. */
 #ifndef DLLHOOK_IMPLIB_OBJECT_H
 #define DLLHOOK_IMPLIB_OBJECT_H
 
-#include "dllhook/implib.h"
+#include "dllhook/implib/implib.h"
 
 enum { OBJECT_EXTERNAL = 2, OBJECT_STATIC = 3, OBJECT_WEAK = 105, OBJECT_FUNCTION_TYPE = 0x20 };
 

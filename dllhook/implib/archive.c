@@ -1,8 +1,8 @@
-/* dllhook/implib_archive.c: the ar format. */
-#include "dllhook/implib_archive.h"
+/* dllhook/implib/archive.c: the ar format. */
+#include "dllhook/implib/archive.h"
 
 #include "base/bytes.h"
-#include "dllhook/implib_parts.h"
+#include "dllhook/implib/parts.h"
 
 #include <stdio.h>
 #include <string.h>

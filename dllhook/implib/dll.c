@@ -1,5 +1,5 @@
-/* dllhook/implib_dll.c: the imports that a DLL's export table offers. */
-#include "dllhook/implib_parts.h"
+/* dllhook/implib/dll.c: the imports that a DLL's export table offers. */
+#include "dllhook/implib/parts.h"
 
 #include <string.h>
 

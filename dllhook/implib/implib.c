@@ -1,9 +1,9 @@
-/* dllhook/implib.c: the list of a library's imports, and the choice of its reader. */
+/* dllhook/implib/implib.c: the list of a library's imports, and the choice of its reader. */
 #include "base/bytes.h"
 #include "base/text.h"
 #include "dllhook/choice.h"
-#include "dllhook/implib_archive.h"
-#include "dllhook/implib_parts.h"
+#include "dllhook/implib/archive.h"
+#include "dllhook/implib/parts.h"
 
 #include <stdarg.h>
 #include <stdio.h>

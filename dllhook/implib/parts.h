@@ -1,10 +1,10 @@
-/* dllhook/implib_parts.h: what the files behind implib.h share. */
+/* dllhook/implib/parts.h: what the files behind implib.h share. */
 #ifndef DLLHOOK_IMPLIB_PARTS_H
 #define DLLHOOK_IMPLIB_PARTS_H
 
 #include "base/printf_like.h"
 #include "base/table.h"
-#include "dllhook/implib.h"
+#include "dllhook/implib/implib.h"
 #include "pe/pe.h"
 
 #define IMPLIB_THUNK_SECTION ".text$tickprof_t"
