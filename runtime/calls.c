@@ -5,11 +5,11 @@
 #include "base/memory.h"
 #include "dllhook/thunks.h"
 #include "gmon/mcount.h"
-#include "runtime/cygwin.h"
-#include "runtime/filter.h"
-#include "runtime/loader.h"
-#include "runtime/profile.h"
-#include "runtime/threads.h"
+#include "runtime/api/filter.h"
+#include "runtime/core/profiler.h"
+#include "runtime/core/threads.h"
+#include "runtime/cygwin/cygwin.h"
+#include "runtime/hooks/loader.h"
 #include "win/fault_guard.h"
 
 #include <string.h>

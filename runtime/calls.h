@@ -2,7 +2,7 @@
 #ifndef RUNTIME_CALLS_H
 #define RUNTIME_CALLS_H
 
-#include "runtime/threads.h"
+#include "runtime/core/threads.h"
 
 /* As mcount_missed. It works on a private stack: with the assembly's frame, it takes at most 256
    bytes of the program's, unless there is a filter. */

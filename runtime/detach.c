@@ -1,14 +1,14 @@
 /* runtime/detach.c: ends an attached profile. */
 #include "runtime/detach.h"
 
-#include "runtime/busy.h"
+#include "runtime/api/filter.h"
 #include "runtime/calls.h"
-#include "runtime/family.h"
-#include "runtime/filter.h"
-#include "runtime/loader.h"
-#include "runtime/profile.h"
-#include "runtime/save.h"
-#include "runtime/threads.h"
+#include "runtime/core/process_tree.h"
+#include "runtime/core/profiler.h"
+#include "runtime/core/reentry_guard.h"
+#include "runtime/core/threads.h"
+#include "runtime/hooks/loader.h"
+#include "runtime/output/gmon_files.h"
 #include "win/handles.h"
 
 enum { LOOK_SPACING_NS = 200000000, PATIENCE_NS = 2000000000 };

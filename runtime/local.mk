@@ -21,7 +21,7 @@ portable_runtime_sources = \
 
 libshared_a_SOURCES += $(portable_runtime_sources)
 
-EXTRA_DIST += runtime/dll.def runtime/exports.txt runtime/tickprof.pc.in tools/combine.c
+EXTRA_DIST += runtime/entry/dll.def runtime/entry/exports.txt runtime/tickprof.pc.in tools/combine.c
 
 if WINDOWS
 # The runtime has no C library and keeps off the vector registers, whatever CFLAGS says.
@@ -43,34 +43,34 @@ runtime_sources = \
 	dllhook/patch.c dllhook/patch.h \
 	dllhook/thunks.c dllhook/thunks.h \
 	gmon/mcount.h gmon/vectors.c gmon/vectors.inc \
-	runtime/api.c \
-	runtime/filter.c runtime/filter.h \
-	runtime/phases.c runtime/phases.h \
-	runtime/snapshot.c runtime/snapshot.h runtime/snapshot_math.c \
-	runtime/switches.c runtime/switches.h \
-	runtime/busy.c runtime/busy.h \
+	runtime/entry/public.c \
+	runtime/api/filter.c runtime/api/filter.h \
+	runtime/api/phases.c runtime/api/phases.h \
+	runtime/api/snapshot.c runtime/api/snapshot.h runtime/api/snapshot_math.c \
+	runtime/api/control.c runtime/api/control.h \
+	runtime/core/reentry_guard.c runtime/core/reentry_guard.h \
 	runtime/calls.c runtime/calls.h \
-	runtime/cygwin.c runtime/cygwin.h \
+	runtime/cygwin/cygwin.c runtime/cygwin/cygwin.h \
 	runtime/detach.c runtime/detach.h \
-	runtime/endings.c runtime/endings.h \
-	runtime/entry.c runtime/etext.S \
-	runtime/faults.c runtime/faults.h \
-	runtime/suspensions.c runtime/suspensions.h \
-	runtime/family.c runtime/family.h \
-	runtime/fork.c runtime/fork.h \
-	runtime/imports.c runtime/imports.h \
-	runtime/instance.h \
-	runtime/loader.c runtime/loader.h \
-	runtime/losses.c runtime/losses.h \
-	runtime/output.c runtime/output.h \
-	runtime/profil.c runtime/profil.h \
-	runtime/profile.h \
-	runtime/sampler_thread.c \
-	runtime/save.c runtime/save.h \
+	runtime/hooks/exits.c runtime/hooks/exits.h \
+	runtime/entry/classic.c runtime/entry/etext.S \
+	runtime/hooks/faults.c runtime/hooks/faults.h \
+	runtime/hooks/suspensions.c runtime/hooks/suspensions.h \
+	runtime/core/process_tree.c runtime/core/process_tree.h \
+	runtime/entry/cygwin_fork.c runtime/entry/cygwin_fork.h \
+	runtime/hooks/imports.c runtime/hooks/imports.h \
+	runtime/core/copies.h \
+	runtime/hooks/loader.c runtime/hooks/loader.h \
+	runtime/output/losses.c runtime/output/losses.h \
+	runtime/output/recording_file.c runtime/output/recording_file.h \
+	runtime/api/profil.c runtime/api/profil.h \
+	runtime/core/profiler.h \
+	runtime/sampler_loop.c \
+	runtime/output/gmon_files.c runtime/output/gmon_files.h \
 	win/log.c win/log.h \
 	runtime/start.c \
-	runtime/stock.c runtime/stock.h \
-	runtime/threads.c runtime/threads.h \
+	runtime/entry/stock.c runtime/entry/stock.h \
+	runtime/core/threads.c runtime/core/threads.h \
 	sampler/windows/capture.c sampler/windows/system_windows.h sampler/windows/thread_queries.c \
 	sampler/windows/stack_copier.c sampler/windows/stack_copier.h \
 	sampler/windows/suspend_gate.c sampler/windows/suspend_gate.h
@@ -97,25 +97,25 @@ tools/combine$(EXEEXT_FOR_BUILD): $(srcdir)/tools/combine.c $(srcdir)/base/bytes
 CLEANFILES += tools/combine$(EXEEXT_FOR_BUILD)
 
 # One object that shows the linker only the names in exports.txt.
-runtime/tickprof.$(OBJEXT): tools/combine$(EXEEXT_FOR_BUILD) $(srcdir)/runtime/exports.txt \
+runtime/tickprof.$(OBJEXT): tools/combine$(EXEEXT_FOR_BUILD) $(srcdir)/runtime/entry/exports.txt \
 		$(libruntime_a_OBJECTS)
-	$(AM_V_GEN)tools/combine $@ $(srcdir)/runtime/exports.txt $(libruntime_a_OBJECTS)
+	$(AM_V_GEN)tools/combine $@ $(srcdir)/runtime/entry/exports.txt $(libruntime_a_OBJECTS)
 
 # The same runtime, for `run` and `attach` to load.
 noinst_LIBRARIES += libdllentry.a
-libdllentry_a_SOURCES = runtime/dll.c
+libdllentry_a_SOURCES = runtime/entry/dll.c
 libdllentry_a_CFLAGS = $(runtime_cflags)
 $(libdllentry_a_OBJECTS): override CFLAGS =
 
-tickprof.dll: libdllentry.a libruntime.a $(srcdir)/runtime/dll.def
+tickprof.dll: libdllentry.a libruntime.a $(srcdir)/runtime/entry/dll.def
 	$(AM_V_CCLD)$(CC) -shared -nostdlib -s -o $@ -Wl,--entry=$(dll_entry),--enable-stdcall-fixup \
-		-Wl,--dynamicbase,--nxcompat $(srcdir)/runtime/dll.def \
+		-Wl,--dynamicbase,--nxcompat $(srcdir)/runtime/entry/dll.def \
 		-Wl,--whole-archive libdllentry.a libruntime.a -Wl,--no-whole-archive -lkernel32
 bin_SCRIPTS = tickprof.dll
 CLEANFILES += tickprof.dll
 
 lib_LIBRARIES = libgmon.a
-libgmon_a_SOURCES = runtime/monstartup.c runtime/profile_ctl.c
+libgmon_a_SOURCES = runtime/entry/monstartup.c runtime/entry/profile_ctl.c
 libgmon_a_CFLAGS = $(runtime_cflags)
 $(libgmon_a_OBJECTS): override CFLAGS =
 libgmon_a_LIBADD = runtime/tickprof.$(OBJEXT)

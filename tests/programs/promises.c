@@ -1,5 +1,5 @@
 /* promises.exe SCENARIO: the promises that hold between releases. */
-#include "runtime/instance.h"
+#include "runtime/core/copies.h"
 #include "scenario.h"
 
 KEEP void in_exe(void)

@@ -186,7 +186,7 @@ struct machine_thread *simulation_spawn(const struct step *script, uint64_t dela
     return machine_spawn(&world.machine, script, delay_ns);
 }
 
-/* Keeps the schedule of runtime/sampler_thread.c. */
+/* Keeps the schedule of runtime/sampler_loop.c. */
 void simulation_run(uint64_t duration_ns)
 {
     struct machine *machine = &world.machine;

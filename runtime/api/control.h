@@ -1,0 +1,13 @@
+/* runtime/api/control.h: what a program can change while it runs. tickprof.h has the contracts. */
+#ifndef RUNTIME_API_CONTROL_H
+#define RUNTIME_API_CONTROL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+int32_t switch_setting(const char *name, const char *value);
+int32_t switch_pause(bool paused);
+int32_t switch_reset(void);
+int32_t switch_dump(const char *path);
+
+#endif

@@ -1,0 +1,147 @@
+/* runtime/api/snapshot.c: the program's own counters, and the taking of snapshots. */
+#include "runtime/api/snapshot.h"
+
+#include "base/memory.h"
+#include "runtime/api/phases.h"
+#include "runtime/core/profiler.h"
+#include "runtime/core/threads.h"
+
+#include <string.h>
+
+enum { MOST_SNAPSHOT_BYTES = 1 << 16 }; /* a larger size was never set */
+
+/* Each is set once. The values are kept by thread, so that adding needs no atomic. */
+static const char *counter_names[TICKPROF_MOST_COUNTERS];
+
+static const char *claim_name(struct thread_state *state, size_t index, const char *name)
+{
+    struct own_work work = own_work_begin(state);
+    char *copy = memory_alloc(TICKPROF_NAME_BYTES);
+    const char *earlier = NULL;
+    if (copy)
+        text_copy_field(copy, TICKPROF_NAME_BYTES, name);
+    if (copy && !__atomic_compare_exchange_n(&counter_names[index], &earlier, copy, false,
+                                             __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+        memory_free(copy, TICKPROF_NAME_BYTES);
+    own_work_end(work);
+    return earlier ? earlier : copy;
+}
+
+int32_t counter_add(const char *name, uint64_t amount)
+{
+    struct thread_state *state = NULL;
+    int32_t status = threads_enter(&state);
+    if (status != TICKPROF_OK || !name_is_valid(name))
+        return status != TICKPROF_OK ? status : TICKPROF_BAD_ARGUMENT;
+    for (size_t i = 0; i < TICKPROF_MOST_COUNTERS; i++) {
+        const char *known = __atomic_load_n(&counter_names[i], __ATOMIC_ACQUIRE);
+        if (!known && !(known = claim_name(state, i, name)))
+            break;
+        if (strcmp(known, name) == 0) {
+            *(volatile uint64_t *)&state->counters[i] += amount;
+            return TICKPROF_OK;
+        }
+    }
+    return TICKPROF_NO_ROOM;
+}
+
+/* On i686 another thread's counter is written in two halves. */
+static uint64_t read_steadily(const volatile uint64_t *counter)
+{
+    uint64_t value = *counter;
+    for (uint64_t again = *counter; (again ^ value) >> 32; again = *counter)
+        value = again;
+    return value;
+}
+
+static void add_counters(struct tickprof_snapshot *snapshot)
+{
+    for (size_t i = 0; i < TICKPROF_MOST_COUNTERS; i++) {
+        const char *name = __atomic_load_n(&counter_names[i], __ATOMIC_ACQUIRE);
+        if (!name)
+            return;
+        struct tickprof_counter *counter = &snapshot->counters[snapshot->counter_count++];
+        memcpy(counter->name, name, sizeof counter->name);
+        for (const struct thread_state *state = threads_newest(); state; state = state->older)
+            counter->value += read_steadily(&state->counters[i]);
+    }
+}
+
+/* Returns, as a mask, the snapshot's entry for a name; or 0 where there is no room for it. */
+static uint32_t entry_for(struct tickprof_snapshot *snapshot, const char *name)
+{
+    uint32_t i = 0;
+    while (i < snapshot->phase_count && strcmp(snapshot->phases[i].name, name) != 0)
+        i++;
+    if (i == TICKPROF_SNAPSHOT_PHASES) {
+        snapshot->phases_left_out++;
+        return 0;
+    }
+    if (i == snapshot->phase_count)
+        memcpy(snapshot->phases[snapshot->phase_count++].name, name, TICKPROF_NAME_BYTES);
+    return 1U << i;
+}
+
+static bool add_phases(struct tickprof_snapshot *snapshot, const struct recording *recording)
+{
+    /* By phase: the entries that it counts towards, its own and those of the phases around it. */
+    size_t bytes = (recording->phases.count + 1) * sizeof(uint32_t);
+    uint32_t *entries = memory_alloc(bytes);
+    if (!entries)
+        return false;
+    for (size_t id = 1; id < recording->phases.count; id++) {
+        const struct record_phase *phase = recording_phase(recording, id);
+        if (phase)
+            entries[id] = entries[phase->parent] | entry_for(snapshot, phase->name);
+    }
+    for (size_t t = 0; t < recording->tallies.count; t++) {
+        const struct record_tally *tally = recording_tally(recording, t);
+        const struct record_thread *thread = recording_thread(recording, tally->thread);
+        bool is_own = thread->system_id == nt_thread_id() && !thread->end_ns;
+        for (uint32_t left = entries[tally->phase]; left; left &= left - 1) {
+            struct tickprof_phase_time *time = &snapshot->phases[__builtin_ctz(left)];
+            time->cpu_ns += tally->cpu_ns;
+            time->thread_cpu_ns += is_own ? tally->cpu_ns : 0;
+        }
+    }
+    memory_free(entries, bytes);
+    return true;
+}
+
+static void add_clocks(struct tickprof_snapshot *snapshot)
+{
+    FILETIME times[4] = {0};
+    snapshot->elapsed_ns = profile_elapsed_ns();
+    GetThreadTimes(NT_THIS_THREAD, &times[0], &times[1], &times[2], &times[3]);
+    snapshot->thread_kernel_ns = nt_filetime(times[2]) * 100;
+    snapshot->thread_user_ns = nt_filetime(times[3]) * 100;
+    GetProcessTimes(NT_THIS_PROCESS, &times[0], &times[1], &times[2], &times[3]);
+    snapshot->process_kernel_ns = nt_filetime(times[2]) * 100;
+    snapshot->process_user_ns = nt_filetime(times[3]) * 100;
+}
+
+static int32_t fill(void *context)
+{
+    struct tickprof_snapshot *snapshot = context;
+    struct recording recording;
+    sampler_flush(&profile.sampler, false);
+    if (record_writer_read(&profile.writer, &recording) != RECORDING_OK)
+        return TICKPROF_NO_ROOM;
+    /* A caller built against a later header learns from the size which fields were filled in. */
+    memset(snapshot, 0, snapshot->size);
+    snapshot->size = sizeof *snapshot;
+    for (size_t i = 0; i < recording.arcs.count; i++)
+        snapshot->calls += read_steadily(&recording_arc(&recording, i)->count);
+    bool filled = add_phases(snapshot, &recording);
+    recording_close(&recording);
+    add_counters(snapshot);
+    add_clocks(snapshot);
+    return filled ? TICKPROF_OK : TICKPROF_NO_ROOM;
+}
+
+int32_t snapshot_take(struct tickprof_snapshot *snapshot)
+{
+    if (!snapshot || snapshot->size < sizeof *snapshot || snapshot->size > MOST_SNAPSHOT_BYTES)
+        return TICKPROF_BAD_ARGUMENT;
+    return desk_do(fill, snapshot);
+}

@@ -1,0 +1,16 @@
+/* runtime/api/snapshot.h: the program's own counters, and snapshots. tickprof.h has the contracts.
+ */
+#ifndef RUNTIME_API_SNAPSHOT_H
+#define RUNTIME_API_SNAPSHOT_H
+
+#include <stdbool.h>
+#include <tickprof.h>
+
+int32_t counter_add(const char *name, uint64_t amount);
+int32_t snapshot_take(struct tickprof_snapshot *snapshot);
+int32_t snapshot_print(const char *label, const struct tickprof_snapshot *snapshot);
+
+/* Whether its size and counts are those of a snapshot that has been taken. */
+bool snapshot_is_sound(const struct tickprof_snapshot *snapshot);
+
+#endif

@@ -1,0 +1,38 @@
+/* runtime/core/process_tree.h: this process among its launcher, its parent and its children. */
+#ifndef RUNTIME_CORE_PROCESS_TREE_H
+#define RUNTIME_CORE_PROCESS_TREE_H
+
+#include "record/modules.h"
+#include "win/launch_config.h"
+
+/* Takes up this process's orders, if it has any. */
+void family_open(void);
+
+/* NULL unless `run` or `attach` started the profile. */
+struct orders *family_orders(void);
+
+/* Adds a variable's value: from the orders, or else from the environment. Returns false if unset.
+ */
+bool family_read_setting(struct text *value, const char *variable);
+
+/* Tells children and launchers that this process is profiled, and where to; NULL for nowhere. */
+void family_announce(const char *stem);
+
+/* Takes that back, and tells the launcher that the profile is done. */
+void family_close(void);
+
+/* The id that goes into file names. */
+uint32_t family_process_id(void);
+
+/* As path_make_absolute, for a path as the program would mean it. */
+bool family_make_absolute(struct text *absolute, const char *path);
+
+bool family_is_child(void);
+
+/* Whether a recording that is in the way belongs to this run, and so must stay. */
+bool family_made(const struct record_header *old);
+
+/* Has the module's new processes profiled too, if the orders say so. As intercept_imports. */
+bool family_follow_children(struct module *module);
+
+#endif

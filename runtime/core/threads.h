@@ -1,0 +1,121 @@
+/* runtime/core/threads.h: what the runtime keeps for each thread, and how a thread finds it. */
+#ifndef RUNTIME_CORE_THREADS_H
+#define RUNTIME_CORE_THREADS_H
+
+#include "base/bytes.h"
+#include "gmon/arcs.h"
+#include "runtime/api/phases.h"
+#include "runtime/core/profiler.h"
+
+#include <tickprof.h>
+
+/* Never freed: when its thread has ended it goes, with its arcs, to a later one. */
+struct thread_state {
+    struct arc_table calls;       /* first, where the assembly expects it */
+    struct open_calls open_calls; /* likewise */
+    struct table imports;         /* the records of the DLL functions that its arcs name */
+    uint32_t epoch;               /* see calls.c */
+    uint32_t resets;
+    const struct filter *filter; /* that it is inside */
+    struct windows_thread thread;
+    struct phase_nest phases;
+    uint64_t counters[TICKPROF_MOST_COUNTERS];
+    struct thread_state *older; /* among all that there are */
+    struct private_stack stack; /* for counting calls */
+};
+
+/* Returns the value for mcount_tls_offset, or 0 on failure. */
+int32_t threads_open(void);
+
+extern uint32_t threads_tls_index;
+
+/* What the calling thread's TLS slot holds. */
+static inline struct thread_state *threads_slot(void)
+{
+    const TEB *teb = nt_teb();
+    if (LIKELY(threads_tls_index < TLS_MINIMUM_AVAILABLE))
+        return teb->TlsSlots[threads_tls_index];
+    void *const *slots = teb->TlsExpansionSlots;
+    return slots ? slots[threads_tls_index - TLS_MINIMUM_AVAILABLE] : NULL;
+}
+
+/* The calling thread's state, or NULL if it has none yet. Calls nothing. */
+static inline struct thread_state *threads_current(void)
+{
+    struct thread_state *state = threads_slot();
+    return state && state->thread.notes.handle ? state : NULL;
+}
+
+/* As threads_current, but makes the state and introduces the thread to the sampler if need be.
+   `is_new`: the thread has only just begun. Returns NULL for the sampler's own thread, on failure,
+   and to a call that this itself has caused. Keeps the last error. */
+struct thread_state *threads_adopt(bool is_new);
+
+/* Returns a stack on which a thread that has no state can be adopted, or NULL if all are taken.
+   The caller sets its user_id back to 0. Calls nothing. */
+struct private_stack *threads_take_spare_stack(void);
+
+/* As private_stack_note_suspension, for whichever private stack is that thread's. */
+bool threads_note_suspension(uint32_t system_id);
+
+/* The id of a thread or process, from a handle of the program's. Returns 0 on failure. */
+uint32_t threads_id_of(HANDLE handle, DWORD(WINAPI *get_id)(HANDLE), DWORD query_access);
+
+/* How the functions of tickprof.h begin. Sets *state, or returns why not. */
+static inline int32_t threads_enter(struct thread_state **state)
+{
+    if (!profile_is_running() || profile_is_finished())
+        return TICKPROF_NOT_RUNNING;
+    *state = threads_current();
+    if (!*state)
+        *state = threads_adopt(false);
+    return *state ? TICKPROF_OK : TICKPROF_NO_ROOM;
+}
+
+/* Gives the sampler notes on a thread that has not introduced itself. */
+bool threads_add_found(uint32_t system_id);
+
+/* The sampler's `release`. A thread that has not `ended` keeps its state for a later profile. */
+void threads_release(struct windows_thread *thread, bool ended);
+
+/* Empties every state's tables. No thread may be in the runtime. */
+void threads_forget_records(void);
+
+/* The newest of all states, in use or not. Any thread. */
+struct thread_state *threads_newest(void);
+
+/* Between these two the thread's time is the profiler's, and its calls are not counted: a call to
+   kernel32 may go through a thunk. They nest, and keep the last error. */
+struct own_work {
+    struct thread_state *state;
+    uint32_t last_error;
+    uint16_t outer_depth;
+};
+
+static inline void own_work_set_depth(struct thread_state *state, uint16_t depth)
+{
+    __atomic_store_n(&state->thread.notes.in_profiler, depth, __ATOMIC_RELAXED);
+    state->calls.muted = depth;
+}
+
+static inline struct own_work own_work_begin(struct thread_state *state)
+{
+    struct own_work work = {state, *nt_last_error(), state ? state->calls.muted : 0};
+    if (state) {
+        __atomic_store_n(&state->calls.mask, 0, __ATOMIC_RELAXED);
+        own_work_set_depth(state, work.outer_depth + 1U);
+    }
+    return work;
+}
+
+static inline void own_work_end(struct own_work work)
+{
+    *nt_last_error() = work.last_error;
+    if (work.state)
+        own_work_set_depth(work.state, work.outer_depth);
+}
+
+/* The calling thread's stack has overflowed. If the program catches that, no own_work_end comes. */
+void threads_abandon_own_work(void);
+
+#endif

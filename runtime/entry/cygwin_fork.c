@@ -1,0 +1,50 @@
+/* runtime/entry/cygwin_fork.c: profiles the child of a Cygwin fork afresh.
+
+   The child has copies of every linked runtime's variables, but no sampler, no mappings and no
+   patches. Each copy has a handler, and they run in the order in which the copies started. */
+#include "runtime/entry/cygwin_fork.h"
+
+#include "runtime/core/profiler.h"
+#include "runtime/cygwin/cygwin.h"
+#include "win/inject.h"
+
+#include <string.h>
+
+/* These enclose all of the runtime's state but what is in .data, which a child keeps. */
+extern uint8_t runtime_state_begin[];
+extern uint8_t runtime_state_end[];
+
+enum { NOT_ASKED, ASKED_FOR_REGISTERED, ASKED_FOR_ALL };
+
+static uint32_t asked;
+
+static void start_afresh(void)
+{
+    uint32_t was_asked = asked;
+    bool was_the_instance = profile.process_id != 0;
+    /* A copy that is only bound has been bound anew, if its instance's handler has run. */
+    if (!was_the_instance && bound_process_id == nt_process_id())
+        return;
+    memset(runtime_state_begin, 0, (uintptr_t)runtime_state_end - (uintptr_t)runtime_state_begin);
+    asked = was_asked;
+    /* Under `run` the child has been given a runtime of its own already. */
+    LPTHREAD_START_ROUTINE bind =
+        (LPTHREAD_START_ROUTINE)nt_find(L"" INJECT_DLL, "tickprof_attach");
+    if (bind)
+        bind(NULL);
+    const struct instance *instance = instance_start(was_asked == ASKED_FOR_ALL);
+    if (INSTANCE_HAS(instance, control) && was_asked == ASKED_FOR_REGISTERED)
+        instance->control(true);
+}
+
+const struct instance *fork_aware_start(bool all_threads)
+{
+    const struct instance *instance = instance_start(all_threads);
+    uint32_t before = NOT_ASKED;
+    if (INSTANCE_HAS(instance, on_fork) && !__atomic_load_n(&asked, __ATOMIC_RELAXED) &&
+        __atomic_compare_exchange_n(&asked, &before,
+                                    all_threads ? ASKED_FOR_ALL : ASKED_FOR_REGISTERED, false,
+                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        instance->on_fork(start_afresh);
+    return instance;
+}

@@ -1,0 +1,10 @@
+/* runtime/entry/cygwin_fork.h: profiles the child of a Cygwin fork afresh. */
+#ifndef RUNTIME_ENTRY_CYGWIN_FORK_H
+#define RUNTIME_ENTRY_CYGWIN_FORK_H
+
+#include "runtime/core/copies.h"
+
+/* As instance_start, for the program's own first call; it also prepares this copy for a fork. */
+const struct instance *fork_aware_start(bool all_threads);
+
+#endif

@@ -1,0 +1,69 @@
+/* runtime/entry/public.c: the tickprof_ functions of each copy of the runtime, which the instance
+ * does. */
+#include "runtime/core/copies.h"
+
+#define PASS_ON(entry, ...)                               \
+    const struct instance *instance = instance_running(); \
+    if (!instance)                                        \
+        return TICKPROF_NOT_RUNNING;                      \
+    return COPY_HAS(instance, entry) ? instance->entry(__VA_ARGS__) : TICKPROF_TOO_OLD
+
+int tickprof_phase_begin(const char *name)
+{
+    PASS_ON(phase_begin, name);
+}
+
+int tickprof_phase_end(void)
+{
+    PASS_ON(phase_end);
+}
+
+int tickprof_counter_add(const char *name, uint64_t amount)
+{
+    PASS_ON(counter_add, name, amount);
+}
+
+int tickprof_snapshot_take(struct tickprof_snapshot *snapshot)
+{
+    PASS_ON(snapshot_take, snapshot);
+}
+
+int tickprof_snapshot_print(const char *label, const struct tickprof_snapshot *snapshot)
+{
+    PASS_ON(snapshot_print, label, snapshot);
+}
+
+int tickprof_set(const char *name, const char *value)
+{
+    PASS_ON(set, name, value);
+}
+
+int tickprof_pause(void)
+{
+    PASS_ON(pause, true);
+}
+
+int tickprof_resume(void)
+{
+    PASS_ON(pause, false);
+}
+
+int tickprof_reset(void)
+{
+    PASS_ON(reset);
+}
+
+int tickprof_dump(const char *path)
+{
+    PASS_ON(dump, path);
+}
+
+int tickprof_name_thread(const char *name)
+{
+    PASS_ON(name_thread, name);
+}
+
+int tickprof_set_filter(tickprof_filter *filter, void *state)
+{
+    PASS_ON(set_filter, filter, state);
+}

@@ -1,0 +1,108 @@
+/* runtime/output/gmon_files.c: writes gmon.out and its kin from the recording. */
+#include "runtime/output/gmon_files.h"
+
+#include "base/bytes.h"
+#include "gmon/module_view.h"
+#include "gmon/static_functions.h"
+#include "runtime/core/profiler.h"
+#include "runtime/hooks/loader.h"
+#include "runtime/output/losses.h"
+#include "win/files.h"
+#include "win/log.h"
+
+static uint64_t saved_digest;
+static bool has_warned_of_gprof;
+
+static uint64_t digest_of(const struct recording *recording)
+{
+    uint64_t sum = 1;
+    for (size_t i = 0; i < recording->tallies.count; i++)
+        sum += recording_tally(recording, i)->cpu_ns;
+    for (size_t i = 0; i < recording->arcs.count; i++)
+        sum += recording_arc(recording, i)->count;
+    return hash_mix(recording->header->start_filetime, sum);
+}
+
+/* Returns false if plain gprof would still mislead. */
+static bool place_static_functions(struct gmon_profile *gmon, const struct record_module *module)
+{
+    size_t size = 0;
+    struct pe_image image;
+    const void *bytes = file_map(module->path, &size);
+    bool is_same = bytes && size == module->file_bytes &&
+                   pe_open(&image, bytes, size, PE_ON_DISK) == PE_OK &&
+                   image.time_stamp == module->time_stamp && image.checksum == module->checksum;
+    bool is_right = gmon_place_static_functions(gmon, is_same ? &image : NULL);
+    if (bytes)
+        UnmapViewOfFile(bytes);
+    return is_right;
+}
+
+static void save_module(const struct recording *recording, const struct record_module *module,
+                        const char *suffix, struct text *misread_names)
+{
+    struct gmon_profile gmon = {0};
+    struct vector bytes = {0};
+    struct text path = {0};
+    /* With its file unreadable, the best guess is that the module was not moved. */
+    gmon_add_module(&gmon, recording, module,
+                    module->link_base ? module->link_base : module->load_base);
+    text_add_all(&path, text_string(&profile.output.stem), suffix, NULL);
+    bool is_main = (module->flags & RECORD_MODULE_MAIN) != 0;
+    bool is_wanted = is_main || gmon.times.count || gmon.arcs.count;
+    if (is_wanted && !module->link_base)
+        losses_tell_of_unread_file(module);
+    if (is_wanted && module->link_base && !place_static_functions(&gmon, module))
+        text_add_all(misread_names, misread_names->bytes.count ? ", " : "",
+                     record_module_name(module), NULL);
+    if (is_main || (is_wanted && module->link_base)) {
+        if (path.failed || !gmon_encode(&gmon, &bytes))
+            output_complain(&profile.output, suffix, ERROR_NOT_ENOUGH_MEMORY);
+        else if (!file_write_whole(text_string(&path), bytes.items, bytes.count))
+            output_complain(&profile.output, suffix, GetLastError());
+    }
+    text_free(&path);
+    vector_free(&bytes);
+    gmon_free(&gmon);
+}
+
+static void warn_of_gprof(const struct text *misread_names)
+{
+    if (!misread_names->bytes.count || has_warned_of_gprof)
+        return;
+    has_warned_of_gprof = true;
+    struct text line = {0};
+    gmon_add_warning(&line, text_string(misread_names));
+    say(&line);
+}
+
+static void save_modules(void)
+{
+    struct recording recording;
+    if (record_writer_read(&profile.writer, &recording) != RECORDING_OK) {
+        output_complain(&profile.output, "", ERROR_NOT_ENOUGH_MEMORY);
+        return;
+    }
+    uint64_t digest = digest_of(&recording);
+    struct text misread_names = {0};
+    for (size_t id = 1; digest != saved_digest && id < recording.modules.count; id++) {
+        struct text suffix = {0};
+        if (gmon_file_suffix(&suffix, &recording, id))
+            save_module(&recording, recording_module(&recording, id), text_string(&suffix),
+                        &misread_names);
+        text_free(&suffix);
+    }
+    saved_digest = digest;
+    warn_of_gprof(&misread_names);
+    text_free(&misread_names);
+    losses_tell_of_deep_stacks(&recording);
+    recording_close(&recording);
+}
+
+void save_gmon_files(void)
+{
+    output_complain_of_recording(&profile.output);
+    loader_read_missing_files();
+    save_modules();
+    losses_tell();
+}

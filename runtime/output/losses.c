@@ -1,0 +1,161 @@
+/* runtime/output/losses.c: the messages on what a profile lacks. */
+#include "runtime/output/losses.h"
+
+#include "base/bytes.h"
+#include "base/memory.h"
+#include "runtime/core/process_tree.h"
+#include "runtime/core/profiler.h"
+#include "win/log.h"
+
+#include <string.h>
+
+enum topic { IMPORTS = 1, COUNTS = 2, DEEP_STACKS = 4, UNREAD_FILE = 8, ABSENT_MODULES = 16 };
+
+static uint32_t told;
+static uint32_t refused;
+static uint32_t unsampled_ms;
+
+static bool is_news(enum topic topic)
+{
+    return !(__atomic_fetch_or(&told, topic, __ATOMIC_RELAXED) & topic);
+}
+
+void losses_forget(void)
+{
+    told = refused = unsampled_ms = 0;
+}
+
+void losses_note_stopped_sampler(uint64_t gap_ns)
+{
+    __atomic_store_n(&unsampled_ms, (uint32_t)min_u64(gap_ns / 1000000, UINT32_MAX),
+                     __ATOMIC_RELAXED);
+}
+
+void losses_note_refusal(void)
+{
+    __atomic_store_n(&refused, 1, __ATOMIC_RELAXED);
+}
+
+void losses_catch_up(void)
+{
+    struct record_header *header = profile.writer.header;
+    if (memory_has_run_out())
+        __atomic_fetch_or(&header->flags, RECORD_SHORT_OF_MEMORY, __ATOMIC_RELAXED);
+    if ((header->lost_imports || __atomic_load_n(&refused, __ATOMIC_RELAXED)) && is_news(IMPORTS))
+        say_string("this process forbids new code or changes to its import tables, or there is no "
+                   "room for more thunks, so DLL calls may go uncounted; sampling goes on, and if "
+                   "no gmon.out is left, 'tickprof export --format gmon' makes it");
+}
+
+static void tell_of_counts(const struct record_header *header)
+{
+    const uint64_t counts[] = {header->lost_samples, header->lost_calls, header->lost_modules,
+                               header->lost_threads};
+    const char *const units[] = {" samples, ", " calls, ", " modules and ", " threads"};
+    if (!(counts[0] | counts[1] | counts[2] | counts[3])) {
+        /* Other messages may have the same cause. */
+        if (header->flags & RECORD_SHORT_OF_MEMORY && !(told & (IMPORTS | UNREAD_FILE | COUNTS)) &&
+            !profile.output.complained)
+            say_out_of_memory();
+        return;
+    }
+    if (!is_news(COUNTS))
+        return;
+    struct text line = {0};
+    text_add(&line, "memory ran out or a limit was reached, so the profile lacks ");
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        text_add_number(&line, counts[i]);
+        text_add(&line, units[i]);
+    }
+    say(&line);
+}
+
+static bool was_loaded(const char *name)
+{
+    for (const struct module *module = __atomic_load_n(&profile.modules.newest, __ATOMIC_ACQUIRE);
+         module; module = module->older)
+        if (text_same_caseless(record_module_name(module->record), name))
+            return true;
+    return false;
+}
+
+/* A child inherits the setting, which was not written with it in mind. */
+static void tell_of_absent_modules(void)
+{
+    const struct text listed = profile_calls()->listed_modules;
+    const char *names = text_string(&listed);
+    struct text line = {0};
+    for (size_t at = 0; at < listed.bytes.count; at += strlen(names + at) + 1)
+        if (!was_loaded(names + at))
+            text_add_all(&line, line.bytes.count ? ", " : "TICKPROF_CALLS names ", names + at,
+                         NULL);
+    if (line.bytes.count && !profile.writer.header->lost_modules && !family_is_child() &&
+        is_news(ABSENT_MODULES)) {
+        text_add(&line, ", which this process never loaded; name the modules that make the calls, "
+                        "as 'tickprof report --by module' spells them");
+        say(&line);
+    }
+    text_free(&line);
+}
+
+static void tell_of_stopped_sampler(void)
+{
+    uint32_t gap_ms = __atomic_exchange_n(&unsampled_ms, 0, __ATOMIC_RELAXED);
+    if (!gap_ms)
+        return;
+    struct text line = {0};
+    text_add(&line, "sampling stopped ");
+    text_add_number(&line, gap_ms);
+    text_add(&line, " ms before the end, as the profiler's thread was killed or held up, so no "
+                    "function has that time; have the program leave other threads alone");
+    say(&line);
+}
+
+void losses_tell(void)
+{
+    tell_of_stopped_sampler();
+    tell_of_absent_modules();
+    losses_catch_up();
+    tell_of_counts(profile.writer.header);
+}
+
+static size_t depth_of(const struct recording *recording, uint32_t frame)
+{
+    size_t depth = 0;
+    for (; frame; frame = recording_frame(recording, frame)->caller)
+        depth++;
+    return depth;
+}
+
+void losses_tell_of_deep_stacks(const struct recording *recording)
+{
+    uint64_t samples = profile.system.large_stacks;
+    for (size_t i = 0; i < recording->tallies.count; i++) {
+        const struct record_tally *tally = recording_tally(recording, i);
+        if (tally->flags & RECORD_TALLY_CUT &&
+            depth_of(recording, tally->frame) == RECORD_MOST_FRAMES)
+            samples += tally->samples;
+    }
+    if (!samples || !is_news(DEEP_STACKS))
+        return;
+    struct text line = {0};
+    text_add_number(&line, samples);
+    text_add(&line, " samples had stacks of more than ");
+    text_add_number(&line, RECORD_MOST_FRAMES);
+    text_add(&line, " frames or ");
+    text_add_number(&line, STACK_COPIER_MAX_MIB);
+    text_add(&line, " MiB; the totals of the outermost callers leave them out");
+    say(&line);
+}
+
+void losses_tell_of_unread_file(const struct record_module *module)
+{
+    if (!is_news(UNREAD_FILE))
+        return;
+    struct text line = {0};
+    text_add_all(&line, "cannot read ", module->path,
+                 ", or it has changed, so its file for gprof is missing or may be empty; use "
+                 "'tickprof report'",
+                 NULL);
+    say(&line);
+}

@@ -1,0 +1,280 @@
+/* runtime/output/recording_file.c: names the profile's files and makes the recording's. */
+#include "runtime/output/recording_file.h"
+
+#include "base/memory.h"
+#include "base/settings.h"
+#include "runtime/core/process_tree.h"
+#include "runtime/cygwin/cygwin.h"
+#include "win/files.h"
+#include "win/handles.h"
+#include "win/log.h"
+#include "win/size_limit.h"
+
+#include <string.h>
+
+#define RECORDING_SUFFIX ".tick"
+
+/* A 32-bit program needs its address space for itself. */
+#define MOST_MAPPED_BYTES (sizeof(void *) == 8 ? RECORD_MOST_BYTES : RECORD_MOST_BYTES / 4)
+
+enum { VIEW_UNMAP = 2, MOST_NAMES_TRIED = 1000 };
+
+/* Cygwin takes a path with any backslash in it for a Windows one. */
+static const char *separator(void)
+{
+    return cygwin_is_usable() ? "/" : "\\";
+}
+
+static bool is_absolute(const char *path)
+{
+    return path[0] == '\\' || path[0] == '/' || (path[0] && path[1] == ':');
+}
+
+/* Returns whether the name is to carry the process id. */
+static bool add_base_name(struct text *path, const char *folder)
+{
+    struct text value = {0};
+    struct text prefix = {0};
+    bool has_prefix = family_read_setting(&value, "GMON_OUT_PREFIX");
+    settings_trim(&prefix, text_string(&value));
+    if (*folder && !is_absolute(text_string(&prefix)))
+        text_add_all(path, folder, *text_file_name(folder) ? separator() : "", NULL);
+    text_add(path, text_string(&prefix));
+    if (!*text_file_name(text_string(&prefix)))
+        text_add(path, "gmon.out");
+    text_free(&value);
+    text_free(&prefix);
+    return has_prefix;
+}
+
+static bool is_dll_profile(const char *rest)
+{
+    size_t length = strlen(rest);
+    const char *after_digits = rest;
+    while (*after_digits >= '0' && *after_digits <= '9')
+        after_digits++;
+    bool is_of_another_process =
+        after_digits > rest && (*after_digits == '.' || *after_digits == '-');
+    return !is_of_another_process && length > 4 && text_same_caseless(rest + length - 4, ".dll");
+}
+
+/* After a kill, the files of the run before would pass for this one's. */
+static void delete_stale_files(const char *stem)
+{
+    struct text path = {0};
+    struct vector wide = {0};
+    WIN32_FIND_DATAW found;
+    size_t name_length = strlen(text_file_name(stem)) + 1;
+    file_delete(stem);
+    text_add_all(&path, stem, ".*", NULL);
+    HANDLE search = !path.failed && path_to_wide(&wide, text_string(&path))
+                        ? FindFirstFileW(wide.items, &found)
+                        : INVALID_HANDLE_VALUE;
+    for (bool more = search != INVALID_HANDLE_VALUE; more; more = FindNextFileW(search, &found)) {
+        text_free(&path);
+        text_add_bytes(&path, stem, (size_t)(text_file_name(stem) - stem));
+        text_add_utf16(&path, found.cFileName, (size_t)lstrlenW(found.cFileName));
+        const char *name = text_file_name(text_string(&path));
+        if (!path.failed && strlen(name) > name_length && is_dll_profile(name + name_length))
+            file_delete(text_string(&path));
+    }
+    if (search != INVALID_HANDLE_VALUE)
+        FindClose(search);
+    vector_free(&wide);
+    text_free(&path);
+}
+
+/* Opens the recording of output->stem and empties it. Returns an error code. */
+static uint32_t claim(struct output *output)
+{
+    const DWORD access = GENERIC_READ | GENERIC_WRITE;
+    const DWORD sharing = FILE_SHARE_READ | FILE_SHARE_DELETE;
+    struct text path = {0};
+    text_add_all(&path, text_string(&output->stem), RECORDING_SUFFIX, NULL);
+    if (path.failed || output->stem.failed)
+        return ERROR_NOT_ENOUGH_MEMORY;
+    HANDLE file = file_open(text_string(&path), access, sharing, OPEN_ALWAYS);
+    if (!file && GetLastError() == ERROR_PATH_NOT_FOUND) {
+        path_make_folders(text_string(&path));
+        file = file_open(text_string(&path), access, sharing, OPEN_ALWAYS);
+    }
+    uint32_t error = GetLastError();
+    text_free(&path);
+    if (!file)
+        return error;
+    struct record_header old = {0};
+    DWORD got = 0;
+    /* A file that cannot be read may not be empty, and its tail would pass for new data. */
+    bool is_used = !ReadFile(file, &old, sizeof old, &got, NULL) || got;
+    if (is_used && (family_made(&old) || SetFilePointer(file, 0, NULL, FILE_BEGIN) != 0 ||
+                    !SetEndOfFile(file))) {
+        nt.close(file);
+        return ERROR_SHARING_VIOLATION;
+    }
+    /* Beside an empty one too: a run that was killed just here has left them. */
+    if (is_used || error == ERROR_ALREADY_EXISTS)
+        delete_stale_files(text_string(&output->stem));
+    output->file = handle_keep(file);
+    return output->file ? ERROR_SUCCESS : ERROR_INVALID_HANDLE;
+}
+
+void output_open(struct output *output, const char *folder)
+{
+    struct text relative = {0};
+    struct text base = {0};
+    bool with_id = add_base_name(&relative, folder) || family_is_child();
+    *output = (struct output){.error = ERROR_SHARING_VIOLATION, .size_limit = size_limit_read()};
+    if (relative.failed || !family_make_absolute(&base, text_string(&relative))) {
+        output->error = relative.failed ? ERROR_NOT_ENOUGH_MEMORY : GetLastError();
+        text_add(&output->stem, text_string(&relative));
+    }
+    /* gmon.out, then gmon.out.PID, and as ids come round again, gmon.out.PID-2 and so on. */
+    for (uint32_t turn = with_id; output->error == ERROR_SHARING_VIOLATION &&
+                                  turn < MOST_NAMES_TRIED && !memory_has_run_out();
+         turn++) {
+        text_free(&output->stem);
+        text_add_all(&output->stem, text_string(&base), turn > 0 ? "." : "", NULL);
+        if (turn > 0)
+            text_add_number(&output->stem, family_process_id());
+        if (turn > 1) {
+            text_add(&output->stem, "-");
+            text_add_number(&output->stem, turn);
+        }
+        output->error = claim(output);
+    }
+    text_free(&relative);
+    text_free(&base);
+}
+
+/* The blocks are written first. Mapping alone would leave them unallocated on some file systems,
+   and a full disk would then be a fault in whichever thread touched them. */
+static NTSTATUS map_blocks(HANDLE file, uint64_t offset, SIZE_T bytes, const void *zeros,
+                           void **view)
+{
+    IO_STATUS_BLOCK done = {0};
+    LARGE_INTEGER start = {.QuadPart = (int64_t)offset};
+    LARGE_INTEGER end = {.QuadPart = (int64_t)(offset + bytes)};
+    HANDLE section = NULL;
+    const NTSTATUS disk_full = (NTSTATUS)0xc000007f;
+    NTSTATUS status =
+        nt.write_file(file, NULL, NULL, NULL, &done, zeros, (ULONG)bytes, &start, NULL);
+    if (NT_SUCCESS(status) && done.Information != bytes)
+        status = disk_full;
+    if (NT_SUCCESS(status))
+        status = nt.create_section(&section, SECTION_MAP_READ | SECTION_MAP_WRITE, NULL, &end,
+                                   PAGE_READWRITE, SEC_COMMIT, file);
+    if (!NT_SUCCESS(status))
+        return status;
+    status = nt.map_view(section, NT_THIS_PROCESS, view, 0, 0, &start, &bytes, VIEW_UNMAP, 0,
+                         PAGE_READWRITE);
+    nt.close(section);
+    return status;
+}
+
+static void *extend(void *context, uint64_t offset, size_t bytes, bool *kept)
+{
+    struct output *output = context;
+    void *zeros = offset + bytes <= MOST_MAPPED_BYTES ? memory_alloc(bytes) : NULL;
+    void *view = NULL;
+    if (zeros && !__atomic_load_n(&output->error, __ATOMIC_RELAXED)) {
+        const NTSTATUS file_too_large = (NTSTATUS)0xc0000904;
+        NTSTATUS status = offset + bytes > output->size_limit
+                              ? file_too_large
+                              : map_blocks(output->file, offset, bytes, zeros, &view);
+        if (NT_SUCCESS(status)) {
+            memory_free(zeros, bytes);
+            return view;
+        }
+        __atomic_store_n(&output->error, nt.status_to_error(status), __ATOMIC_RELAXED);
+    }
+    *kept = false;
+    return zeros;
+}
+
+struct record_storage output_storage(struct output *output)
+{
+    return (struct record_storage){extend, output};
+}
+
+bool output_is_recording(const struct output *output, const char *absolute)
+{
+    return text_starts_caseless(absolute, text_string(&output->stem)) &&
+           text_same_caseless(absolute + output->stem.bytes.count, RECORDING_SUFFIX);
+}
+
+bool output_move(struct output *output, const char *folder)
+{
+    struct output moved = {0};
+    struct text relative = {0};
+    struct text from = {0};
+    struct text to = {0};
+    text_add_all(&relative, folder, separator(), text_file_name(text_string(&output->stem)), NULL);
+    bool done = output->file && family_make_absolute(&moved.stem, text_string(&relative));
+    text_add_all(&from, text_string(&output->stem), RECORDING_SUFFIX, NULL);
+    text_add_all(&to, text_string(&moved.stem), RECORDING_SUFFIX, NULL);
+    if (done && !output_is_recording(output, text_string(&to))) {
+        /* Claiming the place shows that no other process is using it. */
+        done = claim(&moved) == ERROR_SUCCESS;
+        handle_close(moved.file);
+        if (done && !(done = file_move(text_string(&from), text_string(&to))))
+            file_delete(text_string(&to));
+    }
+    if (done)
+        output->stem = moved.stem; /* the old one may be in a message that is being made */
+    else
+        text_free(&moved.stem);
+    text_free(&relative);
+    text_free(&from);
+    text_free(&to);
+    return done;
+}
+
+void output_close(struct output *output, const struct record_writer *writer)
+{
+    for (size_t i = 0; i < RECORD_MOST_SEGMENTS; i++) {
+        const struct record_segment *segment = &writer->segments[i];
+        if (segment->bytes && !UnmapViewOfFile(segment->bytes))
+            memory_free(segment->bytes, segment->size);
+    }
+    handle_close(output->file);
+    text_free(&output->stem);
+}
+
+void output_discard(struct output *output, const struct record_writer *writer)
+{
+    /* Emptied, since there may be no memory for the name by which to delete it. */
+    HANDLE file = output->file;
+    output->file = NULL;
+    output_close(output, writer);
+    if (!file)
+        return;
+    if (SetFilePointer(file, 0, NULL, FILE_BEGIN) == 0)
+        SetEndOfFile(file);
+    handle_close(file);
+}
+
+void output_complain(struct output *output, const char *suffix, uint32_t error)
+{
+    if (__atomic_exchange_n(&output->complained, 1, __ATOMIC_RELAXED))
+        return;
+    struct text line = {0};
+    text_add_all(&line, "cannot write ", text_string(&output->stem), suffix, ": ", NULL);
+    if (nt_is_wine && error == ERROR_GEN_FAILURE) /* Wine has no code for EDQUOT */
+        text_add(&line, "the disk quota is used up, or the disk has failed");
+    else
+        say_add_cause(&line, error);
+    if (output->file && strcmp(suffix, RECORDING_SUFFIX) == 0)
+        text_add(&line, ", so this run leaves only the files for gprof, if they fit");
+    if (error == ERROR_FILE_TOO_LARGE && output->size_limit != UINT64_MAX)
+        text_add(&line, "; raise the limit with 'ulimit -f'");
+    else if (error != ERROR_NOT_ENOUGH_MEMORY && error != ERROR_COMMITMENT_LIMIT)
+        text_add(&line, "; set TICKPROF_OUT to another folder");
+    say(&line);
+}
+
+void output_complain_of_recording(struct output *output)
+{
+    uint32_t error = __atomic_load_n(&output->error, __ATOMIC_RELAXED);
+    if (error)
+        output_complain(output, RECORDING_SUFFIX, error);
+}

@@ -1,0 +1,42 @@
+/* runtime/output/recording_file.h: names the profile's files, and keeps the recording in a mapped
+ * one. */
+#ifndef RUNTIME_OUTPUT_RECORDING_FILE_H
+#define RUNTIME_OUTPUT_RECORDING_FILE_H
+
+#include "base/text.h"
+#include "record/writer.h"
+#include "win/nt.h"
+
+struct output {
+    struct text stem; /* the absolute path of gmon.out, to which the other names add */
+    HANDLE file;      /* the recording; NULL if there is none */
+    uint32_t error;   /* why it could not be made or could not grow, or 0 */
+    uint32_t complained;
+    uint64_t size_limit; /* as at the start, since growing may be inside the loader */
+};
+
+/* Makes the recording's file in `folder`. A failure is kept for output_complain, and the recording
+   then lives in memory. */
+void output_open(struct output *output, const char *folder);
+
+struct record_storage output_storage(struct output *output);
+
+/* Moves the recording to another folder of its drive, where the other files then go too. */
+bool output_move(struct output *output, const char *folder);
+
+bool output_is_recording(const struct output *output, const char *absolute);
+
+/* Unmaps the recording, which no thread may be using, and closes its file. */
+void output_close(struct output *output, const struct record_writer *writer);
+
+/* As output_close, for a profile that could not start: it leaves the file empty. */
+void output_discard(struct output *output, const struct record_writer *writer);
+
+/* Tells the user of a failure to write the stem plus `suffix`, unless one has been told of. */
+void output_complain(struct output *output, const char *suffix, uint32_t error);
+
+/* Likewise, if the recording has met with one. Growing cannot, since it may be inside the loader.
+ */
+void output_complain_of_recording(struct output *output);
+
+#endif
