@@ -13,7 +13,7 @@
 #define OPEN_CALLS_INNERMOST 0
 #define OPEN_CALLS_OUTER_BYTES 12
 #define OPEN_CALLS_OUTER 16
-#define OPEN_CALLS_MOST_OUTER 31
+#define OPEN_CALLS_MAX_OUTER 31
 
 #ifndef __ASSEMBLER__
 #include <stdint.h>
@@ -29,14 +29,14 @@ struct open_call {
 struct open_calls {
     struct open_call innermost;
     uint32_t outer_bytes; /* in use */
-    struct open_call outer[OPEN_CALLS_MOST_OUTER];
+    struct open_call outer[OPEN_CALLS_MAX_OUTER];
 };
 
 /* The assembly does the same. */
 static inline void open_calls_note(struct open_calls *open, struct open_call call)
 {
     uint32_t count = open->outer_bytes / OPEN_CALL_BYTES;
-    if (open->innermost.slot > call.slot && count < OPEN_CALLS_MOST_OUTER)
+    if (open->innermost.slot > call.slot && count < OPEN_CALLS_MAX_OUTER)
         open->outer[count++] = open->innermost;
     while (count > 0 && open->outer[count - 1].slot <= call.slot)
         count--;

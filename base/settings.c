@@ -3,14 +3,14 @@
 
 #include <string.h>
 
-enum { DEFAULT_RATE_HZ = 100, MOST_RATE_HZ = 10000, MOST_QUOTED_BYTES = 80 };
+enum { DEFAULT_RATE_HZ = 100, MAX_RATE_HZ = 10000, MAX_QUOTED_BYTES = 80 };
 
 static bool set_rate(struct settings *settings, const char *value)
 {
     uint32_t rate_hz = 0;
-    for (; *value >= '0' && *value <= '9' && rate_hz <= MOST_RATE_HZ; value++)
+    for (; *value >= '0' && *value <= '9' && rate_hz <= MAX_RATE_HZ; value++)
         rate_hz = rate_hz * 10 + (uint32_t)(*value - '0');
-    if (*value || rate_hz < 1 || rate_hz > MOST_RATE_HZ)
+    if (*value || rate_hz < 1 || rate_hz > MAX_RATE_HZ)
         return false;
     settings->rate_hz = rate_hz;
     return true;
@@ -190,7 +190,7 @@ bool settings_set(struct settings *settings, enum setting setting, const char *v
     bool good =
         !bare.failed && (!bare.bytes.count || table[setting].set(settings, text_string(&bare)));
     if (!good) {
-        char quoted[MOST_QUOTED_BYTES];
+        char quoted[MAX_QUOTED_BYTES];
         text_copy_field(quoted, sizeof quoted, text_string(&bare));
         for (char *letter = quoted; *letter; letter++)
             if ((uint8_t)*letter < ' ')

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_SECONDS = 1000000 };
+enum { MAX_SECONDS = 1000000 };
 
 struct progress {
     uint32_t process_id;
@@ -48,12 +48,12 @@ static int run(char **words)
     if (operands.count != 1)
         fail("attach needs one process id, as in: tickprof attach 1234 --seconds 10");
     struct progress progress = {.process_id = number_of(operands.items[0], UINT32_MAX),
-                                .limit_seconds = seconds ? number_of(seconds, MOST_SECONDS) : 0};
+                                .limit_seconds = seconds ? number_of(seconds, MAX_SECONDS) : 0};
     if (!progress.process_id)
         fail("'%s' is not a process id; give the decimal Windows id, as tasklist shows it",
              operands.items[0]);
     if (seconds && !progress.limit_seconds)
-        fail("--seconds is '%s', but must be a whole number from 1 to %d", seconds, MOST_SECONDS);
+        fail("--seconds is '%s', but must be a whole number from 1 to %d", seconds, MAX_SECONDS);
     launch_add(&launch, store_format("PID=%" PRIu32, progress.process_id));
     if (seconds)
         launch_add(&launch, store_format("SECONDS=%" PRIu32, progress.limit_seconds));

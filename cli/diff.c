@@ -32,7 +32,7 @@ static int run(char **words)
     if (files.count != SIDE_COUNT)
         fail("diff takes two recordings, the old and then the new; see tickprof diff --help");
     struct layout layout = {.terminal_columns = host_terminal_columns(),
-                            .most_rows = command_top(top)};
+                            .max_rows = command_top(top)};
     struct comparison comparison = {.has_limit = limit != NULL,
                                     .limit_percent = limit ? percent_from(limit) : 0};
     struct profile profiles[SIDE_COUNT];
@@ -44,7 +44,7 @@ static int run(char **words)
     }
     comparison_make(&comparison);
     if (json)
-        diff_json(stdout, &comparison, layout.most_rows);
+        diff_json(stdout, &comparison, layout.max_rows);
     else
         diff_text(stdout, &comparison, layout);
     int status = comparison_regressed(&comparison) ? EXIT_REGRESSION : 0;

@@ -12,7 +12,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MOST_FORWARDS = 8 };
+enum { MAX_FORWARDS = 8 };
 
 static const char *file_name_of(const char *path)
 {
@@ -44,7 +44,7 @@ static bool find_export(const struct pe_image *image, const char *name, struct p
 static bool follow_forwarder(struct implib_entry *entry, const char *folder)
 {
     const char *forwarder = entry->forwarder;
-    for (uint32_t step = 0; forwarder && step < MOST_FORWARDS; step++) {
+    for (uint32_t step = 0; forwarder && step < MAX_FORWARDS; step++) {
         const char *dot = strrchr(forwarder, '.');
         if (!dot)
             return false;

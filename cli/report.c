@@ -44,7 +44,7 @@ static int run(char **words)
                                           {0}};
     struct operands files = command_recordings(command_parse(&report_command, words, options));
     view->grouping = (enum grouping)command_choice("--by", request.by, groupings);
-    view->layout.most_rows = command_top(request.top);
+    view->layout.max_rows = command_top(request.top);
     view->layout.terminal_columns = host_terminal_columns();
     check(&request);
     struct profile profile;

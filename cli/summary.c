@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { TOP_FUNCTIONS = 10, MOST_CHILDREN = 10 };
+enum { TOP_FUNCTIONS = 10, MAX_CHILDREN = 10 };
 
 struct process {
     const char *recording_path; /* NULL if there is none */
@@ -103,15 +103,15 @@ static void print_children(const struct vector *processes, const struct process 
     for (size_t i = 0; i < processes->count; i++) {
         const struct process *child = (const struct process *)processes->items + i;
         if (!child->recording_path || child->gmon_path == parent->gmon_path ||
-            ++count > MOST_CHILDREN)
+            ++count > MAX_CHILDREN)
             continue;
         fputs(count == 1 ? "\nChild processes:\n" : "", stderr);
         escape_terminal(stderr, store_format("%9.3f s  %s  %s", seconds_of(child->cpu_ns),
                                              child->recording_path, child->name));
         fputc('\n', stderr);
     }
-    if (count > MOST_CHILDREN)
-        fprintf(stderr, "  and %zu more\n", count - MOST_CHILDREN);
+    if (count > MAX_CHILDREN)
+        fprintf(stderr, "  and %zu more\n", count - MAX_CHILDREN);
 }
 
 /* As a word that a shell will take. */

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { ENTRY_BYTES = 12, DELAY_DESCRIPTOR_BYTES = 32, MOST_LIST_BYTES = 1 << 20 };
+enum { ENTRY_BYTES = 12, DELAY_DESCRIPTOR_BYTES = 32, MAX_LIST_BYTES = 1 << 20 };
 enum { HELPER_LOADS = 1, HELPER_RAISES = 2, HELPER_WHOLE = HELPER_LOADS | HELPER_RAISES };
 
 /* A template's arguments make it hard to find where a name's kind is written, but the end tells
@@ -67,13 +67,13 @@ bool choice_is_function(const struct pe_image *image, uint32_t rva, const char *
 bool choice_is_passed_on(const struct pe_image *image, const struct pe_import *import)
 {
     /* Room for hot-patching, or an empty frame, may come before the jump. */
-    enum { MOST_LEAD_BYTES = 10, JUMP_BYTES = 6 };
+    enum { MAX_LEAD_BYTES = 10, JUMP_BYTES = 6 };
     struct pe_exports exports;
     struct pe_export entry;
     if (!import->name || !pe_exports_open(image, &exports) ||
         !pe_export_by_name(&exports, import->name, &entry) || entry.forwarder)
         return false;
-    for (uint32_t rva = entry.rva; rva - entry.rva <= MOST_LEAD_BYTES; rva++) {
+    for (uint32_t rva = entry.rva; rva - entry.rva <= MAX_LEAD_BYTES; rva++) {
         const uint8_t *code = pe_at(image, rva, JUMP_BYTES);
         uint32_t origin_rva =
             image->pointer_bytes == 8 ? rva + JUMP_BYTES : 0 - (uint32_t)(uintptr_t)image->bytes;
@@ -101,7 +101,7 @@ bool choice_add_pseudo_relocated(struct vector *slot_rvas, const struct pe_image
         if (!bytes || memcmp(section.name, ".rdata", sizeof ".rdata") != 0)
             continue;
         const uint8_t *end = bytes + section.bytes;
-        for (const uint8_t *at = bytes + (excess_u64(section.bytes, MOST_LIST_BYTES) & ~3U);
+        for (const uint8_t *at = bytes + (excess_u64(section.bytes, MAX_LIST_BYTES) & ~3U);
              end - at >= ENTRY_BYTES; at += 4) {
             if (load_u32(at + 8) != 1 || load_u64(at) != 0)
                 continue;

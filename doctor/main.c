@@ -8,10 +8,11 @@ enum { WORKLOAD_MS = 4000, EXIT_ERROR = 2 };
 
 int main(void)
 {
-    struct orders_view view = nt_open() ? orders_open(nt_process_id()) : (struct orders_view){0};
-    const char *journal = view.orders ? orders_get(view.orders, ORDER_JOURNAL) : NULL;
+    struct launch_config_view view =
+        nt_open() ? launch_config_open(nt_process_id()) : (struct launch_config_view){0};
+    const char *journal = view.config ? launch_config_get(view.config, LAUNCH_KEY_JOURNAL) : NULL;
     if (!journal) {
-        say_string("tickprof-doctor.exe is a part of tickprof; use 'tickprof doctor'");
+        log_string("tickprof-doctor.exe is a part of tickprof; use 'tickprof doctor'");
         return EXIT_ERROR;
     }
     struct findings findings = {0};
@@ -27,7 +28,7 @@ int main(void)
         return 0;
     struct text line = {0};
     text_add(&line, "the doctor's workload failed: ");
-    say_add_cause(&line, error);
-    say(&line);
+    log_add_cause(&line, error);
+    log_line(&line);
     return EXIT_ERROR;
 }

@@ -4,7 +4,7 @@
 #include "win/nt.h"
 
 /* A turn takes a few milliseconds. Turns so short cancel any drift in the core's speed. */
-enum { LEAST_TURN_HUNDREDS = 10000, MORE_TURN_HUNDREDS = 20000, REST_MS = 6 };
+enum { MIN_TURN_HUNDREDS = 10000, MORE_TURN_HUNDREDS = 20000, REST_MS = 6 };
 
 /* A chain of multiplications runs at one speed wherever it lies. The functions are exported, so
    that they keep their names in a stripped install; the seed keeps the compiler from merging them.
@@ -40,7 +40,7 @@ static DWORD WINAPI work(void *context)
     const struct worker *worker = context;
     struct dice dice = {GetCurrentThreadId()};
     while (!__atomic_load_n(&time_is_up, __ATOMIC_RELAXED)) {
-        uint32_t hundreds = LEAST_TURN_HUNDREDS + dice_roll(&dice, MORE_TURN_HUNDREDS);
+        uint32_t hundreds = MIN_TURN_HUNDREDS + dice_roll(&dice, MORE_TURN_HUNDREDS);
         worker->major(hundreds * MAJOR_PERCENT);
         worker->minor(hundreds * (100 - MAJOR_PERCENT));
         if (worker->rests)

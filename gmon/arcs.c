@@ -15,7 +15,7 @@ _Static_assert(offsetof(struct record_arc, count) == ARC_COUNT, "written by asse
 
 enum {
     FIRST_SLOTS = 256,
-    MOST_SLOTS = 1 << 27,
+    MAX_SLOTS = 1 << 27,
     SLOTS_PER_ARC = 4, /* at least, so that most arcs get their home slot */
     TAIL_SLOTS = 64    /* probing never wraps; it ends here, at a last slot that stays empty */
 };
@@ -106,7 +106,7 @@ static void grow(struct arc_table *table)
 {
     uint32_t slot_count = table->slot_count ? table->slot_count * 4 : FIRST_SLOTS;
     struct record_arc **slots =
-        slot_count <= MOST_SLOTS ? memory_alloc((slot_count + TAIL_SLOTS) * sizeof(void *)) : NULL;
+        slot_count <= MAX_SLOTS ? memory_alloc((slot_count + TAIL_SLOTS) * sizeof(void *)) : NULL;
     if (!slots)
         return;
     clear(slots, slot_count);

@@ -17,7 +17,7 @@ enum {
        would cost gprof time, which grows with the square of their number. */
     BLOCK_BYTES = 4096,
     MAX_CALLER_BLOCKS = 256,
-    MOST_FILE_BYTES = 1 << 30
+    MAX_FILE_BYTES = 1 << 30
 };
 
 struct bin {
@@ -55,7 +55,7 @@ static bool arc_before(const void *first, const void *second)
 
 static uint8_t *add_bytes(struct vector *file, uint64_t bytes)
 {
-    return file->count + bytes <= MOST_FILE_BYTES ? vector_extend(file, (size_t)bytes, 1) : NULL;
+    return file->count + bytes <= MAX_FILE_BYTES ? vector_extend(file, (size_t)bytes, 1) : NULL;
 }
 
 static uint64_t block_of(uint64_t address)

@@ -146,7 +146,7 @@
     movl OUTER_BYTES(%eax), %ecx
     cmpl %edx, INNERMOST + OPEN_CALL_SLOT(%eax)
     jb 13f
-    cmpl $OPEN_CALLS_MOST_OUTER * OPEN_CALL_BYTES, %ecx
+    cmpl $OPEN_CALLS_MAX_OUTER * OPEN_CALL_BYTES, %ecx
     je 14f
     .irp field, OPEN_CALL_SLOT, OPEN_CALL_RETURN, OPEN_CALL_FRAME
     movl INNERMOST + \field(%eax), %edx

@@ -32,7 +32,7 @@ static uint64_t anchor_address(const struct view *view, enum record_anchor ancho
 /* Time in other modules goes to the module's thunk through which the stack last left it. */
 static uint64_t thunk_address(const struct view *view, const struct record_frame *frame)
 {
-    for (uint32_t depth = 0; view->call_sites.count && depth < RECORD_MOST_FRAMES; depth++) {
+    for (uint32_t depth = 0; view->call_sites.count && depth < RECORD_MAX_FRAMES; depth++) {
         const struct record_frame *caller = recording_frame(view->recording, frame->caller);
         if (!caller)
             break;

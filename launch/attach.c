@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <tlhelp32.h>
 
-enum { PATIENCE_MS = 20000, LOOK_SPACING_MS = 10, MOST_SECONDS = 4000000 };
+enum { TIMEOUT_MS = 20000, LOOK_SPACING_MS = 10, MAX_SECONDS = 4000000 };
 
 struct target {
     const char *name; /* its id, as given */
@@ -62,7 +62,7 @@ static void call_in(const struct target *target, uintptr_t function, void *argum
                                        argument, 0, NULL);
     if (!thread)
         fail_on(target, GetLastError());
-    if (WaitForSingleObject(thread, PATIENCE_MS) != WAIT_OBJECT_0)
+    if (WaitForSingleObject(thread, TIMEOUT_MS) != WAIT_OBJECT_0)
         launch_fail("cannot attach to process ", target->name,
                     ": it is suspended, or stuck in its loader", 0);
     CloseHandle(thread);
@@ -95,13 +95,13 @@ static uintptr_t find_entry(const struct target *target)
     return found ? (uintptr_t)module.modBaseAddr + entry.rva : 0;
 }
 
-static uint32_t state_of(const struct orders *orders)
+static uint32_t state_of(const struct launch_config *config)
 {
-    return __atomic_load_n(&orders->state, __ATOMIC_ACQUIRE);
+    return __atomic_load_n(&config->state, __ATOMIC_ACQUIRE);
 }
 
 static void start(const struct request *request, const struct target *target,
-                  const struct orders *orders)
+                  const struct launch_config *config)
 {
     uintptr_t entry = find_entry(target);
     if (!entry) {
@@ -110,11 +110,11 @@ static void start(const struct request *request, const struct target *target,
             fail_on(target, GetLastError());
         call_in(target, (uintptr_t)nt_find(L"kernel32.dll", "LoadLibraryW"), path);
         VirtualFreeEx(target->process, path, 0, MEM_RELEASE);
-        entry = state_of(orders) == ORDERS_GIVEN ? find_entry(target) : 0;
+        entry = state_of(config) == LAUNCH_GIVEN ? find_entry(target) : 0;
     }
     if (entry)
         call_in(target, entry, NULL);
-    if (state_of(orders) != ORDERS_GIVEN)
+    if (state_of(config) != LAUNCH_GIVEN)
         return;
     if (has_ended(target, 0))
         fail_on(target, 0);
@@ -154,8 +154,8 @@ uint32_t launch_attach(const struct request *request)
 {
     const DWORD access = PROCESS_CREATE_THREAD | PROCESS_QUERY_INFORMATION | PROCESS_VM_OPERATION |
                          PROCESS_VM_READ | PROCESS_VM_WRITE | SYNCHRONIZE;
-    struct target target = {orders_get(request->orders, "PID"), launch_number(request, "PID"),
-                            NULL};
+    struct target target = {launch_config_get(request->config, "PID"),
+                            launch_number(request, "PID"), NULL};
     if (!target.name)
         launch_fail("attach needs a process id", "", "", 0);
     if (target.id == GetCurrentProcessId())
@@ -168,25 +168,25 @@ uint32_t launch_attach(const struct request *request)
     uint32_t machine = inject_machine_of(target.process);
     if (machine != INJECT_OWN_MACHINE)
         return leave_to_other_launcher(request, &target, machine);
-    struct orders_view view = {0};
-    bool is_profiled = orders_marker(target.id, false) != NULL;
+    struct launch_config_view view = {0};
+    bool is_profiled = launch_marker(target.id, false) != NULL;
     if (!is_profiled)
-        view = launch_give_orders(request, target.id, ORDERS_ATTACH);
-    if (is_profiled || (!view.orders && GetLastError() == ERROR_ALREADY_EXISTS))
+        view = launch_give_config(request, target.id, LAUNCH_ATTACH);
+    if (is_profiled || (!view.config && GetLastError() == ERROR_ALREADY_EXISTS))
         launch_fail(
             "process ", target.name,
             " is being profiled already; 'tickprof report' reads its recording while it runs", 0);
-    if (!view.orders)
+    if (!view.config)
         fail_on(&target, GetLastError());
     open_to_own_user(view.section);
-    start(request, &target, view.orders);
-    const char *seconds = orders_get(request->orders, "SECONDS");
+    start(request, &target, view.config);
+    const char *seconds = launch_config_get(request->config, "SECONDS");
     double wanted = seconds ? strtod(seconds, NULL) : 0;
     HANDLE endings[] = {interrupted, target.process};
     WaitForMultipleObjects(2, endings, FALSE,
-                           wanted > 0 && wanted < MOST_SECONDS ? (DWORD)(wanted * 1000) : INFINITE);
-    __atomic_store_n(&view.orders->stop, 1, __ATOMIC_RELEASE);
-    for (uint32_t waited_ms = 0; waited_ms < PATIENCE_MS && state_of(view.orders) != ORDERS_DONE &&
+                           wanted > 0 && wanted < MAX_SECONDS ? (DWORD)(wanted * 1000) : INFINITE);
+    __atomic_store_n(&view.config->stop, 1, __ATOMIC_RELEASE);
+    for (uint32_t waited_ms = 0; waited_ms < TIMEOUT_MS && state_of(view.config) != LAUNCH_DONE &&
                                  !has_ended(&target, LOOK_SPACING_MS);)
         waited_ms += LOOK_SPACING_MS;
     return 0;

@@ -8,11 +8,11 @@
 enum { LAUNCH_ERROR = 2 };
 
 struct request {
-    struct orders *orders; /* the words before "--", with every setting filled in */
-    const char *folder;    /* the launcher's own */
-    const char *program;   /* the word after "--", or NULL */
-    const WCHAR *line;     /* the command line from that word on */
-    const WCHAR *rest;     /* and from the end of that word on */
+    struct launch_config *config; /* the words before "--", with every setting filled in */
+    const char *folder;           /* the launcher's own */
+    const char *program;          /* the word after "--", or NULL */
+    const WCHAR *line;            /* the command line from that word on */
+    const WCHAR *rest;            /* and from the end of that word on */
 };
 
 /* Each returns the exit status. */
@@ -20,8 +20,8 @@ uint32_t launch_run(const struct request *request);
 uint32_t launch_attach(const struct request *request);
 
 /* Gives a process a copy of the request's orders. On failure `orders` is NULL. */
-struct orders_view launch_give_orders(const struct request *request, uint32_t process_id,
-                                      enum orders_kind kind);
+struct launch_config_view launch_give_config(const struct request *request, uint32_t process_id,
+                                             enum launch_kind kind);
 
 /* The number given as NAME=N, or 0. */
 uint32_t launch_number(const struct request *request, const char *name);

@@ -15,8 +15,8 @@ void launch_fail(const char *before, const char *subject, const char *after, uin
     struct text line = {0};
     text_add_all(&line, before, subject, after, NULL);
     if (error)
-        say_add_cause(&line, error);
-    say(&line);
+        log_add_cause(&line, error);
+    log_line(&line);
     ExitProcess(LAUNCH_ERROR);
 }
 
@@ -51,23 +51,23 @@ static const WCHAR *skip_spaces(const WCHAR *at)
     return at;
 }
 
-static void add_order(struct orders *orders, const char *name, const char *value)
+static void add_order(struct launch_config *config, const char *name, const char *value)
 {
-    if (!orders_add(orders, name, value))
+    if (!launch_config_add(config, name, value))
         launch_fail("", name, " is too long", 0);
 }
 
-static void add_absolute(struct orders *orders, const char *name, const char *path)
+static void add_absolute(struct launch_config *config, const char *name, const char *path)
 {
     struct text absolute = {0};
     if (!path_make_absolute(&absolute, *path ? path : "."))
         launch_fail("cannot use the path '", path, "': ", GetLastError());
-    add_order(orders, name, text_string(&absolute));
+    add_order(config, name, text_string(&absolute));
     text_free(&absolute);
 }
 
 /* Children may have another environment and folder, and an attached process certainly has. */
-static void fill_in_settings(struct orders *orders, const char *default_calls)
+static void fill_in_settings(struct launch_config *config, const char *default_calls)
 {
     struct settings settings = settings_default(true);
     struct text value = {0};
@@ -75,8 +75,8 @@ static void fill_in_settings(struct orders *orders, const char *default_calls)
         const char *variable = setting_variable(setting);
         struct text bare = {0};
         struct text complaint = {0};
-        if (orders_get(orders, variable))
-            text_add(&value, orders_get(orders, variable));
+        if (launch_config_get(config, variable))
+            text_add(&value, launch_config_get(config, variable));
         else
             environment_read(&value, variable);
         settings_trim(&bare, text_string(&value));
@@ -87,51 +87,53 @@ static void fill_in_settings(struct orders *orders, const char *default_calls)
             text_add(&bare, default_calls);
         if (!settings_set(&settings, setting, text_string(&bare), given_as, &complaint))
             launch_fail("", text_string(&complaint), "", 0);
-        (setting == SETTING_OUT ? add_absolute : add_order)(orders, variable, text_string(&bare));
+        (setting == SETTING_OUT ? add_absolute : add_order)(config, variable, text_string(&bare));
         text_free(&bare);
         text_free(&value);
     }
-    if (!orders_get(orders, "GMON_OUT_PREFIX") && environment_read(&value, "GMON_OUT_PREFIX"))
-        add_order(orders, "GMON_OUT_PREFIX", text_string(&value));
-    if (orders_get(orders, ORDER_JOURNAL))
-        add_absolute(orders, ORDER_JOURNAL, orders_get(orders, ORDER_JOURNAL));
+    if (!launch_config_get(config, "GMON_OUT_PREFIX") &&
+        environment_read(&value, "GMON_OUT_PREFIX"))
+        add_order(config, "GMON_OUT_PREFIX", text_string(&value));
+    if (launch_config_get(config, LAUNCH_KEY_JOURNAL))
+        add_absolute(config, LAUNCH_KEY_JOURNAL, launch_config_get(config, LAUNCH_KEY_JOURNAL));
     text_free(&value);
     settings_free(&settings);
 }
 
 /* A linked program goes on without its profile, but here the profile is all that was asked for. */
-static void check_folder(const struct orders *orders)
+static void check_folder(const struct launch_config *config)
 {
-    const char *folder = orders_get(orders, setting_variable(SETTING_OUT));
+    const char *folder = launch_config_get(config, setting_variable(SETTING_OUT));
     struct text probe = {0};
     text_add_all(&probe, folder, *text_file_name(folder) ? "\\" : "", "tickprof-", NULL);
     text_add_number(&probe, GetCurrentProcessId());
     path_make_folders(text_string(&probe));
-    if (!orders_get(orders, "GMON_OUT_PREFIX") && !file_write_whole(text_string(&probe), "", 0))
+    if (!launch_config_get(config, "GMON_OUT_PREFIX") &&
+        !file_write_whole(text_string(&probe), "", 0))
         launch_fail("cannot write to ", folder,
                     " (choose another folder with -o): ", GetLastError());
     file_delete(text_string(&probe));
     text_free(&probe);
 }
 
-struct orders_view launch_give_orders(const struct request *request, uint32_t process_id,
-                                      enum orders_kind kind)
+struct launch_config_view launch_give_config(const struct request *request, uint32_t process_id,
+                                             enum launch_kind kind)
 {
-    struct orders_view view = orders_make(process_id);
-    if (view.orders) {
+    struct launch_config_view view = launch_config_make(process_id);
+    if (view.config) {
         FILETIME now;
         GetSystemTimeAsFileTime(&now);
-        orders_copy_strings(view.orders, request->orders);
-        view.orders->kind = kind;
-        view.orders->filetime = nt_filetime(now);
-        view.orders->launcher_id = GetCurrentProcessId();
+        launch_config_copy_strings(view.config, request->config);
+        view.config->kind = kind;
+        view.config->filetime = nt_filetime(now);
+        view.config->launcher_id = GetCurrentProcessId();
     }
     return view;
 }
 
 uint32_t launch_number(const struct request *request, const char *name)
 {
-    const char *value = orders_get(request->orders, name);
+    const char *value = launch_config_get(request->config, name);
     return value ? (uint32_t)strtoul(value, NULL, 10) : 0;
 }
 
@@ -163,10 +165,10 @@ static const char *own_folder(void)
 
 int main(void)
 {
-    static struct orders orders;
+    static struct launch_config config;
     static struct text verb;
     static struct text word;
-    struct request request = {.orders = &orders, .folder = own_folder()};
+    struct request request = {.config = &config, .folder = own_folder()};
     const WCHAR *at = skip_spaces(read_word(&word, GetCommandLineW()));
     for (at = skip_spaces(read_word(&verb, at)); *at && !request.line;) {
         text_free(&word);
@@ -174,7 +176,7 @@ int main(void)
         char *equals = word.bytes.count ? strchr(word.bytes.items, '=') : NULL;
         if (equals) {
             *equals = '\0';
-            add_order(&orders, text_string(&word), equals + 1);
+            add_order(&config, text_string(&word), equals + 1);
         } else if (*at) {
             text_free(&word);
             request.line = at;
@@ -182,14 +184,14 @@ int main(void)
             request.program = text_string(&word);
         }
     }
-    add_order(&orders, ORDER_FOLDER, request.folder);
+    add_order(&config, LAUNCH_KEY_FOLDER, request.folder);
     bool runs = strcmp(text_string(&verb), "run") == 0 && request.program;
     if (strcmp(text_string(&verb), "inject") == 0)
         return (int)inject(&request);
     if (!runs && strcmp(text_string(&verb), "attach") != 0)
         launch_fail(INJECT_LAUNCHER, "",
                     " is a part of tickprof; use 'tickprof run' or 'tickprof attach'", 0);
-    fill_in_settings(&orders, runs ? "app" : "none");
-    check_folder(&orders);
+    fill_in_settings(&config, runs ? "app" : "none");
+    check_folder(&config);
     return (int)(runs ? launch_run(&request) : launch_attach(&request));
 }

@@ -5,22 +5,21 @@
 
 #include <string.h>
 
-enum { MOST_PATH_UNITS = 32768, MOST_DLLS = 1024 };
+enum { MAX_PATH_UNITS = 32768, MAX_DLLS = 1024 };
 
 /* `folders` is a list as in PATH, or NULL for the system's own order. */
 static bool search(struct text *path, const char *folders, const char *name)
 {
-    static WCHAR found[MOST_PATH_UNITS];
+    static WCHAR found[MAX_PATH_UNITS];
     struct vector wide_folders = {0};
     struct vector wide_name = {0};
     DWORD length = 0;
     if ((!folders || text_to_utf16(&wide_folders, folders)) && text_to_utf16(&wide_name, name))
         length =
-            SearchPathW(wide_folders.items, wide_name.items, NULL, MOST_PATH_UNITS, found, NULL);
+            SearchPathW(wide_folders.items, wide_name.items, NULL, MAX_PATH_UNITS, found, NULL);
     vector_free(&wide_folders);
     vector_free(&wide_name);
-    if (!length || length >= MOST_PATH_UNITS ||
-        GetFileAttributesW(found) & FILE_ATTRIBUTE_DIRECTORY)
+    if (!length || length >= MAX_PATH_UNITS || GetFileAttributesW(found) & FILE_ATTRIBUTE_DIRECTORY)
         return false;
     text_add_utf16(path, found, length);
     return true;
@@ -106,7 +105,7 @@ static void hunt_in(struct hunt *hunt, const char *path)
 {
     struct pe_image image;
     size_t size = 0;
-    const void *bytes = hunt->seen_count++ < MOST_DLLS ? file_map(path, &size) : NULL;
+    const void *bytes = hunt->seen_count++ < MAX_DLLS ? file_map(path, &size) : NULL;
     if (!bytes)
         return;
     if (pe_open(&image, bytes, size, PE_ON_DISK) == PE_OK)

@@ -56,7 +56,7 @@ static void explain_no_start(const char *path, uint32_t status)
                  " was not profiled: it ended before " INJECT_DLL
                  " was loaded, or refused to load it",
                  NULL);
-    say(&detail);
+    log_line(&detail);
 }
 
 uint32_t launch_run(const struct request *request)
@@ -68,11 +68,11 @@ uint32_t launch_run(const struct request *request)
     if (!inject_spawn(text_string(&path), command_line(request, text_string(&path)),
                       CREATE_SUSPENDED, false, &program))
         launch_fail("cannot start ", request->program, ": ", GetLastError());
-    struct orders_view view = launch_give_orders(request, program.dwProcessId, ORDERS_RUN);
-    uint32_t error = view.orders && orders_hand_over(&view, program.hProcess)
+    struct launch_config_view view = launch_give_config(request, program.dwProcessId, LAUNCH_RUN);
+    uint32_t error = view.config && launch_config_hand_over(&view, program.hProcess)
                          ? inject_at_start(program.hProcess, program.hThread, request->folder)
                          : GetLastError();
-    if (error || !view.orders) {
+    if (error || !view.config) {
         TerminateProcess(program.hProcess, LAUNCH_ERROR);
         launch_fail("cannot profile ", request->program, ": ", error);
     }
@@ -84,7 +84,7 @@ uint32_t launch_run(const struct request *request)
     ResumeThread(program.hThread);
     WaitForSingleObject(program.hProcess, INFINITE);
     GetExitCodeProcess(program.hProcess, &status);
-    if (view.orders->state == ORDERS_GIVEN)
+    if (view.config->state == LAUNCH_GIVEN)
         explain_no_start(text_string(&path), status);
     text_free(&path);
     return status;

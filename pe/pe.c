@@ -10,9 +10,9 @@ enum {
     FUNCTION_BYTES = 12,
     MAGIC_PE32 = 0x10b,
     MAGIC_PE32_PLUS = 0x20b,
-    MOST_SECTIONS = 256,
+    MAX_SECTIONS = 256,
     HASH_BLOCK_BYTES = 1024,
-    MOST_HASH_BLOCKS = 2048
+    MAX_HASH_BLOCKS = 2048
 };
 
 static enum pe_status read_optional_header(struct pe_image *image, const uint8_t *optional,
@@ -51,7 +51,7 @@ enum pe_status pe_open(struct pe_image *image, const void *bytes, size_t size,
     uint16_t section_count = load_u16(header + 6);
     uint32_t optional_bytes = load_u16(header + 20);
     offset += FILE_HEADER_BYTES + optional_bytes;
-    if (section_count > MOST_SECTIONS || offset + (uint64_t)section_count * SECTION_BYTES > size)
+    if (section_count > MAX_SECTIONS || offset + (uint64_t)section_count * SECTION_BYTES > size)
         return PE_DAMAGED;
     image->machine = load_u16(header + 4);
     image->time_stamp = load_u32(header + 8);
@@ -149,7 +149,7 @@ uint64_t pe_code_hash(const struct pe_image *image)
             continue;
         hash = hash_mix(hash_mix(hash, section.rva), section.bytes);
         /* Large code is hashed in evenly spaced blocks, so that start-up stays quick. */
-        uint64_t stride = max_u64(HASH_BLOCK_BYTES, section.file_bytes / MOST_HASH_BLOCKS);
+        uint64_t stride = max_u64(HASH_BLOCK_BYTES, section.file_bytes / MAX_HASH_BLOCKS);
         for (uint64_t at = 0; at < section.file_bytes; at += stride)
             hash = hash_bytes(hash, image->bytes + section.file_offset + at,
                               (size_t)min_u64(HASH_BLOCK_BYTES, section.file_bytes - at));

@@ -11,7 +11,7 @@ enum {
     DELAY_DESCRIPTOR_BYTES = 32,
     DELAY_USES_RVAS = 1,
     /* Bounds the work on a file whose descriptors all share one long list. */
-    MOST_IMPORTS = 1 << 20
+    MAX_IMPORTS = 1 << 20
 };
 
 bool pe_exports_open(const struct pe_image *image, struct pe_exports *exports)
@@ -87,7 +87,7 @@ static bool walk_dll(struct import_walk *walk, struct pe_import import, uint32_t
 {
     const struct pe_image *image = walk->image;
     uint32_t width = image->pointer_bytes;
-    for (; walk->visited++ < MOST_IMPORTS; import.slot_rva += width) {
+    for (; walk->visited++ < MAX_IMPORTS; import.slot_rva += width) {
         const uint8_t *at = pe_at(image, names_rva ? names_rva : import.slot_rva, width);
         if (!at || (image->layout == PE_LOADED && !pe_at(image, import.slot_rva, width)))
             return false;

@@ -40,7 +40,7 @@ const struct record_arc *call_sites_find(const struct vector *sites,
                                          const struct recording *recording,
                                          const struct record_frame *frame)
 {
-    enum { MOST_CANDIDATES = 4096 };
+    enum { MAX_CANDIDATES = 4096 };
     const struct record_frame *site = recording_frame(recording, frame->caller);
     if (!site || site->module == frame->module)
         return NULL;
@@ -49,7 +49,7 @@ const struct record_arc *call_sites_find(const struct vector *sites,
     uint64_t nearest_address = 0;
     bool several = false;
     size_t first = first_at(sites, site->module, site->address + 1);
-    for (size_t i = first; i < sites->count && i < first + MOST_CANDIDATES; i++) {
+    for (size_t i = first; i < sites->count && i < first + MAX_CANDIDATES; i++) {
         const struct record_arc *arc = recording_item(sites, i);
         if (arc->from_module != site->module || arc->from_address != site->address + 1)
             break;

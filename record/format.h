@@ -6,16 +6,16 @@
 #include <stdint.h>
 
 #define RECORD_MAGIC "TICKPROF"
-#define RECORD_MOST_BYTES (UINT64_C(1) << 30)
+#define RECORD_MAX_BYTES (UINT64_C(1) << 30)
 
 enum {
     RECORD_VERSION = 1,
     RECORD_BLOCK_BYTES = 65536, /* the file grows by whole blocks */
     RECORD_CHUNK_ALIGN = 32,
     RECORD_NAME_BYTES = 104, /* of a thread or a phase, with its terminator */
-    RECORD_MOST_RATE_HZ = 10000,
-    RECORD_MOST_MODULES = 65535,
-    RECORD_MOST_FRAMES = 1024 /* in one stack */
+    RECORD_MAX_RATE_HZ = 10000,
+    RECORD_MAX_MODULES = 65535,
+    RECORD_MAX_FRAMES = 1024 /* in one stack */
 };
 
 enum record_header_flag {

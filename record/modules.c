@@ -25,7 +25,7 @@ static struct module *add(struct module_map *map, const struct pe_image *image, 
     size_t bytes = sizeof(struct record_module) + path_bytes;
     struct record_module *record = memory_alloc(bytes);
     struct module *module = memory_alloc(sizeof *module);
-    if (record && module && map->last_id < RECORD_MOST_MODULES) {
+    if (record && module && map->last_id < RECORD_MAX_MODULES) {
         *record = (struct record_module){.id = map->last_id + 1,
                                          .flags = flags,
                                          .load_base = (uintptr_t)image->bytes,
@@ -56,7 +56,7 @@ struct module *module_map_load(struct module_map *map, const struct pe_image *im
     while (slot < map->slot_count && map->loaded[slot])
         slot++;
     struct module *module = NULL;
-    if (slot < MOST_LOADED_MODULES) {
+    if (slot < MAX_LOADED_MODULES) {
         module = find_earlier_load(map, image, path);
         if (!module)
             module = add(map, image, path, flags, now_ns);

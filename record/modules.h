@@ -28,7 +28,7 @@ struct module {
     struct module *older;
 };
 
-enum { MOST_LOADED_MODULES = 4096, MODULE_MAP_THUNK_BYTES = 16 << 20 };
+enum { MAX_LOADED_MODULES = 4096, MODULE_MAP_THUNK_BYTES = 16 << 20 };
 
 /* Zero it and set `writer`. One thread at a time may load; unloads and look-ups need no lock. */
 struct module_map {
@@ -37,7 +37,7 @@ struct module_map {
     uintptr_t thunks_base; /* of those made at run time, or 0 */
     uint32_t last_id;
     uint32_t slot_count;
-    struct module *loaded[MOST_LOADED_MODULES];
+    struct module *loaded[MAX_LOADED_MODULES];
 };
 
 /* Notes a load. A file that was at this address before keeps its record. Returns NULL, and counts

@@ -24,9 +24,9 @@ static enum recording_status check_header(const void *bytes, size_t size)
         return RECORDING_NEWER;
     if (header->version == 0 || stated == 0 || header->header_bytes < sizeof *header ||
         header->header_bytes % RECORD_CHUNK_ALIGN || header->header_bytes > RECORD_BLOCK_BYTES ||
-        header->rate_hz == 0 || header->rate_hz > RECORD_MOST_RATE_HZ)
+        header->rate_hz == 0 || header->rate_hz > RECORD_MAX_RATE_HZ)
         return RECORDING_DAMAGED;
-    if (size > RECORD_MOST_BYTES)
+    if (size > RECORD_MAX_BYTES)
         return RECORDING_TOO_LARGE;
     if (header->flags & RECORD_INCOMPLETE)
         return RECORDING_INCOMPLETE;
@@ -42,7 +42,7 @@ static bool has_strings(const uint8_t *record, size_t record_bytes, size_t offse
 
 struct scan {
     struct recording *recording;
-    uint64_t most_id;
+    uint64_t max_id;
 };
 
 static enum recording_status append(struct vector *list, const void *record)
@@ -51,10 +51,10 @@ static enum recording_status append(struct vector *list, const void *record)
 }
 
 /* Every record that has an id starts with it. */
-static enum recording_status put(struct vector *list, const uint8_t *record, uint64_t most_id)
+static enum recording_status put(struct vector *list, const uint8_t *record, uint64_t max_id)
 {
     uint32_t id = load_u32(record);
-    if (id == 0 || id > most_id || recording_item(list, id))
+    if (id == 0 || id > max_id || recording_item(list, id))
         return RECORDING_DAMAGED;
     if (id >= list->count && !vector_extend(list, id + 1 - list->count, sizeof record))
         return RECORDING_NO_MEMORY;
@@ -70,15 +70,15 @@ static enum recording_status take(struct scan *scan, uint32_t type, const uint8_
     case RECORD_MODULE:
         if (!has_strings(record, bytes, sizeof(struct record_module), 1))
             return RECORDING_DAMAGED;
-        return put(&recording->modules, record, RECORD_MOST_MODULES);
+        return put(&recording->modules, record, RECORD_MAX_MODULES);
     case RECORD_IMPORT:
         if (!has_strings(record, bytes, sizeof(struct record_import), 2))
             return RECORDING_DAMAGED;
-        return put(&recording->imports, record, scan->most_id);
+        return put(&recording->imports, record, scan->max_id);
     case RECORD_THREAD:
-        return put(&recording->threads, record, scan->most_id);
+        return put(&recording->threads, record, scan->max_id);
     case RECORD_PHASE:
-        return put(&recording->phases, record, scan->most_id);
+        return put(&recording->phases, record, scan->max_id);
     case RECORD_FRAME:
         return append(&recording->frames, record);
     case RECORD_TALLY:
@@ -90,17 +90,17 @@ static enum recording_status take(struct scan *scan, uint32_t type, const uint8_
 
 static enum recording_status scan_chunk(struct scan *scan, const struct record_chunk *chunk)
 {
-    static const uint32_t least_bytes[] = {[RECORD_MODULE] = sizeof(struct record_module),
-                                           [RECORD_THREAD] = sizeof(struct record_thread),
-                                           [RECORD_FRAME] = sizeof(struct record_frame),
-                                           [RECORD_TALLY] = sizeof(struct record_tally),
-                                           [RECORD_ARC] = sizeof(struct record_arc),
-                                           [RECORD_IMPORT] = sizeof(struct record_import),
-                                           [RECORD_PHASE] = sizeof(struct record_phase)};
+    static const uint32_t min_bytes[] = {[RECORD_MODULE] = sizeof(struct record_module),
+                                         [RECORD_THREAD] = sizeof(struct record_thread),
+                                         [RECORD_FRAME] = sizeof(struct record_frame),
+                                         [RECORD_TALLY] = sizeof(struct record_tally),
+                                         [RECORD_ARC] = sizeof(struct record_arc),
+                                         [RECORD_IMPORT] = sizeof(struct record_import),
+                                         [RECORD_PHASE] = sizeof(struct record_phase)};
     uint32_t count = __atomic_load_n(&chunk->count, __ATOMIC_ACQUIRE);
     if (count == 0)
         return RECORDING_OK;
-    if (chunk->record_bytes < least_bytes[chunk->type] || chunk->record_bytes % 8 ||
+    if (chunk->record_bytes < min_bytes[chunk->type] || chunk->record_bytes % 8 ||
         (uint64_t)count * chunk->record_bytes > chunk->bytes - sizeof *chunk)
         return RECORDING_DAMAGED;
     enum recording_status status = RECORDING_OK;
@@ -211,7 +211,7 @@ enum recording_status recording_open_spans(struct recording *recording,
     const struct record_header *header = (const void *)spans->bytes;
     struct scan scan = {recording, 0};
     for (size_t i = 0; i < span_count; i++)
-        scan.most_id += spans[i].size / RECORD_CHUNK_ALIGN;
+        scan.max_id += spans[i].size / RECORD_CHUNK_ALIGN;
     *recording = (struct recording){.header = header};
     enum recording_status status = append(&recording->frames, NULL);
     for (size_t t = 0; t < COUNT_OF(types); t++)

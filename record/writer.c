@@ -7,11 +7,11 @@
 
 enum {
     FIRST_CHUNK_BYTES = 512,
-    MOST_CHUNK_BYTES = 16384,
-    MOST_SEGMENT_BLOCKS = 64,
+    MAX_CHUNK_BYTES = 16384,
+    MAX_SEGMENT_BLOCKS = 64,
     /* The smallest segment grows with their number, so that the blocks run out before they do. */
-    SEGMENTS_PER_LEAST_BLOCK = 16,
-    MOST_BLOCKS = RECORD_MOST_BYTES / RECORD_BLOCK_BYTES
+    SEGMENTS_PER_MIN_BLOCK = 16,
+    MAX_BLOCKS = RECORD_MAX_BYTES / RECORD_BLOCK_BYTES
 };
 
 static uint64_t round_up(uint64_t bytes, uint32_t unit)
@@ -32,16 +32,16 @@ enum growth { GROWN, OVERTAKEN, NO_ROOM };
 /* Adds a segment, unless writer->claimed has changed from `claimed`. A writer that finds another
    adding one cannot wait for it, as the program may have suspended that thread, so it adds a small
    one of its own. */
-static enum growth add_segment(struct record_writer *writer, uint64_t claimed, uint32_t least_bytes,
+static enum growth add_segment(struct record_writer *writer, uint64_t claimed, uint32_t min_bytes,
                                bool is_racing)
 {
     uint32_t index = (uint32_t)(claimed >> 32);
     uint32_t first = (uint32_t)claimed;
     uint32_t blocks =
-        (uint32_t)max_u64(is_racing ? 0 : min_u64(first / 4, MOST_SEGMENT_BLOCKS),
-                          max_u64(index / SEGMENTS_PER_LEAST_BLOCK,
-                                  round_up(least_bytes, RECORD_BLOCK_BYTES) / RECORD_BLOCK_BYTES));
-    if (index == RECORD_MOST_SEGMENTS || first + blocks > MOST_BLOCKS)
+        (uint32_t)max_u64(is_racing ? 0 : min_u64(first / 4, MAX_SEGMENT_BLOCKS),
+                          max_u64(index / SEGMENTS_PER_MIN_BLOCK,
+                                  round_up(min_bytes, RECORD_BLOCK_BYTES) / RECORD_BLOCK_BYTES));
+    if (index == RECORD_MAX_SEGMENTS || first + blocks > MAX_BLOCKS)
         return NO_ROOM;
     if (!__sync_bool_compare_and_swap(&writer->claimed, claimed,
                                       claimed + (UINT64_C(1) << 32) + blocks))
@@ -90,7 +90,7 @@ enum { ATTEMPTS = 32 };
 static bool copy_once(const struct record_writer *writer, struct vector *copy)
 {
     copy->count = 0;
-    for (size_t s = 0; s < RECORD_MOST_SEGMENTS; s++) {
+    for (size_t s = 0; s < RECORD_MAX_SEGMENTS; s++) {
         const uint8_t *bytes = __atomic_load_n(&writer->segments[s].bytes, __ATOMIC_ACQUIRE);
         uint8_t *place = bytes ? vector_extend(copy, writer->segments[s].size, 1) : NULL;
         if (bytes && !place)
@@ -122,7 +122,7 @@ bool record_writer_copy(const struct record_writer *writer, struct vector *copy)
 
 void record_writer_retire(struct record_writer *writer, uint32_t type)
 {
-    for (size_t s = 0; s < RECORD_MOST_SEGMENTS; s++) {
+    for (size_t s = 0; s < RECORD_MAX_SEGMENTS; s++) {
         struct record_segment *segment = &writer->segments[s];
         uint8_t *bytes = __atomic_load_n(&segment->bytes, __ATOMIC_ACQUIRE);
         uint32_t used = bytes ? __atomic_load_n(&segment->used, __ATOMIC_ACQUIRE) : 0;
@@ -143,7 +143,7 @@ enum recording_status record_writer_read(const struct record_writer *writer,
     for (uint32_t i = 0; i < ATTEMPTS && status == RECORDING_DAMAGED; i++) {
         struct vector spans = {0};
         bool listed = true;
-        for (size_t s = 0; s < RECORD_MOST_SEGMENTS; s++) {
+        for (size_t s = 0; s < RECORD_MAX_SEGMENTS; s++) {
             struct record_span span = {
                 __atomic_load_n(&writer->segments[s].bytes, __ATOMIC_ACQUIRE), 0};
             if (span.bytes) {
@@ -200,10 +200,10 @@ static struct record_chunk *claim_first_fit(struct record_writer *writer, uint32
 }
 
 static struct record_chunk *claim(struct record_writer *writer, uint32_t type,
-                                  uint32_t record_bytes, uint32_t least_bytes)
+                                  uint32_t record_bytes, uint32_t min_bytes)
 {
     uint32_t bytes = (uint32_t)round_up(
-        max_u64(least_bytes, sizeof(struct record_chunk) + record_bytes), RECORD_CHUNK_ALIGN);
+        max_u64(min_bytes, sizeof(struct record_chunk) + record_bytes), RECORD_CHUNK_ALIGN);
     /* After a failure to grow it looks once more, since another writer may have had better luck. */
     for (enum growth growth = GROWN;;) {
         uint64_t claimed = __sync_fetch_and_add(&writer->claimed, 0);
@@ -231,7 +231,7 @@ void *record_append(struct record_writer *writer, struct record_stream *stream, 
     struct record_chunk *chunk = stream->chunk;
     if (!chunk ||
         (size_t)(chunk->count + 1) * stream->record_bytes > chunk->bytes - sizeof *chunk) {
-        uint32_t bytes = chunk ? (uint32_t)min_u64((uint64_t)chunk->bytes * 2, MOST_CHUNK_BYTES)
+        uint32_t bytes = chunk ? (uint32_t)min_u64((uint64_t)chunk->bytes * 2, MAX_CHUNK_BYTES)
                                : FIRST_CHUNK_BYTES;
         chunk = claim(writer, stream->type, stream->record_bytes, bytes);
         if (!chunk)
@@ -244,7 +244,7 @@ void *record_append(struct record_writer *writer, struct record_stream *stream, 
 void *record_append_alone(struct record_writer *writer, uint32_t type, const void *record,
                           size_t bytes)
 {
-    if (bytes > (size_t)MOST_SEGMENT_BLOCKS * RECORD_BLOCK_BYTES)
+    if (bytes > (size_t)MAX_SEGMENT_BLOCKS * RECORD_BLOCK_BYTES)
         return NULL;
     struct record_chunk *chunk = claim(writer, type, (uint32_t)round_up(bytes, 8), 0);
     return chunk ? publish(chunk, record, bytes) : NULL;

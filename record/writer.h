@@ -19,7 +19,7 @@ struct record_segment {
     uint32_t used;
 };
 
-enum { RECORD_MOST_SEGMENTS = 1024 };
+enum { RECORD_MAX_SEGMENTS = 1024 };
 
 /* A thread that is suspended or killed inside any of these functions holds up no other, and
    leaves the recording readable.
@@ -33,7 +33,7 @@ struct record_writer {
     struct record_storage storage;
     uint64_t claimed;      /* segments << 32 | blocks */
     uint32_t ordered_from; /* the last segment that has frames or tallies */
-    struct record_segment segments[RECORD_MOST_SEGMENTS];
+    struct record_segment segments[RECORD_MAX_SEGMENTS];
 };
 
 /* Returns false if there is no storage at all. */

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { PDATA_ENTRY_BYTES = 12, UNWIND_CHAINED = 4 << 3, MOST_CHAIN_LINKS = 32 };
+enum { PDATA_ENTRY_BYTES = 12, UNWIND_CHAINED = 4 << 3, MAX_CHAIN_LINKS = 32 };
 
 static void add(struct vector *bounds, const struct pe_image *image, struct stretch stretch)
 {
@@ -33,7 +33,7 @@ static void read_pdata(struct vector *bounds, const struct pe_image *image)
     for (size_t left = range.bytes / PDATA_ENTRY_BYTES; entry && left; left--) {
         const uint8_t *first = entry;
         const uint8_t *next;
-        for (int links = 0; links < MOST_CHAIN_LINKS && (next = chained_entry(image, first));
+        for (int links = 0; links < MAX_CHAIN_LINKS && (next = chained_entry(image, first));
              links++)
             first = next;
         add(bounds, image,

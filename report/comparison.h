@@ -35,6 +35,6 @@ double change_seconds(const struct change *change);
 double change_percent(const struct change *change); /* needs some old time */
 
 void diff_text(FILE *out, const struct comparison *comparison, struct layout layout);
-void diff_json(FILE *out, const struct comparison *comparison, size_t most_rows);
+void diff_json(FILE *out, const struct comparison *comparison, size_t max_rows);
 
 #endif

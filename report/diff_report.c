@@ -79,7 +79,7 @@ static void print_json_change(FILE *out, const struct change *change)
     fprintf(out, "\"is_noise\": %s", change_is_noise(change) ? "true" : "false");
 }
 
-void diff_json(FILE *out, const struct comparison *comparison, size_t most_rows)
+void diff_json(FILE *out, const struct comparison *comparison, size_t max_rows)
 {
     fputc('{', out);
     json_seconds(out, "old_cpu_seconds", comparison->total.ns[OLD]);
@@ -92,7 +92,7 @@ void diff_json(FILE *out, const struct comparison *comparison, size_t most_rows)
         escape_json(out, ((const char *const *)comparison->notes.items)[i]);
     }
     fputs("],\n \"functions\": [", out);
-    for (size_t i = 0; i < comparison->changes.count && (!most_rows || i < most_rows); i++) {
+    for (size_t i = 0; i < comparison->changes.count && (!max_rows || i < max_rows); i++) {
         const struct change *change = (const struct change *)comparison->changes.items + i;
         const char *calls = calls_change(change, "");
         fputs(i ? ",\n  {" : "\n  {", out);

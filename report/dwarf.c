@@ -8,7 +8,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-enum { MOST_FRAMES = 256 };
+enum { MAX_FRAMES = 256 };
 
 struct dwarf {
     bfd *object;
@@ -48,7 +48,7 @@ static void read_frames(bfd *object, asection *section, uint64_t offset, struct 
     const char *name = NULL;
     unsigned line = 0;
     bool found = bfd_find_nearest_line(object, section, NULL, offset, &file, &name, &line);
-    while (found && frames->count < MOST_FRAMES) {
+    while (found && frames->count < MAX_FRAMES) {
         if (file && strcmp(file, "<unknown>") == 0)
             file = NULL;
         *APPEND(frames, struct source_frame) =

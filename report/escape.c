@@ -84,16 +84,16 @@ size_t escape_columns(const char *string)
     return columns;
 }
 
-size_t escape_fitted(FILE *out, const char *string, size_t most_columns)
+size_t escape_fitted(FILE *out, const char *string, size_t max_columns)
 {
     static const char dots[] = "...";
     size_t plain = plain_bytes(string);
-    if (!string[plain] && plain <= most_columns) {
+    if (!string[plain] && plain <= max_columns) {
         fputs(string, out);
         return plain;
     }
     size_t left = escape_columns(string);
-    size_t head = left <= most_columns ? left : (most_columns - strlen(dots)) * 2 / 3;
+    size_t head = left <= max_columns ? left : (max_columns - strlen(dots)) * 2 / 3;
     size_t used = 0;
     bool is_cut = false;
     while (*string) {
@@ -103,7 +103,7 @@ size_t escape_fitted(FILE *out, const char *string, size_t most_columns)
             used += strlen(dots);
             is_cut = true;
         }
-        if (!is_cut || used + left <= most_columns) {
+        if (!is_cut || used + left <= max_columns) {
             print_glyph(out, string, glyph);
             used += glyph.columns;
         }

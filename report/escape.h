@@ -19,9 +19,9 @@ void escape_add_json(struct text *out, const char *string);
 /* How many columns of a terminal escape_terminal would fill. */
 size_t escape_columns(const char *string);
 
-/* As escape_terminal, but with "..." for the middle of a string wider than `most_columns`, which
+/* As escape_terminal, but with "..." for the middle of a string wider than `max_columns`, which
    is at least 3 for such a string. Returns the columns filled. */
-size_t escape_fitted(FILE *out, const char *string, size_t most_columns);
+size_t escape_fitted(FILE *out, const char *string, size_t max_columns);
 
 /* Writes an RFC 4180 field, with the escapes of escape_terminal, and an apostrophe before whatever
    a spreadsheet would take for a formula. */

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MOST_LEAF_BYTES = 128, STUB_BYTES_X86_64 = 32, STUB_BYTES_I686 = 15 };
+enum { MAX_LEAF_BYTES = 128, STUB_BYTES_X86_64 = 32, STUB_BYTES_I686 = 15 };
 
 static uint32_t system_call_stub_bytes(const struct pe_image *image, uint32_t rva)
 {
@@ -25,7 +25,7 @@ static uint32_t straight_bytes(const struct pe_image *image, uint32_t rva)
 {
     static const uint8_t endings[] = {0xc2, 0xc3, 0xcc, 0xcd, 0xe8, 0xe9, 0xeb};
     uint32_t length = 0;
-    for (const uint8_t *at; length < MOST_LEAF_BYTES && (at = pe_at(image, rva + length, 2));) {
+    for (const uint8_t *at; length < MAX_LEAF_BYTES && (at = pe_at(image, rva + length, 2));) {
         length++;
         uint32_t operation = at[1] >> 3 & 7;
         bool indirect = at[0] == 0xff && operation >= 2 && operation <= 5;

@@ -11,11 +11,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MOST_NAMED = 20 };
+enum { MAX_NAMED = 20 };
 
 /* What there is to choose from, for an error. */
 struct choices {
-    const char *names[MOST_NAMED];
+    const char *names[MAX_NAMED];
     size_t count;
     bool has_more;
 };
@@ -25,7 +25,7 @@ static void offer(struct choices *choices, const char *name)
     for (size_t i = 0; i < choices->count; i++)
         if (strcmp(choices->names[i], name) == 0)
             return;
-    if (choices->count < MOST_NAMED)
+    if (choices->count < MAX_NAMED)
         choices->names[choices->count++] = name;
     else
         choices->has_more = true;

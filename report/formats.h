@@ -19,7 +19,7 @@ struct view {
 void text_report(FILE *out, const struct profile *profile, const struct view *view);
 
 /* The heading, and the functions with the most time of their own. */
-void text_summary(FILE *out, const struct profile *profile, size_t most_rows);
+void text_summary(FILE *out, const struct profile *profile, size_t max_rows);
 
 /* Holds every grouping. */
 void json_report(FILE *out, const struct profile *profile, const struct view *view);

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* gprof reads the symbol file in lines of 1024 bytes. */
-enum { FIRST_ADDRESS = 0x10000, FUNCTION_BYTES = 16, MOST_NAME_BYTES = 960 };
+enum { FIRST_ADDRESS = 0x10000, FUNCTION_BYTES = 16, MAX_NAME_BYTES = 960 };
 
 static uint64_t address_of(size_t function)
 {
@@ -19,11 +19,11 @@ static uint64_t address_of(size_t function)
 static char *gprof_name(const struct profile *profile, const struct profile_function *function)
 {
     const char *name = function->name;
-    if (function->symbol && strlen(function->symbol) < MOST_NAME_BYTES)
+    if (function->symbol && strlen(function->symbol) < MAX_NAME_BYTES)
         name = function->symbol;
     if (function->symbol && function->module != profile->main_module)
         name = store_format("%s@%s", name, PROFILE_AT(profile, module, function->module)->name);
-    char *word = store_string(name, MOST_NAME_BYTES);
+    char *word = store_string(name, MAX_NAME_BYTES);
     for (char *at = word; *at; at++) {
         bool c1_control = (uint8_t)at[0] == 0xc2 && (uint8_t)at[1] < 0xa0;
         if (c1_control && at[1])

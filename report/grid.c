@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { LEAST_NAME_COLUMNS = 10, MOST_PADDED_COLUMNS = 64, NAME_GAP = 2 };
+enum { MIN_NAME_COLUMNS = 10, MAX_PADDED_COLUMNS = 64, NAME_GAP = 2 };
 
 double percent_of(uint64_t part, uint64_t whole)
 {
@@ -43,7 +43,7 @@ void grid_add_share(struct grid *grid, uint64_t ns, uint64_t whole_ns)
 
 struct shape {
     size_t column_count, row_count;
-    size_t widths[GRID_MOST_COLUMNS];
+    size_t widths[GRID_MAX_COLUMNS];
 };
 
 static size_t gap_before(const struct grid *grid, size_t column)
@@ -75,7 +75,7 @@ static void fit(const struct grid *grid, struct shape *shape)
         size_t most = 0;
         for (size_t i = 0; i < shape->column_count; i++) {
             size_t weight = shape->widths[i] * (i + 1 == shape->column_count ? 1 : 2);
-            if (!grid->columns[i].width && shape->widths[i] > LEAST_NAME_COLUMNS && weight > most) {
+            if (!grid->columns[i].width && shape->widths[i] > MIN_NAME_COLUMNS && weight > most) {
                 widest = i;
                 most = weight;
             }
@@ -104,7 +104,7 @@ static void print_text_row(FILE *out, const struct grid *grid, const struct shap
             used = escape_fitted(out, cells[i], width);
         }
         if (!grid->layout.terminal_columns)
-            width = (size_t)min_u64(width, MOST_PADDED_COLUMNS);
+            width = (size_t)min_u64(width, MAX_PADDED_COLUMNS);
         if (!grid->columns[i].width)
             spaces += (size_t)excess_u64(width, used);
     }
@@ -128,12 +128,12 @@ static void print_csv_row(FILE *out, const struct grid *grid, const struct shape
 void grid_print(FILE *out, struct grid *grid)
 {
     const struct layout *layout = &grid->layout;
-    const char *titles[GRID_MOST_COLUMNS] = {0};
+    const char *titles[GRID_MAX_COLUMNS] = {0};
     struct shape shape = {0};
     for (const struct column *column = grid->columns; column->title || column->key; column++)
         titles[shape.column_count++] = layout->csv ? column->key : column->title;
     size_t all_rows = grid->cells.count / (size_t)max_u64(shape.column_count, 1);
-    shape.row_count = layout->most_rows ? (size_t)min_u64(all_rows, layout->most_rows) : all_rows;
+    shape.row_count = layout->max_rows ? (size_t)min_u64(all_rows, layout->max_rows) : all_rows;
     measure(grid, &shape);
     if (layout->terminal_columns)
         fit(grid, &shape);

@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-enum { GRID_MOST_COLUMNS = 12 };
+enum { GRID_MAX_COLUMNS = 12 };
 
 /* A list of columns ends with one that has neither a title nor a key. */
 struct column {
@@ -19,7 +19,7 @@ struct column {
 struct layout {
     bool csv;
     size_t terminal_columns; /* names are shortened to fit; 0 leaves them whole */
-    size_t most_rows;        /* 0 for all */
+    size_t max_rows;         /* 0 for all */
 };
 
 /* Set `columns` and `layout`, zero the rest, and add the cells row by row. */

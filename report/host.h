@@ -25,8 +25,8 @@ struct host_file {
 };
 
 /* Maps a whole file for reading. EISDIR for a folder; ENODEV for a pipe or a device; EFBIG for a
- * file of over `most_bytes`. */
-int host_map_within(struct host_file *file, const char *path, uint64_t most_bytes);
+ * file of over `max_bytes`. */
+int host_map_within(struct host_file *file, const char *path, uint64_t max_bytes);
 void host_unmap(struct host_file *file);
 
 static inline int host_map(struct host_file *file, const char *path)

@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum { OUTPUT = 1, MESSAGES = 2 }; /* descriptors */
-enum { BUFFER_BYTES = 1 << 13, MOST_STREAMS = 2048 };
+enum { BUFFER_BYTES = 1 << 13, MAX_STREAMS = 2048 };
 
 /* A console takes bytes to be in its code page, which is not ours to change, and may garble a
    character that comes in two writes. So streams that lead to one go through a pipe to a thread,
@@ -115,7 +115,7 @@ char **host_start(char **words)
     }
     setvbuf(stdout, NULL, _IOFBF, BUFFER_BYTES);
     setvbuf(stderr, NULL, _IONBF, 0);
-    _setmaxstdio(MOST_STREAMS);
+    _setmaxstdio(MAX_STREAMS);
     SetConsoleCtrlHandler(on_event, TRUE);
     host_borrow_console();
     atexit(host_return_console);

@@ -71,7 +71,7 @@ static int check_ordinary(const struct stat *status)
     return S_ISDIR(status->st_mode) ? EISDIR : ENODEV;
 }
 
-int host_map_within(struct host_file *file, const char *path, uint64_t most_bytes)
+int host_map_within(struct host_file *file, const char *path, uint64_t max_bytes)
 {
     *file = (struct host_file){0};
     int descriptor = open(path, O_RDONLY | O_NONBLOCK);
@@ -79,7 +79,7 @@ int host_map_within(struct host_file *file, const char *path, uint64_t most_byte
         return errno;
     struct stat status = {0};
     int error = fstat(descriptor, &status) ? errno : check_ordinary(&status);
-    if (!error && (uint64_t)status.st_size > most_bytes)
+    if (!error && (uint64_t)status.st_size > max_bytes)
         error = EFBIG;
     if (!error && status.st_size > 0) {
         void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);

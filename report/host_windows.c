@@ -8,7 +8,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum { MOST_NAME_TRIES = 1000, MOST_WRITE_BYTES = 1 << 24, MOST_PATH_UNITS = 32768 };
+enum { MAX_NAME_TRIES = 1000, MAX_WRITE_BYTES = 1 << 24, MAX_PATH_UNITS = 32768 };
 
 static const char *keep(struct text *text)
 {
@@ -119,7 +119,7 @@ static bool exists(const char *path)
     return !is_device(path) && GetFileAttributesW(wide_path(path)) != INVALID_FILE_ATTRIBUTES;
 }
 
-int host_map_within(struct host_file *file, const char *path, uint64_t most_bytes)
+int host_map_within(struct host_file *file, const char *path, uint64_t max_bytes)
 {
     *file = (struct host_file){0};
     int error = *path ? check_ordinary(path) : ENOENT;
@@ -131,7 +131,7 @@ int host_map_within(struct host_file *file, const char *path, uint64_t most_byte
     LARGE_INTEGER size = {.QuadPart = 0};
     if (!GetFileSizeEx(handle, &size))
         error = host_last_error();
-    else if ((uint64_t)size.QuadPart > most_bytes)
+    else if ((uint64_t)size.QuadPart > max_bytes)
         error = EFBIG;
     if (!error && size.QuadPart > 0) {
         HANDLE mapping = CreateFileMappingW(handle, NULL, PAGE_READONLY, (DWORD)size.HighPart,
@@ -186,7 +186,7 @@ static int write_all(HANDLE handle, const char *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {
         DWORD written = 0;
-        DWORD part = size - done < MOST_WRITE_BYTES ? (DWORD)(size - done) : MOST_WRITE_BYTES;
+        DWORD part = size - done < MAX_WRITE_BYTES ? (DWORD)(size - done) : MAX_WRITE_BYTES;
         if (!WriteFile(handle, bytes + done, part, &written, NULL))
             return host_last_error();
         done += written;
@@ -200,7 +200,7 @@ int host_write_new(const char *stem, const void *bytes, size_t size, const char 
     if (size && nt_open() && size > size_limit_read())
         return EFBIG;
     int error = EEXIST;
-    for (uint32_t tries = 0; error == EEXIST && tries < MOST_NAME_TRIES; tries++) {
+    for (uint32_t tries = 0; error == EEXIST && tries < MAX_NAME_TRIES; tries++) {
         const char *name = store_format("%s.%lx-%x", stem, GetCurrentProcessId(), serial++);
         HANDLE handle = CreateFileW(wide_path(name), GENERIC_WRITE, 0, NULL, CREATE_NEW,
                                     FILE_ATTRIBUTE_NORMAL, NULL);
@@ -237,12 +237,12 @@ void host_remove(const char *path)
 
 const char *host_temporary_folder(void)
 {
-    static WCHAR folder[MOST_PATH_UNITS];
+    static WCHAR folder[MAX_PATH_UNITS];
     const char *chosen = host_variable("TMPDIR");
     if (chosen && *chosen && exists(chosen))
         return chosen;
-    DWORD length = GetTempPathW(MOST_PATH_UNITS, folder);
-    if (!length || length >= MOST_PATH_UNITS)
+    DWORD length = GetTempPathW(MAX_PATH_UNITS, folder);
+    if (!length || length >= MAX_PATH_UNITS)
         return ".";
     folder[length - 1] = 0; /* a backslash */
     return host_from_wide(folder);
@@ -275,13 +275,13 @@ const char *host_windows_path(const char *path)
 
 const char *host_own_folder(void)
 {
-    static WCHAR wide[MOST_PATH_UNITS];
+    static WCHAR wide[MAX_PATH_UNITS];
     /* The final name, for a link such as a package manager makes. */
-    bool named = GetModuleFileNameW(NULL, wide, MOST_PATH_UNITS - 1);
+    bool named = GetModuleFileNameW(NULL, wide, MAX_PATH_UNITS - 1);
     const char *path = named ? host_from_wide(wide) : "";
     if (named && GetFileAttributesW(wide) & FILE_ATTRIBUTE_REPARSE_POINT) {
         HANDLE handle = open_shared(path, 0);
-        if (GetFinalPathNameByHandleW(handle, wide, MOST_PATH_UNITS - 1, 0))
+        if (GetFinalPathNameByHandleW(handle, wide, MAX_PATH_UNITS - 1, 0))
             path = host_from_wide(wide);
         CloseHandle(handle);
     }

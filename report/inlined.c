@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { MOST_PROBES = 256 };
+enum { MAX_PROBES = 256 };
 
 /* What is known of each stretch of the symbol table. */
 struct copy {
@@ -76,7 +76,7 @@ static bool spans_line(struct inlined *inlined, struct copy *copy, const struct 
         if (next < inlined->coff->count)
             end_rva = (uint32_t)min_u64(
                 end_rva, ((const struct stretch *)inlined->coff->items)[next].begin_rva);
-        uint32_t step = (end_rva - stretch->begin_rva) / MOST_PROBES + 1;
+        uint32_t step = (end_rva - stretch->begin_rva) / MAX_PROBES + 1;
         for (uint32_t rva = stretch->begin_rva; rva < end_rva; rva += step) {
             struct source_frame host = host_at(inlined, rva);
             if (host.name == copy->start.name && host.file == copy->start.file)

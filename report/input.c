@@ -35,7 +35,7 @@ static bool has_gmon_beside(const char *path)
 void input_open(struct input *input, const char *path)
 {
     input->path = path;
-    int error = host_map_within(&input->file, path, RECORD_MOST_BYTES);
+    int error = host_map_within(&input->file, path, RECORD_MAX_BYTES);
     if (error == EFBIG || error == ENOMEM)
         fail("%s %s", path, problems[error == EFBIG ? RECORDING_TOO_LARGE : RECORDING_NO_MEMORY]);
     if (error == ENOENT && has_gmon_beside(path))

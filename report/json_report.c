@@ -64,7 +64,7 @@ static void print_row(FILE *out, const struct profile *profile, enum grouping gr
 
 static void keep_top(struct vector *list, const struct view *view, enum grouping grouping)
 {
-    size_t most = view->layout.most_rows;
+    size_t most = view->layout.max_rows;
     if (most && most < list->count && grouping == view->grouping)
         list->count = most;
 }

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Windows allows 255 UTF-16 units, and each takes up to three bytes. */
-enum { MOST_FILE_NAME_BYTES = 3 * 255 };
+enum { MAX_FILE_NAME_BYTES = 3 * 255 };
 
 static uint32_t caller_of(const struct recording *recording, size_t id)
 {
@@ -45,14 +45,14 @@ static _Noreturn void refuse(const struct input *input, const char *what, int mo
 void limits_check_input(const struct input *input)
 {
     const struct recording *recording = &input->recording;
-    if (is_deeper(recording, recording->frames.count, caller_of, RECORD_MOST_FRAMES))
-        refuse(input, "a stack of", RECORD_MOST_FRAMES, "frames");
+    if (is_deeper(recording, recording->frames.count, caller_of, RECORD_MAX_FRAMES))
+        refuse(input, "a stack of", RECORD_MAX_FRAMES, "frames");
     if (is_deeper(recording, recording->phases.count, parent_of, TICKPROF_MOST_DEPTH))
         refuse(input, "phases nested", TICKPROF_MOST_DEPTH, "deep");
     for (size_t id = 1; id < recording->modules.count; id++) {
         const struct record_module *module = recording_module(recording, id);
-        if (module && strlen(record_module_name(module)) > MOST_FILE_NAME_BYTES)
-            refuse(input, "a file name of", MOST_FILE_NAME_BYTES, "bytes");
+        if (module && strlen(record_module_name(module)) > MAX_FILE_NAME_BYTES)
+            refuse(input, "a file name of", MAX_FILE_NAME_BYTES, "bytes");
     }
 }
 

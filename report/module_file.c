@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum likeness { MISSING, UNREADABLE, CHANGED, SAME_CODE, SAME_FILE };
-enum { FIRST_SYSTEM_PATH = 3, MOST_WARNINGS = 100 };
+enum { FIRST_SYSTEM_PATH = 3, MAX_WARNINGS = 100 };
 
 static struct vector folders;
 static size_t lacking_count; /* of modules that are not the system's */
@@ -53,9 +53,9 @@ static void complain(const struct record_module *module, const char *problem)
         fail("%s; pass --symbols DIR with the build that was profiled, or run it again", problem);
     if (module->flags & RECORD_MODULE_SYSTEM)
         return;
-    if (++lacking_count == MOST_WARNINGS + 1)
+    if (++lacking_count == MAX_WARNINGS + 1)
         warn_user("more modules are missing or changed; tickprof report lists them all");
-    else if (lacking_count <= MOST_WARNINGS)
+    else if (lacking_count <= MAX_WARNINGS)
         warn_user("%s, so its functions are shown as offsets; pass --symbols DIR with the "
                   "build that was profiled",
                   problem);
@@ -79,7 +79,7 @@ const char *module_file_folder(const struct module_file *file, size_t index)
    large, and a program that has made and deleted many DLLs loaded its runtime before them. */
 static const char *find_in_system(const char *folder, const char *name)
 {
-    if (lacking_count > MOST_WARNINGS)
+    if (lacking_count > MAX_WARNINGS)
         return NULL;
     return host_local_path(store_format("C:\\windows\\%s\\%s", folder, name));
 }

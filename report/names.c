@@ -15,7 +15,7 @@ enum { DEMANGLE_PARAMETERS = 1, DEMANGLE_QUALIFIERS = 2 };
 int cplus_demangle_v3_callback(const char *mangled, int options,
                                void (*take)(const char *, size_t, void *), void *context);
 
-enum { HARMLESS_SYMBOL_BYTES = 64, MOST_DEMANGLED_BYTES = 65536 };
+enum { HARMLESS_SYMBOL_BYTES = 64, MAX_DEMANGLED_BYTES = 65536 };
 
 /* The @N of stdcall and fastcall, or vectorcall's @@N, stands before or after a clone suffix. */
 static void drop_argument_bytes(char *name)
@@ -76,7 +76,7 @@ static void measure(const char *piece, size_t bytes, void *context)
     struct gauge *gauge = context;
     (void)piece;
     gauge->bytes += bytes;
-    if (gauge->bytes > MOST_DEMANGLED_BYTES)
+    if (gauge->bytes > MAX_DEMANGLED_BYTES)
         longjmp(gauge->overflow, 1);
 }
 

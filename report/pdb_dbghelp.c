@@ -6,7 +6,7 @@
 #include <dbghelp.h>
 #include <string.h>
 
-enum { MOST_NAME_UNITS = 4096, TAG_FUNCTION = 5, BASE = 0x10000000 };
+enum { MAX_NAME_UNITS = 4096, TAG_FUNCTION = 5, BASE = 0x10000000 };
 enum { INCLUDE_32BIT_MODULES = 0x2000 }; /* an option that older headers lack */
 
 /* New in Windows 8, and absent from older headers. */
@@ -105,8 +105,8 @@ const char *pdb_read(const struct pdb_file *pdb, const uint32_t *rvas, size_t co
 {
     static union {
         SYMBOL_INFOW symbol;
-        WCHAR room[sizeof(SYMBOL_INFOW) + MOST_NAME_UNITS];
-    } answer = {.symbol = {.SizeOfStruct = sizeof(SYMBOL_INFOW), .MaxNameLen = MOST_NAME_UNITS}};
+        WCHAR room[sizeof(SYMBOL_INFOW) + MAX_NAME_UNITS];
+    } answer = {.symbol = {.SizeOfStruct = sizeof(SYMBOL_INFOW), .MaxNameLen = MAX_NAME_UNITS}};
     struct reader reader = {&answer, find_inline_calls(), &answer.symbol, visit, context};
     IMAGEHLP_MODULEW64 module = {.SizeOfStruct = sizeof module};
     SymSetOptions(SYMOPT_LOAD_LINES | SYMOPT_AUTO_PUBLICS | SYMOPT_EXACT_SYMBOLS |
@@ -126,7 +126,7 @@ const char *pdb_read(const struct pdb_file *pdb, const uint32_t *rvas, size_t co
 
 void pdb_demangle(const char **const *names, size_t count)
 {
-    static char meaning[MOST_NAME_UNITS];
+    static char meaning[MAX_NAME_UNITS];
     for (size_t i = 0; i < count; i++) {
         DWORD length =
             UnDecorateSymbolName(*names[i], meaning, sizeof meaning,

@@ -9,7 +9,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { MOST_SUGGESTIONS = 5, MOST_COMPARED_BYTES = 128 };
+enum { MAX_SUGGESTIONS = 5, MAX_COMPARED_BYTES = 128 };
 
 static bool is_called(const struct profile_function *function, const char *name)
 {
@@ -32,8 +32,8 @@ static bool matches(const struct profile *profile, uint32_t number, const char *
 /* The fewest edits that turn `wanted` into some part of `name`, in any letter case. */
 static uint64_t edits_between(const char *wanted, const char *name)
 {
-    uint64_t edits[MOST_COMPARED_BYTES + 1];
-    size_t length = strnlen(wanted, MOST_COMPARED_BYTES);
+    uint64_t edits[MAX_COMPARED_BYTES + 1];
+    size_t length = strnlen(wanted, MAX_COMPARED_BYTES);
     for (size_t i = 0; i <= length; i++)
         edits[i] = i;
     uint64_t fewest = length;
@@ -56,7 +56,7 @@ static _Noreturn void suggest(const struct vector *all, const char *name)
     const char *list = "";
     size_t count = 0;
     for (uint64_t edits = 0; !count && edits <= min_u64(strlen(name) / 3, 3); edits++)
-        for (size_t i = 0; i < all->count && count < MOST_SUGGESTIONS; i++)
+        for (size_t i = 0; i < all->count && count < MAX_SUGGESTIONS; i++)
             if (edits_between(name, rows[i].name) == edits)
                 list = store_format("%s%s%s", list, count++ ? ", " : "", rows[i].name);
     if (count)

@@ -65,13 +65,13 @@ static size_t add_threads(struct text *out, struct frames *frames, bool wall)
     const struct profile_tally *tallies = merged.items;
     size_t count = merged.count;
     size_t busiest = 0;
-    uint64_t most_ns = 0;
+    uint64_t max_ns = 0;
     for (size_t start = 0, end = 0, position = 0; start < count; start = end, position++) {
         uint64_t ns = 0;
         while (end < count && tallies[end].thread == tallies[start].thread)
             ns += cost_ns(tallies[end++].cost, wall);
-        if (ns > most_ns) {
-            most_ns = ns;
+        if (ns > max_ns) {
+            max_ns = ns;
             busiest = position;
         }
         text_add(out, start ? "," : "");

@@ -17,9 +17,9 @@ void store_exhausted(void)
     fail("out of memory; close other programs, or read fewer recordings at once");
 }
 
-char *store_string(const char *bytes, size_t most_bytes)
+char *store_string(const char *bytes, size_t max_bytes)
 {
-    size_t length = strnlen(bytes, most_bytes);
+    size_t length = strnlen(bytes, max_bytes);
     return memcpy(store_alloc(length + 1), bytes, length);
 }
 

@@ -17,7 +17,7 @@ static inline void need_memory(bool allocated)
 
 /* These three return memory that lasts as long as the process. store_alloc's is zeroed. */
 void *store_alloc(size_t bytes);
-char *store_string(const char *bytes, size_t most_bytes); /* stops at a terminator; adds one */
+char *store_string(const char *bytes, size_t max_bytes); /* stops at a terminator; adds one */
 char *store_format(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* Adds `count` zeroed items to a vector and returns the first. */

@@ -10,7 +10,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_WAITS = 3 };
+enum { MAX_WAITS = 3 };
 
 struct page {
     FILE *out;
@@ -163,10 +163,10 @@ static void add_wall_cost(struct grid *grid, uint64_t whole_ns, struct cost cost
 static const char *waiting_calls(const struct profile *profile, uint32_t function)
 {
     const char *text = "";
-    uint32_t shown[MOST_WAITS];
+    uint32_t shown[MAX_WAITS];
     size_t count = 0;
     for (uint32_t at = PROFILE_AT(profile, function, function)->longest_wait;
-         at && count < MOST_WAITS;) {
+         at && count < MAX_WAITS;) {
         const struct profile_wait *wait = PROFILE_AT(profile, wait, at - 1);
         at = wait->next_of_function;
         bool is_new = wait->call != 0;
@@ -213,7 +213,7 @@ static void print_wall_functions(const struct page *page, const struct vector *l
 static void add_thread_waits(struct grid *grid, const struct profile *profile, uint32_t thread)
 {
     uint32_t at = PROFILE_AT(profile, thread, thread)->longest_wait;
-    for (size_t count = 0; at && count < MOST_WAITS; count++) {
+    for (size_t count = 0; at && count < MAX_WAITS; count++) {
         const struct profile_wait *wait = PROFILE_AT(profile, wait, at - 1);
         at = wait->next_of_thread;
         const char *place =
@@ -240,8 +240,8 @@ static void print_wall_threads(const struct page *page, const struct vector *lis
     struct grid grid = {.columns = columns, .layout = page->view->layout};
     const struct row *rows = list->items;
     /* The limit is on threads, not on the lines under them. */
-    size_t most = grid.layout.most_rows ? grid.layout.most_rows : SIZE_MAX;
-    grid.layout.most_rows = 0;
+    size_t most = grid.layout.max_rows ? grid.layout.max_rows : SIZE_MAX;
+    grid.layout.max_rows = 0;
     for (size_t i = 0; i < list->count && i < most; i++) {
         add_wall_cost(&grid, profile->cost.wall_ns, rows[i].self,
                       PROFILE_AT(profile, thread, rows[i].number)->wait_ns);
@@ -339,12 +339,12 @@ void text_report(FILE *out, const struct profile *profile, const struct view *vi
         print_rows(&page);
 }
 
-void text_summary(FILE *out, const struct profile *profile, size_t most_rows)
+void text_summary(FILE *out, const struct profile *profile, size_t max_rows)
 {
     const struct view view = {0};
     struct vector list = rows_of(profile, BY_FUNCTION, false);
     const struct row *rows = list.items;
-    while (list.count && (list.count > most_rows || !rows[list.count - 1].self.cpu_ns))
+    while (list.count && (list.count > max_rows || !rows[list.count - 1].self.cpu_ns))
         list.count--;
     fputs(heading_of(profile), out);
     if (list.count) {

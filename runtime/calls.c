@@ -19,7 +19,7 @@
 static uint32_t epoch;
 static uint32_t resets;
 
-enum { FIRST_OWN_SWITCH = 1 << 24 };
+enum { FIRST_OWN_PAUSE_EPOCH = 1 << 24 };
 
 void calls_reconsider(void)
 {
@@ -164,7 +164,7 @@ static struct record_arc *add_arc(struct thread_state *state, struct call *call,
 /* Returns false if the thread is paused. */
 static bool catch_up(struct thread_state *state, uint32_t seen_epoch)
 {
-    if (sampler_switches(&profile.sampler, &state->thread.notes) & 1) {
+    if (sampler_pause_epoch(&profile.sampler, &state->thread.info) & 1) {
         __atomic_store_n(&state->calls.paused, 1, __ATOMIC_SEQ_CST);
         if (__atomic_load_n(&epoch, __ATOMIC_SEQ_CST) != seen_epoch)
             __atomic_store_n(&state->calls.paused, 0, __ATOMIC_RELAXED);
@@ -264,10 +264,10 @@ void calls_control(bool on)
     if (!state)
         return;
     /* A thread's own count starts far above the one that it has followed until now. */
-    uint32_t switches = state->thread.notes.switches;
+    uint32_t switches = state->thread.info.pause_epoch;
     if (!switches || (switches & 1) == on)
-        switches = switches && switches + 1 ? switches + 1 : FIRST_OWN_SWITCH + (on ? 0U : 1U);
-    __atomic_store_n(&state->thread.notes.switches, switches, __ATOMIC_RELAXED);
+        switches = switches && switches + 1 ? switches + 1 : FIRST_OWN_PAUSE_EPOCH + (on ? 0U : 1U);
+    __atomic_store_n(&state->thread.info.pause_epoch, switches, __ATOMIC_RELAXED);
     __atomic_store_n(&state->calls.mask, 0, __ATOMIC_RELAXED);
     __atomic_store_n(&state->calls.detour, NULL, __ATOMIC_RELAXED);
     __atomic_store_n(&state->calls.paused, 0, __ATOMIC_RELAXED);

@@ -11,23 +11,23 @@
 #include "runtime/output/gmon_files.h"
 #include "win/handles.h"
 
-enum { LOOK_SPACING_NS = 200000000, PATIENCE_NS = 2000000000 };
+enum { LOOK_SPACING_NS = 200000000, TIMEOUT_NS = 2000000000 };
 
 static HANDLE launcher;
 
 bool detach_is_due(void)
 {
     static uint64_t next_look_ns;
-    const struct orders *orders = family_orders();
-    if (!orders || orders->kind != ORDERS_ATTACH)
+    const struct launch_config *config = process_tree_config();
+    if (!config || config->kind != LAUNCH_ATTACH)
         return false;
-    if (__atomic_load_n(&orders->stop, __ATOMIC_ACQUIRE))
+    if (__atomic_load_n(&config->stop, __ATOMIC_ACQUIRE))
         return true;
     if (nt_now_ns() < next_look_ns)
         return false;
     next_look_ns = nt_now_ns() + LOOK_SPACING_NS;
     if (!launcher)
-        launcher = handle_keep(OpenProcess(SYNCHRONIZE, FALSE, orders->launcher_id));
+        launcher = handle_keep(OpenProcess(SYNCHRONIZE, FALSE, config->launcher_id));
     return launcher ? WaitForSingleObject(launcher, 0) == WAIT_OBJECT_0
                     : GetLastError() == ERROR_INVALID_PARAMETER;
 }
@@ -36,12 +36,12 @@ bool detach_is_due(void)
    freed when each thread that might have been inside has been seen outside. */
 static bool await_quiet(void)
 {
-    uint64_t deadline_ns = nt_now_ns() + PATIENCE_NS;
-    while (busy_anywhere())
+    uint64_t deadline_ns = nt_now_ns() + TIMEOUT_NS;
+    while (reentry_guard_any_inside())
         if (!nt_pause_until(deadline_ns))
             return false;
     for (struct thread_state *state = threads_newest(); state; state = state->older)
-        while (state->thread.notes.handle &&
+        while (state->thread.info.handle &&
                !windows_thread_is_outside(&profile.system, &state->thread))
             if (!nt_pause_until(deadline_ns))
                 return false;
@@ -84,5 +84,5 @@ void detach(void)
     /* No launcher attaches again before it has been told. */
     if (quiet)
         __atomic_store_n(&profile.state, PROFILE_UNSTARTED, __ATOMIC_SEQ_CST);
-    family_close();
+    process_tree_close();
 }

@@ -11,18 +11,18 @@
 #include "win/handles.h"
 
 #define MS UINT64_C(1000000)
-#define MOST_SLEEP_NS (50 * MS) /* at low rates, ended threads must still be seen soon */
+#define MAX_SLEEP_NS (50 * MS) /* at low rates, ended threads must still be seen soon */
 #define DEAD_HOLDER UINT32_MAX
 #define LATE_NS (1 * MS)
-#define DESK_PATIENCE_NS (5000 * MS)
+#define DESK_TIMEOUT_NS (5000 * MS)
 #define HOLDER_TIMEOUT_NS (2000 * MS)
-#define LEAST_SEARCH_SPACING_NS (100 * MS)
+#define MIN_SEARCH_SPACING_NS (100 * MS)
 
 enum {
     STACK_BYTES = 256 * 1024,
     HIGH_RESOLUTION_TIMER = 2, /* CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, from Windows 10 1803 */
     SEARCH_SHARE = 100,        /* listing threads takes a hundredth of the time at most */
-    MOST_PERIODS_BEHIND = 4,
+    MAX_PERIODS_BEHIND = 4,
     MAX_REPLACEMENTS = 16
 };
 
@@ -32,7 +32,8 @@ static uint32_t desk_holder; /* a thread's id */
 static uint32_t desk_wanted; /* a waiter keeps setting it, so one that is killed leaves no claim */
 static uint32_t request;
 static uint32_t crash_code;
-static struct truce awake; /* the sampler's thread has it, as for a capture, except in its sleep */
+static struct suspend_gate
+    awake; /* the sampler's thread has it, as for a capture, except in its sleep */
 static uint32_t replacements;
 static HANDLE timer; /* a replacement takes it over */
 
@@ -44,7 +45,7 @@ static bool try_desk(uint32_t *holder)
 
 bool desk_take(void)
 {
-    uint64_t deadline_ns = nt_now_ns() + DESK_PATIENCE_NS;
+    uint64_t deadline_ns = nt_now_ns() + DESK_TIMEOUT_NS;
     uint32_t holder = 0;
     bool taken = false;
     /* Once the sampler's thread has been killed, so have all the others. */
@@ -134,24 +135,24 @@ static HANDLE make_timer(void)
 static void sleep_for(uint64_t duration_ns)
 {
     LARGE_INTEGER relative = {.QuadPart = -(int64_t)(duration_ns / 100)};
-    truce_end_capture(&awake);
+    suspend_gate_leave(&awake);
     if (timer && SetWaitableTimer(timer, &relative, 0, NULL, NULL, FALSE))
         WaitForSingleObject(timer, (DWORD)(duration_ns / MS) + 100);
     else
         nt_sleep_ns(duration_ns);
-    truce_begin_capture(&awake, HOLDER_TIMEOUT_NS);
+    suspend_gate_enter(&awake, HOLDER_TIMEOUT_NS);
 }
 
 void sampler_thread_hold(void)
 {
     if (WaitForSingleObject(profile.system.sampler_thread, 0) != WAIT_TIMEOUT)
-        truce_end_capture(&awake); /* it died in a round */
-    truce_begin(&awake);
+        suspend_gate_leave(&awake); /* it died in a round */
+    suspend_gate_close(&awake);
 }
 
 void sampler_thread_release(void)
 {
-    truce_end(&awake);
+    suspend_gate_open(&awake);
 }
 
 struct schedule {
@@ -191,7 +192,7 @@ static void take_turn(struct schedule *schedule)
     if (due) {
         uint64_t period_ns = sampler_next_period_ns(sampler);
         schedule->sample_ns = max_u64(min_u64(schedule->sample_ns, now_ns),
-                                      excess_u64(now_ns, MOST_PERIODS_BEHIND * period_ns)) +
+                                      excess_u64(now_ns, MAX_PERIODS_BEHIND * period_ns)) +
                               period_ns;
     }
     schedule->alone = sampler->threads.count == 0;
@@ -202,35 +203,35 @@ static void take_turn(struct schedule *schedule)
 static DWORD WINAPI run(void *unused)
 {
     (void)unused;
-    truce_begin_capture(&awake, HOLDER_TIMEOUT_NS);
+    suspend_gate_enter(&awake, HOLDER_TIMEOUT_NS);
     threads_adopt(true);
     cygwin_refuse_signals();
     uint32_t expected = NOT_LISTENING;
     __atomic_compare_exchange_n(&request, &expected, LISTENING, false, __ATOMIC_SEQ_CST,
                                 __ATOMIC_SEQ_CST);
     if (desk_take()) {
-        sampler_calibrate(&profile.sampler, &(struct thread_notes){.handle = NT_THIS_THREAD});
+        sampler_calibrate(&profile.sampler, &(struct thread_info){.handle = NT_THIS_THREAD});
         desk_leave();
     }
     if (!timer)
         timer = make_timer();
     uint64_t period_ns = 1000000000U / profile.settings.rate_hz;
     struct schedule schedule = {.sample_ns = nt_now_ns() + period_ns / 2,
-                                .search_ns = nt_now_ns() + LEAST_SEARCH_SPACING_NS,
+                                .search_ns = nt_now_ns() + MIN_SEARCH_SPACING_NS,
                                 .wants_search = true};
-    if (family_orders() && family_orders()->kind == ORDERS_ATTACH)
+    if (process_tree_config() && process_tree_config()->kind == LAUNCH_ATTACH)
         search_for_threads();
     while (!profile_is_finished() && !detach_is_due()) {
         period_ns = 1000000000U / __atomic_load_n(&profile.settings.rate_hz, __ATOMIC_RELAXED);
         /* Some rest in any case, so that the threads just resumed get to run. */
         uint64_t rest_ns = max_u64(excess_u64(schedule.sample_ns, nt_now_ns()), period_ns / 4);
-        rest_ns = min_u64(rest_ns, MOST_SLEEP_NS);
+        rest_ns = min_u64(rest_ns, MAX_SLEEP_NS);
         schedule.wake_ns = nt_now_ns() + rest_ns;
         sleep_for(rest_ns);
         if (__atomic_load_n(&request, __ATOMIC_SEQ_CST) == END_REQUESTED)
             profile_end();
         take_turn(&schedule);
-        output_complain_of_recording(&profile.output);
+        output_warn_of_recording(&profile.output);
         loader_catch_up();
         uint64_t now_ns = nt_now_ns();
         if (!schedule.alone && (!schedule.wants_search || now_ns < schedule.search_ns))
@@ -238,11 +239,11 @@ static DWORD WINAPI run(void *unused)
         /* Without this thread the process would have ended, with its last thread's exit code. */
         if (!search_for_threads() && schedule.alone) {
             profile_end(); /* takes in threads that have come and gone since the last round */
-            ExitProcess(endings_last_exit_code());
+            ExitProcess(exits_last_exit_code());
         }
         schedule.wants_search = false;
         schedule.search_ns =
-            now_ns + max_u64(LEAST_SEARCH_SPACING_NS, SEARCH_SHARE * (nt_now_ns() - now_ns));
+            now_ns + max_u64(MIN_SEARCH_SPACING_NS, SEARCH_SHARE * (nt_now_ns() - now_ns));
     }
     __atomic_store_n(&request, END_DONE, __ATOMIC_SEQ_CST);
     handle_close(timer);
@@ -250,18 +251,18 @@ static DWORD WINAPI run(void *unused)
     if (!profile_is_finished()) {
         DWORD last_exit_code = profile.sampler.last_exit_code;
         detach();
-        truce_end_capture(&awake);
+        suspend_gate_leave(&awake);
         return last_exit_code;
     }
     /* Ending here would send the program's DLLs a notice while the process is ending. */
     while (profile_is_running()) {
-        sleep_for(MOST_SLEEP_NS);
+        sleep_for(MAX_SLEEP_NS);
         /* A crashed thread can die alone, of a second fault. We must not outlive the program. */
         uint32_t code = __atomic_load_n(&crash_code, __ATOMIC_RELAXED);
-        if (code && !endings_process_is_ending() && !search_for_threads())
+        if (code && !exits_process_is_ending() && !search_for_threads())
             nt.terminate_process(NT_THIS_PROCESS, (NTSTATUS)code);
     }
-    truce_end_capture(&awake);
+    suspend_gate_leave(&awake);
     return 0;
 }
 
@@ -301,9 +302,9 @@ void sampler_thread_end_profile(uint32_t exception_code)
         profile_end();
         return;
     }
-    truce_declare_forever(&profile.truce);
+    suspend_gate_close_forever(&profile.gate);
     suspensions_release_sampler();
-    uint64_t deadline_ns = nt_now_ns() + DESK_PATIENCE_NS;
+    uint64_t deadline_ns = nt_now_ns() + DESK_TIMEOUT_NS;
     while (__atomic_load_n(&request, __ATOMIC_SEQ_CST) != END_DONE && nt_pause_until(deadline_ns))
         continue;
 }

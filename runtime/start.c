@@ -24,7 +24,7 @@
 
 struct profile profile;
 int32_t mcount_tls_offset;
-const struct instance *bound_instance;
+const struct runtime_vtable *bound_vtable;
 uint32_t bound_process_id;
 static uint32_t has_failed;
 
@@ -32,18 +32,18 @@ extern const uint8_t tickprof_other_modules[];
 extern const uint8_t runtime_thunks_begin[];
 extern const uint8_t runtime_code_end[];
 
-__attribute__((section(BEACON_SECTION)))
-const struct beacon own_beacon = {sizeof own_beacon,  ARCS_LAYOUT_VERSION,    &bound_instance,
-                                  &mcount_tls_offset, tickprof_other_modules, runtime_thunks_begin,
-                                  runtime_code_end,   &bound_process_id,      &has_failed};
+__attribute__((section(DESCRIPTOR_SECTION))) const struct copy_descriptor own_descriptor = {
+    sizeof own_descriptor, ARCS_LAYOUT_VERSION,    &bound_vtable,
+    &mcount_tls_offset,    tickprof_other_modules, runtime_thunks_begin,
+    runtime_code_end,      &bound_process_id,      &has_failed};
 
 static void start_again(void);
 
-static const struct instance own_instance = {
-    sizeof own_instance, calls_count,    calls_control,  endings_clean_up, profil_set,
-    endings_notice,      start_again,    phase_begin,    phase_end,        counter_add,
-    snapshot_take,       snapshot_print, switch_setting, switch_pause,     switch_reset,
-    switch_dump,         name_thread,    filter_set,     cygwin_on_fork};
+static const struct runtime_vtable own_vtable = {
+    sizeof own_vtable, calls_count,    calls_control,   exits_clean_up, profil_set,
+    exits_notice,      start_again,    phase_begin,     phase_end,      counter_add,
+    snapshot_take,     snapshot_print, control_setting, control_pause,  control_reset,
+    control_dump,      name_thread,    filter_set,      cygwin_on_fork};
 
 static bool apply(struct settings *settings, enum setting setting, const char *value,
                   const char *given_as)
@@ -52,7 +52,7 @@ static bool apply(struct settings *settings, enum setting setting, const char *v
     bool good = settings_set(settings, setting, value, given_as, &complaint);
     if (!good && !memory_has_run_out()) {
         text_add(&complaint, "; using the default");
-        say(&complaint);
+        log_line(&complaint);
     }
     text_free(&complaint);
     return good;
@@ -64,7 +64,7 @@ static void read_settings(struct settings *settings)
         const char *variable = setting_variable(setting);
         struct text value = {0};
         struct text bare = {0};
-        family_read_setting(&value, variable);
+        process_tree_read_setting(&value, variable);
         settings_trim(&bare, text_string(&value));
         if (!bare.bytes.count || !apply(settings, setting, text_string(&bare), variable))
             apply(settings, setting, setting_built_in(setting), setting_built_in_name(setting));
@@ -99,57 +99,57 @@ static bool settle_in(void)
     int32_t tls_offset = threads_open();
     if (!tls_offset)
         return false;
-    endings_open();
+    exits_open();
     imports_open();
-    return loader_open(&own_instance, tls_offset);
+    return loader_open(&own_vtable, tls_offset);
 }
 
 /* A shortage of memory this early could have changed a setting or a file's name. */
 static bool prepare(bool all_threads)
 {
-    profile.settings = settings_default(all_threads || family_orders());
+    profile.settings = settings_default(all_threads || process_tree_config());
     read_settings(&profile.settings);
     profile.calls = &profile.settings.calls;
     if (!open_recording())
         return false;
     profile.system = (struct system){.modules = &profile.modules,
-                                     .truce = &profile.truce,
+                                     .gate = &profile.gate,
                                      .stacks = profile.settings.stacks,
                                      .release = threads_release};
     sampler_open(&profile.sampler, &profile.system, &profile.writer);
-    profile.sampler.unasked_switches = !profile.settings.all_threads;
+    profile.sampler.default_pause_epoch = !profile.settings.all_threads;
     loader_list();
     return !memory_has_run_out() && sampler_thread_make();
 }
 
 static bool start(bool all_threads)
 {
-    family_open();
+    process_tree_open();
     losses_forget();
     if (!prepare(all_threads)) {
         module_map_close(&profile.modules);
         output_discard(&profile.output, &profile.writer);
         return false;
     }
-    output_complain_of_recording(&profile.output);
+    output_warn_of_recording(&profile.output);
     __atomic_store_n(&profile.state, PROFILE_RUNNING, __ATOMIC_RELEASE);
     loader_prepare_all();
-    __atomic_store_n(&bound_instance, &own_instance, __ATOMIC_RELEASE);
-    family_announce(profile.output.file ? text_string(&profile.output.stem) : NULL);
+    __atomic_store_n(&bound_vtable, &own_vtable, __ATOMIC_RELEASE);
+    process_tree_announce(profile.output.file ? text_string(&profile.output.stem) : NULL);
     nt.resume_thread(profile.system.sampler_thread, NULL);
     return true;
 }
 
-static void tell_of_no_start(void)
+static void warn_of_no_start(void)
 {
-    say_string("cannot start: the process is out of memory, threads or TLS slots");
+    log_string("cannot start: the process is out of memory, threads or TLS slots");
 }
 
 static void start_again(void)
 {
     ULONG_PTR cookie = 0;
-    struct busy_mark mark;
-    if (!busy_mark(&mark))
+    struct reentry_guard mark;
+    if (!reentry_guard_enter(&mark))
         return;
     if (NT_SUCCESS(nt.lock_loader(0, NULL, &cookie))) {
         if (__atomic_load_n(&profile.state, __ATOMIC_SEQ_CST) == PROFILE_UNSTARTED) {
@@ -157,15 +157,15 @@ static void start_again(void)
             profile.system.sampler_thread = NULL;
             memory_forget_failures();
             if (!start(true)) {
-                tell_of_no_start();
-                family_close();
+                warn_of_no_start();
+                process_tree_close();
             }
         } else if (profile_is_running()) {
             loader_prepare_all();
         }
         nt.unlock_loader(0, cookie);
     }
-    busy_unmark(&mark);
+    reentry_guard_leave(&mark);
 }
 
 /* The caller holds the loader's lock. After one copy has failed, another's profile would lack the
@@ -176,7 +176,7 @@ static bool start_first(bool all_threads)
        for good. */
     HMODULE self = NULL;
     GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
-                       (const void *)&own_beacon, &self);
+                       (const void *)&own_descriptor, &self);
     bool catches_faults = faults_open();
     if (loader_finds_failed_copy()) {
         __atomic_store_n(&has_failed, 1, __ATOMIC_RELAXED);
@@ -185,15 +185,16 @@ static bool start_first(bool all_threads)
     if (catches_faults && settle_in() && start(all_threads))
         return true;
     __atomic_store_n(&has_failed, 1, __ATOMIC_RELAXED);
-    tell_of_no_start();
+    warn_of_no_start();
     return false;
 }
 
-const struct instance *instance_start(bool all_threads)
+const struct runtime_vtable *runtime_start(bool all_threads)
 {
-    struct busy_mark mark;
-    if (instance_running() || __atomic_load_n(&has_failed, __ATOMIC_RELAXED) || !busy_mark(&mark))
-        return instance_running();
+    struct reentry_guard mark;
+    if (runtime_running() || __atomic_load_n(&has_failed, __ATOMIC_RELAXED) ||
+        !reentry_guard_enter(&mark))
+        return runtime_running();
     uint32_t last_error = *nt_last_error();
     ULONG_PTR cookie = 0;
     bool started = false;
@@ -201,14 +202,14 @@ const struct instance *instance_start(bool all_threads)
        lock of our own could deadlock with it, since a first call may come from DllMain. */
     if (!nt_open() || !NT_SUCCESS(nt.lock_loader(0, NULL, &cookie))) {
         if (!__atomic_exchange_n(&has_failed, 1, __ATOMIC_RELAXED))
-            say_string("cannot start: ntdll.dll lacks a function that the profiler needs");
+            log_string("cannot start: ntdll.dll lacks a function that the profiler needs");
     } else {
-        started = !instance_running() && !has_failed && start_first(all_threads);
+        started = !runtime_running() && !has_failed && start_first(all_threads);
         nt.unlock_loader(0, cookie);
     }
-    busy_unmark(&mark);
+    reentry_guard_leave(&mark);
     if (started)
         threads_adopt(false);
     *nt_last_error() = last_error;
-    return instance_running();
+    return runtime_running();
 }

@@ -5,11 +5,11 @@
 #include "base/text.h"
 
 enum {
-    MOST_WEIGHT_NS = 2000000000, /* a longer gap is a suspended process, not a sample's worth */
-    MOST_UNSEEN_NS = 50000000,
-    MOST_ALLOWANCE_NS = 1000000000,
+    MAX_WEIGHT_NS = 2000000000, /* a longer gap is a suspended process, not a sample's worth */
+    MAX_UNSEEN_NS = 50000000,
+    MAX_ALLOWANCE_NS = 1000000000,
     SHORT_THREAD_STEPS = 2,
-    MOST_SHORT_RECORDS = 64
+    MAX_SHORT_RECORDS = 64
 };
 
 struct held_sample {
@@ -19,49 +19,52 @@ struct held_sample {
     uint64_t more_wall_ns;
 };
 
-void ledger_open(struct ledger *ledger, struct record_writer *writer)
+void accounting_open(struct accounting *accounting, struct record_writer *writer)
 {
-    *ledger = (struct ledger){.thread_stream = {RECORD_THREAD, sizeof(struct record_thread), NULL}};
-    tallies_open(&ledger->tallies, writer);
+    *accounting =
+        (struct accounting){.thread_stream = {RECORD_THREAD, sizeof(struct record_thread), NULL}};
+    tallies_open(&accounting->tallies, writer);
 }
 
-struct record_thread *ledger_thread_record(struct ledger *ledger, struct account *account)
+struct record_thread *accounting_thread_record(struct accounting *accounting,
+                                               struct account *account)
 {
     if (account->record)
         return account->record;
-    struct record_thread thread = {.id = ledger->thread_count + 1,
+    struct record_thread thread = {.id = accounting->thread_count + 1,
                                    .system_id = account->system_id,
                                    .start_ns = account->opened_ns};
-    if (account == &ledger->short_threads)
+    if (account == &accounting->short_threads)
         text_copy_field(thread.name, sizeof thread.name, "[short threads]");
-    account->record = record_append(ledger->tallies.writer, &ledger->thread_stream, &thread);
+    account->record =
+        record_append(accounting->tallies.writer, &accounting->thread_stream, &thread);
     if (account->record)
-        ledger->thread_count++;
+        accounting->thread_count++;
     return account->record;
 }
 
-static struct record_tally *row(struct ledger *ledger, struct account *account, uint32_t frame,
-                                uint32_t phase, uint32_t flags)
+static struct record_tally *row(struct accounting *accounting, struct account *account,
+                                uint32_t frame, uint32_t phase, uint32_t flags)
 {
-    const struct record_thread *thread = ledger_thread_record(ledger, account);
+    const struct record_thread *thread = accounting_thread_record(accounting, account);
     if (!thread)
         return NULL;
-    return tallies_row(&ledger->tallies,
+    return tallies_row(&accounting->tallies,
                        (struct record_tally){
                            .thread = thread->id, .frame = frame, .phase = phase, .flags = flags});
 }
 
-uint64_t ledger_add_reading(struct ledger *ledger, struct account *account,
-                            struct cpu_reading reading, uint64_t wall_ns, bool billable)
+uint64_t accounting_add_reading(struct accounting *accounting, struct account *account,
+                                struct cpu_reading reading, uint64_t wall_ns, bool billable)
 {
     struct cpu_reading ticked = clock_since(reading, account->reading);
-    ledger->clocked_ns += ticked.user_ns + ticked.kernel_ns;
+    accounting->clocked_ns += ticked.user_ns + ticked.kernel_ns;
     account->clocked_ns += ticked.user_ns + ticked.kernel_ns;
-    if (reading.cycles && clock_is_fine(&ledger->clock))
-        __atomic_fetch_or(&ledger->tallies.writer->header->flags, RECORD_CYCLE_TIMES,
+    if (reading.cycles && clock_is_fine(&accounting->clock))
+        __atomic_fetch_or(&accounting->tallies.writer->header->flags, RECORD_CYCLE_TIMES,
                           __ATOMIC_RELAXED);
     struct cpu_reading used =
-        clock_advance(&ledger->clock, &account->reading, &account->span, reading, wall_ns);
+        clock_advance(&accounting->clock, &account->reading, &account->span, reading, wall_ns);
     uint64_t used_ns = used.user_ns + used.kernel_ns;
     if (billable && used_ns) {
         account->window.user_ns += used.user_ns;
@@ -72,18 +75,18 @@ uint64_t ledger_add_reading(struct ledger *ledger, struct account *account,
     return used_ns;
 }
 
-void ledger_add_estimate(struct ledger *ledger, struct account *account, enum activity activity,
-                         uint64_t cpu_ns)
+void accounting_add_estimate(struct accounting *accounting, struct account *account,
+                             enum activity activity, uint64_t cpu_ns)
 {
     bool in_kernel = activity == ACTIVITY_IN_SYSTEM_CALL;
     *(in_kernel ? &account->reading.kernel_ns : &account->reading.user_ns) += cpu_ns;
     *(in_kernel ? &account->window.kernel_ns : &account->window.user_ns) += cpu_ns;
-    account->reading.cycles += clock_cycles_of(&ledger->clock, cpu_ns);
+    account->reading.cycles += clock_cycles_of(&accounting->clock, cpu_ns);
     account->clocked_ns += cpu_ns;
     account->cpu_ns += cpu_ns;
     account->unsettled = true;
-    ledger->clocked_ns += cpu_ns;
-    ledger->tallies.writer->header->estimated_ns += cpu_ns;
+    accounting->clocked_ns += cpu_ns;
+    accounting->tallies.writer->header->estimated_ns += cpu_ns;
 }
 
 /* What of a stretch of wall-clock time has not been billed as overhead already. */
@@ -94,13 +97,13 @@ static uint64_t less_overhead(struct account *account, uint64_t wall_ns)
     return wall_ns - billed_ns;
 }
 
-void ledger_add_sample(struct ledger *ledger, struct account *account, const struct sample *sample,
-                       uint64_t weight_ns, uint64_t reach_ns)
+void accounting_add_sample(struct accounting *accounting, struct account *account,
+                           const struct sample *sample, uint64_t weight_ns, uint64_t reach_ns)
 {
-    if (account->on_trial) {
+    if (account->is_provisional) {
         struct held_sample held = {*sample, weight_ns, reach_ns, 0};
         if (!vector_push(&account->held, &held, sizeof held))
-            record_count(&ledger->tallies.writer->header->lost_samples, 1);
+            record_count(&accounting->tallies.writer->header->lost_samples, 1);
         return;
     }
     reach_ns = excess_u64(reach_ns, account->overhead_ns);
@@ -109,7 +112,7 @@ void ledger_add_sample(struct ledger *ledger, struct account *account, const str
     struct record_tally *tally = NULL;
     account->phase = sample->phase;
     if (!sample->paused && !sample->lost)
-        tally = row(ledger, account, sample->frame, sample->phase,
+        tally = row(accounting, account, sample->frame, sample->phase,
                     sample->flags | (waiting && !sample->is_unblocked ? RECORD_TALLY_WAITING : 0U));
     account->latest = tally;
     if (tally) {
@@ -119,16 +122,16 @@ void ledger_add_sample(struct ledger *ledger, struct account *account, const str
     bool kept = tally || sample->paused;
     if (!waiting) {
         /* The thread woke at some time in the rounds that passed it over: on average, halfway. */
-        weight_ns += min_u64(excess_u64(reach_ns, weight_ns), MOST_UNSEEN_NS) / 2;
+        weight_ns += min_u64(excess_u64(reach_ns, weight_ns), MAX_UNSEEN_NS) / 2;
         kept &= window_add_sample(&account->window, tally, sample->activity,
-                                  min_u64(weight_ns, MOST_WEIGHT_NS), reach_ns);
+                                  min_u64(weight_ns, MAX_WEIGHT_NS), reach_ns);
         account->unsettled = true;
     }
     if (!kept)
-        record_count(&ledger->tallies.writer->header->lost_samples, 1);
+        record_count(&accounting->tallies.writer->header->lost_samples, 1);
 }
 
-void ledger_add_wall(struct account *account, uint64_t wall_ns)
+void accounting_add_wall(struct account *account, uint64_t wall_ns)
 {
     wall_ns = less_overhead(account, wall_ns);
     if (account->held.count)
@@ -138,29 +141,29 @@ void ledger_add_wall(struct account *account, uint64_t wall_ns)
         account->latest->wall_ns += wall_ns;
 }
 
-bool ledger_tries_threads(const struct ledger *ledger)
+bool accounting_starts_provisional(const struct accounting *accounting)
 {
-    return ledger->short_records >= MOST_SHORT_RECORDS;
+    return accounting->short_records >= MAX_SHORT_RECORDS;
 }
 
-void ledger_end_trial(struct ledger *ledger, struct account *account)
+void accounting_confirm(struct accounting *accounting, struct account *account)
 {
     struct vector held = account->held;
     account->held = (struct vector){0};
-    account->on_trial = false;
+    account->is_provisional = false;
     for (size_t i = 0; i < held.count; i++) {
         const struct held_sample *each = (const struct held_sample *)held.items + i;
-        ledger_add_sample(ledger, account, &each->sample, each->weight_ns, each->reach_ns);
-        ledger_add_wall(account, each->more_wall_ns);
+        accounting_add_sample(accounting, account, &each->sample, each->weight_ns, each->reach_ns);
+        accounting_add_wall(account, each->more_wall_ns);
     }
     vector_free(&held);
 }
 
-void ledger_add_overhead(struct ledger *ledger, struct account *account, uint32_t phase,
-                         uint64_t weight_ns)
+void accounting_add_overhead(struct accounting *accounting, struct account *account, uint32_t phase,
+                             uint64_t weight_ns)
 {
-    ledger_end_trial(ledger, account);
-    struct record_tally *tally = row(ledger, account, 0, phase, RECORD_TALLY_OVERHEAD);
+    accounting_confirm(accounting, account);
+    struct record_tally *tally = row(accounting, account, 0, phase, RECORD_TALLY_OVERHEAD);
     if (!tally)
         return;
     tally->wall_ns += weight_ns;
@@ -168,71 +171,74 @@ void ledger_add_overhead(struct ledger *ledger, struct account *account, uint32_
     account->unsettled |= window_add_timed(&account->window, tally, weight_ns);
 }
 
-void ledger_settle(struct ledger *ledger, struct account *account, bool final)
+void accounting_settle(struct accounting *accounting, struct account *account, bool final)
 {
     struct window *window = &account->window;
-    uint64_t step_ns = clock_step_ns(&ledger->clock);
-    if (account->on_trial)
+    uint64_t step_ns = clock_step_ns(&accounting->clock);
+    if (account->is_provisional)
         return;
     if (account->unsettled && !window_settle(window, step_ns)) {
-        window->unplaced = row(ledger, account, 0, account->phase, 0);
+        window->unplaced = row(accounting, account, 0, account->phase, 0);
         window_settle(window, step_ns);
     }
     account->unsettled = false;
     if (final || window_is_full(window)) {
-        if (ledger->observe)
-            window_each_share(window, ledger->observe, ledger->observer);
+        if (accounting->observe)
+            window_each_share(window, accounting->observe, accounting->observer);
         window_close(window);
     }
 }
 
-static uint64_t make_up(struct ledger *ledger, struct account *account, uint64_t unexplained_ns,
-                        uint64_t most_ns)
+static uint64_t credit_unaccounted(struct accounting *accounting, struct account *account,
+                                   uint64_t unexplained_ns, uint64_t max_ns)
 {
-    uint64_t extra_ns = min_u64(excess_u64(unexplained_ns, ledger->made_up_ns), most_ns);
-    if (clock_is_fine(&ledger->clock) || !extra_ns)
+    uint64_t extra_ns = min_u64(excess_u64(unexplained_ns, accounting->credited_ns), max_ns);
+    if (clock_is_fine(&accounting->clock) || !extra_ns)
         return 0;
-    ledger->made_up_ns += extra_ns;
+    accounting->credited_ns += extra_ns;
     account->window.user_ns += extra_ns;
     account->unsettled = true;
     return extra_ns;
 }
 
-void ledger_end_thread(struct ledger *ledger, struct account *account, uint64_t unexplained_ns)
+void accounting_end_thread(struct accounting *accounting, struct account *account,
+                           uint64_t unexplained_ns)
 {
-    uint64_t step_ns = clock_step_ns(&ledger->clock);
+    uint64_t step_ns = clock_step_ns(&accounting->clock);
     if (account->cpu_ns >= SHORT_THREAD_STEPS * step_ns) {
-        ledger_end_trial(ledger, account);
+        accounting_confirm(accounting, account);
         if (account->window.shares.count)
-            make_up(ledger, account, unexplained_ns, step_ns / 2);
-        ledger_settle(ledger, account, true);
+            credit_unaccounted(accounting, account, unexplained_ns, step_ns / 2);
+        accounting_settle(accounting, account, true);
         return;
     }
-    ledger->short_records += account->record && !ledger_tries_threads(ledger);
+    accounting->short_records += account->record && !accounting_starts_provisional(accounting);
     if (account->held.count) {
         struct record_thread *own = account->record;
-        account->record = ledger_thread_record(ledger, &ledger->short_threads);
-        ledger_end_trial(ledger, account);
+        account->record = accounting_thread_record(accounting, &accounting->short_threads);
+        accounting_confirm(accounting, account);
         account->record = own;
     }
     /* Samples that found it queueing for a core must not win it the time of other threads. Its two
        clocks may each hide a step, and a lone sample stands for a whole period. */
-    uint64_t longest_period_ns = 1500000000U / ledger->tallies.writer->header->rate_hz;
+    uint64_t longest_period_ns = 1500000000U / accounting->tallies.writer->header->rate_hz;
     window_limit(&account->window, account->cpu_ns + 2 * step_ns + longest_period_ns);
-    window_merge(&ledger->short_threads.window, &account->window);
-    ledger->short_threads.unsettled = true;
-    ledger->allowance_ns = min_u64(ledger->allowance_ns + step_ns * 3 / 2, MOST_ALLOWANCE_NS);
+    window_merge(&accounting->short_threads.window, &account->window);
+    accounting->short_threads.unsettled = true;
+    accounting->allowance_ns =
+        min_u64(accounting->allowance_ns + step_ns * 3 / 2, MAX_ALLOWANCE_NS);
 }
 
-void ledger_settle_short_threads(struct ledger *ledger, uint64_t unexplained_ns, bool final)
+void accounting_settle_short_threads(struct accounting *accounting, uint64_t unexplained_ns,
+                                     bool final)
 {
-    struct account *pool = &ledger->short_threads;
+    struct account *pool = &accounting->short_threads;
     const struct window *window = &pool->window;
     /* Starting and ending a thread is unexplained too, as other threads' time can be, so the pool's
        samples must vouch for it. */
-    uint64_t vouched_ns = excess_u64(window->classes[ACTIVITY_RUNNING].weight_ns,
-                                     window->user_ns + window->kernel_ns);
-    ledger->allowance_ns -=
-        make_up(ledger, pool, unexplained_ns, min_u64(vouched_ns, ledger->allowance_ns));
-    ledger_settle(ledger, pool, final);
+    uint64_t supported_ns = excess_u64(window->classes[ACTIVITY_RUNNING].weight_ns,
+                                       window->user_ns + window->kernel_ns);
+    accounting->allowance_ns -= credit_unaccounted(accounting, pool, unexplained_ns,
+                                                   min_u64(supported_ns, accounting->allowance_ns));
+    accounting_settle(accounting, pool, final);
 }

@@ -22,18 +22,18 @@ struct account {
         unclocked_ns[ACTIVITY_WAITING]; /* what its samples stand for since its clock was read */
     uint32_t phase;
     bool unsettled;
-    bool on_trial; /* it may prove short, so its samples are held back from the recording */
+    bool is_provisional; /* it may prove short, so its samples are held back from the recording */
     struct vector held;
 };
 
-struct ledger {
+struct accounting {
     struct tallies tallies;
     struct record_stream thread_stream;
     uint32_t thread_count;
     struct clock_model clock;
 
     uint64_t clocked_ns;   /* all that the threads' coarse clocks have shown, paused or not */
-    uint64_t made_up_ns;   /* what ended threads were given beyond their clocks */
+    uint64_t credited_ns;  /* what ended threads were given beyond their clocks */
     uint64_t allowance_ns; /* what short threads may still be given */
     struct account short_threads;
     uint32_t short_records; /* of short threads, which got one for being sampled */
@@ -43,49 +43,52 @@ struct ledger {
     void *observer;
 };
 
-void ledger_open(struct ledger *ledger, struct record_writer *writer);
+void accounting_open(struct accounting *accounting, struct record_writer *writer);
 
 /* Whether a new thread starts on trial: so many short ones have had records of their own that the
    rest are to share one, and a recording does not grow with their number. */
-bool ledger_tries_threads(const struct ledger *ledger);
+bool accounting_starts_provisional(const struct accounting *accounting);
 
 /* The thread has lasted. Writes what was held back under its own record. */
-void ledger_end_trial(struct ledger *ledger, struct account *account);
+void accounting_confirm(struct accounting *accounting, struct account *account);
 
 /* Adds wall-clock time to the thread's last sample. */
-void ledger_add_wall(struct account *account, uint64_t wall_ns);
+void accounting_add_wall(struct account *account, uint64_t wall_ns);
 
 /* Takes a reading of the thread's clock, `wall_ns` after the last. Returns the CPU time that is
    new, which is dropped unless it is `billable`. */
-uint64_t ledger_add_reading(struct ledger *ledger, struct account *account,
-                            struct cpu_reading reading, uint64_t wall_ns, bool billable);
+uint64_t accounting_add_reading(struct accounting *accounting, struct account *account,
+                                struct cpu_reading reading, uint64_t wall_ns, bool billable);
 
 /* Bills CPU time as if the thread's clock had shown it, so that it is not billed again when a clock
    that has failed comes back. */
-void ledger_add_estimate(struct ledger *ledger, struct account *account, enum activity activity,
-                         uint64_t cpu_ns);
+void accounting_add_estimate(struct accounting *accounting, struct account *account,
+                             enum activity activity, uint64_t cpu_ns);
 
 /* `weight_ns` is the time since the sampler's last round, `reach_ns` since this thread's last. */
-void ledger_add_sample(struct ledger *ledger, struct account *account, const struct sample *sample,
-                       uint64_t weight_ns, uint64_t reach_ns);
+void accounting_add_sample(struct accounting *accounting, struct account *account,
+                           const struct sample *sample, uint64_t weight_ns, uint64_t reach_ns);
 
 /* As a running sample in the profiler would, but counts no sample. */
-void ledger_add_overhead(struct ledger *ledger, struct account *account, uint32_t phase,
-                         uint64_t weight_ns);
+void accounting_add_overhead(struct accounting *accounting, struct account *account, uint32_t phase,
+                             uint64_t weight_ns);
 
 /* Writes what was added into the tallies. With `final`, later samples will not change it. Does
  * nothing for a thread on trial. */
-void ledger_settle(struct ledger *ledger, struct account *account, bool final);
+void accounting_settle(struct accounting *accounting, struct account *account, bool final);
 
 /* Closes the books of a thread that has ended. A coarse clock drops the last fraction of a step,
    which for a short thread is all its time. So ended threads share `unexplained_ns`, the process's
    CPU time that no thread's clock has shown, and short ones pool their samples. */
-void ledger_end_thread(struct ledger *ledger, struct account *account, uint64_t unexplained_ns);
+void accounting_end_thread(struct accounting *accounting, struct account *account,
+                           uint64_t unexplained_ns);
 
 /* Settles the pool of short threads, likewise. */
-void ledger_settle_short_threads(struct ledger *ledger, uint64_t unexplained_ns, bool final);
+void accounting_settle_short_threads(struct accounting *accounting, uint64_t unexplained_ns,
+                                     bool final);
 
 /* Makes the thread's record if it has none. Returns NULL if there is no room. */
-struct record_thread *ledger_thread_record(struct ledger *ledger, struct account *account);
+struct record_thread *accounting_thread_record(struct accounting *accounting,
+                                               struct account *account);
 
 #endif

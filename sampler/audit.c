@@ -14,14 +14,15 @@ static bool fits_lifetime(const struct sampler *sampler, const struct account *a
 {
     uint64_t life_ns = excess_u64(now_ns - sampler->started_ns, account->opened_ns);
     return account->clocked_ns + new_ns <=
-           life_ns + life_ns / DRIFT_SHARE + SLACK_STEPS * clock_step_ns(&sampler->ledger.clock);
+           life_ns + life_ns / DRIFT_SHARE +
+               SLACK_STEPS * clock_step_ns(&sampler->accounting.clock);
 }
 
 /* A thread joins the list some time after it was made. */
 static void backdate(struct sampler *sampler, struct thread *thread, uint64_t now_ns)
 {
     struct account *account = &thread->account;
-    uint64_t age_ns = system_thread_age_ns(sampler->system, thread->notes);
+    uint64_t age_ns = system_thread_age_ns(sampler->system, thread->info);
     account->opened_ns =
         min_u64(account->opened_ns, excess_u64(now_ns - sampler->started_ns, age_ns));
     if (account->record)
@@ -30,9 +31,10 @@ static void backdate(struct sampler *sampler, struct thread *thread, uint64_t no
 
 static bool fits_process(const struct sampler *sampler, uint64_t new_ns)
 {
-    const struct ledger *ledger = &sampler->ledger;
-    uint64_t slack_ns = (SLACK_STEPS + 2 * sampler->peak_threads) * clock_step_ns(&ledger->clock);
-    return excess_u64(ledger->clocked_ns, sampler->header->estimated_ns) + new_ns <=
+    const struct accounting *accounting = &sampler->accounting;
+    uint64_t slack_ns =
+        (SLACK_STEPS + 2 * sampler->peak_threads) * clock_step_ns(&accounting->clock);
+    return excess_u64(accounting->clocked_ns, sampler->header->estimated_ns) + new_ns <=
            sampler->header->process_cpu_ns + slack_ns;
 }
 
@@ -65,10 +67,10 @@ static bool is_false_zero(struct sampler *sampler, const struct thread *thread)
     if (!unclocked_ns(account))
         return false;
     if (!clock_is_zero(account->reading) &&
-        !system_has_ended(sampler->system, thread->notes, &exit_code))
+        !system_has_ended(sampler->system, thread->info, &exit_code))
         return true;
-    return unclocked_ns(account) >= clock_step_ns(&sampler->ledger.clock) &&
-           system_hides_clock(sampler->system, thread->notes);
+    return unclocked_ns(account) >= clock_step_ns(&sampler->accounting.clock) &&
+           system_hides_clock(sampler->system, thread->info);
 }
 
 struct cpu_reading audit_reading(struct sampler *sampler, struct thread *thread,
@@ -92,7 +94,7 @@ struct cpu_reading audit_reading(struct sampler *sampler, struct thread *thread,
 static uint64_t share_out(struct sampler *sampler, enum activity activity, uint64_t spare_ns,
                           uint64_t now_ns)
 {
-    uint64_t carried_ns = CARRIED_STEPS * clock_step_ns(&sampler->ledger.clock);
+    uint64_t carried_ns = CARRIED_STEPS * clock_step_ns(&sampler->accounting.clock);
     uint64_t claimed_ns = 0;
     uint64_t given_ns = 0;
     for (size_t i = 0; i < sampler->threads.count; i++)
@@ -107,7 +109,7 @@ static uint64_t share_out(struct sampler *sampler, enum activity activity, uint6
         *claim_ns = min_u64(*claim_ns - share_ns, carried_ns);
         if (!share_ns)
             continue;
-        ledger_add_estimate(&sampler->ledger, &thread->account, activity, share_ns);
+        accounting_add_estimate(&sampler->accounting, &thread->account, activity, share_ns);
         thread->moved_ns = now_ns;
         given_ns += share_ns;
     }
@@ -118,7 +120,7 @@ void audit_estimate(struct sampler *sampler, uint64_t unexplained_ns, uint64_t n
 {
     if (!sampler->has_failed_clocks)
         return;
-    uint64_t spare_ns = excess_u64(unexplained_ns, sampler->ledger.made_up_ns);
+    uint64_t spare_ns = excess_u64(unexplained_ns, sampler->accounting.credited_ns);
     /* A system call may be blocked, so it gets only what is left. */
     spare_ns -= share_out(sampler, ACTIVITY_RUNNING, spare_ns, now_ns);
     share_out(sampler, ACTIVITY_IN_SYSTEM_CALL, spare_ns, now_ns);

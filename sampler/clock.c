@@ -5,10 +5,10 @@
 
 enum {
     WINDOWS_STEP_NS = 15625000,
-    LEAST_STEP_NS = 1000000,
+    MIN_STEP_NS = 1000000,
     ENOUGH_TO_SCALE_NS = 100000000,
     /* Threads change places on the tick, so short spans that are unbroken hold too few ticks. */
-    LEAST_SPAN_NS = 250000000
+    MIN_SPAN_NS = 250000000
 };
 
 struct cpu_reading clock_since(struct cpu_reading now, struct cpu_reading before)
@@ -20,13 +20,13 @@ struct cpu_reading clock_since(struct cpu_reading now, struct cpu_reading before
 
 uint64_t clock_step_ns(const struct clock_model *model)
 {
-    return model->least_step_ns ? model->least_step_ns : WINDOWS_STEP_NS;
+    return model->min_step_ns ? model->min_step_ns : WINDOWS_STEP_NS;
 }
 
 static void learn_step(struct clock_model *model, uint64_t change_ns)
 {
     if (change_ns && change_ns < clock_step_ns(model))
-        model->least_step_ns = max_u64(change_ns, LEAST_STEP_NS);
+        model->min_step_ns = max_u64(change_ns, MIN_STEP_NS);
 }
 
 static void add(struct clock_span *sum, struct clock_span more)
@@ -52,7 +52,7 @@ static void learn_scale(struct clock_model *model, struct clock_span *span, stru
     add(&model->all, more);
     if (more.wall_ns)
         add(span, more);
-    if (span->wall_ns < LEAST_SPAN_NS)
+    if (span->wall_ns < MIN_SPAN_NS)
         return;
     uint64_t cycles_per_ms = per_ms(span->cycles, span->wall_ns);
     if (cycles_per_ms > model->top_cycles_per_ms / 8 * 9) {

@@ -31,7 +31,7 @@ struct clock_span {
    against each other, and a thread that ran without a break says what they are worth; failing that,
    the ticks of all threads do. All zeros has learnt nothing. */
 struct clock_model {
-    uint64_t least_step_ns;
+    uint64_t min_step_ns;
     uint64_t top_cycles_per_ms;
     struct clock_span timed;    /* from clock_calibrate */
     struct clock_span unbroken; /* the spans that came near the top rate */

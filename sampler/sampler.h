@@ -14,17 +14,17 @@ struct budget {
     size_t cursor; /* the thread whose turn is next */
 };
 
-/* One thread at a time, but for sampler_introduce and the switches. */
+/* One thread at a time, but for sampler_register and the switches. */
 struct sampler {
     struct system *system;
     struct record_header *header;
-    struct ledger ledger;
+    struct accounting accounting;
     struct dice dice;
-    struct thread_notes *inbox;
-    uint32_t switches;         /* as a thread's, for all threads at once */
-    uint32_t unasked_switches; /* for the threads that have none of their own */
+    struct thread_info *inbox;
+    uint32_t pause_epoch;         /* as a thread's, for all threads at once */
+    uint32_t default_pause_epoch; /* for the threads that have none of their own */
 
-    struct vector threads; /* of struct seat */
+    struct vector threads; /* of struct thread_slot */
     struct table by_id;
 
     uint64_t started_ns;
@@ -39,9 +39,9 @@ struct sampler {
     struct cpu_reading own_unprofiled; /* of the sampler's thread */
     uint64_t own_clocked_ns;           /* what its coarse clock has shown since */
     uint64_t accepted_ns; /* unexplained CPU time that a sweep has already looked for */
-    uint64_t survey_ns;   /* the last look at every thread, resting or not */
-    uint32_t surveyed_switches;
-    uint32_t vain_visits; /* since a cold thread was last found active */
+    uint64_t unparked_ns; /* the last look at every thread, is_parked or not */
+    uint32_t unparked_pause_epoch;
+    uint32_t idle_visits; /* since a cold thread was last found active */
     size_t warm_cursor;
     struct budget visits;
     struct budget sweep;
@@ -53,13 +53,13 @@ struct sampler {
 };
 
 /* Changes with each pause and resumption that touches the thread, and is odd while it is paused. */
-static inline uint32_t sampler_switches(const struct sampler *sampler,
-                                        const struct thread_notes *notes)
+static inline uint32_t sampler_pause_epoch(const struct sampler *sampler,
+                                           const struct thread_info *info)
 {
-    uint32_t own = __atomic_load_n(&notes->switches, __ATOMIC_RELAXED);
-    uint32_t all = __atomic_load_n(&sampler->switches, __ATOMIC_RELAXED);
+    uint32_t own = __atomic_load_n(&info->pause_epoch, __ATOMIC_RELAXED);
+    uint32_t all = __atomic_load_n(&sampler->pause_epoch, __ATOMIC_RELAXED);
     if (!own)
-        own = __atomic_load_n(&sampler->unasked_switches, __ATOMIC_RELAXED);
+        own = __atomic_load_n(&sampler->default_pause_epoch, __ATOMIC_RELAXED);
     return (own + all) * 2 + ((own | all) & 1);
 }
 
@@ -67,10 +67,10 @@ void sampler_open(struct sampler *sampler, struct system *system, struct record_
 
 /* Spins for 1.5 ms to learn what a cycle is worth, where there is a counter. Without it, a program
    whose threads all work between ticks reads zero. `self` has the calling thread's handle. */
-void sampler_calibrate(struct sampler *sampler, const struct thread_notes *self);
+void sampler_calibrate(struct sampler *sampler, const struct thread_info *self);
 
 /* Hands over a thread's notes. Any thread; it never waits. */
-void sampler_introduce(struct sampler *sampler, struct thread_notes *notes);
+void sampler_register(struct sampler *sampler, struct thread_info *info);
 
 /* The time from one round to the next: the period, jittered so that no workload keeps step. */
 uint64_t sampler_next_period_ns(struct sampler *sampler);
@@ -86,9 +86,9 @@ void sampler_flush(struct sampler *sampler, bool final);
  */
 void sampler_skip_gap(struct sampler *sampler);
 
-/* Does the same if there has been no round for `least_ns`, while the program worked. Returns
+/* Does the same if there has been no round for `min_ns`, while the program worked. Returns
    whether it did. Each round and flush checks this for SAMPLER_GAP_NS. */
-bool sampler_check_for_gap(struct sampler *sampler, uint64_t least_ns);
+bool sampler_check_for_gap(struct sampler *sampler, uint64_t min_ns);
 
 /* Brings the header's `process_cpu_ns` up to date. */
 static inline void sampler_read_process_clock(struct sampler *sampler)

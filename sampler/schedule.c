@@ -7,7 +7,7 @@
 #define QUIET_SPACING_NS (5 * MS) /* the shortest period at the default rate */
 #define COLD_SPACING_NS (20 * MS)
 #define VISIT_COST_NS (10 * MS) /* to the budget: 100 visits a second among many cold threads */
-#define SURVEY_COST_NS (MS / 5) /* for each thread: 1,000 are surveyed five times a second */
+#define UNPARK_COST_NS (MS / 5) /* for each thread: 1,000 are surveyed five times a second */
 /* A cold thread is found late, so the start of its work goes unseen. One that has woken once is
    likely to again, and is watched for longer. */
 #define REWOKEN_WARM_NS (5000 * MS)
@@ -17,9 +17,9 @@ enum {
     FEW_THREADS = 16, /* among so few, cold threads are visited as often as they may be */
 };
 
-void budget_refill(struct budget *budget, uint64_t elapsed_ns, uint64_t most_ns)
+void budget_refill(struct budget *budget, uint64_t elapsed_ns, uint64_t max_ns)
 {
-    budget->saved_ns = min_u64(budget->saved_ns + elapsed_ns, most_ns);
+    budget->saved_ns = min_u64(budget->saved_ns + elapsed_ns, max_ns);
 }
 
 bool budget_spend(struct budget *budget, uint64_t cost_ns)
@@ -37,41 +37,41 @@ static bool is_warm(const struct thread *thread, size_t count, uint64_t now_ns)
            now_ns < thread->active_ns + (thread->rewoken ? REWOKEN_WARM_NS : WARM_NS);
 }
 
-void rota_note_activity(struct sampler *sampler, struct thread *thread, uint64_t now_ns)
+void schedule_note_activity(struct sampler *sampler, struct thread *thread, uint64_t now_ns)
 {
     if (now_ns >= thread->active_ns + WARM_NS) {
         thread->rewoken = true;
-        sampler->vain_visits = 0;
+        sampler->idle_visits = 0;
     }
     thread->active_ns = now_ns;
     thread->has_run = true;
 }
 
-struct thread *rota_rouse(const struct sampler *sampler, size_t index)
+struct thread *schedule_unpark(const struct sampler *sampler, size_t index)
 {
-    struct seat *seat = seat_at(sampler, index);
-    struct thread *thread = seat->thread;
-    if (seat->resting) {
-        uint64_t end_ns = thread_is_leaving(thread) ? thread->notes->left_ns : UINT64_MAX;
-        ledger_add_wall(&thread->account,
-                        excess_u64(min_u64(end_ns, sampler->round_ns), thread->rested_ns));
+    struct thread_slot *slot = slot_at(sampler, index);
+    struct thread *thread = slot->thread;
+    if (slot->is_parked) {
+        uint64_t end_ns = thread_is_leaving(thread) ? thread->info->left_ns : UINT64_MAX;
+        accounting_add_wall(&thread->account,
+                            excess_u64(min_u64(end_ns, sampler->round_ns), thread->parked_ns));
     }
-    seat->resting = false;
+    slot->is_parked = false;
     return thread;
 }
 
-static uint32_t common_switches(const struct sampler *sampler)
+static uint32_t common_pause_epoch(const struct sampler *sampler)
 {
-    return __atomic_load_n(&sampler->switches, __ATOMIC_RELAXED) +
-           __atomic_load_n(&sampler->unasked_switches, __ATOMIC_RELAXED);
+    return __atomic_load_n(&sampler->pause_epoch, __ATOMIC_RELAXED) +
+           __atomic_load_n(&sampler->default_pause_epoch, __ATOMIC_RELAXED);
 }
 
-void rota_survey(struct sampler *sampler, uint64_t now_ns)
+void schedule_unpark_all(struct sampler *sampler, uint64_t now_ns)
 {
-    sampler->survey_ns = now_ns;
-    sampler->surveyed_switches = common_switches(sampler);
+    sampler->unparked_ns = now_ns;
+    sampler->unparked_pause_epoch = common_pause_epoch(sampler);
     for (size_t i = 0; i < sampler->threads.count; i++)
-        rota_rouse(sampler, i);
+        schedule_unpark(sampler, i);
 }
 
 static size_t after(size_t index, size_t count)
@@ -84,19 +84,20 @@ static void choose_hot_and_warm(struct sampler *sampler, uint64_t now_ns)
     size_t count = sampler->threads.count;
     size_t warm_left = WARM_PER_ROUND;
     for (size_t n = 0, i = sampler->warm_cursor % count; n < count; n++, i = after(i, count)) {
-        struct seat *seat = seat_at(sampler, i);
-        struct thread *thread = seat->thread;
-        if (seat->resting)
+        struct thread_slot *slot = slot_at(sampler, i);
+        struct thread *thread = slot->thread;
+        if (slot->is_parked)
             continue;
-        bool switched = sampler_switches(sampler, thread->notes) != thread->switches_at_reading;
+        bool switched =
+            sampler_pause_epoch(sampler, thread->info) != thread->pause_epoch_at_reading;
         bool due = thread->waits < QUIET_SAMPLES || now_ns - thread->sampled_ns >= QUIET_SPACING_NS;
         thread->chosen = switched || thread->waits < HOT_SAMPLES;
         if (thread->chosen)
             continue;
         if (!is_warm(thread, count, now_ns)) {
-            seat->resting = count > MANY_THREADS && !thread->suspect && !thread->account.on_trial &&
-                            !thread_is_leaving(thread);
-            thread->rested_ns = sampler->round_ns;
+            slot->is_parked = count > MANY_THREADS && !thread->suspect &&
+                              !thread->account.is_provisional && !thread_is_leaving(thread);
+            thread->parked_ns = sampler->round_ns;
         } else if (warm_left > 0 && due) {
             thread->chosen = true;
             warm_left--;
@@ -109,7 +110,7 @@ static uint64_t visit_cost_ns(const struct sampler *sampler)
 {
     if (sampler->threads.count <= FEW_THREADS)
         return VISIT_COST_NS / 4;
-    bool all_idle = sampler->threads.count > MANY_THREADS && sampler->vain_visits >= MANY_THREADS;
+    bool all_idle = sampler->threads.count > MANY_THREADS && sampler->idle_visits >= MANY_THREADS;
     return all_idle ? VISIT_COST_NS * 8 : VISIT_COST_NS;
 }
 
@@ -123,20 +124,20 @@ static void choose_cold(struct sampler *sampler, uint64_t now_ns)
             continue;
         if (!budget_spend(&sampler->visits, visit_cost_ns(sampler)))
             break;
-        rota_rouse(sampler, i)->chosen = true;
+        schedule_unpark(sampler, i)->chosen = true;
         sampler->visits.cursor = after(i, count);
-        sampler->vain_visits += sampler->vain_visits < MANY_THREADS;
+        sampler->idle_visits += sampler->idle_visits < MANY_THREADS;
     }
 }
 
-void rota_choose(struct sampler *sampler, uint64_t now_ns)
+void schedule_choose(struct sampler *sampler, uint64_t now_ns)
 {
     size_t count = sampler->threads.count;
     if (!count)
         return;
-    if (count <= MANY_THREADS || now_ns - sampler->survey_ns >= count * SURVEY_COST_NS ||
-        sampler->surveyed_switches != common_switches(sampler))
-        rota_survey(sampler, now_ns);
+    if (count <= MANY_THREADS || now_ns - sampler->unparked_ns >= count * UNPARK_COST_NS ||
+        sampler->unparked_pause_epoch != common_pause_epoch(sampler))
+        schedule_unpark_all(sampler, now_ns);
     choose_hot_and_warm(sampler, now_ns);
     choose_cold(sampler, now_ns);
 }

@@ -17,17 +17,17 @@ enum {
 };
 
 struct thread {
-    struct thread_notes *notes;
+    struct thread_info *info;
     struct account account;
     uint64_t sampled_ns;
     uint64_t read_ns;
     uint64_t moved_ns;  /* its clock */
     uint64_t active_ns; /* it was new, switched, running, or had used ACTIVE_CPU_NS */
     uint64_t named_ns;
-    uint64_t rested_ns; /* the last round whose wall-clock time it was given, while it rests */
+    uint64_t parked_ns; /* the last round whose wall-clock time it was given, while it rests */
     uint64_t recent_cpu_ns;
     uint32_t waits; /* samples in a row */
-    uint32_t switches_at_reading;
+    uint32_t pause_epoch_at_reading;
     bool has_run;      /* it has been seen active */
     bool rewoken;      /* it has been cold, and then active again */
     bool clock_failed; /* see sampler/audit.h */
@@ -37,38 +37,38 @@ struct thread {
 
 static inline bool thread_is_leaving(const struct thread *thread)
 {
-    return __atomic_load_n(&thread->notes->leaving, __ATOMIC_ACQUIRE) != 0;
+    return __atomic_load_n(&thread->info->leaving, __ATOMIC_ACQUIRE) != 0;
 }
 
 /* Among many threads, a cold one rests: most rounds pass it over without touching its memory. */
-struct seat {
+struct thread_slot {
     struct thread *thread;
-    bool resting;
+    bool is_parked;
 };
 
-static inline struct seat *seat_at(const struct sampler *sampler, size_t index)
+static inline struct thread_slot *slot_at(const struct sampler *sampler, size_t index)
 {
-    return (struct seat *)sampler->threads.items + index;
+    return (struct thread_slot *)sampler->threads.items + index;
 }
 
 static inline struct thread *thread_at(const struct sampler *sampler, size_t index)
 {
-    return seat_at(sampler, index)->thread;
+    return slot_at(sampler, index)->thread;
 }
 
 /* Ends a thread's rest, and gives it the wall-clock time of the rounds that it missed. */
-struct thread *rota_rouse(const struct sampler *sampler, size_t index);
+struct thread *schedule_unpark(const struct sampler *sampler, size_t index);
 
 /* Ends every rest, as is needed now and then to see threads that pause or end. */
-void rota_survey(struct sampler *sampler, uint64_t now_ns);
+void schedule_unpark_all(struct sampler *sampler, uint64_t now_ns);
 
-/* Sets `chosen` for each thread that is not resting. */
-void rota_choose(struct sampler *sampler, uint64_t now_ns);
+/* Sets `chosen` for each thread that is not is_parked. */
+void schedule_choose(struct sampler *sampler, uint64_t now_ns);
 
 /* The thread was seen running, or its clock has moved. */
-void rota_note_activity(struct sampler *sampler, struct thread *thread, uint64_t now_ns);
+void schedule_note_activity(struct sampler *sampler, struct thread *thread, uint64_t now_ns);
 
-void budget_refill(struct budget *budget, uint64_t elapsed_ns, uint64_t most_ns);
+void budget_refill(struct budget *budget, uint64_t elapsed_ns, uint64_t max_ns);
 
 /* Returns false, and takes nothing, if too little is saved. */
 bool budget_spend(struct budget *budget, uint64_t cost_ns);

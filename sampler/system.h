@@ -7,16 +7,17 @@
 #include "sampler/clock.h"
 #include "sampler/window.h"
 
-/* What is known of a thread. The thread itself makes its notes; for one that has not, the runtime
+/* What is known of a thread. The thread itself makes its info; for one that has not, the runtime
    makes notes that are `found`. The fields after `found` change while the sampler reads them. */
-struct thread_notes {
-    struct thread_notes *next; /* in the sampler's inbox */
+struct thread_info {
+    struct thread_info *next; /* in the sampler's inbox */
     void *handle;
     uint32_t system_id;
     struct cpu_reading unprofiled; /* what it had used before the profile began */
     bool found;
 
-    uint32_t switches; /* raised by each pause and each resumption; odd while paused; 0 for none */
+    uint32_t
+        pause_epoch; /* raised by each pause and each resumption; odd while paused; 0 for none */
     uint32_t phase;
     uint32_t in_profiler;
     uint32_t leaving; /* set once, after the two fields below, as the thread ends */
@@ -35,7 +36,7 @@ struct sample {
     uint32_t flags; /* RECORD_TALLY_CUT and RECORD_TALLY_OVERHEAD */
 };
 
-enum { SYSTEM_MOST_SAMPLES = 16 };
+enum { SYSTEM_MAX_SAMPLES = 16 };
 
 struct system;
 
@@ -46,28 +47,27 @@ uint64_t system_process_cpu_ns(struct system *system);
 struct cpu_reading system_sampler_clock(struct system *system);
 
 /* All zeros if it cannot be read. */
-struct cpu_reading system_read_clock(struct system *system, const struct thread_notes *thread);
+struct cpu_reading system_read_clock(struct system *system, const struct thread_info *thread);
 
 /* Whether the system is known to read this thread's clock as zero, however long it runs. */
-bool system_hides_clock(struct system *system, const struct thread_notes *thread);
+bool system_hides_clock(struct system *system, const struct thread_info *thread);
 
 /* The time since the thread was made, or UINT64_MAX if that is unknown. */
-uint64_t system_thread_age_ns(struct system *system, const struct thread_notes *thread);
+uint64_t system_thread_age_ns(struct system *system, const struct thread_info *thread);
 
-/* Stops up to SYSTEM_MOST_SAMPLES threads together, lets them go, and stores their stacks. */
+/* Stops up to SYSTEM_MAX_SAMPLES threads together, lets them go, and stores their stacks. */
 void system_take_samples(struct system *system, struct tallies *tallies,
-                         struct thread_notes *const *threads, struct sample *samples, size_t count);
+                         struct thread_info *const *threads, struct sample *samples, size_t count);
 
-bool system_has_ended(struct system *system, const struct thread_notes *thread,
-                      uint32_t *exit_code);
+bool system_has_ended(struct system *system, const struct thread_info *thread, uint32_t *exit_code);
 
 /* Leaves `name`, of RECORD_NAME_BYTES, as it is if the thread has none. */
-void system_read_name(struct system *system, const struct thread_notes *thread, char *name);
+void system_read_name(struct system *system, const struct thread_info *thread, char *name);
 
 /* Keeps the thread's name in its notes, since the system may forget it when the thread ends. */
-void system_save_name(struct system *system, struct thread_notes *thread);
+void system_save_name(struct system *system, struct thread_info *thread);
 
 /* The sampler is done with these notes. */
-void system_release(struct system *system, struct thread_notes *thread);
+void system_release(struct system *system, struct thread_info *thread);
 
 #endif

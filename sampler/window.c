@@ -6,7 +6,7 @@
 enum {
     FULL_SAMPLES = 16,
     FULL_NS = 150000000, /* ten of Windows' clock steps */
-    MOST_SHARES = 2048
+    MAX_SHARES = 2048
 };
 
 struct share {
@@ -143,7 +143,7 @@ bool window_is_full(const struct window *window)
 {
     const struct window_class *running = &window->classes[ACTIVITY_RUNNING];
     return (running->count >= FULL_SAMPLES && running->weight_ns >= FULL_NS) || was_busy(window) ||
-           window->shares.count >= MOST_SHARES;
+           window->shares.count >= MAX_SHARES;
 }
 
 void window_close(struct window *window)
@@ -154,20 +154,20 @@ void window_close(struct window *window)
     *window = (struct window){.past_cpu_ns = cpu_ns / 4 * 3, .past_weight_ns = weight_ns / 4 * 3};
 }
 
-void window_limit(struct window *window, uint64_t most_ns)
+void window_limit(struct window *window, uint64_t max_ns)
 {
     struct share *shares = window->shares.items;
     for (enum activity activity = 0; activity < ACTIVITY_WAITING; activity++) {
         struct window_class *samples = &window->classes[activity];
         uint64_t whole_ns = max_u64(samples->weight_ns, 1);
-        if (whole_ns <= most_ns)
+        if (whole_ns <= max_ns)
             continue;
-        samples->reach_ns = scale_u64(samples->reach_ns, most_ns, whole_ns);
+        samples->reach_ns = scale_u64(samples->reach_ns, max_ns, whole_ns);
         samples->weight_ns = 0;
         for (size_t i = 0; i < window->shares.count; i++) {
             if (shares[i].activity != activity)
                 continue;
-            shares[i].weight_ns = max_u64(scale_u64(shares[i].weight_ns, most_ns, whole_ns), 1);
+            shares[i].weight_ns = max_u64(scale_u64(shares[i].weight_ns, max_ns, whole_ns), 1);
             samples->weight_ns += shares[i].weight_ns;
         }
     }

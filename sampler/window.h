@@ -54,8 +54,8 @@ bool window_is_full(const struct window *window);
 /* Empties it, and leaves in the tallies what it has settled. */
 void window_close(struct window *window);
 
-/* Scales the samples down, so that those of each activity stand for `most_ns` at most. */
-void window_limit(struct window *window, uint64_t most_ns);
+/* Scales the samples down, so that those of each activity stand for `max_ns` at most. */
+void window_limit(struct window *window, uint64_t max_ns);
 
 /* Moves all of `from` into `to`, which must then be settled. */
 void window_merge(struct window *to, struct window *from);

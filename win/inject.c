@@ -9,14 +9,14 @@
 
 #include <string.h>
 
-enum { MOST_PATH_UNITS = 32768, HELPER_PATIENCE_MS = 20000 };
+enum { MAX_PATH_UNITS = 32768, HELPER_TIMEOUT_MS = 20000 };
 
 static uint32_t machine_of_exe(HANDLE process)
 {
     struct vector wide = {0};
     struct text path = {0};
     struct pe_image image = {0};
-    DWORD units = MOST_PATH_UNITS;
+    DWORD units = MAX_PATH_UNITS;
     size_t size = 0;
     if (vector_extend(&wide, units, sizeof(WCHAR)) &&
         QueryFullProcessImageNameW(process, 0, wide.items, &units))
@@ -153,7 +153,7 @@ static uint32_t ask_other_launcher(HANDLE process, HANDLE thread, const char *fo
     if (inject_find_file(&launcher, folder, machine, INJECT_LAUNCHER) &&
         text_to_utf16(&wide, text_string(&line)) &&
         inject_spawn(text_string(&launcher), wide.items, 0, true, &helper)) {
-        if (WaitForSingleObject(helper.hProcess, HELPER_PATIENCE_MS) == WAIT_OBJECT_0)
+        if (WaitForSingleObject(helper.hProcess, HELPER_TIMEOUT_MS) == WAIT_OBJECT_0)
             GetExitCodeProcess(helper.hProcess, &error);
         else
             TerminateProcess(helper.hProcess, error);

@@ -9,48 +9,48 @@
 #include "base/text.h"
 #include "win/nt.h"
 
-enum orders_kind { ORDERS_RUN = 1, ORDERS_CHILD, ORDERS_ATTACH };
-enum orders_state { ORDERS_GIVEN, ORDERS_RUNNING, ORDERS_DONE };
-enum { ORDERS_BYTES = 1 << 18 };
+enum launch_kind { LAUNCH_RUN = 1, LAUNCH_CHILD, LAUNCH_ATTACH };
+enum launch_state { LAUNCH_GIVEN, LAUNCH_RUNNING, LAUNCH_DONE };
+enum { LAUNCH_CONFIG_BYTES = 1 << 18 };
 
 /* Besides the settings, which go by the names of their variables. */
-#define ORDER_JOURNAL "JOURNAL"   /* a file to which each process adds a line with its stem */
-#define ORDER_CHILDREN "CHILDREN" /* "off", or absent */
-#define ORDER_FOLDER "FOLDER"     /* of the first launcher */
+#define LAUNCH_KEY_JOURNAL "JOURNAL"   /* a file to which each process adds a line with its stem */
+#define LAUNCH_KEY_CHILDREN "CHILDREN" /* "off", or absent */
+#define LAUNCH_KEY_FOLDER "FOLDER"     /* of the first launcher */
 
-struct orders {
+struct launch_config {
     uint32_t kind;
     uint32_t state;       /* set by the runtime */
     uint32_t stop;        /* set by an attached launcher */
     uint32_t launcher_id; /* an attached profile also stops when this process ends */
     uint64_t filetime;    /* when the first launcher started */
     uint64_t reserved[5];
-    char strings[ORDERS_BYTES - 64]; /* NAME=VALUE, each terminated, up to an empty one */
+    char strings[LAUNCH_CONFIG_BYTES - 64]; /* NAME=VALUE, each terminated, up to an empty one */
 };
 
-struct orders_view {
-    struct orders *orders; /* NULL if there are none */
+struct launch_config_view {
+    struct launch_config *config; /* NULL if there are none */
     HANDLE section;
 };
 
 /* Makes zeroed orders for a process. Fails with ERROR_ALREADY_EXISTS if it has some. */
-struct orders_view orders_make(uint32_t process_id);
+struct launch_config_view launch_config_make(uint32_t process_id);
 
-struct orders_view orders_open(uint32_t process_id);
-void orders_close(struct orders_view *view);
+struct launch_config_view launch_config_open(uint32_t process_id);
+void launch_config_close(struct launch_config_view *view);
 
 /* Lets the orders outlive their maker: `process` gets a handle to them. */
-bool orders_hand_over(const struct orders_view *view, HANDLE process);
+bool launch_config_hand_over(const struct launch_config_view *view, HANDLE process);
 
 /* Returns false if there is no room. */
-bool orders_add(struct orders *orders, const char *name, const char *value);
+bool launch_config_add(struct launch_config *config, const char *name, const char *value);
 
-void orders_copy_strings(struct orders *to, const struct orders *from);
+void launch_config_copy_strings(struct launch_config *to, const struct launch_config *from);
 
 /* The last value given for `name`, or NULL. */
-const char *orders_get(const struct orders *orders, const char *name);
+const char *launch_config_get(const struct launch_config *config, const char *name);
 
 /* Opens or makes the event that says that a process is being profiled. */
-HANDLE orders_marker(uint32_t process_id, bool make);
+HANDLE launch_marker(uint32_t process_id, bool make);
 
 #endif

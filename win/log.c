@@ -10,7 +10,7 @@
 #define PREFIX "tickprof: "
 #define NEWLINE "\r\n"
 
-enum { MOST_STRING_BYTES = 400 };
+enum { MAX_STRING_BYTES = 400 };
 
 /* Missing from some versions of winerror.h. */
 enum { NEEDS_ELEVATION = 740, QUOTA_USED_UP = 1295 };
@@ -37,19 +37,19 @@ static bool write_text(const struct text *whole)
     return converted;
 }
 
-void say(struct text *line)
+void log_line(struct text *line)
 {
     struct text whole = {0};
     text_add_all(&whole, PREFIX, text_string(line), NEWLINE, NULL);
     if (line->failed || !write_text(&whole))
-        say_out_of_memory();
+        log_out_of_memory();
     text_free(&whole);
     text_free(line);
 }
 
-void say_string(const char *line)
+void log_string(const char *line)
 {
-    char whole[MOST_STRING_BYTES] = PREFIX;
+    char whole[MAX_STRING_BYTES] = PREFIX;
     text_copy_field(whole + strlen(PREFIX), sizeof whole - strlen(PREFIX NEWLINE), line);
     memcpy(whole + strlen(whole), NEWLINE, sizeof NEWLINE);
     HANDLE error = standard_error();
@@ -60,16 +60,16 @@ void say_string(const char *line)
         WriteFile(error, whole, (DWORD)strlen(whole), &ignored, NULL);
 }
 
-void say_out_of_memory(void)
+void log_out_of_memory(void)
 {
     static uint32_t told;
     if (!__atomic_exchange_n(&told, 1, __ATOMIC_RELAXED))
-        say_string("memory ran out, so the profile may lack data or files; 'tickprof report' says "
+        log_string("memory ran out, so the profile may lack data or files; 'tickprof report' says "
                    "what was lost");
 }
 
 /* FormatMessage would load resources, and speak another language than the rest of the line. */
-void say_add_cause(struct text *line, uint32_t error)
+void log_add_cause(struct text *line, uint32_t error)
 {
     static const struct {
         uint32_t error;

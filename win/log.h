@@ -6,15 +6,15 @@
 
 /* Writes "tickprof: ", the text and a newline to standard error, or to the debugger if the program
    has none. Frees the text. */
-void say(struct text *line);
+void log_line(struct text *line);
 
 /* For a few hundred letters of ASCII. Needs no memory. */
-void say_string(const char *line);
+void log_string(const char *line);
 
 /* Once to a process. It also stands in for any line that there is no memory to make. */
-void say_out_of_memory(void);
+void log_out_of_memory(void);
 
 /* Adds what a Win32 error code means. */
-void say_add_cause(struct text *line, uint32_t error);
+void log_add_cause(struct text *line, uint32_t error);
 
 #endif

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Small blocks come in powers of two, cut from slabs and never given back to the system. */
-enum { LEAST_BYTES = 32, CLASS_COUNT = 10, SLAB_BYTES = 65536 };
+enum { MIN_BYTES = 32, CLASS_COUNT = 10, SLAB_BYTES = 65536 };
 
 static SLIST_HEADER free_blocks[CLASS_COUNT];
 
@@ -29,7 +29,7 @@ void memory_forget_failures(void)
 static uint32_t class_of(size_t bytes)
 {
     uint32_t size_class = 0;
-    while (size_class < CLASS_COUNT && (size_t)LEAST_BYTES << size_class < bytes)
+    while (size_class < CLASS_COUNT && (size_t)MIN_BYTES << size_class < bytes)
         size_class++;
     return size_class;
 }
@@ -64,7 +64,7 @@ void *memory_alloc(size_t bytes)
     if (size_class == CLASS_COUNT)
         return from_system(bytes);
     void *block = nt.pop(&free_blocks[size_class]);
-    return block ? memset(block, 0, bytes) : cut((size_t)LEAST_BYTES << size_class);
+    return block ? memset(block, 0, bytes) : cut((size_t)MIN_BYTES << size_class);
 }
 
 void memory_free(void *block, size_t bytes)

@@ -2,7 +2,7 @@
    from one call site, from 10,000 or on two threads at once. A loop is a million calls. */
 #include "bench/programs/timing.h"
 
-enum { MOST_LOOPS = 1000, CALLS = 1000000 };
+enum { MAX_LOOPS = 1000, CALLS = 1000000 };
 
 #ifdef NEXT_IN_DLL
 __declspec(dllimport) int next(int value);
@@ -49,9 +49,9 @@ static DWORD WINAPI time_loops(void *results)
 
 int main(int argc, char **argv)
 {
-    static double ns[2][MOST_LOOPS];
+    static double ns[2][MAX_LOOPS];
     loops = argc == 3 ? strtoul(argv[2], NULL, 10) : 0;
-    if (!loops || loops > MOST_LOOPS)
+    if (!loops || loops > MAX_LOOPS)
         return 2;
     loop = strcmp(argv[1], "many") == 0 ? many_sites : one_site;
     while (getchar() == '\n') {

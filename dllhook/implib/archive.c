@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { HEADER_BYTES = 60, NAME_BYTES = 16, SIZE_AT = 48, SIZE_BYTES = 10, MOST_NAME_BYTES = 1024 };
+enum { HEADER_BYTES = 60, NAME_BYTES = 16, SIZE_AT = 48, SIZE_BYTES = 10, MAX_NAME_BYTES = 1024 };
 
 static uint32_t load_big_u32(const uint8_t *at)
 {
@@ -39,7 +39,7 @@ static const char *member_name(struct implib *library, const uint8_t *header,
             return "";
         }
         name = long_names->bytes + offset;
-        room = (size_t)min_u64(long_names->size - offset, MOST_NAME_BYTES);
+        room = (size_t)min_u64(long_names->size - offset, MAX_NAME_BYTES);
     }
     size_t length = 0;
     while (length < room && name[length] && name[length] != '\n')

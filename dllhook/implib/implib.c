@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* Bounds the work on a file whose names all share one long string. */
-enum { MOST_BYTES = 1 << 29 };
+enum { MAX_BYTES = 1 << 29 };
 
 static const char too_large[] = "needs too much memory; check that it is not damaged";
 
@@ -31,7 +31,7 @@ const char *implib_format(struct implib *library, const char *format, ...)
     int length = vsnprintf(NULL, 0, format, arguments);
     va_end(arguments);
     size_t bytes = (size_t)length + 1;
-    char *string = length >= 0 && bytes < MOST_BYTES - library->string_bytes ? malloc(bytes) : NULL;
+    char *string = length >= 0 && bytes < MAX_BYTES - library->string_bytes ? malloc(bytes) : NULL;
     if (!string || !vector_push(&library->strings, &string, sizeof string)) {
         free(string);
         implib_fail(library, too_large);
@@ -46,7 +46,7 @@ const char *implib_format(struct implib *library, const char *format, ...)
 
 void *implib_extend(struct implib *library, struct vector *vector, size_t count, size_t item_bytes)
 {
-    bool allowed = !library->error && count < MOST_BYTES / item_bytes - vector->count;
+    bool allowed = !library->error && count < MAX_BYTES / item_bytes - vector->count;
     void *items = allowed ? vector_extend(vector, count, item_bytes) : NULL;
     if (!items)
         implib_fail(library, too_large);

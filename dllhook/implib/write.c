@@ -14,7 +14,7 @@
 
 enum { ALIGN_2 = 0x200000, ALIGN_4 = 0x300000, ALIGN_8 = 0x400000, ALIGN_16 = 0x500000 };
 enum { LEAVE_OUT = 0x800 };
-enum { CALL_OPERAND_AT = 1, JUMP_OPERAND_AT = 7, MOST_ARGUMENT_BYTES = 64 };
+enum { CALL_OPERAND_AT = 1, JUMP_OPERAND_AT = 7, MAX_ARGUMENT_BYTES = 64 };
 
 struct machine {
     const char *underscore;
@@ -160,7 +160,7 @@ static void add_decorated_names(struct writer *writer, const char *symbol, uint1
                                 uint16_t pointer)
 {
     for (const char *mark = "_@"; *mark; mark++) {
-        for (unsigned bytes = 0; bytes <= MOST_ARGUMENT_BYTES; bytes += 4) {
+        for (unsigned bytes = 0; bytes <= MAX_ARGUMENT_BYTES; bytes += 4) {
             const char *name = implib_format(writer->library, "%c%s@%u", *mark, symbol + 1, bytes);
             if (implib_recall(&writer->symbols, name))
                 continue;

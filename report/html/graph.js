@@ -6,8 +6,8 @@
  */
 
 const ROW_PIXELS = 22;
-const LEAST_PIXELS = 2;
-const MOST_BOXES = 4000;
+const MIN_PIXELS = 2;
+const MAX_BOXES = 4000;
 
 /**
  * The library slows with every box that it holds, seen or not. So it gets only what can be seen at
@@ -57,12 +57,12 @@ function drawGraph(holder, focus, handlers) {
         return;
     }
     const width = Math.max(holder.clientWidth, 100);
-    let pixels = LEAST_PIXELS;
+    let pixels = MIN_PIXELS;
     let boxes;
     do {
         boxes = visibleBoxes(focus, focus.totalNs * pixels / width);
         pixels *= 2;
-    } while (boxes.count > MOST_BOXES && pixels < width / 8);
+    } while (boxes.count > MAX_BOXES && pixels < width / 8);
     /** @type {<T>(handler: (frame: Frame) => T) => (node: {data: Box}) => T} */
     const onFrame = handler => node => handler(node.data.frame);
     const { d3, flamegraph } = /** @type {any} */ (window);

@@ -20,12 +20,12 @@ static void switch_to(uint32_t *switches, bool paused)
     calls_reconsider();
 }
 
-int32_t switch_pause(bool paused)
+int32_t control_pause(bool paused)
 {
     struct thread_state *state = NULL;
     int32_t status = threads_enter(&state);
     if (status == TICKPROF_OK)
-        switch_to(&profile.sampler.switches, paused);
+        switch_to(&profile.sampler.pause_epoch, paused);
     return status;
 }
 
@@ -42,14 +42,14 @@ static int32_t apply(void *context)
     if (change->setting == SETTING_RATE) {
         header->rate_hz = profile.settings.rate_hz = wanted->rate_hz;
     } else if (change->setting == SETTING_THREADS) {
-        switch_to(&profile.sampler.unasked_switches, !wanted->all_threads);
+        switch_to(&profile.sampler.default_pause_epoch, !wanted->all_threads);
         __atomic_fetch_or(&header->flags, wanted->all_threads ? RECORD_ALL_THREADS : 0U,
                           __ATOMIC_RELAXED);
     } else if (change->setting == SETTING_STACKS) {
         profile.system.stacks = wanted->stacks;
         __atomic_fetch_or(&header->flags, wanted->stacks ? RECORD_HAS_STACKS : 0U,
                           __ATOMIC_RELAXED);
-    } else if (family_orders() || !output_move(&profile.output, text_string(&wanted->out))) {
+    } else if (process_tree_config() || !output_move(&profile.output, text_string(&wanted->out))) {
         return TICKPROF_CANNOT_WRITE;
     }
     return TICKPROF_OK;
@@ -69,7 +69,7 @@ static bool find_setting(const char *name, enum setting *setting)
     return *setting < SETTING_COUNT;
 }
 
-int32_t switch_setting(const char *name, const char *value)
+int32_t control_setting(const char *name, const char *value)
 {
     struct thread_state *state = NULL;
     int32_t status = threads_enter(&state);
@@ -103,7 +103,7 @@ static int32_t reset(void *unused)
     return TICKPROF_OK;
 }
 
-int32_t switch_reset(void)
+int32_t control_reset(void)
 {
     return desk_do(reset, NULL);
 }
@@ -126,7 +126,7 @@ static int32_t dump(void *absolute)
     return status;
 }
 
-int32_t switch_dump(const char *path)
+int32_t control_dump(const char *path)
 {
     struct thread_state *state = NULL;
     int32_t status = threads_enter(&state);
@@ -134,8 +134,8 @@ int32_t switch_dump(const char *path)
         return status != TICKPROF_OK ? status : TICKPROF_BAD_ARGUMENT;
     struct own_work work = own_work_begin(state);
     struct text absolute = {0};
-    status =
-        family_make_absolute(&absolute, path) ? desk_do(dump, &absolute) : TICKPROF_CANNOT_WRITE;
+    status = process_tree_make_absolute(&absolute, path) ? desk_do(dump, &absolute)
+                                                         : TICKPROF_CANNOT_WRITE;
     text_free(&absolute);
     own_work_end(work);
     return status;

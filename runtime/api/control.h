@@ -5,9 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-int32_t switch_setting(const char *name, const char *value);
-int32_t switch_pause(bool paused);
-int32_t switch_reset(void);
-int32_t switch_dump(const char *path);
+int32_t control_setting(const char *name, const char *value);
+int32_t control_pause(bool paused);
+int32_t control_reset(void);
+int32_t control_dump(const char *path);
 
 #endif

@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-#define PATIENCE_NS UINT64_C(5000000000)
+#define TIMEOUT_NS UINT64_C(5000000000)
 
 /* Never freed: a thread may have read the pointer and not yet have said so. */
 struct filter {
@@ -38,7 +38,7 @@ int32_t filter_set(tickprof_filter *function, void *state)
         __atomic_store_n(&current_filter, filter, __ATOMIC_SEQ_CST);
         calls_reconsider();
     }
-    uint64_t deadline_ns = nt_now_ns() + PATIENCE_NS;
+    uint64_t deadline_ns = nt_now_ns() + TIMEOUT_NS;
     for (const struct thread_state *other = threads_newest(); other && !status;
          other = other->older) {
         const struct filter *inside =
@@ -73,7 +73,7 @@ describe(const struct thread_state *state, uintptr_t from_address, uintptr_t to_
          bool through_thunk)
 {
     struct tickprof_call call = {.size = sizeof call,
-                                 .thread_id = state->thread.notes.system_id,
+                                 .thread_id = state->thread.info.system_id,
                                  .caller = (const void *)from_address,
                                  .callee = (const void *)to_address};
     if (through_thunk) {

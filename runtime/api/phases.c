@@ -99,7 +99,7 @@ static const struct phase *find_or_add(const struct phase *parent, const char *n
 static int32_t move_to(struct thread_state *state, const struct phase *phase)
 {
     state->phases.open = phase;
-    __atomic_store_n(&state->thread.notes.phase, phase ? phase->record.id : 0, __ATOMIC_RELEASE);
+    __atomic_store_n(&state->thread.info.phase, phase ? phase->record.id : 0, __ATOMIC_RELEASE);
     return TICKPROF_OK;
 }
 

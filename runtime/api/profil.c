@@ -21,7 +21,7 @@ static void add_share(void *context, const struct record_tally *tally, uint64_t 
 {
     struct histogram *histogram = context;
     const struct record_frame *frame =
-        tallies_frame_at(&profile.sampler.ledger.tallies, tally->frame);
+        tallies_frame_at(&profile.sampler.accounting.tallies, tally->frame);
     if (!frame || tally->flags & RECORD_TALLY_OVERHEAD || frame->address < histogram->offset)
         return;
     uint64_t index =
@@ -44,8 +44,8 @@ static int32_t install(void *wanted)
     sampler_flush(sampler, true);
     histogram = *(const struct histogram *)wanted;
     histogram.ticks = ticks_begin(&sampler->dice, 1000000000U / profile.settings.rate_hz);
-    sampler->ledger.observe = histogram.counters ? add_share : NULL;
-    sampler->ledger.observer = &histogram;
+    sampler->accounting.observe = histogram.counters ? add_share : NULL;
+    sampler->accounting.observer = &histogram;
     return TICKPROF_OK;
 }
 

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { MOST_SNAPSHOT_BYTES = 1 << 16 }; /* a larger size was never set */
+enum { MAX_SNAPSHOT_BYTES = 1 << 16 }; /* a larger size was never set */
 
 /* Each is set once. The values are kept by thread, so that adding needs no atomic. */
 static const char *counter_names[TICKPROF_MOST_COUNTERS];
@@ -141,7 +141,7 @@ static int32_t fill(void *context)
 
 int32_t snapshot_take(struct tickprof_snapshot *snapshot)
 {
-    if (!snapshot || snapshot->size < sizeof *snapshot || snapshot->size > MOST_SNAPSHOT_BYTES)
+    if (!snapshot || snapshot->size < sizeof *snapshot || snapshot->size > MAX_SNAPSHOT_BYTES)
         return TICKPROF_BAD_ARGUMENT;
     return desk_do(fill, snapshot);
 }

@@ -71,9 +71,9 @@ static void add_seconds(struct text *text, const char *before, uint64_t ns, cons
 }
 
 /* Control characters would reach the terminal. */
-static void add_name(struct text *text, const char *name, size_t most_bytes)
+static void add_name(struct text *text, const char *name, size_t max_bytes)
 {
-    for (size_t i = 0; i < most_bytes && name[i]; i++)
+    for (size_t i = 0; i < max_bytes && name[i]; i++)
         text_add_bytes(text, (uint8_t)name[i] < ' ' || name[i] == 0x7f ? "?" : name + i, 1);
 }
 
@@ -108,7 +108,7 @@ int32_t snapshot_print(const char *label, const struct tickprof_snapshot *snapsh
         add_name(&text, snapshot->counters[i].name, TICKPROF_NAME_BYTES);
     }
     bool failed = text.failed;
-    say(&text);
+    log_line(&text);
     own_work_end(work);
     return failed ? TICKPROF_NO_ROOM : TICKPROF_OK;
 }

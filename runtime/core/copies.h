@@ -11,7 +11,7 @@
 #include <stdint.h>
 #include <tickprof.h>
 
-struct instance {
+struct runtime_vtable {
     uint32_t bytes;
     void (*count)(uintptr_t to_address, const uintptr_t *from_slot, uint32_t entry,
                   uintptr_t frame_pointer);
@@ -40,15 +40,15 @@ struct instance {
     ((pointer)->bytes >= offsetof(__typeof__(*(pointer)), member) + sizeof(void *))
 
 /* Ask before calling any entry but `count`, which every table has. False for NULL. */
-#define INSTANCE_HAS(instance, entry) ((instance) && COPY_HAS(instance, entry))
+#define VTABLE_HAS(vtable, entry) ((vtable) && COPY_HAS(vtable, entry))
 
-#define BEACON_SECTION ".tickprf"
+#define DESCRIPTOR_SECTION ".tickprf"
 
 /* Alone in its section. */
-struct beacon {
+struct copy_descriptor {
     uint32_t bytes;
     uint32_t arcs_layout;
-    const struct instance **instance;
+    const struct runtime_vtable **vtable;
     int32_t *tls_offset;
     const uint8_t *code_begin; /* the stand-in functions come first */
     const uint8_t *thunks_begin;
@@ -57,18 +57,18 @@ struct beacon {
     const uint32_t *has_failed; /* to start */
 };
 
-extern const struct beacon own_beacon;
-extern const struct instance *bound_instance;
+extern const struct copy_descriptor own_descriptor;
+extern const struct runtime_vtable *bound_vtable;
 extern uint32_t bound_process_id; /* in which that was set */
 
 /* The instance that this copy passes calls to, starting one here if there is none. Returns NULL if
    that fails, and to a call that the start itself has caused. */
-const struct instance *instance_start(bool all_threads);
+const struct runtime_vtable *runtime_start(bool all_threads);
 
-/* As instance_start, but starts nothing. */
-static inline const struct instance *instance_running(void)
+/* As runtime_start, but starts nothing. */
+static inline const struct runtime_vtable *runtime_running(void)
 {
-    return __atomic_load_n(&bound_instance, __ATOMIC_ACQUIRE);
+    return __atomic_load_n(&bound_vtable, __ATOMIC_ACQUIRE);
 }
 
 #endif

@@ -18,23 +18,23 @@ enum { SLACK_IN_100_NS = 1000000, THREAD_STARTS_SUSPENDED = 1 };
 typedef NTSTATUS NTAPI create_function(HANDLE *, HANDLE *, ACCESS_MASK, ACCESS_MASK, void *, void *,
                                        ULONG, ULONG, void *, void *, void *);
 
-static struct orders_view view;
+static struct launch_config_view view;
 static HANDLE marker;
 static create_function *real_create;
 
-void family_open(void)
+void process_tree_open(void)
 {
-    view = orders_open(GetCurrentProcessId());
+    view = launch_config_open(GetCurrentProcessId());
     view.section = handle_keep(view.section);
     real_create = (create_function *)nt_find(L"ntdll.dll", "NtCreateUserProcess");
-    cygwin_open(!view.orders);
-    if (view.orders && view.orders->kind == ORDERS_ATTACH)
+    cygwin_open(!view.config);
+    if (view.config && view.config->kind == LAUNCH_ATTACH)
         cygwin_note_main();
 }
 
-struct orders *family_orders(void)
+struct launch_config *process_tree_config(void)
 {
-    return view.orders;
+    return view.config;
 }
 
 static void add_to_journal(const char *journal, const char *stem)
@@ -51,49 +51,49 @@ static void add_to_journal(const char *journal, const char *stem)
     text_free(&line);
 }
 
-void family_announce(const char *stem)
+void process_tree_announce(const char *stem)
 {
-    marker = handle_keep(orders_marker(GetCurrentProcessId(), true));
-    if (!view.orders)
+    marker = handle_keep(launch_marker(GetCurrentProcessId(), true));
+    if (!view.config)
         return;
-    const char *journal = orders_get(view.orders, ORDER_JOURNAL);
+    const char *journal = launch_config_get(view.config, LAUNCH_KEY_JOURNAL);
     if (journal && stem)
         add_to_journal(journal, stem);
-    __atomic_store_n(&view.orders->state, ORDERS_RUNNING, __ATOMIC_RELEASE);
+    __atomic_store_n(&view.config->state, LAUNCH_RUNNING, __ATOMIC_RELEASE);
 }
 
-void family_close(void)
+void process_tree_close(void)
 {
-    struct orders_view closing = view;
+    struct launch_config_view closing = view;
     HANDLE closing_marker = marker;
-    view = (struct orders_view){0};
+    view = (struct launch_config_view){0};
     marker = NULL;
     handle_close(closing_marker);
     /* The name goes first, so that it is free by the time that the launcher has gone. */
-    if (closing.orders) {
+    if (closing.config) {
         handle_close(closing.section);
         closing.section = NULL;
-        __atomic_store_n(&closing.orders->state, ORDERS_DONE, __ATOMIC_RELEASE);
+        __atomic_store_n(&closing.config->state, LAUNCH_DONE, __ATOMIC_RELEASE);
     }
-    orders_close(&closing);
+    launch_config_close(&closing);
 }
 
-bool family_read_setting(struct text *value, const char *variable)
+bool process_tree_read_setting(struct text *value, const char *variable)
 {
-    if (!view.orders)
+    if (!view.config)
         return (cygwin_is_usable() ? cygwin_read_variable : environment_read)(value, variable);
-    const char *given = orders_get(view.orders, variable);
+    const char *given = launch_config_get(view.config, variable);
     if (given)
         text_add(value, given);
     return given != NULL;
 }
 
-uint32_t family_process_id(void)
+uint32_t process_tree_process_id(void)
 {
     return cygwin_is_usable() ? cygwin_process_id() : GetCurrentProcessId();
 }
 
-bool family_make_absolute(struct text *absolute, const char *path)
+bool process_tree_make_absolute(struct text *absolute, const char *path)
 {
     return (cygwin_is_usable() ? cygwin_make_absolute : path_make_absolute)(absolute, path);
 }
@@ -105,21 +105,21 @@ static uint32_t parent_id(void)
     return (uint32_t)answer[5];
 }
 
-bool family_is_child(void)
+bool process_tree_is_child(void)
 {
-    if (view.orders)
-        return view.orders->kind == ORDERS_CHILD;
-    HANDLE parent = orders_marker(parent_id(), false);
+    if (view.config)
+        return view.config->kind == LAUNCH_CHILD;
+    HANDLE parent = launch_marker(parent_id(), false);
     if (parent)
         CloseHandle(parent);
     return parent != NULL;
 }
 
-bool family_made(const struct record_header *old)
+bool process_tree_made(const struct record_header *old)
 {
     FILETIME times[4];
-    if (view.orders)
-        return view.orders->kind == ORDERS_CHILD && old->start_filetime >= view.orders->filetime;
+    if (view.config)
+        return view.config->kind == LAUNCH_CHILD && old->start_filetime >= view.config->filetime;
     if (old->process_id != parent_id() ||
         !GetProcessTimes(NT_THIS_PROCESS, &times[0], &times[1], &times[2], &times[3]))
         return false;
@@ -127,38 +127,38 @@ bool family_made(const struct record_header *old)
     return old->start_filetime + old->elapsed_ns / 100 + SLACK_IN_100_NS >= nt_filetime(times[0]);
 }
 
-static uint32_t pass_orders_on(HANDLE process, HANDLE thread)
+static uint32_t pass_config_on(HANDLE process, HANDLE thread)
 {
-    struct orders_view theirs = orders_make(GetProcessId(process));
-    const char *folder = orders_get(view.orders, ORDER_FOLDER);
+    struct launch_config_view theirs = launch_config_make(GetProcessId(process));
+    const char *folder = launch_config_get(view.config, LAUNCH_KEY_FOLDER);
     uint32_t error = GetLastError();
-    if (theirs.orders && folder) {
-        theirs.orders->kind = ORDERS_CHILD;
-        theirs.orders->filetime = view.orders->filetime;
-        orders_copy_strings(theirs.orders, view.orders);
-        error = orders_hand_over(&theirs, process) ? inject_at_start(process, thread, folder)
-                                                   : GetLastError();
+    if (theirs.config && folder) {
+        theirs.config->kind = LAUNCH_CHILD;
+        theirs.config->filetime = view.config->filetime;
+        launch_config_copy_strings(theirs.config, view.config);
+        error = launch_config_hand_over(&theirs, process) ? inject_at_start(process, thread, folder)
+                                                          : GetLastError();
     }
-    orders_close(&theirs);
+    launch_config_close(&theirs);
     return error;
 }
 
 static void follow(HANDLE process, HANDLE thread)
 {
     static uint32_t told;
-    uint32_t error = pass_orders_on(process, thread);
+    uint32_t error = pass_config_on(process, thread);
     if (!error || __atomic_exchange_n(&told, 1, __ATOMIC_RELAXED))
         return;
     struct text line = {0};
     text_add(&line, "a child process runs unprofiled: ");
-    say_add_cause(&line, error);
-    say(&line);
+    log_add_cause(&line, error);
+    log_line(&line);
 }
 
 static bool follows_children(void)
 {
-    return view.orders && view.orders->kind != ORDERS_ATTACH &&
-           !orders_get(view.orders, ORDER_CHILDREN);
+    return view.config && view.config->kind != LAUNCH_ATTACH &&
+           !launch_config_get(view.config, LAUNCH_KEY_CHILDREN);
 }
 
 static NTSTATUS NTAPI on_create(HANDLE *process, HANDLE *thread, ACCESS_MASK process_access,
@@ -173,7 +173,7 @@ static NTSTATUS NTAPI on_create(HANDLE *process, HANDLE *thread, ACCESS_MASK pro
         return status;
     struct thread_state *state = threads_adopt(false);
     /* The other architecture's launcher is started from in here. */
-    if (state && !state->thread.notes.in_profiler) {
+    if (state && !state->thread.info.in_profiler) {
         struct own_work work = own_work_begin(state);
         cygwin_leave_thunks_to(*process, &profile.modules);
         if (follows_children())
@@ -183,7 +183,7 @@ static NTSTATUS NTAPI on_create(HANDLE *process, HANDLE *thread, ACCESS_MASK pro
     return status;
 }
 
-bool family_follow_children(struct module *module)
+bool process_tree_follow_children(struct module *module)
 {
     if (!real_create || !(follows_children() || cygwin_is_present()))
         return true;

@@ -16,7 +16,7 @@ struct profile {
     struct output output;
     struct record_writer writer;
     struct module_map modules;
-    struct truce truce;
+    struct suspend_gate gate;
     struct system system;
     struct sampler sampler; /* sampler.h says which parts need no desk */
     uint32_t process_id;

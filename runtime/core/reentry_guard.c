@@ -7,7 +7,7 @@
 #include "base/bytes.h"
 #include "win/fault_guard.h"
 
-enum { SLOT_COUNT = 256, MOST_NESTING_BYTES = 65536 };
+enum { SLOT_COUNT = 256, MAX_NESTING_BYTES = 65536 };
 
 static union {
     _Alignas(8) uint64_t value;
@@ -24,13 +24,13 @@ static uint64_t value_of(size_t slot)
     return __sync_fetch_and_add(&slots[slot].value, 0);
 }
 
-static bool encloses(uint64_t value, const struct busy_mark *inner)
+static bool encloses(uint64_t value, const struct reentry_guard *inner)
 {
     const NT_TIB *tib = (const void *)nt_teb();
     uintptr_t here = (uintptr_t)inner;
     uintptr_t base = (uintptr_t)tib->StackBase;
     uint32_t distance = (uint32_t)(value >> 32) - (uint32_t)here;
-    if (distance == 0 || distance > MOST_NESTING_BYTES)
+    if (distance == 0 || distance > MAX_NESTING_BYTES)
         return false;
     /* A coroutine's stack has no known end, so there it is not safe to look. */
     if (here < (uintptr_t)tib->StackLimit || here >= base)
@@ -41,13 +41,13 @@ static bool encloses(uint64_t value, const struct busy_mark *inner)
            found == value;
 }
 
-static bool take(struct busy_mark *mark, size_t slot, uint64_t before)
+static bool take(struct reentry_guard *mark, size_t slot, uint64_t before)
 {
     mark->slot = &slots[slot].value;
     return __sync_bool_compare_and_swap(mark->slot, before, mark->value);
 }
 
-bool busy_mark(struct busy_mark *mark)
+bool reentry_guard_enter(struct reentry_guard *mark)
 {
     uint32_t id = nt_thread_id();
     mark->value = 0;
@@ -70,7 +70,7 @@ bool busy_mark(struct busy_mark *mark)
     return true;
 }
 
-void busy_unmark(struct busy_mark *mark)
+void reentry_guard_leave(struct reentry_guard *mark)
 {
     __sync_bool_compare_and_swap(mark->slot, mark->value, 0);
 }
@@ -86,7 +86,7 @@ static bool is_alive(uint32_t thread_id)
     return alive;
 }
 
-bool busy_anywhere(void)
+bool reentry_guard_any_inside(void)
 {
     for (size_t i = 0; i < SLOT_COUNT; i++) {
         uint32_t id = holder_of(i);

@@ -6,17 +6,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Lives on the marked thread's stack, from busy_mark to busy_unmark. */
-struct busy_mark {
+/* Lives on the marked thread's stack, from reentry_guard_enter to reentry_guard_leave. */
+struct reentry_guard {
     uint64_t value;
     uint64_t *slot;
 };
 
 /* Returns false if the calling thread is marked already. Calls nothing, and never waits. */
-bool busy_mark(struct busy_mark *mark);
-void busy_unmark(struct busy_mark *mark);
+bool reentry_guard_enter(struct reentry_guard *mark);
+void reentry_guard_leave(struct reentry_guard *mark);
 
 /* Whether any living thread is marked. */
-bool busy_anywhere(void);
+bool reentry_guard_any_inside(void);
 
 #endif

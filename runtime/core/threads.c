@@ -82,14 +82,14 @@ static struct thread_state *take_state(void)
 
 void threads_release(struct windows_thread *thread, bool ended)
 {
-    if (thread->notes.found) {
+    if (thread->info.found) {
         memory_free(thread, sizeof *thread);
         return;
     }
     struct pooled_state *pooled =
         (void *)((uint8_t *)thread - offsetof(struct pooled_state, state.thread));
     /* One that was killed inside the runtime may have left its tables half changed. */
-    if (ended && thread->notes.in_profiler) {
+    if (ended && thread->info.in_profiler) {
         arc_table_init(&pooled->state.calls);
         pooled->state.imports = (struct table){0};
     }
@@ -112,7 +112,7 @@ static bool introduce(struct windows_thread *thread, uint32_t system_id, bool is
         threads_release(thread, true);
         return false;
     }
-    sampler_introduce(&profile.sampler, &thread->notes);
+    sampler_register(&profile.sampler, &thread->info);
     return true;
 }
 
@@ -130,10 +130,10 @@ struct thread_state *threads_adopt(bool is_new)
 {
     struct thread_state *state = threads_slot();
     bool known = state == &unprofiled || threads_current();
-    struct busy_mark mark;
+    struct reentry_guard mark;
     /* The child of a Cygwin fork has a copy of `profile`, and nothing that it points to. */
     if (known || !profile_is_running() || nt_process_id() != profile.process_id ||
-        !busy_mark(&mark))
+        !reentry_guard_enter(&mark))
         return threads_current();
     uint32_t last_error = *nt_last_error();
     bool is_running = profile_is_running();
@@ -152,7 +152,7 @@ struct thread_state *threads_adopt(bool is_new)
             record_count(&profile.writer.header->lost_threads, 1);
     }
     *nt_last_error() = last_error;
-    busy_unmark(&mark);
+    reentry_guard_leave(&mark);
     return threads_current();
 }
 
@@ -168,7 +168,7 @@ bool threads_note_suspension(uint32_t system_id)
 {
     bool is_on_private_stack = false;
     for (struct thread_state *state = threads_newest(); system_id && state; state = state->older)
-        if (state->thread.notes.system_id == system_id)
+        if (state->thread.info.system_id == system_id)
             is_on_private_stack |= private_stack_note_suspension(&state->stack);
     for (size_t i = 0; system_id && i < SPARE_STACKS; i++)
         is_on_private_stack |=

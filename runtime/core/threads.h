@@ -43,7 +43,7 @@ static inline struct thread_state *threads_slot(void)
 static inline struct thread_state *threads_current(void)
 {
     struct thread_state *state = threads_slot();
-    return state && state->thread.notes.handle ? state : NULL;
+    return state && state->thread.info.handle ? state : NULL;
 }
 
 /* As threads_current, but makes the state and introduces the thread to the sampler if need be.
@@ -94,7 +94,7 @@ struct own_work {
 
 static inline void own_work_set_depth(struct thread_state *state, uint16_t depth)
 {
-    __atomic_store_n(&state->thread.notes.in_profiler, depth, __ATOMIC_RELAXED);
+    __atomic_store_n(&state->thread.info.in_profiler, depth, __ATOMIC_RELAXED);
     state->calls.muted = depth;
 }
 

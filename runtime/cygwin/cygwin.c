@@ -8,7 +8,7 @@
 
 enum {
     POSIX_TO_WINDOWS_UTF16 = 1, /* and absolute */
-    MOST_PATH_UNITS = 32768,
+    MAX_PATH_UNITS = 32768,
     SET_SIGNAL_MASK = 0,
     THREAD_AREA_BYTES =
         8192 /* at least this much of a stack's top is Cygwin's, in a thread it knows */
@@ -69,7 +69,7 @@ bool cygwin_make_absolute(struct text *windows_path, const char *path)
     int32_t kept = *error_number;
     struct vector wide = {0};
     struct text converted = {0};
-    bool done = vector_extend(&wide, MOST_PATH_UNITS, sizeof(WCHAR)) &&
+    bool done = vector_extend(&wide, MAX_PATH_UNITS, sizeof(WCHAR)) &&
                 ((convert_function *)find("cygwin_conv_path"))(
                     POSIX_TO_WINDOWS_UTF16, path, wide.items, wide.count * sizeof(WCHAR)) == 0;
     if (done)

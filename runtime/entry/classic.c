@@ -13,19 +13,19 @@ static __attribute__((noinline)) void start_and_count(uintptr_t to_address,
 {
     struct vectors vectors;
     vectors_save(&vectors, vectors_level());
-    const struct instance *instance = fork_aware_start(true);
+    const struct runtime_vtable *vtable = fork_aware_start(true);
     vectors_restore(&vectors, vectors_level());
-    if (instance)
-        instance->count(to_address, from_slot, entry, frame_pointer);
+    if (vtable)
+        vtable->count(to_address, from_slot, entry, frame_pointer);
 }
 
 void mcount_missed(uintptr_t to_address, const uintptr_t *from_slot, uint32_t entry,
                    uintptr_t frame_pointer)
 {
-    const struct instance *instance = instance_running();
+    const struct runtime_vtable *vtable = runtime_running();
     /* Static constructors run before monstartup. A thunk may run before the C runtime does. */
-    if (instance)
-        instance->count(to_address, from_slot, entry, frame_pointer);
+    if (vtable)
+        vtable->count(to_address, from_slot, entry, frame_pointer);
     else if (entry != CALL_THROUGH_THUNK)
         start_and_count(to_address, from_slot, entry, frame_pointer);
 }
@@ -50,10 +50,10 @@ void monstartup(size_t low_pc, size_t high_pc)
 
 void moncontrol(int on)
 {
-    const struct instance *instance = on ? fork_aware_start(false) : instance_running();
-    if (!INSTANCE_HAS(instance, control))
+    const struct runtime_vtable *vtable = on ? fork_aware_start(false) : runtime_running();
+    if (!VTABLE_HAS(vtable, control))
         return;
-    instance->control(on != 0);
+    vtable->control(on != 0);
     _gmonparam.state = on && !has_cleaned_up ? GMON_PROF_ON : GMON_PROF_OFF;
 }
 
@@ -82,10 +82,10 @@ void _mcleanup(void) /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dc
 {
     bool for_good = !module_is_closing || is_in_exe(__builtin_return_address(0)) ||
                     !__atomic_exchange_n(&awaits_start_up_cleanup, false, __ATOMIC_RELAXED);
-    const struct instance *instance = instance_running();
-    if (!INSTANCE_HAS(instance, clean_up))
+    const struct runtime_vtable *vtable = runtime_running();
+    if (!VTABLE_HAS(vtable, clean_up))
         return;
-    instance->clean_up(for_good);
+    vtable->clean_up(for_good);
     has_cleaned_up |= for_good;
     if (for_good)
         _gmonparam.state = GMON_PROF_OFF;
@@ -94,19 +94,19 @@ void _mcleanup(void) /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dc
 int tickprof_profil(char *buffer, size_t bytes, size_t offset, unsigned int scale)
 {
     bool on = buffer && bytes && scale;
-    const struct instance *instance = on ? fork_aware_start(false) : instance_running();
-    if (!INSTANCE_HAS(instance, set_histogram))
+    const struct runtime_vtable *vtable = on ? fork_aware_start(false) : runtime_running();
+    if (!VTABLE_HAS(vtable, set_histogram))
         return on ? -1 : 0;
-    return instance->set_histogram(on ? buffer : NULL, bytes, offset, scale);
+    return vtable->set_histogram(on ? buffer : NULL, bytes, offset, scale);
 }
 
 static void NTAPI on_notice(void *module, DWORD reason, void *reserved)
 {
     (void)module;
     (void)reserved;
-    const struct instance *instance = instance_running();
-    if (INSTANCE_HAS(instance, notice))
-        instance->notice(reason);
+    const struct runtime_vtable *vtable = runtime_running();
+    if (VTABLE_HAS(vtable, notice))
+        vtable->notice(reason);
 }
 
 /* Among the module's TLS callbacks, where its C runtime has any; late, after the destructors. */

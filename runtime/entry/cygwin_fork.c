@@ -32,19 +32,19 @@ static void start_afresh(void)
         (LPTHREAD_START_ROUTINE)nt_find(L"" INJECT_DLL, "tickprof_attach");
     if (bind)
         bind(NULL);
-    const struct instance *instance = instance_start(was_asked == ASKED_FOR_ALL);
-    if (INSTANCE_HAS(instance, control) && was_asked == ASKED_FOR_REGISTERED)
-        instance->control(true);
+    const struct runtime_vtable *vtable = runtime_start(was_asked == ASKED_FOR_ALL);
+    if (VTABLE_HAS(vtable, control) && was_asked == ASKED_FOR_REGISTERED)
+        vtable->control(true);
 }
 
-const struct instance *fork_aware_start(bool all_threads)
+const struct runtime_vtable *fork_aware_start(bool all_threads)
 {
-    const struct instance *instance = instance_start(all_threads);
+    const struct runtime_vtable *vtable = runtime_start(all_threads);
     uint32_t before = NOT_ASKED;
-    if (INSTANCE_HAS(instance, on_fork) && !__atomic_load_n(&asked, __ATOMIC_RELAXED) &&
+    if (VTABLE_HAS(vtable, on_fork) && !__atomic_load_n(&asked, __ATOMIC_RELAXED) &&
         __atomic_compare_exchange_n(&asked, &before,
                                     all_threads ? ASKED_FOR_ALL : ASKED_FOR_REGISTERED, false,
                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-        instance->on_fork(start_afresh);
-    return instance;
+        vtable->on_fork(start_afresh);
+    return vtable;
 }

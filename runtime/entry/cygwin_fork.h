@@ -4,7 +4,7 @@
 
 #include "runtime/core/copies.h"
 
-/* As instance_start, for the program's own first call; it also prepares this copy for a fork. */
-const struct instance *fork_aware_start(bool all_threads);
+/* As runtime_start, for the program's own first call; it also prepares this copy for a fork. */
+const struct runtime_vtable *fork_aware_start(bool all_threads);
 
 #endif

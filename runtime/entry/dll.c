@@ -9,18 +9,18 @@ BOOL WINAPI dll_entry(HINSTANCE self, DWORD reason, void *reserved)
 {
     (void)self;
     (void)reserved;
-    const struct instance *instance = instance_running();
-    if (instance) {
-        if (COPY_HAS(instance, notice))
-            instance->notice(reason);
+    const struct runtime_vtable *vtable = runtime_running();
+    if (vtable) {
+        if (COPY_HAS(vtable, notice))
+            vtable->notice(reason);
     } else if (reason == DLL_PROCESS_ATTACH) {
         /* Without orders nothing could end the profile, and it would go to the wrong folder. */
-        struct orders_view view =
-            nt_open() ? orders_open(nt_process_id()) : (struct orders_view){0};
-        if (!view.orders)
+        struct launch_config_view view =
+            nt_open() ? launch_config_open(nt_process_id()) : (struct launch_config_view){0};
+        if (!view.config)
             return FALSE;
-        instance_start(true);
-        orders_close(&view);
+        runtime_start(true);
+        launch_config_close(&view);
     }
     return TRUE;
 }
@@ -29,8 +29,8 @@ BOOL WINAPI dll_entry(HINSTANCE self, DWORD reason, void *reserved)
 DWORD WINAPI tickprof_attach(void *unused)
 {
     (void)unused;
-    const struct instance *instance = instance_running();
-    if (INSTANCE_HAS(instance, start_again))
-        instance->start_again();
+    const struct runtime_vtable *vtable = runtime_running();
+    if (VTABLE_HAS(vtable, start_again))
+        vtable->start_again();
     return 0;
 }

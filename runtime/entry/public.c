@@ -2,11 +2,11 @@
  * does. */
 #include "runtime/core/copies.h"
 
-#define PASS_ON(entry, ...)                               \
-    const struct instance *instance = instance_running(); \
-    if (!instance)                                        \
-        return TICKPROF_NOT_RUNNING;                      \
-    return COPY_HAS(instance, entry) ? instance->entry(__VA_ARGS__) : TICKPROF_TOO_OLD
+#define PASS_ON(entry, ...)                                  \
+    const struct runtime_vtable *vtable = runtime_running(); \
+    if (!vtable)                                             \
+        return TICKPROF_NOT_RUNNING;                         \
+    return COPY_HAS(vtable, entry) ? vtable->entry(__VA_ARGS__) : TICKPROF_TOO_OLD
 
 int tickprof_phase_begin(const char *name)
 {

@@ -26,11 +26,11 @@ static bool open_own_image(struct pe_image *image)
 IN_REGISTERS void _mcount_private(size_t from_address, size_t to_address)
 {
     struct pe_image image;
-    const struct instance *instance = instance_running();
+    const struct runtime_vtable *vtable = runtime_running();
     /* The second is for a callee that looks like a nested function. */
     const uintptr_t from_slots[] = {from_address, from_address};
-    if (instance && open_own_image(&image) && to_address - (uintptr_t)__ImageBase < image.size)
-        instance->count(to_address, from_slots, CALL_BEFORE_PROLOGUE, 0);
+    if (vtable && open_own_image(&image) && to_address - (uintptr_t)__ImageBase < image.size)
+        vtable->count(to_address, from_slots, CALL_BEFORE_PROLOGUE, 0);
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 

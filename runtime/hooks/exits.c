@@ -19,7 +19,7 @@
 
 typedef LPTOP_LEVEL_EXCEPTION_FILTER WINAPI set_filter_function(LPTOP_LEVEL_EXCEPTION_FILTER);
 
-enum { SAMPLER_END_PATIENCE_MS = 1000, VICTIM_PATIENCE_MS = 100, DEAD_SAMPLER_GAP_NS = 100000000 };
+enum { SAMPLER_END_TIMEOUT_MS = 1000, VICTIM_TIMEOUT_MS = 100, DEAD_SAMPLER_GAP_NS = 100000000 };
 
 static set_filter_function *real_set_filter;
 static any_function *kernel32_set_filter;
@@ -30,15 +30,15 @@ static uint32_t process_is_ending;
 static const struct thread_state *last_state;
 static HANDLE last_stateless;
 
-bool endings_process_is_ending(void)
+bool exits_process_is_ending(void)
 {
     return __atomic_load_n(&process_is_ending, __ATOMIC_RELAXED) != 0;
 }
 
-static bool sampler_ends_within(DWORD patience_ms)
+static bool sampler_ends_within(DWORD timeout_ms)
 {
     struct own_work work = own_work_begin(threads_adopt(false));
-    bool ended = WaitForSingleObject(profile.system.sampler_thread, patience_ms) == WAIT_OBJECT_0;
+    bool ended = WaitForSingleObject(profile.system.sampler_thread, timeout_ms) == WAIT_OBJECT_0;
     own_work_end(work);
     return ended;
 }
@@ -58,15 +58,15 @@ static void flush_for_good(bool has_desk, uint64_t end_ns)
 {
     struct sampler *sampler = &profile.sampler;
     uint64_t gap_ns = excess_u64(end_ns, sampler->attended_ns);
-    uint64_t least_ns = !has_desk || sampler_ends_within(0) ? DEAD_SAMPLER_GAP_NS : SAMPLER_GAP_NS;
+    uint64_t min_ns = !has_desk || sampler_ends_within(0) ? DEAD_SAMPLER_GAP_NS : SAMPLER_GAP_NS;
     if (has_desk &&
         suspensions_held_sampler(sampler->attended_ns + 1000000000U / profile.settings.rate_hz))
         sampler_skip_gap(sampler);
-    if (has_desk ? sampler_check_for_gap(sampler, least_ns) : gap_ns >= least_ns)
+    if (has_desk ? sampler_check_for_gap(sampler, min_ns) : gap_ns >= min_ns)
         losses_note_stopped_sampler(gap_ns);
     if (has_desk)
         sampler_flush(sampler, true);
-    else if (gap_ns >= least_ns)
+    else if (gap_ns >= min_ns)
         sampler->header->gap_ns += gap_ns;
 }
 
@@ -76,7 +76,7 @@ void profile_end(void)
         return;
     struct own_work work = own_work_begin(threads_adopt(false));
     uint64_t end_ns = nt_now_ns();
-    truce_declare_forever(&profile.truce);
+    suspend_gate_close_forever(&profile.gate);
     bool has_desk = desk_take();
     uint32_t *flags = &profile.writer.header->flags;
     if (!profile_is_finished())
@@ -93,19 +93,20 @@ void profile_end(void)
 static void end_with_process(void)
 {
     __atomic_store_n(&process_is_ending, 1, __ATOMIC_RELAXED);
-    truce_declare_forever(&profile.truce); /* a profile that is being detached stops threads too */
+    suspend_gate_close_forever(
+        &profile.gate); /* a profile that is being detached stops threads too */
     profile_end();
 }
 
-void endings_clean_up(bool for_good)
+void exits_clean_up(bool for_good)
 {
     if (for_good) {
         profile_end();
         __atomic_store_n(&profile.state, PROFILE_ENDED, __ATOMIC_RELEASE);
         calls_reconsider();
         /* The last thread to end gives the process its exit code. Inside DllMain this times out. */
-        sampler_ends_within(SAMPLER_END_PATIENCE_MS);
-    } else if (endings_process_is_ending()) {
+        sampler_ends_within(SAMPLER_END_TIMEOUT_MS);
+    } else if (exits_process_is_ending()) {
         profile_end();
     }
 }
@@ -122,16 +123,16 @@ static void note_leaving(struct thread_state *state)
         windows_thread_leave(&state->thread);
 }
 
-uint32_t endings_last_exit_code(void)
+uint32_t exits_last_exit_code(void)
 {
     /* By now the sampler has released the state of every thread that it had room for. */
-    HANDLE lost = last_state && last_state->thread.notes.leaving ? last_state->thread.notes.handle
-                                                                 : last_stateless;
+    HANDLE lost = last_state && last_state->thread.info.leaving ? last_state->thread.info.handle
+                                                                : last_stateless;
     DWORD code = 0;
     return lost && GetExitCodeThread(lost, &code) ? code : profile.sampler.last_exit_code;
 }
 
-void endings_notice(uint32_t reason)
+void exits_notice(uint32_t reason)
 {
     if (!profile_is_running())
         return;
@@ -143,7 +144,7 @@ void endings_notice(uint32_t reason)
         suspensions_note_thread_end();
         own_work_end(work);
     } else if (reason == DLL_PROCESS_DETACH &&
-               (endings_process_is_ending() || sampler_ends_within(0))) {
+               (exits_process_is_ending() || sampler_ends_within(0))) {
         /* A dead sampler means that the process is ending, by a way that was not caught. */
         end_with_process();
     }
@@ -186,7 +187,7 @@ static NTSTATUS NTAPI on_terminate_thread(HANDLE thread, NTSTATUS status)
     NTSTATUS outcome = nt.terminate_thread(thread, status);
     /* Until it has ended, the thread may still run. */
     if (victim && NT_SUCCESS(outcome))
-        WaitForSingleObject(victim, VICTIM_PATIENCE_MS);
+        WaitForSingleObject(victim, VICTIM_TIMEOUT_MS);
     handle_close(victim);
     if (kills_sampler && NT_SUCCESS(outcome))
         sampler_thread_replace(used);
@@ -195,7 +196,7 @@ static NTSTATUS NTAPI on_terminate_thread(HANDLE thread, NTSTATUS status)
     if (has_desk)
         desk_leave();
     else if (NT_SUCCESS(outcome) && desk_note_death(id))
-        say_string("a thread was killed inside the profiler, so time is no longer sampled");
+        log_string("a thread was killed inside the profiler, so time is no longer sampled");
     own_work_end(work);
     return outcome;
 }
@@ -234,14 +235,14 @@ static LPTOP_LEVEL_EXCEPTION_FILTER WINAPI on_set_filter(LPTOP_LEVEL_EXCEPTION_F
     return before;
 }
 
-void endings_open(void)
+void exits_open(void)
 {
     real_set_filter = (set_filter_function *)nt_find_behind_kernel32("SetUnhandledExceptionFilter");
     kernel32_set_filter = nt_find(L"kernel32.dll", "SetUnhandledExceptionFilter");
     program_filter = real_set_filter(on_crash);
 }
 
-bool endings_intercept(struct module *module)
+bool exits_intercept(struct module *module)
 {
     const struct intercept intercepts[] = {
         {"RtlExitUserProcess", (any_function *)nt.exit_process, (any_function *)on_exit_process},

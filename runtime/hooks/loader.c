@@ -20,9 +20,9 @@
 
 #include <string.h>
 
-enum { LOCK_TRY_ONLY = 2, LOCK_ACQUIRED = 1, PATIENCE_NS = 1000000000 };
+enum { LOCK_TRY_ONLY = 2, LOCK_ACQUIRED = 1, TIMEOUT_NS = 1000000000 };
 
-static const struct instance *own_instance;
+static const struct runtime_vtable *own_vtable;
 static int32_t bound_tls_offset;
 static struct text windows_folder;
 static uint32_t has_unbound;
@@ -33,7 +33,7 @@ static uint32_t is_locked;
    was refused to loader_catch_up. */
 static bool lock_modules(void)
 {
-    uint64_t deadline_ns = nt_now_ns() + PATIENCE_NS;
+    uint64_t deadline_ns = nt_now_ns() + TIMEOUT_NS;
     while (__atomic_exchange_n(&is_locked, 1, __ATOMIC_ACQUIRE)) {
         if (!nt_pause_until(deadline_ns)) {
             __atomic_store_n(&has_unbound, 1, __ATOMIC_RELAXED);
@@ -53,31 +53,31 @@ static bool is_inside(const struct module *module, const void *pointer)
     return (uintptr_t)pointer - module->base < module->image.size;
 }
 
-static const struct beacon *find_beacon(const struct module *module)
+static const struct copy_descriptor *find_descriptor(const struct module *module)
 {
     for (uint32_t i = 0; i < module->image.section_count; i++) {
         struct pe_section section = pe_section(&module->image, i);
-        if (memcmp(section.name, BEACON_SECTION, strlen(BEACON_SECTION)) != 0)
+        if (memcmp(section.name, DESCRIPTOR_SECTION, strlen(DESCRIPTOR_SECTION)) != 0)
             continue;
-        const struct beacon *beacon =
-            (const void *)pe_at(&module->image, section.rva, sizeof beacon->bytes);
+        const struct copy_descriptor *descriptor =
+            (const void *)pe_at(&module->image, section.rva, sizeof descriptor->bytes);
         /* Members after process_id are optional. */
-        if (beacon && pe_at(&module->image, section.rva, beacon->bytes) &&
-            COPY_HAS(beacon, process_id))
-            return beacon;
+        if (descriptor && pe_at(&module->image, section.rva, descriptor->bytes) &&
+            COPY_HAS(descriptor, process_id))
+            return descriptor;
     }
     return NULL;
 }
 
 static void bind_copy(struct module *module)
 {
-    const struct beacon *beacon = find_beacon(module);
-    if (!beacon || !is_inside(module, (const void *)beacon->instance) ||
-        !is_inside(module, beacon->tls_offset))
+    const struct copy_descriptor *descriptor = find_descriptor(module);
+    if (!descriptor || !is_inside(module, (const void *)descriptor->vtable) ||
+        !is_inside(module, descriptor->tls_offset))
         return;
-    module->runtime_begin = (uintptr_t)beacon->code_begin;
-    module->thunks_begin = (uintptr_t)beacon->thunks_begin;
-    module->runtime_end = (uintptr_t)beacon->code_end;
+    module->runtime_begin = (uintptr_t)descriptor->code_begin;
+    module->thunks_begin = (uintptr_t)descriptor->thunks_begin;
+    module->runtime_end = (uintptr_t)descriptor->code_end;
     if (module->record) {
         module->record->anchor_rva = (uint32_t)(module->runtime_begin - module->base);
         module->is_only_profiler =
@@ -85,10 +85,10 @@ static void bind_copy(struct module *module)
     }
     if (module->is_only_profiler)
         module->runtime_begin = module->base;
-    *beacon->process_id = nt_process_id();
-    __atomic_store_n(beacon->instance, own_instance, __ATOMIC_RELEASE);
-    if (beacon->arcs_layout == ARCS_LAYOUT_VERSION)
-        __atomic_store_n(beacon->tls_offset, bound_tls_offset, __ATOMIC_RELEASE);
+    *descriptor->process_id = nt_process_id();
+    __atomic_store_n(descriptor->vtable, own_vtable, __ATOMIC_RELEASE);
+    if (descriptor->arcs_layout == ARCS_LAYOUT_VERSION)
+        __atomic_store_n(descriptor->tls_offset, bound_tls_offset, __ATOMIC_RELEASE);
 }
 
 struct preparation {
@@ -106,8 +106,8 @@ static void bind_and_redirect(void *context)
         __atomic_store_n(&has_unbound, 1, __ATOMIC_RELAXED);
         return;
     }
-    if (!endings_intercept(module) || !suspensions_intercept(module) || !faults_intercept(module) ||
-        !family_follow_children(module))
+    if (!exits_intercept(module) || !suspensions_intercept(module) || !faults_intercept(module) ||
+        !process_tree_follow_children(module))
         losses_note_refusal();
     if (module->record)
         imports_patch(module);
@@ -162,16 +162,16 @@ static void note_unload(const void *base)
 {
     struct module *module = module_map_find(&profile.modules, (uintptr_t)base);
     /* Wine also reports the modules of a process that is ending, which stay where they are. */
-    if (endings_process_is_ending())
+    if (exits_process_is_ending())
         return;
     if (!module) {
         calls_reconsider(); /* it was lost, and the next one here must not inherit its arcs */
         return;
     }
     /* A capture may be reading it, or have stopped this thread in it. */
-    truce_begin(&profile.truce);
+    suspend_gate_close(&profile.gate);
     module_map_unload(&profile.modules, module, profile_elapsed_ns());
-    truce_end(&profile.truce);
+    suspend_gate_open(&profile.gate);
     if (__atomic_load_n(&module->has_arcs, __ATOMIC_RELAXED))
         calls_reconsider();
 }
@@ -202,13 +202,13 @@ static void NTAPI on_dll(ULONG reason, const struct nt_dll_notice *notice, void 
         unlock_modules();
 }
 
-bool loader_open(const struct instance *instance, int32_t tls_offset)
+bool loader_open(const struct runtime_vtable *vtable, int32_t tls_offset)
 {
     WCHAR folder[MAX_PATH];
     UINT length = GetSystemWindowsDirectoryW(folder, MAX_PATH);
     text_add_utf16(&windows_folder, folder, length < MAX_PATH ? length : 0);
     text_add(&windows_folder, "\\");
-    own_instance = instance;
+    own_vtable = vtable;
     bound_tls_offset = tls_offset;
     void *cookie = NULL;
     return NT_SUCCESS(nt.watch_dlls(0, on_dll, NULL, &cookie));
@@ -242,9 +242,10 @@ struct failure_search {
 static void read_failure(void *context)
 {
     struct failure_search *search = context;
-    const struct beacon *beacon = find_beacon(&search->module);
-    search->has_failed = beacon && COPY_HAS(beacon, has_failed) &&
-                         is_inside(&search->module, beacon->has_failed) && *beacon->has_failed;
+    const struct copy_descriptor *descriptor = find_descriptor(&search->module);
+    search->has_failed = descriptor && COPY_HAS(descriptor, has_failed) &&
+                         is_inside(&search->module, descriptor->has_failed) &&
+                         *descriptor->has_failed;
 }
 
 bool loader_finds_failed_copy(void)

@@ -7,7 +7,7 @@
 
 /* From now on, while a profile runs, modules are recorded and prepared as they are loaded. Returns
  * false if Windows will send no notices. */
-bool loader_open(const struct instance *instance, int32_t tls_offset);
+bool loader_open(const struct runtime_vtable *vtable, int32_t tls_offset);
 
 /* Records the modules that are loaded already. The caller holds the loader's lock. */
 void loader_list(void);
@@ -16,7 +16,7 @@ void loader_list(void);
  */
 bool loader_finds_failed_copy(void);
 
-/* Binds each loaded module's copy of the runtime to the instance, and redirects its imports. Calls
+/* Binds each loaded module's copy of the runtime to the vtable, and redirects its imports. Calls
    arrive from then on, so the profile must be running. The caller holds the loader's lock. */
 void loader_prepare_all(void);
 

@@ -50,7 +50,7 @@ static NTSTATUS suspend_on_own_stack(HANDLE thread, uint32_t id, ULONG *count)
 {
     uint64_t deadline_ns = nt_now_ns() + PRIVATE_STACK_TIMEOUT_NS;
     ULONG before = 0;
-    truce_begin(&profile.truce);
+    suspend_gate_close(&profile.gate);
     NTSTATUS status = nt.suspend_thread(thread, &before);
     while (NT_SUCCESS(status) && !before && threads_note_suspension(id) &&
            nt_now_ns() < deadline_ns) {
@@ -58,7 +58,7 @@ static NTSTATUS suspend_on_own_stack(HANDLE thread, uint32_t id, ULONG *count)
         nt_pause_until(deadline_ns);
         status = nt.suspend_thread(thread, &before);
     }
-    truce_end(&profile.truce);
+    suspend_gate_open(&profile.gate);
     if (count && NT_SUCCESS(status))
         *count = before;
     return status;
@@ -78,13 +78,13 @@ static NTSTATUS NTAPI on_resume_thread(HANDLE thread, ULONG *count)
     ULONG before = 0;
     bool is_sampler = __atomic_load_n(&sampler_suspender_id, __ATOMIC_SEQ_CST) &&
                       id_of_thread(thread) == profile.sampler_id;
-    truce_begin(&profile.truce);
+    suspend_gate_close(&profile.gate);
     if (is_sampler)
         sampler_resumed_ns = nt_now_ns();
     NTSTATUS status = nt.resume_thread(thread, &before);
     if (is_sampler && NT_SUCCESS(status) && before <= 1)
         __atomic_store_n(&sampler_suspender_id, 0, __ATOMIC_SEQ_CST);
-    truce_end(&profile.truce);
+    suspend_gate_open(&profile.gate);
     if (count && NT_SUCCESS(status))
         *count = before;
     return status;

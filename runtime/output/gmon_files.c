@@ -51,15 +51,15 @@ static void save_module(const struct recording *recording, const struct record_m
     bool is_main = (module->flags & RECORD_MODULE_MAIN) != 0;
     bool is_wanted = is_main || gmon.times.count || gmon.arcs.count;
     if (is_wanted && !module->link_base)
-        losses_tell_of_unread_file(module);
+        losses_warn_of_unread_file(module);
     if (is_wanted && module->link_base && !place_static_functions(&gmon, module))
         text_add_all(misread_names, misread_names->bytes.count ? ", " : "",
                      record_module_name(module), NULL);
     if (is_main || (is_wanted && module->link_base)) {
         if (path.failed || !gmon_encode(&gmon, &bytes))
-            output_complain(&profile.output, suffix, ERROR_NOT_ENOUGH_MEMORY);
+            output_warn(&profile.output, suffix, ERROR_NOT_ENOUGH_MEMORY);
         else if (!file_write_whole(text_string(&path), bytes.items, bytes.count))
-            output_complain(&profile.output, suffix, GetLastError());
+            output_warn(&profile.output, suffix, GetLastError());
     }
     text_free(&path);
     vector_free(&bytes);
@@ -73,14 +73,14 @@ static void warn_of_gprof(const struct text *misread_names)
     has_warned_of_gprof = true;
     struct text line = {0};
     gmon_add_warning(&line, text_string(misread_names));
-    say(&line);
+    log_line(&line);
 }
 
 static void save_modules(void)
 {
     struct recording recording;
     if (record_writer_read(&profile.writer, &recording) != RECORDING_OK) {
-        output_complain(&profile.output, "", ERROR_NOT_ENOUGH_MEMORY);
+        output_warn(&profile.output, "", ERROR_NOT_ENOUGH_MEMORY);
         return;
     }
     uint64_t digest = digest_of(&recording);
@@ -95,14 +95,14 @@ static void save_modules(void)
     saved_digest = digest;
     warn_of_gprof(&misread_names);
     text_free(&misread_names);
-    losses_tell_of_deep_stacks(&recording);
+    losses_warn_of_deep_stacks(&recording);
     recording_close(&recording);
 }
 
 void save_gmon_files(void)
 {
-    output_complain_of_recording(&profile.output);
+    output_warn_of_recording(&profile.output);
     loader_read_missing_files();
     save_modules();
-    losses_tell();
+    losses_warn();
 }

@@ -42,12 +42,12 @@ void losses_catch_up(void)
     if (memory_has_run_out())
         __atomic_fetch_or(&header->flags, RECORD_SHORT_OF_MEMORY, __ATOMIC_RELAXED);
     if ((header->lost_imports || __atomic_load_n(&refused, __ATOMIC_RELAXED)) && is_news(IMPORTS))
-        say_string("this process forbids new code or changes to its import tables, or there is no "
+        log_string("this process forbids new code or changes to its import tables, or there is no "
                    "room for more thunks, so DLL calls may go uncounted; sampling goes on, and if "
                    "no gmon.out is left, 'tickprof export --format gmon' makes it");
 }
 
-static void tell_of_counts(const struct record_header *header)
+static void warn_of_counts(const struct record_header *header)
 {
     const uint64_t counts[] = {header->lost_samples, header->lost_calls, header->lost_modules,
                                header->lost_threads};
@@ -55,8 +55,8 @@ static void tell_of_counts(const struct record_header *header)
     if (!(counts[0] | counts[1] | counts[2] | counts[3])) {
         /* Other messages may have the same cause. */
         if (header->flags & RECORD_SHORT_OF_MEMORY && !(told & (IMPORTS | UNREAD_FILE | COUNTS)) &&
-            !profile.output.complained)
-            say_out_of_memory();
+            !profile.output.has_warned)
+            log_out_of_memory();
         return;
     }
     if (!is_news(COUNTS))
@@ -67,7 +67,7 @@ static void tell_of_counts(const struct record_header *header)
         text_add_number(&line, counts[i]);
         text_add(&line, units[i]);
     }
-    say(&line);
+    log_line(&line);
 }
 
 static bool was_loaded(const char *name)
@@ -80,7 +80,7 @@ static bool was_loaded(const char *name)
 }
 
 /* A child inherits the setting, which was not written with it in mind. */
-static void tell_of_absent_modules(void)
+static void warn_of_absent_modules(void)
 {
     const struct text listed = profile_calls()->listed_modules;
     const char *names = text_string(&listed);
@@ -89,16 +89,16 @@ static void tell_of_absent_modules(void)
         if (!was_loaded(names + at))
             text_add_all(&line, line.bytes.count ? ", " : "TICKPROF_CALLS names ", names + at,
                          NULL);
-    if (line.bytes.count && !profile.writer.header->lost_modules && !family_is_child() &&
+    if (line.bytes.count && !profile.writer.header->lost_modules && !process_tree_is_child() &&
         is_news(ABSENT_MODULES)) {
         text_add(&line, ", which this process never loaded; name the modules that make the calls, "
                         "as 'tickprof report --by module' spells them");
-        say(&line);
+        log_line(&line);
     }
     text_free(&line);
 }
 
-static void tell_of_stopped_sampler(void)
+static void warn_of_stopped_sampler(void)
 {
     uint32_t gap_ms = __atomic_exchange_n(&unsampled_ms, 0, __ATOMIC_RELAXED);
     if (!gap_ms)
@@ -108,15 +108,15 @@ static void tell_of_stopped_sampler(void)
     text_add_number(&line, gap_ms);
     text_add(&line, " ms before the end, as the profiler's thread was killed or held up, so no "
                     "function has that time; have the program leave other threads alone");
-    say(&line);
+    log_line(&line);
 }
 
-void losses_tell(void)
+void losses_warn(void)
 {
-    tell_of_stopped_sampler();
-    tell_of_absent_modules();
+    warn_of_stopped_sampler();
+    warn_of_absent_modules();
     losses_catch_up();
-    tell_of_counts(profile.writer.header);
+    warn_of_counts(profile.writer.header);
 }
 
 static size_t depth_of(const struct recording *recording, uint32_t frame)
@@ -127,13 +127,13 @@ static size_t depth_of(const struct recording *recording, uint32_t frame)
     return depth;
 }
 
-void losses_tell_of_deep_stacks(const struct recording *recording)
+void losses_warn_of_deep_stacks(const struct recording *recording)
 {
     uint64_t samples = profile.system.large_stacks;
     for (size_t i = 0; i < recording->tallies.count; i++) {
         const struct record_tally *tally = recording_tally(recording, i);
         if (tally->flags & RECORD_TALLY_CUT &&
-            depth_of(recording, tally->frame) == RECORD_MOST_FRAMES)
+            depth_of(recording, tally->frame) == RECORD_MAX_FRAMES)
             samples += tally->samples;
     }
     if (!samples || !is_news(DEEP_STACKS))
@@ -141,14 +141,14 @@ void losses_tell_of_deep_stacks(const struct recording *recording)
     struct text line = {0};
     text_add_number(&line, samples);
     text_add(&line, " samples had stacks of more than ");
-    text_add_number(&line, RECORD_MOST_FRAMES);
+    text_add_number(&line, RECORD_MAX_FRAMES);
     text_add(&line, " frames or ");
     text_add_number(&line, STACK_COPIER_MAX_MIB);
     text_add(&line, " MiB; the totals of the outermost callers leave them out");
-    say(&line);
+    log_line(&line);
 }
 
-void losses_tell_of_unread_file(const struct record_module *module)
+void losses_warn_of_unread_file(const struct record_module *module)
 {
     if (!is_news(UNREAD_FILE))
         return;
@@ -157,5 +157,5 @@ void losses_tell_of_unread_file(const struct record_module *module)
                  ", or it has changed, so its file for gprof is missing or may be empty; use "
                  "'tickprof report'",
                  NULL);
-    say(&line);
+    log_line(&line);
 }

@@ -19,11 +19,11 @@ void losses_catch_up(void);
 
 /* Tells of everything that the header counts, and of modules that were named in vain. At the end,
    after the files have been written. */
-void losses_tell(void);
+void losses_warn(void);
 
-void losses_tell_of_deep_stacks(const struct recording *recording);
+void losses_warn_of_deep_stacks(const struct recording *recording);
 
 /* Without a module's file, its link-time addresses are not known. */
-void losses_tell_of_unread_file(const struct record_module *module);
+void losses_warn_of_unread_file(const struct record_module *module);
 
 #endif

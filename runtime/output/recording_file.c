@@ -15,9 +15,9 @@
 #define RECORDING_SUFFIX ".tick"
 
 /* A 32-bit program needs its address space for itself. */
-#define MOST_MAPPED_BYTES (sizeof(void *) == 8 ? RECORD_MOST_BYTES : RECORD_MOST_BYTES / 4)
+#define MAX_MAPPED_BYTES (sizeof(void *) == 8 ? RECORD_MAX_BYTES : RECORD_MAX_BYTES / 4)
 
-enum { VIEW_UNMAP = 2, MOST_NAMES_TRIED = 1000 };
+enum { VIEW_UNMAP = 2, MAX_NAMES_TRIED = 1000 };
 
 /* Cygwin takes a path with any backslash in it for a Windows one. */
 static const char *separator(void)
@@ -35,7 +35,7 @@ static bool add_base_name(struct text *path, const char *folder)
 {
     struct text value = {0};
     struct text prefix = {0};
-    bool has_prefix = family_read_setting(&value, "GMON_OUT_PREFIX");
+    bool has_prefix = process_tree_read_setting(&value, "GMON_OUT_PREFIX");
     settings_trim(&prefix, text_string(&value));
     if (*folder && !is_absolute(text_string(&prefix)))
         text_add_all(path, folder, *text_file_name(folder) ? separator() : "", NULL);
@@ -106,7 +106,7 @@ static uint32_t claim(struct output *output)
     DWORD got = 0;
     /* A file that cannot be read may not be empty, and its tail would pass for new data. */
     bool is_used = !ReadFile(file, &old, sizeof old, &got, NULL) || got;
-    if (is_used && (family_made(&old) || SetFilePointer(file, 0, NULL, FILE_BEGIN) != 0 ||
+    if (is_used && (process_tree_made(&old) || SetFilePointer(file, 0, NULL, FILE_BEGIN) != 0 ||
                     !SetEndOfFile(file))) {
         nt.close(file);
         return ERROR_SHARING_VIOLATION;
@@ -122,20 +122,20 @@ void output_open(struct output *output, const char *folder)
 {
     struct text relative = {0};
     struct text base = {0};
-    bool with_id = add_base_name(&relative, folder) || family_is_child();
+    bool with_id = add_base_name(&relative, folder) || process_tree_is_child();
     *output = (struct output){.error = ERROR_SHARING_VIOLATION, .size_limit = size_limit_read()};
-    if (relative.failed || !family_make_absolute(&base, text_string(&relative))) {
+    if (relative.failed || !process_tree_make_absolute(&base, text_string(&relative))) {
         output->error = relative.failed ? ERROR_NOT_ENOUGH_MEMORY : GetLastError();
         text_add(&output->stem, text_string(&relative));
     }
     /* gmon.out, then gmon.out.PID, and as ids come round again, gmon.out.PID-2 and so on. */
     for (uint32_t turn = with_id; output->error == ERROR_SHARING_VIOLATION &&
-                                  turn < MOST_NAMES_TRIED && !memory_has_run_out();
+                                  turn < MAX_NAMES_TRIED && !memory_has_run_out();
          turn++) {
         text_free(&output->stem);
         text_add_all(&output->stem, text_string(&base), turn > 0 ? "." : "", NULL);
         if (turn > 0)
-            text_add_number(&output->stem, family_process_id());
+            text_add_number(&output->stem, process_tree_process_id());
         if (turn > 1) {
             text_add(&output->stem, "-");
             text_add_number(&output->stem, turn);
@@ -174,7 +174,7 @@ static NTSTATUS map_blocks(HANDLE file, uint64_t offset, SIZE_T bytes, const voi
 static void *extend(void *context, uint64_t offset, size_t bytes, bool *kept)
 {
     struct output *output = context;
-    void *zeros = offset + bytes <= MOST_MAPPED_BYTES ? memory_alloc(bytes) : NULL;
+    void *zeros = offset + bytes <= MAX_MAPPED_BYTES ? memory_alloc(bytes) : NULL;
     void *view = NULL;
     if (zeros && !__atomic_load_n(&output->error, __ATOMIC_RELAXED)) {
         const NTSTATUS file_too_large = (NTSTATUS)0xc0000904;
@@ -209,7 +209,7 @@ bool output_move(struct output *output, const char *folder)
     struct text from = {0};
     struct text to = {0};
     text_add_all(&relative, folder, separator(), text_file_name(text_string(&output->stem)), NULL);
-    bool done = output->file && family_make_absolute(&moved.stem, text_string(&relative));
+    bool done = output->file && process_tree_make_absolute(&moved.stem, text_string(&relative));
     text_add_all(&from, text_string(&output->stem), RECORDING_SUFFIX, NULL);
     text_add_all(&to, text_string(&moved.stem), RECORDING_SUFFIX, NULL);
     if (done && !output_is_recording(output, text_string(&to))) {
@@ -231,7 +231,7 @@ bool output_move(struct output *output, const char *folder)
 
 void output_close(struct output *output, const struct record_writer *writer)
 {
-    for (size_t i = 0; i < RECORD_MOST_SEGMENTS; i++) {
+    for (size_t i = 0; i < RECORD_MAX_SEGMENTS; i++) {
         const struct record_segment *segment = &writer->segments[i];
         if (segment->bytes && !UnmapViewOfFile(segment->bytes))
             memory_free(segment->bytes, segment->size);
@@ -253,28 +253,28 @@ void output_discard(struct output *output, const struct record_writer *writer)
     handle_close(file);
 }
 
-void output_complain(struct output *output, const char *suffix, uint32_t error)
+void output_warn(struct output *output, const char *suffix, uint32_t error)
 {
-    if (__atomic_exchange_n(&output->complained, 1, __ATOMIC_RELAXED))
+    if (__atomic_exchange_n(&output->has_warned, 1, __ATOMIC_RELAXED))
         return;
     struct text line = {0};
     text_add_all(&line, "cannot write ", text_string(&output->stem), suffix, ": ", NULL);
     if (nt_is_wine && error == ERROR_GEN_FAILURE) /* Wine has no code for EDQUOT */
         text_add(&line, "the disk quota is used up, or the disk has failed");
     else
-        say_add_cause(&line, error);
+        log_add_cause(&line, error);
     if (output->file && strcmp(suffix, RECORDING_SUFFIX) == 0)
         text_add(&line, ", so this run leaves only the files for gprof, if they fit");
     if (error == ERROR_FILE_TOO_LARGE && output->size_limit != UINT64_MAX)
         text_add(&line, "; raise the limit with 'ulimit -f'");
     else if (error != ERROR_NOT_ENOUGH_MEMORY && error != ERROR_COMMITMENT_LIMIT)
         text_add(&line, "; set TICKPROF_OUT to another folder");
-    say(&line);
+    log_line(&line);
 }
 
-void output_complain_of_recording(struct output *output)
+void output_warn_of_recording(struct output *output)
 {
     uint32_t error = __atomic_load_n(&output->error, __ATOMIC_RELAXED);
     if (error)
-        output_complain(output, RECORDING_SUFFIX, error);
+        output_warn(output, RECORDING_SUFFIX, error);
 }

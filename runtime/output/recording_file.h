@@ -11,11 +11,11 @@ struct output {
     struct text stem; /* the absolute path of gmon.out, to which the other names add */
     HANDLE file;      /* the recording; NULL if there is none */
     uint32_t error;   /* why it could not be made or could not grow, or 0 */
-    uint32_t complained;
+    uint32_t has_warned;
     uint64_t size_limit; /* as at the start, since growing may be inside the loader */
 };
 
-/* Makes the recording's file in `folder`. A failure is kept for output_complain, and the recording
+/* Makes the recording's file in `folder`. A failure is kept for output_warn, and the recording
    then lives in memory. */
 void output_open(struct output *output, const char *folder);
 
@@ -33,10 +33,10 @@ void output_close(struct output *output, const struct record_writer *writer);
 void output_discard(struct output *output, const struct record_writer *writer);
 
 /* Tells the user of a failure to write the stem plus `suffix`, unless one has been told of. */
-void output_complain(struct output *output, const char *suffix, uint32_t error);
+void output_warn(struct output *output, const char *suffix, uint32_t error);
 
 /* Likewise, if the recording has met with one. Growing cannot, since it may be inside the loader.
  */
-void output_complain_of_recording(struct output *output);
+void output_warn_of_recording(struct output *output);
 
 #endif

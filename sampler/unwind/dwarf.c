@@ -3,7 +3,7 @@
 #include "sampler/unwind/eh_frame.h"
 #include "sampler/unwind/unwind.h"
 
-enum { COLUMN_RETURN = 8, COLUMN_COUNT = 9, MOST_REMEMBERED = 4 };
+enum { COLUMN_RETURN = 8, COLUMN_COUNT = 9, MAX_REMEMBERED = 4 };
 
 enum {
     CFA_NOP = 0x00,
@@ -54,7 +54,7 @@ struct interpreter {
     uint64_t reached_bytes;
     struct row row;
     struct row first_row;
-    struct row remembered[MOST_REMEMBERED];
+    struct row remembered[MAX_REMEMBERED];
     uint32_t remembered_count;
 };
 
@@ -143,7 +143,7 @@ static bool run_instruction(struct interpreter *state, struct cursor *program)
         define_cfa(state, byte, program);
         return true;
     case CFA_REMEMBER_STATE:
-        if (state->remembered_count == MOST_REMEMBERED)
+        if (state->remembered_count == MAX_REMEMBERED)
             return false;
         state->remembered[state->remembered_count++] = state->row;
         return true;

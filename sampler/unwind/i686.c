@@ -8,13 +8,13 @@
 #include "base/bytes.h"
 
 enum {
-    MOST_PROFILER_WORDS = 4,
-    MOST_PROLOGUE_BYTES = 32,
-    MOST_GAP_BYTES = 65536,
+    MAX_PROFILER_WORDS = 4,
+    MAX_PROLOGUE_BYTES = 32,
+    MAX_GAP_BYTES = 65536,
     /* Hand-written code, such as ___chkstk_ms and x87 mathematics, is short and pushes little. */
-    MOST_LEAF_STACK_BYTES = 64,
-    MOST_LEAF_CODE_BYTES = 4096,
-    MOST_IMPORT_JUMPS = 3,
+    MAX_LEAF_STACK_BYTES = 64,
+    MAX_LEAF_CODE_BYTES = 4096,
+    MAX_IMPORT_JUMPS = 3,
     PUSH_EBP = 0x55
 };
 
@@ -101,7 +101,7 @@ static bool leave_profiler(struct walker *walker)
     uint64_t sp = stack_pointer(walker);
     uint64_t frame = frame_pointer(walker);
     for (uint64_t slot = sp;
-         slot <= sp + (uint64_t)MOST_PROFILER_WORDS * 4 && (frame < sp || slot < frame); slot += 4)
+         slot <= sp + (uint64_t)MAX_PROFILER_WORDS * 4 && (frame < sp || slot < frame); slot += 4)
         if (add_return_at(walker, slot))
             return true;
     return false;
@@ -127,7 +127,7 @@ static uint64_t callee_of(const struct walker *walker, uint64_t return_address)
     const uint8_t *call = code_at(module, return_address - 5, 5);
     uint64_t callee = call && call[0] == 0xe8 ? (uint32_t)(return_address + load_u32(call + 1))
                                               : target_in_slot(walker, return_address - 6, 0x15);
-    for (uint32_t jumps = 0; jumps < MOST_IMPORT_JUMPS; jumps++) {
+    for (uint32_t jumps = 0; jumps < MAX_IMPORT_JUMPS; jumps++) {
         uint64_t target = target_in_slot(walker, callee, 0x25);
         if (!target)
             break;
@@ -138,9 +138,9 @@ static uint64_t callee_of(const struct walker *walker, uint64_t return_address)
 
 static bool keeps_frame(const struct module *module, uint64_t entry)
 {
-    const uint8_t *code = code_at(module, entry, MOST_PROLOGUE_BYTES);
+    const uint8_t *code = code_at(module, entry, MAX_PROLOGUE_BYTES);
     bool pushed = false;
-    for (uint32_t i = 0; code && i + 1 < MOST_PROLOGUE_BYTES && code[i] != 0xc3; i++) {
+    for (uint32_t i = 0; code && i + 1 < MAX_PROLOGUE_BYTES && code[i] != 0xc3; i++) {
         if (pushed && sets_frame_pointer(code + i))
             return true;
         pushed |= code[i] == PUSH_EBP;
@@ -155,14 +155,14 @@ static uint64_t after_tail_call(const struct walked_frame *frame, uint64_t entry
     struct frame_description description;
     if (!eh_frame_find(frame->module, (uint32_t)(entry - frame->module->base), &description))
         return entry;
-    uint32_t bytes = (uint32_t)min_u64(description.bytes, MOST_LEAF_CODE_BYTES);
+    uint32_t bytes = (uint32_t)min_u64(description.bytes, MAX_LEAF_CODE_BYTES);
     const uint8_t *code = code_at(frame->module, entry, bytes);
-    uint64_t nearest = MOST_LEAF_CODE_BYTES;
+    uint64_t nearest = MAX_LEAF_CODE_BYTES;
     for (uint32_t i = 0; code && i + 5 <= bytes; i++)
         if (code[i] == 0xe9)
             nearest = min_u64(nearest,
                               frame->address - (uint32_t)(entry + i + 5 + load_u32(code + i + 1)));
-    return nearest < MOST_LEAF_CODE_BYTES ? frame->address - nearest : entry;
+    return nearest < MAX_LEAF_CODE_BYTES ? frame->address - nearest : entry;
 }
 
 /* Whether the last function may not be `owner`, whose frame ebp points at. If it has no frame, then
@@ -182,19 +182,19 @@ static enum gap find_gap(const struct walker *walker, uint64_t owner, uint64_t *
         owner > last->address && owner - last->module->base < last->module->image.size;
     uint64_t nearest = may_own ? owner : last->module->base;
     uint64_t sp = stack_pointer(walker);
-    uint64_t end = sp + MOST_GAP_BYTES;
+    uint64_t end = sp + MAX_GAP_BYTES;
     if (frame_pointer(walker) >= sp)
         end = min_u64(end, frame_pointer(walker));
     for (uint64_t at = sp, word = 0; at < end && stack_read(walker->stack, at, 4, &word); at += 4) {
         uint64_t entry = callee_of(walker, word);
-        if (entry && at - sp < MOST_LEAF_STACK_BYTES)
+        if (entry && at - sp < MAX_LEAF_STACK_BYTES)
             entry = after_tail_call(last, entry);
         if (entry > nearest && entry <= last->address && !keeps_frame(last->module, entry) &&
             !is_described(walker, entry)) {
             nearest = entry;
             *slot = at;
-            gap = last->address - entry < MOST_LEAF_CODE_BYTES ? GAP_LIKELY : GAP_POSSIBLE;
-        } else if (gap == GAP_NONE && !may_own && !entry && at - sp < MOST_LEAF_STACK_BYTES &&
+            gap = last->address - entry < MAX_LEAF_CODE_BYTES ? GAP_LIKELY : GAP_POSSIBLE;
+        } else if (gap == GAP_NONE && !may_own && !entry && at - sp < MAX_LEAF_STACK_BYTES &&
                    is_return_address(walker->modules, word) &&
                    (starts_later || is_described(walker, word - 1))) {
             gap = GAP_POSSIBLE; /* a call through a register, which may have come here */
@@ -207,8 +207,7 @@ static enum gap find_gap(const struct walker *walker, uint64_t owner, uint64_t *
 static bool leave_by_note(struct walker *walker, uint64_t limit)
 {
     const struct open_calls *open = walker->open_calls;
-    size_t outer_count =
-        (size_t)min_u64(open->outer_bytes / OPEN_CALL_BYTES, OPEN_CALLS_MOST_OUTER);
+    size_t outer_count = (size_t)min_u64(open->outer_bytes / OPEN_CALL_BYTES, OPEN_CALLS_MAX_OUTER);
     for (size_t i = outer_count + 1; i-- > 0;) {
         const struct open_call *call = i == outer_count ? &open->innermost : &open->outer[i];
         uint64_t word = 0;
@@ -240,7 +239,7 @@ static bool is_still_calling(const struct walker *walker, uint64_t owner)
     struct frame_description description;
     if (!module || !eh_frame_find(module, (uint32_t)(owner - module->base), &description))
         return false;
-    uint64_t end = min_u64(frame_pointer(walker), stack_pointer(walker) + MOST_GAP_BYTES);
+    uint64_t end = min_u64(frame_pointer(walker), stack_pointer(walker) + MAX_GAP_BYTES);
     for (uint64_t at = stack_pointer(walker), word = 0;
          at < end && stack_read(walker->stack, at, 4, &word); at += 4)
         if (word - 1 - module->base - description.begin_rva < description.bytes &&
@@ -262,7 +261,7 @@ static bool leave_by_frame_pointer(struct walker *walker)
     uint64_t owner = sound ? callee_of(walker, address) : 0;
     enum gap gap = find_gap(walker, owner, &slot);
     if (gap == GAP_LIKELY && walker->may_guess &&
-        slot - stack_pointer(walker) < MOST_LEAF_STACK_BYTES) {
+        slot - stack_pointer(walker) < MAX_LEAF_STACK_BYTES) {
         walker->has_guessed = true;
         return add_return_at(walker, slot);
     }

@@ -4,7 +4,7 @@
 #include "base/bytes.h"
 #include "base/text.h"
 
-enum { LONGEST_CALL = 7, CALL_DIRECT = 0xe8, CALL_INDIRECT = 0xff, MOST_SLIP_BYTES = 32 };
+enum { LONGEST_CALL = 7, CALL_DIRECT = 0xe8, CALL_INDIRECT = 0xff, MAX_SLIP_BYTES = 32 };
 
 bool stack_read(const struct stack_copy *stack, uint64_t address, uint32_t bytes, uint64_t *value)
 {
@@ -67,7 +67,7 @@ uint32_t stack_slip(const struct stack_copy *stack, uint64_t slot, uint32_t word
                     const struct module *module, uint32_t entry_rva)
 {
     uint64_t word = 0;
-    for (uint32_t slip = 0; slip <= MOST_SLIP_BYTES; slip += word_bytes)
+    for (uint32_t slip = 0; slip <= MAX_SLIP_BYTES; slip += word_bytes)
         if (stack_read(stack, slot + slip, word_bytes, &word) &&
             direct_callee(module, word) == entry_rva)
             return slip;

@@ -27,7 +27,7 @@ struct walked_frame {
 
 /* The innermost frame first. There is always one. */
 struct walk {
-    struct walked_frame frames[RECORD_MOST_FRAMES];
+    struct walked_frame frames[RECORD_MAX_FRAMES];
     size_t count;
     bool complete; /* it ends at the thread's root, and has no gap */
 };

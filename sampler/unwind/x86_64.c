@@ -19,11 +19,11 @@ enum {
 
 enum {
     FLAG_CHAINED = 4,
-    MOST_CHAINED = 32,
-    MOST_EPILOGUE_BYTES = 48,
+    MAX_CHAINED = 32,
+    MAX_EPILOGUE_BYTES = 48,
     /* Hand-written code such as ___chkstk_ms pushes a few words and has no unwind data. */
-    MOST_GUESSED_WORDS = 8,
-    MOST_GUESSED_CODE_BYTES = 4096
+    MAX_GUESSED_WORDS = 8,
+    MAX_GUESSED_CODE_BYTES = 4096
 };
 
 struct unwind_info {
@@ -103,11 +103,11 @@ static bool leaves_function(const struct pe_image *image, const uint8_t *code, u
 static bool finish_epilogue(const struct pe_image *image, uint32_t rva, struct registers *registers,
                             const struct stack_copy *stack)
 {
-    uint8_t code[MOST_EPILOGUE_BYTES + 8] = {0};
-    for (uint32_t i = 0; i < MOST_EPILOGUE_BYTES && pe_at(image, rva + i, 1); i++)
+    uint8_t code[MAX_EPILOGUE_BYTES + 8] = {0};
+    for (uint32_t i = 0; i < MAX_EPILOGUE_BYTES && pe_at(image, rva + i, 1); i++)
         code[i] = *pe_at(image, rva + i, 1);
     struct registers after = *registers;
-    for (uint32_t at = 0; at < MOST_EPILOGUE_BYTES;) {
+    for (uint32_t at = 0; at < MAX_EPILOGUE_BYTES;) {
         uint32_t extended = code[at] == 0x41;
         if ((code[at + extended] & 0xf8) != 0x58) {
             if (!leaves_function(image, code + at, rva + at))
@@ -202,7 +202,7 @@ bool unwind_x86_64(const struct pe_image *image, uint64_t base, struct registers
         return pop(registers, stack, &registers->pc);
     if (done_bytes >= info.prologue_bytes || function.unwind_rva & 1)
         done_bytes = UINT32_MAX;
-    for (uint32_t links = 0; links < MOST_CHAINED; links++, done_bytes = UINT32_MAX) {
+    for (uint32_t links = 0; links < MAX_CHAINED; links++, done_bytes = UINT32_MAX) {
         if (!undo_prologue(&info, done_bytes, registers, stack, interrupted))
             return false;
         if (!info.chained)
@@ -218,7 +218,7 @@ bool unwind_x86_64(const struct pe_image *image, uint64_t base, struct registers
 static int32_t leave_leaf(const struct module_map *modules, struct registers *registers,
                           const struct stack_copy *stack, uint32_t *cygwin_returns)
 {
-    for (int32_t words = 0; words <= MOST_GUESSED_WORDS && pop(registers, stack, &registers->pc);
+    for (int32_t words = 0; words <= MAX_GUESSED_WORDS && pop(registers, stack, &registers->pc);
          words++)
         if ((!words && unwind_cygwin_return(modules, stack, cygwin_returns, &registers->pc)) ||
             is_return_address(modules, registers->pc))
@@ -235,7 +235,7 @@ static bool is_called_from(const struct walked_frame *frame, uint64_t return_add
         return true;
     uint32_t callee = direct_callee(module, return_address);
     struct pe_function function;
-    return callee && frame->address - module->base - callee < MOST_GUESSED_CODE_BYTES &&
+    return callee && frame->address - module->base - callee < MAX_GUESSED_CODE_BYTES &&
            !pe_function_at(&module->image, callee, &function);
 }
 

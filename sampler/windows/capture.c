@@ -9,9 +9,9 @@
 #include <string.h>
 
 enum {
-    MOST_STACK_BYTES = STACK_COPIER_MAX_MIB << 20,
+    MAX_STACK_BYTES = STACK_COPIER_MAX_MIB << 20,
     TOP_OF_STACK_BYTES = 64, /* enough to see through a system-call stub when stacks are off */
-    TRUCE_TIMEOUT_NS = 50000000,
+    GATE_TIMEOUT_NS = 50000000,
     QUERY_STATE = 40,
     STATE_RUNNING = 2,
     STATE_WAITING = 5
@@ -80,7 +80,7 @@ static void copy_stack(struct system *system, const struct windows_thread *threa
     }
     capture->stack =
         stack_copier_take(&system->copier, thread->tib, (uintptr_t)registers->general[REGISTER_SP],
-                          system->stacks ? MOST_STACK_BYTES : TOP_OF_STACK_BYTES);
+                          system->stacks ? MAX_STACK_BYTES : TOP_OF_STACK_BYTES);
 }
 
 /* Stores the walk from its root inwards, less the profiler's own frames. */
@@ -158,15 +158,15 @@ static void describe(struct system *system, struct tallies *tallies, const struc
     }
     fault_guard_run(find_activity, &description);
     store_walk(system, tallies, capture->in_profiler, sample);
-    system->large_stacks += capture->stack.size == MOST_STACK_BYTES && !system->walk.complete &&
-                            system->walk.count < RECORD_MOST_FRAMES && !sample->paused;
+    system->large_stacks += capture->stack.size == MAX_STACK_BYTES && !system->walk.complete &&
+                            system->walk.count < RECORD_MAX_FRAMES && !sample->paused;
 }
 
 /* The captures are too large for a frame that has no stack probe, and one thread uses them. */
-static struct capture captures[SYSTEM_MOST_SAMPLES];
+static struct capture captures[SYSTEM_MAX_SAMPLES];
 
 /* Stops the threads from `first` up to `end`, copies what is needed, and lets them go. */
-static void capture_together(struct system *system, struct thread_notes *const *threads,
+static void capture_together(struct system *system, struct thread_info *const *threads,
                              struct sample *samples, size_t first, size_t end)
 {
     for (size_t i = first; i < end; i++)
@@ -180,14 +180,14 @@ static void capture_together(struct system *system, struct thread_notes *const *
     }
     /* A suspension is only a request until the registers have been read. */
     for (size_t i = first; i < end; i++) {
-        const struct thread_notes *notes = threads[i];
-        if (!captures[i].stopped || !read_registers(notes->handle, &captures[i].registers))
+        const struct thread_info *info = threads[i];
+        if (!captures[i].stopped || !read_registers(info->handle, &captures[i].registers))
             continue;
-        copy_stack(system, (const struct windows_thread *)notes, &captures[i]);
+        copy_stack(system, (const struct windows_thread *)info, &captures[i]);
         samples[i].taken = true;
-        samples[i].paused = __atomic_load_n(&notes->switches, __ATOMIC_RELAXED) & 1;
-        samples[i].phase = __atomic_load_n(&notes->phase, __ATOMIC_ACQUIRE);
-        captures[i].in_profiler = __atomic_load_n(&notes->in_profiler, __ATOMIC_RELAXED) != 0;
+        samples[i].paused = __atomic_load_n(&info->pause_epoch, __ATOMIC_RELAXED) & 1;
+        samples[i].phase = __atomic_load_n(&info->phase, __ATOMIC_ACQUIRE);
+        captures[i].in_profiler = __atomic_load_n(&info->in_profiler, __ATOMIC_RELAXED) != 0;
     }
     for (size_t i = first; i < end; i++)
         if (captures[i].stopped)
@@ -195,9 +195,9 @@ static void capture_together(struct system *system, struct thread_notes *const *
 }
 
 void system_take_samples(struct system *system, struct tallies *tallies,
-                         struct thread_notes *const *threads, struct sample *samples, size_t count)
+                         struct thread_info *const *threads, struct sample *samples, size_t count)
 {
-    if (!truce_begin_capture(system->truce, TRUCE_TIMEOUT_NS))
+    if (!suspend_gate_enter(system->gate, GATE_TIMEOUT_NS))
         return;
     /* Under Wine a thread that is ending, or making another, cannot be stopped while it waits for
        the host's C library, whose lock a stopped thread may hold. So they stop one at a time, the
@@ -208,25 +208,25 @@ void system_take_samples(struct system *system, struct tallies *tallies,
     for (size_t i = 0; i < count; i++)
         if (samples[i].taken)
             describe(system, tallies, &captures[i], &samples[i]);
-    truce_end_capture(system->truce);
+    suspend_gate_leave(system->gate);
     stack_copier_end_batch(&system->copier);
 }
 
 bool windows_thread_is_outside(struct system *system, const struct windows_thread *thread)
 {
-    HANDLE handle = thread->notes.handle;
+    HANDLE handle = thread->info.handle;
     struct registers registers;
     bool outside = false;
-    if (!truce_begin_capture(system->truce, TRUCE_TIMEOUT_NS))
+    if (!suspend_gate_enter(system->gate, GATE_TIMEOUT_NS))
         return false;
     if (NT_SUCCESS(nt.suspend_thread(handle, NULL))) {
         outside =
             read_registers(handle, &registers) &&
-            !__atomic_load_n(&thread->notes.in_profiler, __ATOMIC_RELAXED) &&
+            !__atomic_load_n(&thread->info.in_profiler, __ATOMIC_RELAXED) &&
             !module_is_profiler_code(system->modules,
                                      module_map_find(system->modules, registers.pc), registers.pc);
         nt.resume_thread(handle, NULL);
     }
-    truce_end_capture(system->truce);
+    suspend_gate_leave(system->gate);
     return outside || WaitForSingleObject(handle, 0) == WAIT_OBJECT_0;
 }

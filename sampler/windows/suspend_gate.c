@@ -3,7 +3,7 @@
 
 #include "win/nt.h"
 
-enum { PROGRAM_PATIENCE_NS = 2000000000, TURN_NS = 5000000 };
+enum { PROGRAM_TIMEOUT_NS = 2000000000, TURN_NS = 5000000 };
 
 /* In truce.capturing. */
 enum { IDLE, ASKING, CAPTURING };
@@ -13,74 +13,74 @@ static uint32_t load(const uint32_t *word)
     return __atomic_load_n(word, __ATOMIC_SEQ_CST);
 }
 
-static bool answer_asking(struct truce *truce, uint32_t answer)
+static bool answer_asking(struct suspend_gate *gate, uint32_t answer)
 {
     uint32_t expected = ASKING;
-    return __atomic_compare_exchange_n(&truce->capturing, &expected, answer, false,
-                                       __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+    return __atomic_compare_exchange_n(&gate->capturing, &expected, answer, false, __ATOMIC_SEQ_CST,
+                                       __ATOMIC_SEQ_CST);
 }
 
 /* A sampler that asks and does not take its turn may be the thread that a holder has suspended. */
-static bool await_end_of_capture(struct truce *truce, uint64_t deadline_ns)
+static bool await_end_of_capture(struct suspend_gate *gate, uint64_t deadline_ns)
 {
     uint64_t turn_end_ns = nt_now_ns() + TURN_NS;
-    while (load(&truce->capturing) && !(nt_now_ns() >= turn_end_ns && answer_asking(truce, IDLE)))
+    while (load(&gate->capturing) && !(nt_now_ns() >= turn_end_ns && answer_asking(gate, IDLE)))
         if (!nt_pause_until(deadline_ns))
             return false;
     return true;
 }
 
-void truce_begin(struct truce *truce)
+void suspend_gate_close(struct suspend_gate *gate)
 {
     uint64_t deadline_ns = 0;
     for (bool patient = true;;) {
-        __atomic_add_fetch(&truce->holders, 1, __ATOMIC_SEQ_CST);
-        if (!load(&truce->capturing) || !patient || load(&truce->forever) > 1)
+        __atomic_add_fetch(&gate->holders, 1, __ATOMIC_SEQ_CST);
+        if (!load(&gate->capturing) || !patient || load(&gate->forever) > 1)
             return;
         /* Stepping back lets a waiting sampler in, however busy the program's threads are. */
-        __atomic_sub_fetch(&truce->holders, 1, __ATOMIC_SEQ_CST);
+        __atomic_sub_fetch(&gate->holders, 1, __ATOMIC_SEQ_CST);
         if (!deadline_ns)
-            deadline_ns = nt_now_ns() + PROGRAM_PATIENCE_NS;
-        patient = await_end_of_capture(truce, deadline_ns);
+            deadline_ns = nt_now_ns() + PROGRAM_TIMEOUT_NS;
+        patient = await_end_of_capture(gate, deadline_ns);
     }
 }
 
-void truce_end(struct truce *truce)
+void suspend_gate_open(struct suspend_gate *gate)
 {
-    __atomic_sub_fetch(&truce->holders, 1, __ATOMIC_SEQ_CST);
-    if (load(&truce->stuck) && load(&truce->forever) < 2)
-        await_end_of_capture(truce, nt_now_ns() + PROGRAM_PATIENCE_NS);
+    __atomic_sub_fetch(&gate->holders, 1, __ATOMIC_SEQ_CST);
+    if (load(&gate->stuck) && load(&gate->forever) < 2)
+        await_end_of_capture(gate, nt_now_ns() + PROGRAM_TIMEOUT_NS);
 }
 
-void truce_declare_forever(struct truce *truce)
+void suspend_gate_close_forever(struct suspend_gate *gate)
 {
     /* 1 while declared, 2 once the last capture is over or given up on. */
     uint32_t before = 0;
-    __atomic_compare_exchange_n(&truce->forever, &before, 1, false, __ATOMIC_SEQ_CST,
+    __atomic_compare_exchange_n(&gate->forever, &before, 1, false, __ATOMIC_SEQ_CST,
                                 __ATOMIC_SEQ_CST);
     if (before < 2)
-        await_end_of_capture(truce, nt_now_ns() + PROGRAM_PATIENCE_NS);
-    __atomic_store_n(&truce->forever, 2, __ATOMIC_SEQ_CST);
+        await_end_of_capture(gate, nt_now_ns() + PROGRAM_TIMEOUT_NS);
+    __atomic_store_n(&gate->forever, 2, __ATOMIC_SEQ_CST);
 }
 
-bool truce_begin_capture(struct truce *truce, uint64_t timeout_ns)
+bool suspend_gate_enter(struct suspend_gate *gate, uint64_t timeout_ns)
 {
     uint64_t deadline_ns = nt_now_ns() + timeout_ns;
     uint32_t holders = 0;
     do {
-        __atomic_store_n(&truce->capturing, ASKING, __ATOMIC_SEQ_CST);
-        holders = load(&truce->holders);
-    } while ((holders > truce->stuck && nt_pause_until(deadline_ns)) ||
-             !answer_asking(truce, CAPTURING));
+        __atomic_store_n(&gate->capturing, ASKING, __ATOMIC_SEQ_CST);
+        holders = load(&gate->holders);
+    } while ((holders > gate->stuck && nt_pause_until(deadline_ns)) ||
+             !answer_asking(gate, CAPTURING));
     /* A thread that has suspended itself holds the truce until somebody resumes it. */
-    __atomic_store_n(&truce->stuck, holders, __ATOMIC_SEQ_CST);
-    if (!load(&truce->forever))
+    __atomic_store_n(&gate->stuck, holders, __ATOMIC_SEQ_CST);
+    if (!load(&gate->forever))
         return true;
-    truce_end_capture(truce);
+    suspend_gate_leave(gate);
     return false;
 }
 
-void truce_end_capture(struct truce *truce)
+void suspend_gate_leave(struct suspend_gate *gate)
 {
-    __atomic_store_n(&truce->capturing, IDLE, __ATOMIC_SEQ_CST);
+    __atomic_store_n(&gate->capturing, IDLE, __ATOMIC_SEQ_CST);
 }

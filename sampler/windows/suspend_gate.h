@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 /* All zeros is a truce that nobody holds. */
-struct truce {
+struct suspend_gate {
     uint32_t holders;
     uint32_t capturing;
     uint32_t stuck; /* holders that the sampler has given up waiting for */
@@ -17,16 +17,17 @@ struct truce {
 
 /* The program's side; any number of threads at once. Between the two, the sampler has no thread
    suspended and is reading no module. */
-void truce_begin(struct truce *truce);
-void truce_end(struct truce *truce); /* waits out a capture that began once the sampler gave up */
+void suspend_gate_close(struct suspend_gate *gate);
+void suspend_gate_open(
+    struct suspend_gate *gate); /* waits out a capture that began once the sampler gave up */
 
-/* As truce_begin, for good. A process that ends takes the sampler with it, and a thread that it had
-   suspended just then, the ending one included, would never be resumed. */
-void truce_declare_forever(struct truce *truce);
+/* As suspend_gate_close, for good. A process that ends takes the sampler with it, and a thread that
+   it had suspended just then, the ending one included, would never be resumed. */
+void suspend_gate_close_forever(struct suspend_gate *gate);
 
 /* The sampler's side. It goes ahead in spite of holders after `timeout_ns`. Returns false, with
    nothing to end, once the truce is forever. */
-bool truce_begin_capture(struct truce *truce, uint64_t timeout_ns);
-void truce_end_capture(struct truce *truce);
+bool suspend_gate_enter(struct suspend_gate *gate, uint64_t timeout_ns);
+void suspend_gate_leave(struct suspend_gate *gate);
 
 #endif

@@ -11,7 +11,7 @@
 
 /* Notes, with what only Windows has. */
 struct windows_thread {
-    struct thread_notes notes;
+    struct thread_info info;
     char name[RECORD_NAME_BYTES];              /* that it gave itself or had at its end, or empty */
     const struct open_calls *open_calls;       /* or NULL */
     const struct private_stack *private_stack; /* or NULL */
@@ -22,7 +22,7 @@ struct windows_thread {
 /* Zero it, and set the fields down to `release`. */
 struct system {
     struct module_map *modules;
-    struct truce *truce;
+    struct suspend_gate *gate;
     HANDLE sampler_thread;
     bool stacks;
     void (*release)(struct windows_thread *thread, bool ended);

@@ -9,7 +9,7 @@
 
 #define NO_MORE_ENTRIES 0x8000001aU
 
-enum { QUERY_BASIC = 0, QUERY_NAME = 38, MOST_NAME_UNITS = 1024, LEAST_ADDRESS = 65536 };
+enum { QUERY_BASIC = 0, QUERY_NAME = 38, MAX_NAME_UNITS = 1024, MIN_ADDRESS = 65536 };
 enum { LINUX_NAME_BYTES = 15 };
 
 uint64_t system_now_ns(struct system *system)
@@ -35,7 +35,7 @@ static struct cpu_reading read_clock(HANDLE thread, uint64_t *created_filetime)
     return (struct cpu_reading){nt_filetime(user) * 100, nt_filetime(kernel) * 100, cycles};
 }
 
-struct cpu_reading system_read_clock(struct system *system, const struct thread_notes *thread)
+struct cpu_reading system_read_clock(struct system *system, const struct thread_info *thread)
 {
     (void)system;
     return read_clock(thread->handle, NULL);
@@ -59,7 +59,7 @@ struct cpu_reading system_sampler_clock(struct system *system)
                                 own.cycles + earlier.cycles};
 }
 
-uint64_t system_thread_age_ns(struct system *system, const struct thread_notes *thread)
+uint64_t system_thread_age_ns(struct system *system, const struct thread_info *thread)
 {
     (void)system;
     uint64_t created_filetime = 0;
@@ -69,7 +69,7 @@ uint64_t system_thread_age_ns(struct system *system, const struct thread_notes *
     return created_filetime ? excess_u64(nt_filetime(now), created_filetime) * 100 : UINT64_MAX;
 }
 
-bool system_has_ended(struct system *system, const struct thread_notes *thread, uint32_t *exit_code)
+bool system_has_ended(struct system *system, const struct thread_info *thread, uint32_t *exit_code)
 {
     (void)system;
     DWORD code = 0;
@@ -85,7 +85,7 @@ static void read_description(HANDLE thread, char *name)
 {
     struct {
         UNICODE_STRING string;
-        WCHAR units[MOST_NAME_UNITS];
+        WCHAR units[MAX_NAME_UNITS];
     } answer;
     if (!NT_SUCCESS(nt.query_thread(thread, QUERY_NAME, &answer, sizeof answer, NULL)) ||
         !answer.string.Length)
@@ -97,7 +97,7 @@ static void read_description(HANDLE thread, char *name)
     text_free(&text);
 }
 
-void system_read_name(struct system *system, const struct thread_notes *thread, char *name)
+void system_read_name(struct system *system, const struct thread_info *thread, char *name)
 {
     (void)system;
     const char *given = ((const struct windows_thread *)thread)->name;
@@ -117,7 +117,7 @@ static bool hides_clock(const char *description)
     return false;
 }
 
-bool system_hides_clock(struct system *system, const struct thread_notes *thread)
+bool system_hides_clock(struct system *system, const struct thread_info *thread)
 {
     (void)system;
     char description[RECORD_NAME_BYTES] = "";
@@ -130,19 +130,19 @@ static void save_name(struct windows_thread *thread)
 {
     char description[RECORD_NAME_BYTES] = "";
     if (nt_is_wine)
-        read_description(thread->notes.handle, description);
+        read_description(thread->info.handle, description);
     thread->hid_clock = hides_clock(description);
     if (!thread->name[0])
         text_copy_field(thread->name, sizeof thread->name, description);
 }
 
-void system_save_name(struct system *system, struct thread_notes *thread)
+void system_save_name(struct system *system, struct thread_info *thread)
 {
     (void)system;
     save_name((struct windows_thread *)thread);
 }
 
-void system_release(struct system *system, struct thread_notes *thread)
+void system_release(struct system *system, struct thread_info *thread)
 {
     bool ended = thread->found || WaitForSingleObject(thread->handle, 0) == WAIT_OBJECT_0;
     handle_close(thread->handle);
@@ -159,7 +159,7 @@ static const NT_TIB *find_tib(HANDLE thread)
     } answer;
     /* For a 32-bit thread that has none yet, Wine gives a small offset from 0. */
     return NT_SUCCESS(nt.query_thread(thread, QUERY_BASIC, &answer, sizeof answer, NULL)) &&
-                   (uintptr_t)answer.tib >= LEAST_ADDRESS
+                   (uintptr_t)answer.tib >= MIN_ADDRESS
                ? answer.tib
                : NULL;
 }
@@ -178,44 +178,44 @@ bool windows_thread_open(struct windows_thread *thread, uint32_t system_id, uint
 {
     const DWORD access =
         THREAD_SUSPEND_RESUME | THREAD_GET_CONTEXT | THREAD_QUERY_INFORMATION | SYNCHRONIZE;
-    struct thread_notes *notes = &thread->notes;
-    notes->system_id = system_id;
-    notes->found = system_id != nt_thread_id();
-    if (notes->found) {
-        notes->handle = keep_thread(OpenThread(access, FALSE, system_id), system_id);
-        thread->tib = notes->handle ? find_tib(notes->handle) : NULL;
+    struct thread_info *info = &thread->info;
+    info->system_id = system_id;
+    info->found = system_id != nt_thread_id();
+    if (info->found) {
+        info->handle = keep_thread(OpenThread(access, FALSE, system_id), system_id);
+        thread->tib = info->handle ? find_tib(info->handle) : NULL;
         /* The id may have passed to another process since it was listed. And Wine lists a thread
            before its maker has started it: reading its registers would wait for that maker. */
-        if (notes->handle && (GetProcessIdOfThread(notes->handle) != GetCurrentProcessId() ||
-                              (nt_is_wine && !thread->tib))) {
-            handle_close(notes->handle);
-            notes->handle = NULL;
+        if (info->handle && (GetProcessIdOfThread(info->handle) != GetCurrentProcessId() ||
+                             (nt_is_wine && !thread->tib))) {
+            handle_close(info->handle);
+            info->handle = NULL;
         }
     } else {
         HANDLE own = NULL;
         if (DuplicateHandle(NT_THIS_PROCESS, NT_THIS_THREAD, NT_THIS_PROCESS, &own, access, FALSE,
                             0))
-            notes->handle = keep_thread(own, system_id);
+            info->handle = keep_thread(own, system_id);
         thread->tib = (const void *)nt_teb();
     }
-    if (notes->handle && start_filetime) {
+    if (info->handle && start_filetime) {
         uint64_t created_filetime = 0;
-        struct cpu_reading reading = read_clock(notes->handle, &created_filetime);
+        struct cpu_reading reading = read_clock(info->handle, &created_filetime);
         if (created_filetime <= start_filetime)
-            notes->unprofiled = reading;
+            info->unprofiled = reading;
     }
-    return notes->handle != NULL;
+    return info->handle != NULL;
 }
 
 void windows_thread_leave(struct windows_thread *thread)
 {
-    if (thread->notes.leaving)
+    if (thread->info.leaving)
         return;
     save_name(thread);
     /* For NT_THIS_THREAD, Wine gives the process's clock if it cannot read the thread's. */
-    thread->notes.last_reading = read_clock(thread->notes.handle, NULL);
-    thread->notes.left_ns = nt_now_ns();
-    __atomic_store_n(&thread->notes.leaving, 1, __ATOMIC_RELEASE);
+    thread->info.last_reading = read_clock(thread->info.handle, NULL);
+    thread->info.left_ns = nt_now_ns();
+    __atomic_store_n(&thread->info.leaving, 1, __ATOMIC_RELEASE);
 }
 
 /* Lists the threads that have not ended, and that the process may open. */

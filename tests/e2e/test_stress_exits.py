@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.stress import FULL, PATIENCE_SECONDS, clear_profile, dice, tell
+from harness.stress import FULL, TIMEOUT_SECONDS, clear_profile, dice, tell
 from harness.process import run
 from harness.target import Link
 
@@ -28,7 +28,7 @@ def test_quick_exit_keeps_its_status_and_leaves_a_profile(work, way):
         arguments = [route, rolls.choice([0, rolls.randrange(3000), rolls.randrange(15000)]),
                      rolls.randrange(3)]
         expected = {"env": {"TICKPROF_RATE": "1000"}, "status": STATUSES[route] or crash_status,
-                    "timeout": PATIENCE_SECONDS}
+                    "timeout": TIMEOUT_SECONDS}
         clear_profile(work.folder)
         if way == "run":
             run([work.target.command, "run", exe, *arguments], work.folder, **expected)

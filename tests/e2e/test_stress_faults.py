@@ -7,7 +7,7 @@ import pytest
 from harness.dlls import APP, build_dll
 from harness.process import ON_WINDOWS
 from harness.profile import parse_report
-from harness.stress import FULL, PATIENCE_SECONDS, clear_profile, dice, tell
+from harness.stress import FULL, TIMEOUT_SECONDS, clear_profile, dice, tell
 from harness.target import Link
 
 CALLS = {"leaf": 3000, "worker": 2, "plugin_leaf": 20, "MulDiv": 20}
@@ -38,7 +38,7 @@ class Scene:
         for path, content in self.earlier.items():
             path.write_bytes(content)
         env = {**APP, "TICKPROF_RATE": "1000", **({"FAULT": fault} if fault else {})}
-        return self.work.run(self.exe, ending, env=env, status=status, timeout=PATIENCE_SECONDS)
+        return self.work.run(self.exe, ending, env=env, status=status, timeout=TIMEOUT_SECONDS)
 
     def counts(self):
         lines = (self.work.folder / "calls").read_text().splitlines()

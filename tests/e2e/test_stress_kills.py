@@ -4,11 +4,11 @@ import re
 from collections import Counter
 
 from harness.dlls import APP, build_dll
-from harness.stress import FULL, PATIENCE_SECONDS, clear_profile, dice, tell
+from harness.stress import FULL, TIMEOUT_SECONDS, clear_profile, dice, tell
 from harness.target import Link
 
 MADE, STARTING, RUNNING, ENDING = range(4)
-MOST_MICROSECONDS = {MADE: 30_000, STARTING: 20_000, RUNNING: 60_000, ENDING: 4_000}
+MAX_MICROSECONDS = {MADE: 30_000, STARTING: 20_000, RUNNING: 60_000, ENDING: 4_000}
 STAGES = [MADE, STARTING, STARTING, RUNNING, RUNNING, RUNNING, RUNNING, ENDING, ENDING, RUNNING]
 KILLS = 100 if FULL else 8
 
@@ -25,10 +25,10 @@ def test_kill_at_any_moment_leaves_what_was_done(work):
     outcomes = Counter()
     for turn in range(KILLS):
         stage = STAGES[turn % len(STAGES)]
-        moment = stage, rolls.randrange(MOST_MICROSECONDS[stage])
+        moment = stage, rolls.randrange(MAX_MICROSECONDS[stage])
         clear_profile(work.folder)
         result = work.run(killer, exe.name, *moment, env={**APP, "TICKPROF_RATE": "1000"},
-                          timeout=PATIENCE_SECONDS)
+                          timeout=TIMEOUT_SECONDS)
         reached, done, begun = map(int, result.out.split())
         assert not result.messages, moment
         if not is_readable(work):
@@ -49,20 +49,20 @@ def test_kill_at_any_moment_leaves_what_was_done(work):
 
 def test_threads_killed_on_their_way_in_cost_later_threads_nothing(work):
     result = work.run(work.build("stress_killed_threads.c"), "while_marked",
-                      timeout=PATIENCE_SECONDS)
+                      timeout=TIMEOUT_SECONDS)
     assert not result.messages
     assert work.report().calls("survivor") == 600
 
 
 def test_sampling_outlives_threads_killed_inside_the_api(work):
     result = work.run(work.build("stress_killed_threads.c"), "at_the_desk",
-                      timeout=PATIENCE_SECONDS)
+                      timeout=TIMEOUT_SECONDS)
     assert not result.messages
     assert work.report().seconds("afterwards") > 0.05
 
 
 def test_a_thread_suspended_and_killed_inside_the_api_stops_only_the_sampling(work):
     result = work.run(work.build("stress_killed_threads.c"), "suspended_at_the_desk", status=7,
-                      timeout=PATIENCE_SECONDS)
+                      timeout=TIMEOUT_SECONDS)
     assert len(result.messages) == 1 and "no longer sampled" in result.messages[0]
     assert work.report().calls("afterwards") == 1

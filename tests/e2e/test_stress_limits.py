@@ -18,12 +18,12 @@ def numbered_dlls(work, source, count):
 
 
 def test_full_recording_counts_the_calls_that_it_drops(work):
-    most_mib = 256 if work.target.arch == "i686" else 1024
-    if not FULL and most_mib > 256:
+    max_mib = 256 if work.target.arch == "i686" else 1024
+    if not FULL and max_mib > 256:
         pytest.skip("scripts/stress writes the gigabyte")
     recording = work.folder / "gmon.out.tick"
     [message] = work.run(work.build("stress_limits.c"), "full_recording", timeout=600).messages
-    assert most_mib - 5 < recording.stat().st_size / 2**20 <= most_mib
+    assert max_mib - 5 < recording.stat().st_size / 2**20 <= max_mib
     report = work.report()
     lost = report.json["lost_calls"]
     assert lost >= 10_000 - (report.calls("leaf") or 0) > 0

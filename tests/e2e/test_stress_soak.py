@@ -1,11 +1,11 @@
 """A long run with threads and DLLs that come and go."""
 
 from harness.dlls import APP, build_dll
-from harness.stress import PATIENCE_SECONDS, SEED, SOAK_SECONDS, tell
+from harness.stress import TIMEOUT_SECONDS, SEED, SOAK_SECONDS, tell
 from harness.target import Link
 
 # The runtime keeps each distinct stack, and a state for as many threads as it has known at once.
-MOST_GROWTH_BYTES = 4 << 20
+MAX_GROWTH_BYTES = 4 << 20
 
 
 def test_churn_leaves_exact_counts_and_leaks_nothing(work):
@@ -13,7 +13,7 @@ def test_churn_leaves_exact_counts_and_leaks_nothing(work):
     for name in "a.dll", "b.dll":
         build_dll(work, "stress_plugin_dll.c", name, Link.PG)
     result = work.run(exe, SOAK_SECONDS, SEED, env={**APP, "TICKPROF_RATE": "1000"},
-                      timeout=SOAK_SECONDS + PATIENCE_SECONDS)
+                      timeout=SOAK_SECONDS + TIMEOUT_SECONDS)
     handles, memory, last_handles, last_memory, threads, calls, dumps = map(int, result.out.split())
     recording_bytes = (work.folder / "gmon.out.tick").stat().st_size
     tell(work, f"{SOAK_SECONDS} s, {threads} threads, {calls} calls, {dumps} dumps; handles "
@@ -27,4 +27,4 @@ def test_churn_leaves_exact_counts_and_leaks_nothing(work):
                         for name in ("a.dll", "b.dll"))
     assert 0 < work.report("dump.tick").calls("visitor") <= threads
     assert 0 < last_handles <= handles
-    assert last_memory - memory <= MOST_GROWTH_BYTES
+    assert last_memory - memory <= MAX_GROWTH_BYTES

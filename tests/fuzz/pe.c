@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { MOST_ENTRIES = 256 };
+enum { MAX_ENTRIES = 256 };
 
 static struct pe_image image;
 
@@ -28,7 +28,7 @@ static bool visit_import(void *context, const struct pe_import *import)
     if (image.layout == PE_LOADED)
         touch(image.bytes + import->slot_rva, image.pointer_bytes);
     choice_is_passed_on(&image, import);
-    return ++*count < MOST_ENTRIES;
+    return ++*count < MAX_ENTRIES;
 }
 
 static void read_links(void)
@@ -37,10 +37,10 @@ static void read_links(void)
     struct pe_export entry;
     pe_exports_open(&image, &exports);
     touch_string(exports.dll_name);
-    for (uint32_t i = 0; i < min_u64(exports.function_count, MOST_ENTRIES); i++)
+    for (uint32_t i = 0; i < min_u64(exports.function_count, MAX_ENTRIES); i++)
         if (pe_export_by_index(&exports, i, &entry))
             touch_string(entry.forwarder);
-    for (uint32_t i = 0; i < min_u64(exports.name_count, MOST_ENTRIES); i++) {
+    for (uint32_t i = 0; i < min_u64(exports.name_count, MAX_ENTRIES); i++) {
         if (!pe_export_by_position(&exports, i, &entry))
             continue;
         choice_is_function(&image, entry.rva, entry.name);
@@ -80,13 +80,13 @@ static void place_static_functions(void)
     enum { STRIDE_BYTES = 7 };
     struct gmon_profile profile = {.rate_hz = 100};
     uint64_t entry = image.image_base + image.entry_rva;
-    for (uint64_t i = 0; i < MOST_ENTRIES; i++) {
+    for (uint64_t i = 0; i < MAX_ENTRIES; i++) {
         uint64_t address = image.image_base + 0x400 + i * STRIDE_BYTES;
         gmon_add_time(&profile, i % 2 ? address : entry + i, 1);
         gmon_add_arc(&profile, entry + i, address, 1);
     }
     gmon_place_static_functions(&profile, &image);
-    EXPECT(profile.times.count == MOST_ENTRIES && profile.arcs.count <= MOST_ENTRIES);
+    EXPECT(profile.times.count == MAX_ENTRIES && profile.arcs.count <= MAX_ENTRIES);
 }
 
 static struct host_file find_pdb(const uint8_t *bytes, size_t size)

@@ -44,7 +44,7 @@ static void report(void)
     struct view view = {0};
     load(&profile);
     view.layout.terminal_columns = (size_t)choose(3) * 30;
-    view.layout.most_rows = choose(3);
+    view.layout.max_rows = choose(3);
     view.layout.csv = choose(3) == 0;
     for (size_t i = 0; i < COUNT_OF(groupings) + 2; i++) {
         view.grouping = groupings[i % COUNT_OF(groupings)];

@@ -12,7 +12,7 @@
 #include <setjmp.h>
 #include <string.h>
 
-enum { MOST_HELD_BYTES = 64 << 20, MOST_PROGRAM_BYTES = 1 << 16 };
+enum { MAX_HELD_BYTES = 64 << 20, MAX_PROGRAM_BYTES = 1 << 16 };
 
 struct block {
     struct block *next, **link;
@@ -27,9 +27,9 @@ static jmp_buf failure;
 void *memory_alloc(size_t bytes)
 {
     /* No input here is large enough to justify this much at once. */
-    EXPECT(bytes <= (size_t)4 * MOST_HELD_BYTES);
+    EXPECT(bytes <= (size_t)4 * MAX_HELD_BYTES);
     struct block *block =
-        held_bytes + bytes <= MOST_HELD_BYTES ? calloc(1, sizeof *block + bytes) : NULL;
+        held_bytes + bytes <= MAX_HELD_BYTES ? calloc(1, sizeof *block + bytes) : NULL;
     if (!block)
         return NULL;
     held_bytes += bytes;
@@ -115,9 +115,9 @@ FILE *host_open(const char *path, const char *mode)
     return strcmp(path, FUZZ_PROGRAM) == 0 ? fopen(FUZZ_PROGRAM, "rb") : NULL;
 }
 
-int host_map_within(struct host_file *file, const char *path, uint64_t most_bytes)
+int host_map_within(struct host_file *file, const char *path, uint64_t max_bytes)
 {
-    static uint8_t program[MOST_PROGRAM_BYTES];
+    static uint8_t program[MAX_PROGRAM_BYTES];
     static size_t program_bytes;
     *file = (struct host_file){0};
     if (is_the_input(path)) {
@@ -131,7 +131,7 @@ int host_map_within(struct host_file *file, const char *path, uint64_t most_byte
         EXPECT(program_bytes);
         *file = (struct host_file){program, program_bytes};
     }
-    return !file->bytes ? ENOENT : file->size > most_bytes ? EFBIG : 0;
+    return !file->bytes ? ENOENT : file->size > max_bytes ? EFBIG : 0;
 }
 
 void host_unmap(struct host_file *file)

@@ -5,13 +5,13 @@
 
 #include <string.h>
 
-enum { BASE = 0x400000, STACK = 0x20000, MOST_NOTES = 4, MOST_NAME_BYTES = 16 };
+enum { BASE = 0x400000, STACK = 0x20000, MAX_NOTES = 4, MAX_NAME_BYTES = 16 };
 
 /* The start of an input, as seeds.py writes it. The stack's bytes follow, then the image. */
 struct scene {
     uint32_t pc;
     uint32_t general[REGISTER_COUNT];
-    struct open_call notes[MOST_NOTES];
+    struct open_call notes[MAX_NOTES];
     uint8_t note_count, name;
     uint16_t stack_bytes;
 };
@@ -25,7 +25,7 @@ static void walk_from(const struct scene *scene, const struct stack_copy *stack,
     struct open_calls open = {0};
     for (size_t i = 0; i < REGISTER_COUNT; i++)
         registers.general[i] = scene->general[i];
-    for (size_t i = 0; i < min_u64(scene->note_count & 7, MOST_NOTES); i++)
+    for (size_t i = 0; i < min_u64(scene->note_count & 7, MAX_NOTES); i++)
         open_calls_note(&open, scene->notes[i]);
     /* The program could have written over its notes. */
     if (scene->note_count & 0x80)
@@ -34,7 +34,7 @@ static void walk_from(const struct scene *scene, const struct stack_copy *stack,
         walk_i686(&walk, &modules, registers, stack, &open);
     else
         walk_x86_64(&walk, &modules, registers, stack);
-    EXPECT(walk.count >= 1 && walk.count <= RECORD_MOST_FRAMES);
+    EXPECT(walk.count >= 1 && walk.count <= RECORD_MAX_FRAMES);
     /* A frame outside its module would make the whole recording unreadable. */
     for (size_t i = 0; i < walk.count; i++) {
         const struct walked_frame *frame = &walk.frames[i];
@@ -45,7 +45,7 @@ static void walk_from(const struct scene *scene, const struct stack_copy *stack,
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    static const char names[][MOST_NAME_BYTES] = {"ntdll.dll", "cygwin1.dll", "app.exe"};
+    static const char names[][MAX_NAME_BYTES] = {"ntdll.dll", "cygwin1.dll", "app.exe"};
     struct scene scene;
     if (size < sizeof scene)
         return 0;
@@ -57,10 +57,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         return 0;
     /* A block of its own, so that a read past either end is seen. */
     uint8_t *stack = malloc(scene.stack_bytes + !scene.stack_bytes);
-    module.record = calloc(1, sizeof *module.record + MOST_NAME_BYTES);
+    module.record = calloc(1, sizeof *module.record + MAX_NAME_BYTES);
     EXPECT(stack && module.record);
     memcpy(stack, bytes + sizeof scene, scene.stack_bytes);
-    memcpy(module.record->path, names[scene.name % COUNT_OF(names)], MOST_NAME_BYTES);
+    memcpy(module.record->path, names[scene.name % COUNT_OF(names)], MAX_NAME_BYTES);
     modules.loaded[0] = &module;
     modules.slot_count = 1;
     walk_from(&scene, &(struct stack_copy){stack, scene.stack_bytes, STACK}, module.image.machine);

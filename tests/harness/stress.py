@@ -9,7 +9,7 @@ from harness.workspace import Workspace
 FULL = os.environ.get("STRESS_FULL") == "1"
 SEED = int(os.environ.get("STRESS_SEED", "1"))
 SOAK_SECONDS = int(os.environ.get("STRESS_SOAK_SECONDS", "2"))
-PATIENCE_SECONDS = 60.0
+TIMEOUT_SECONDS = 60.0
 
 
 def dice(work: Workspace, *topics: object) -> random.Random:

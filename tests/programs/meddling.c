@@ -6,7 +6,7 @@
 
 #include <tlhelp32.h>
 
-enum { MOST_THREADS = 64, FREEZES = 3000 };
+enum { MAX_THREADS = 64, FREEZES = 3000 };
 
 void _mcleanup(void);
 
@@ -21,11 +21,11 @@ KEEP void work(void)
 /* As a library that patches code does. */
 KEEP void freeze_others(void)
 {
-    HANDLE others[MOST_THREADS];
+    HANDLE others[MAX_THREADS];
     int count = 0;
     HANDLE snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0);
     THREADENTRY32 entry = {.dwSize = sizeof entry};
-    for (BOOL more = Thread32First(snapshot, &entry); more && count < MOST_THREADS;
+    for (BOOL more = Thread32First(snapshot, &entry); more && count < MAX_THREADS;
          more = Thread32Next(snapshot, &entry))
         if (entry.th32OwnerProcessID == GetCurrentProcessId() &&
             entry.th32ThreadID != GetCurrentThreadId())

@@ -5,13 +5,13 @@
 typedef LONG WINAPI thread_function(HANDLE, ULONG *);
 
 static thread_function *real_suspend, *real_resume;
-static volatile int stopped, most_stopped;
+static volatile int stopped, max_stopped;
 
 static LONG WINAPI on_suspend(HANDLE thread, ULONG *earlier)
 {
     LONG status = real_suspend(thread, earlier);
-    if (status >= 0 && ++stopped > most_stopped)
-        most_stopped = stopped;
+    if (status >= 0 && ++stopped > max_stopped)
+        max_stopped = stopped;
     return status;
 }
 
@@ -36,6 +36,6 @@ int main(void)
     HANDLE thread = start_thread(work, NULL);
     work(NULL);
     join(thread);
-    printf("%d\n", most_stopped);
+    printf("%d\n", max_stopped);
     return 0;
 }

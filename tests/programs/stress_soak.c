@@ -4,7 +4,7 @@
 #include "scenario.h"
 #include "stress_plugin.h"
 
-enum { MOST_THREADS = 8, DUMP_SPACING_MS = 500, HANDLES_PROBED = 4096, SETTLING_MS = 200 };
+enum { MAX_THREADS = 8, DUMP_SPACING_MS = 500, HANDLES_PROBED = 4096, SETTLING_MS = 200 };
 
 static LONG64 volatile leaf_calls;
 
@@ -53,8 +53,8 @@ int main(int argc, char **argv)
     for (ULONGLONG quarters = 1; quarters <= 3; quarters += 2) {
         for (ULONGLONG end_ms = GetTickCount64() + quarters * quarter_ms;
              GetTickCount64() < end_ms;) {
-            HANDLE visitors[MOST_THREADS];
-            uint32_t count = 1 + roll(&state) % MOST_THREADS;
+            HANDLE visitors[MAX_THREADS];
+            uint32_t count = 1 + roll(&state) % MAX_THREADS;
             for (uint32_t i = 0; i < count; i++)
                 visitors[i] = start_thread(visitor, (void *)(uintptr_t)roll(&state));
             if (GetTickCount64() >= dump_ms) {

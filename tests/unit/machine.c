@@ -9,9 +9,9 @@ enum { CORES = 2 };
 struct machine_thread *machine_spawn(struct machine *machine, const struct step *script,
                                      uint64_t delay_ns)
 {
-    REQUIRE(machine->thread_count < MOST_THREADS);
+    REQUIRE(machine->thread_count < MAX_THREADS);
     struct machine_thread *thread = &machine->threads[machine->thread_count++];
-    *thread = (struct machine_thread){.notes = {.system_id = 4 * machine->thread_count},
+    *thread = (struct machine_thread){.info = {.system_id = 4 * machine->thread_count},
                                       .next = script,
                                       .wake_ns = machine->now_ns + delay_ns};
     return thread;
@@ -37,7 +37,7 @@ static void begin_step(struct machine *machine, struct machine_thread *thread)
         break;
     case PAUSE:
     case RESUME:
-        thread->notes.switches += (thread->notes.switches & 1) != (step->action == PAUSE);
+        thread->info.pause_epoch += (thread->info.pause_epoch & 1) != (step->action == PAUSE);
         break;
     case REPEAT:
         if (++thread->laps != step->ns)
@@ -91,7 +91,7 @@ static void work(struct machine *machine, struct machine_thread *thread, uint64_
     thread->work_ns -= ns;
     charge(&thread->exact, action, ns);
     charge(&machine->exact, action, ns);
-    if (!(thread->notes.switches & 1))
+    if (!(thread->info.pause_epoch & 1))
         machine->true_ns[thread->step->place] += ns;
     if (machine->now_ns % TICK_NS == 0) {
         charge(&thread->ticked, action, TICK_NS);

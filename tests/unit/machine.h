@@ -10,7 +10,7 @@
 #define SECOND (1000 * MS)
 #define TICK_NS (15625 * US)
 
-enum { MOST_THREADS = 1100, MOST_PLACES = 16, CYCLES_PER_NS = 3 };
+enum { MAX_THREADS = 1100, MAX_PLACES = 16, CYCLES_PER_NS = 3 };
 
 enum action {
     END,
@@ -34,7 +34,7 @@ struct step {
 enum clock_fault { SOUND, READS_ZERO, READS_PROCESS };
 
 struct machine_thread {
-    struct thread_notes notes;
+    struct thread_info info;
     const struct step *step; /* NULL until it starts */
     const struct step *next;
     uint64_t work_ns; /* left in this step */
@@ -57,12 +57,12 @@ struct machine {
     void (*on_start)(struct machine_thread *thread);
     void (*on_end)(struct machine_thread *thread);
 
-    struct machine_thread threads[MOST_THREADS];
+    struct machine_thread threads[MAX_THREADS];
     uint32_t thread_count;
     uint64_t turns;
     struct cpu_reading exact; /* of all threads */
     struct cpu_reading ticked;
-    uint64_t true_ns[MOST_PLACES]; /* CPU time while not paused */
+    uint64_t true_ns[MAX_PLACES]; /* CPU time while not paused */
 };
 
 /* The script must last as long as the machine. */

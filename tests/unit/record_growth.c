@@ -29,22 +29,22 @@ static void write_arc(void)
 }
 
 /* Returns the size in blocks of a file that has no room left. */
-static uint32_t fill_to(uint32_t least_blocks)
+static uint32_t fill_to(uint32_t min_blocks)
 {
-    while (writer.header->block_count < least_blocks ||
+    while (writer.header->block_count < min_blocks ||
            sizeof *writer.header + (size_t)arcs_written * CHUNK_BYTES <
                (size_t)writer.header->block_count * RECORD_BLOCK_BYTES)
         write_arc();
     return writer.header->block_count;
 }
 
-static uint32_t open_full(uint32_t least_blocks)
+static uint32_t open_full(uint32_t min_blocks)
 {
     memset(file, 0, sizeof file);
     meanwhile = NULL;
     arcs_written = 0;
     REQUIRE(record_writer_open(&writer, (struct record_storage){extend, file}, 100));
-    return fill_to(least_blocks);
+    return fill_to(min_blocks);
 }
 
 static void read_back(struct recording *recording)

@@ -48,7 +48,7 @@ TEST(a_module_holds_just_its_own_addresses)
 TEST(a_module_that_is_reloaded_keeps_one_record)
 {
     begin();
-    for (uint64_t i = 1; i <= (uint64_t)2 * MOST_LOADED_MODULES; i++) {
+    for (uint64_t i = 1; i <= (uint64_t)2 * MAX_LOADED_MODULES; i++) {
         struct module *module = load("a.dll", 0, 1, 10 * i);
         REQUIRE(module->id == 1 && find(0) == module && module->record->unload_ns == 0);
         module_map_unload(&map, module, 10 * i + 5);
@@ -81,17 +81,17 @@ TEST(a_module_past_the_most_that_are_loaded_is_counted_as_lost)
 {
     begin();
     struct module *module = NULL;
-    for (uint32_t i = 0; i < MOST_LOADED_MODULES; i++)
+    for (uint32_t i = 0; i < MAX_LOADED_MODULES; i++)
         module = load("a.dll", 0, i, 1);
     check_next_is_lost();
     module_map_unload(&map, module, 2);
-    CHECK_EQUAL(load("last.dll", 0, 0, 3)->id, MOST_LOADED_MODULES + 1);
+    CHECK_EQUAL(load("last.dll", 0, 0, 3)->id, MAX_LOADED_MODULES + 1);
 }
 
 TEST(a_module_past_the_last_id_is_counted_as_lost)
 {
     begin();
-    map.last_id = RECORD_MOST_MODULES - 1;
-    CHECK_EQUAL(load("a.dll", 0, 1, 1)->id, RECORD_MOST_MODULES);
+    map.last_id = RECORD_MAX_MODULES - 1;
+    CHECK_EQUAL(load("a.dll", 0, 1, 1)->id, RECORD_MAX_MODULES);
     check_next_is_lost();
 }

@@ -7,13 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SEEDS = 25, MOST_STEPS = 6000, ARC_STREAMS = 4, IMAGE_BYTES = 0x10000, LONGEST = 70000 };
+enum { SEEDS = 25, MAX_STEPS = 6000, ARC_STREAMS = 4, IMAGE_BYTES = 0x10000, LONGEST = 70000 };
 
 /* The model: each type's records, in the order of their writing. */
 static struct written {
     uint8_t *bytes;
     size_t size;
-} model[RECORD_PHASE + 1][MOST_STEPS];
+} model[RECORD_PHASE + 1][MAX_STEPS];
 static uint32_t counts[RECORD_PHASE + 1];
 
 static struct record_writer *writer;
@@ -148,7 +148,7 @@ TEST(any_series_of_records_reads_back_at_any_moment)
         tallies = (struct record_stream){RECORD_TALLY, sizeof(struct record_tally), NULL};
         for (size_t i = 0; i < ARC_STREAMS; i++)
             arcs[i] = (struct record_stream){RECORD_ARC, sizeof(struct record_arc), NULL};
-        for (uint32_t steps = dice_roll(&dice, MOST_STEPS); steps; steps--) {
+        for (uint32_t steps = dice_roll(&dice, MAX_STEPS); steps; steps--) {
             put_any(1 + dice_roll(&dice, RECORD_PHASE));
             if (!dice_roll(&dice, 1500))
                 check_each_way();

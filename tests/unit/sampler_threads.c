@@ -50,7 +50,7 @@ SIMULATE(a_thread_that_lasts_among_short_ones_has_all_its_time_to_itself)
     uint64_t own_ns = 0;
     for (size_t i = 0; i < recording->tallies.count; i++) {
         const struct record_tally *tally = recording_tally(recording, i);
-        if (recording_thread(recording, tally->thread)->system_id == own->notes.system_id)
+        if (recording_thread(recording, tally->thread)->system_id == own->info.system_id)
             own_ns += tally->cpu_ns;
     }
     CHECK_NEAR((double)own_ns / MS, billed_ms(B), 0);
@@ -59,20 +59,21 @@ SIMULATE(a_thread_that_lasts_among_short_ones_has_all_its_time_to_itself)
 
 TEST(a_short_thread_that_queued_for_a_core_takes_no_time_of_later_ones)
 {
-    for (uint32_t on_trial = 0; on_trial < 2; on_trial++) {
-        struct ledger *ledger =
-            &simulation_begin((struct options){.platform = WINE})->sampler.ledger;
-        struct account queued = {.on_trial = on_trial};
+    for (uint32_t is_provisional = 0; is_provisional < 2; is_provisional++) {
+        struct accounting *accounting =
+            &simulation_begin((struct options){.platform = WINE})->sampler.accounting;
+        struct account queued = {.is_provisional = is_provisional};
         struct sample sample = {
             .taken = true,
-            .frame = tallies_frame(&ledger->tallies, (struct record_frame){.address = A})};
+            .frame = tallies_frame(&accounting->tallies, (struct record_frame){.address = A})};
         for (uint32_t i = 0; i < 3; i++)
-            ledger_add_sample(ledger, &queued, &sample, 100 * MS, 100 * MS);
-        ledger_add_reading(ledger, &queued, (struct cpu_reading){.user_ns = 10 * MS}, 0, true);
-        ledger_end_thread(ledger, &queued, 0);
+            accounting_add_sample(accounting, &queued, &sample, 100 * MS, 100 * MS);
+        accounting_add_reading(accounting, &queued, (struct cpu_reading){.user_ns = 10 * MS}, 0,
+                               true);
+        accounting_end_thread(accounting, &queued, 0);
         for (uint32_t i = 0; i < 200; i++)
-            ledger_end_thread(ledger, &(struct account){0}, 0);
-        ledger_settle_short_threads(ledger, 400 * MS, true);
+            accounting_end_thread(accounting, &(struct account){0}, 0);
+        accounting_settle_short_threads(accounting, 400 * MS, true);
         simulation_end();
         CHECK_NEAR(billed_ms(A), 10 + 2 * 10 + 15, 0.01);
     }
@@ -88,7 +89,7 @@ SIMULATE(ended_threads_keep_their_time_and_are_released)
     simulation_run(11 * SECOND);
     CHECK_EQUAL(system->sampler.threads.count, 0);
     CHECK_EQUAL(last->releases, 1);
-    CHECK_EQUAL(system->sampler.last_exit_code, last->notes.system_id);
+    CHECK_EQUAL(system->sampler.last_exit_code, last->info.system_id);
     CHECK_TIME(A, 3);
     simulation_end();
     const struct recording *recording = scratch_read();
@@ -130,7 +131,7 @@ static double wall_ms(uint32_t place)
     return total_ms;
 }
 
-SIMULATE(resting_threads_keep_their_wall_time_and_are_seen_to_end)
+SIMULATE(parked_threads_keep_their_wall_time_and_are_seen_to_end)
 {
     static const struct step napper[] = {{WAIT, A, 3 * SECOND, 0}, {END, 0, 0, 0}};
     struct system *system = simulation_begin(options);
@@ -152,7 +153,7 @@ SIMULATE(overhead_takes_only_its_own_time)
     const struct machine_thread *thread = simulation_spawn(waker, 0);
     simulation_run(990 * MS);
     machine_run(&system->machine, system->machine.now_ns + 40 * MS); /* with no sample */
-    sampler_bill_overhead(&system->sampler, thread->notes.system_id, MS);
+    sampler_bill_overhead(&system->sampler, thread->info.system_id, MS);
     simulation_run(SECOND);
     simulation_end();
     const struct recording *recording = scratch_read();
@@ -223,7 +224,7 @@ SIMULATE(pausing_all_threads_leaves_out_just_that_stretch)
 {
     struct system *system = simulation_begin(options);
     simulation_spawn(steady_b, 0);
-    for (uint32_t i = 0; i < 5; i++, system->sampler.switches++)
+    for (uint32_t i = 0; i < 5; i++, system->sampler.pause_epoch++)
         simulation_run(2 * SECOND);
     simulation_end();
     CHECK_NEAR(billed_ms(B), 6000, 150);

@@ -7,16 +7,16 @@
 #include <string.h>
 
 #define WINE_STEP_NS (10 * MS)
-#define MOST_SLEEP_NS (50 * MS)
+#define MAX_SLEEP_NS (50 * MS)
 
 enum { SEEDS = 4 };
 
 static struct system world;
-static const struct thread_notes samplers_notes;
+static const struct thread_info samplers_info;
 
-static struct machine_thread *thread_of(const struct thread_notes *notes)
+static struct machine_thread *thread_of(const struct thread_info *info)
 {
-    struct machine_thread *thread = notes->handle;
+    struct machine_thread *thread = info->handle;
     REQUIRE(thread->releases == 0);
     return thread;
 }
@@ -69,9 +69,9 @@ struct cpu_reading system_sampler_clock(struct system *system)
                  (struct cpu_reading){0});
 }
 
-struct cpu_reading system_read_clock(struct system *system, const struct thread_notes *thread)
+struct cpu_reading system_read_clock(struct system *system, const struct thread_info *thread)
 {
-    if (thread == &samplers_notes)
+    if (thread == &samplers_info)
         return system_sampler_clock(system);
     enter_kernel(system);
     const struct machine_thread *own = thread_of(thread);
@@ -80,13 +80,13 @@ struct cpu_reading system_read_clock(struct system *system, const struct thread_
     return clock_of(own);
 }
 
-bool system_hides_clock(struct system *system, const struct thread_notes *thread)
+bool system_hides_clock(struct system *system, const struct thread_info *thread)
 {
     enter_kernel(system);
     return thread_of(thread)->fault == READS_ZERO;
 }
 
-uint64_t system_thread_age_ns(struct system *system, const struct thread_notes *thread)
+uint64_t system_thread_age_ns(struct system *system, const struct thread_info *thread)
 {
     enter_kernel(system);
     return system->machine.now_ns - thread_of(thread)->born_ns;
@@ -105,9 +105,9 @@ static enum activity activity_seen(const struct machine_thread *thread)
 }
 
 void system_take_samples(struct system *system, struct tallies *tallies,
-                         struct thread_notes *const *threads, struct sample *samples, size_t count)
+                         struct thread_info *const *threads, struct sample *samples, size_t count)
 {
-    REQUIRE(count <= SYSTEM_MOST_SAMPLES);
+    REQUIRE(count <= SYSTEM_MAX_SAMPLES);
     for (size_t i = 0; i < count; i++) {
         const struct machine_thread *thread = thread_of(threads[i]);
         if (thread->ended)
@@ -115,7 +115,7 @@ void system_take_samples(struct system *system, struct tallies *tallies,
         struct record_frame frame = {.address = thread->step->place};
         samples[i] =
             (struct sample){.taken = true,
-                            .paused = thread->notes.switches & 1,
+                            .paused = thread->info.pause_epoch & 1,
                             .is_unblocked = thread->fault != SOUND && thread->step->action == WORK,
                             .activity = activity_seen(thread),
                             .frame = tallies_frame(tallies, frame)};
@@ -124,27 +124,27 @@ void system_take_samples(struct system *system, struct tallies *tallies,
         enter_kernel(system);
 }
 
-bool system_has_ended(struct system *system, const struct thread_notes *thread, uint32_t *exit_code)
+bool system_has_ended(struct system *system, const struct thread_info *thread, uint32_t *exit_code)
 {
     enter_kernel(system);
     *exit_code = thread->system_id;
     return thread_of(thread)->ended;
 }
 
-void system_read_name(struct system *system, const struct thread_notes *thread, char *name)
+void system_read_name(struct system *system, const struct thread_info *thread, char *name)
 {
     enter_kernel(system);
     if (!thread_of(thread)->ended)
         memcpy(name, "worker", sizeof "worker");
 }
 
-void system_save_name(struct system *system, struct thread_notes *thread)
+void system_save_name(struct system *system, struct thread_info *thread)
 {
     (void)thread;
     enter_kernel(system);
 }
 
-void system_release(struct system *system, struct thread_notes *thread)
+void system_release(struct system *system, struct thread_info *thread)
 {
     system->calls++;
     thread_of(thread)->releases++;
@@ -152,16 +152,16 @@ void system_release(struct system *system, struct thread_notes *thread)
 
 static void on_start(struct machine_thread *thread)
 {
-    thread->notes.handle = thread;
+    thread->info.handle = thread;
     thread->born_ns = world.machine.now_ns;
-    sampler_introduce(&world.sampler, &thread->notes);
+    sampler_register(&world.sampler, &thread->info);
 }
 
 static void on_end(struct machine_thread *thread)
 {
-    thread->notes.last_reading = clock_of(thread);
-    thread->notes.left_ns = world.machine.now_ns;
-    thread->notes.leaving = 1;
+    thread->info.last_reading = clock_of(thread);
+    thread->info.left_ns = world.machine.now_ns;
+    thread->info.leaving = 1;
 }
 
 struct system *simulation_begin(struct options options)
@@ -176,7 +176,7 @@ struct system *simulation_begin(struct options options)
     world.machine.on_end = on_end;
     sampler_open(&world.sampler, &world, writer);
     if (options.calibrated)
-        sampler_calibrate(&world.sampler, &samplers_notes);
+        sampler_calibrate(&world.sampler, &samplers_info);
     world.sample_ns = world.machine.now_ns + SECOND / writer->header->rate_hz / 2;
     return &world;
 }
@@ -191,10 +191,10 @@ void simulation_run(uint64_t duration_ns)
 {
     struct machine *machine = &world.machine;
     uint64_t end_ns = machine->now_ns + duration_ns;
-    uint64_t least_ns = SECOND / world.sampler.header->rate_hz / 4;
+    uint64_t min_ns = SECOND / world.sampler.header->rate_hz / 4;
     for (;;) {
-        uint64_t rest_ns = max_u64(excess_u64(world.sample_ns, machine->now_ns), least_ns);
-        uint64_t wake_ns = machine->now_ns + min_u64(rest_ns, MOST_SLEEP_NS) +
+        uint64_t rest_ns = max_u64(excess_u64(world.sample_ns, machine->now_ns), min_ns);
+        uint64_t wake_ns = machine->now_ns + min_u64(rest_ns, MAX_SLEEP_NS) +
                            dice_roll(&machine->dice, world.options.late_ns + 1);
         if (world.options.wakes_on_tick)
             wake_ns = (wake_ns + TICK_NS - 1) / TICK_NS * TICK_NS;
@@ -243,7 +243,7 @@ double billed_ms(uint32_t place)
 double true_ms(uint32_t place)
 {
     uint64_t cpu_ns = 0;
-    for (uint32_t i = 0; i < MOST_PLACES; i++)
+    for (uint32_t i = 0; i < MAX_PLACES; i++)
         if (place == EVERYWHERE || place == i)
             cpu_ns += world.machine.true_ns[i];
     return (double)cpu_ns / MS;

@@ -40,7 +40,7 @@ void simulation_run(uint64_t duration_ns);
 void simulation_end(void);
 
 /* CPU time at a place, as recorded so far and in truth. */
-enum { NOT_SAMPLED = 0, EVERYWHERE = MOST_PLACES };
+enum { NOT_SAMPLED = 0, EVERYWHERE = MAX_PLACES };
 double billed_ms(uint32_t place);
 double true_ms(uint32_t place);
 

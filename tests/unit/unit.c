@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MESSAGE_BYTES = 512, MOST_FAILURES_SHOWN = 10 };
+enum { MESSAGE_BYTES = 512, MAX_FAILURES_SHOWN = 10 };
 
 struct test {
     const char *suite;
@@ -81,7 +81,7 @@ static bool run(const struct test *test)
     bool passed = added && CU_run_test(suite, added) == CUE_SUCCESS && !CU_get_failure_list();
     printf("%s - %s: %s\n", passed ? "ok" : "not ok", test->suite, test->name);
     CU_pFailureRecord failure = CU_get_failure_list();
-    for (uint32_t i = 0; failure && i < MOST_FAILURES_SHOWN; failure = failure->pNext, i++)
+    for (uint32_t i = 0; failure && i < MAX_FAILURES_SHOWN; failure = failure->pNext, i++)
         printf("# %s:%u: %s\n", failure->strFileName, failure->uiLineNumber, failure->strCondition);
     fflush(stdout); /* the next test may crash */
     return passed;
