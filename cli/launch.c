@@ -82,6 +82,14 @@ const char *launch_need_wine(void)
     return wine;
 }
 
+static bool is_empty_file(const char *path)
+{
+    struct host_file file;
+    bool is_empty = !host_map(&file, path) && !file.size;
+    host_unmap(&file);
+    return is_empty;
+}
+
 void launch_finish(struct launch *launch)
 {
     const char *wine = launch_need_wine();
@@ -115,9 +123,14 @@ void launch_finish(struct launch *launch)
         job->each_second(job->context, 0);
     if (!error)
         host_isolate(summary_print, journal);
+    bool has_profile = !is_empty_file(journal);
     host_remove(journal);
     if (error)
         fail("cannot run %s: %s%s", job->arguments[0], strerror(error),
              *wine ? "; set WINE to a working wine" : "");
+    /* An attached process gives the cause on its own standard error, which may be out of sight. */
+    if (launch->command == &attach_command && !has_profile && !job->status && !job->signal)
+        fail("there is no profile, as the process could not write its files; give -o a folder that "
+             "it may write to, and check its limit on the size of files");
     host_end_like(job);
 }

@@ -68,7 +68,7 @@ def test_attach(work, kib):
     exe = work.build("many_stacks.c", link=Link.PLAIN, flags=FLAGS)
     with limited(work, kib, *WINE, exe, "serve") as target:
         said = work.tickprof("attach", target.read_line(), "--seconds", "1", "--rate", "1000",
-                             status=None).err
+                             status=0 if kib else 2).err
         check_one_warning(target.finish(7, "\n"))
     assert ("only in gmon.out" if kib else "no profile") in said
 
