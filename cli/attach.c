@@ -1,7 +1,7 @@
 /* cli/attach.c: tickprof attach. */
-#include "cli/launch.h"
-#include "report/message.h"
-#include "report/store.h"
+#include "cli/launcher.h"
+#include "support/arena.h"
+#include "support/message.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,9 +2,9 @@
 #include "cli/command.h"
 
 #include "base/text.h"
-#include "report/message.h"
-#include "report/module_file.h"
-#include "report/store.h"
+#include "support/arena.h"
+#include "support/message.h"
+#include "symbols/module_file.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* cli/diff.c: tickprof diff. */
 #include "cli/command.h"
-#include "report/comparison.h"
-#include "report/message.h"
-#include "report/module_file.h"
+#include "report/model/comparison.h"
+#include "support/message.h"
+#include "symbols/module_file.h"
 
 #include <stdlib.h>
 #include <string.h>

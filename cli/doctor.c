@@ -1,12 +1,12 @@
 /* cli/doctor.c: tickprof doctor, which profiles tickprof-doctor.exe and compares with the truth. */
 #include "base/bytes.h"
-#include "cli/launch.h"
+#include "cli/launcher.h"
 #include "doctor/findings.h"
 #include "pe/pe.h"
-#include "report/grid.h"
-#include "report/message.h"
-#include "report/profile.h"
-#include "report/store.h"
+#include "report/model/profile.h"
+#include "report/views/text_table.h"
+#include "support/arena.h"
+#include "support/message.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,11 +1,11 @@
 /* cli/gprof.c: tickprof gprof. */
 #include "base/bytes.h"
 #include "cli/command.h"
-#include "report/checks.h"
-#include "report/formats.h"
-#include "report/message.h"
-#include "report/output.h"
-#include "report/store.h"
+#include "host/output_files.h"
+#include "report/model/checks.h"
+#include "report/views/views.h"
+#include "support/arena.h"
+#include "support/message.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,11 +1,11 @@
 /* cli/implib.c: tickprof implib. */
 #include "dllhook/implib/implib.h"
 #include "cli/command.h"
+#include "host/host.h"
+#include "host/output_files.h"
 #include "pe/pe.h"
-#include "report/host.h"
-#include "report/message.h"
-#include "report/output.h"
-#include "report/store.h"
+#include "support/arena.h"
+#include "support/message.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* cli/main.c: picks the command to run. */
 #include "base/bytes.h"
 #include "cli/command.h"
-#include "report/host.h"
-#include "report/message.h"
+#include "host/host.h"
+#include "support/message.h"
 
 #include <stdio.h>
 #include <string.h>

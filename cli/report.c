@@ -1,8 +1,8 @@
 /* cli/report.c: tickprof report. */
 #include "cli/command.h"
-#include "report/formats.h"
-#include "report/message.h"
-#include "report/relatives.h"
+#include "report/model/callers.h"
+#include "report/views/views.h"
+#include "support/message.h"
 
 struct request {
     const char *by, *callers, *top;

@@ -1,8 +1,8 @@
 /* cli/run.c: tickprof run. */
-#include "cli/launch.h"
+#include "cli/launcher.h"
 #include "pe/pe.h"
-#include "report/message.h"
-#include "report/store.h"
+#include "support/arena.h"
+#include "support/message.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 /* cli/summary.c: completes the profiles that a journal lists, and sums them up. */
 #include "cli/summary.h"
 
-#include "report/escape.h"
-#include "report/formats.h"
-#include "report/message.h"
-#include "report/store.h"
+#include "report/views/views.h"
+#include "support/arena.h"
+#include "support/escape.h"
+#include "support/message.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "dllhook/implib/archive.h"
 
 #include "base/bytes.h"
-#include "dllhook/implib/parts.h"
+#include "dllhook/implib/imports.h"
 
 #include <stdio.h>
 #include <string.h>

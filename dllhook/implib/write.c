@@ -2,8 +2,8 @@
 #include "base/bytes.h"
 #include "base/table.h"
 #include "dllhook/implib/archive.h"
+#include "dllhook/implib/imports.h"
 #include "dllhook/implib/object.h"
-#include "dllhook/implib/parts.h"
 
 #include <inttypes.h>
 #include <string.h>

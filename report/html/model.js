@@ -1,7 +1,7 @@
 // report/html/model.js: sums the profile for one choice of clock, thread and phase.
 
 /**
- * What report/html_export.c writes. Numbers are positions in these lists, and 0 is "none".
+ * What report/html/page.c writes. Numbers are positions in these lists, and 0 is "none".
  * @typedef {object} Profile
  * @property {string} program
  * @property {string} heading

@@ -2,7 +2,7 @@
 #ifndef TESTS_FUZZ_FUZZ_H
 #define TESTS_FUZZ_FUZZ_H
 
-#include "report/host.h"
+#include "host/host.h"
 
 #include <stdlib.h>
 

@@ -2,9 +2,9 @@
 #include "base/bytes.h"
 #include "dllhook/choice.h"
 #include "gmon/static_functions.h"
-#include "report/code_map.h"
-#include "report/names.h"
-#include "report/pdb.h"
+#include "symbols/code_map.h"
+#include "symbols/demangle.h"
+#include "symbols/pdb.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

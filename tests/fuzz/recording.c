@@ -1,9 +1,9 @@
 /* tests/fuzz/recording.c: a recording, through the reader and on to each output of the command. */
 #include "base/bytes.h"
-#include "report/comparison.h"
-#include "report/filter.h"
-#include "report/formats.h"
-#include "report/relatives.h"
+#include "report/model/callers.h"
+#include "report/model/comparison.h"
+#include "report/model/selection.h"
+#include "report/views/views.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

@@ -2,10 +2,10 @@
    one process, and keep it from the machine's files. */
 #include "base/memory.h"
 #include "base/text.h"
-#include "report/message.h"
-#include "report/output.h"
-#include "report/pdb.h"
-#include "report/store.h"
+#include "host/output_files.h"
+#include "support/arena.h"
+#include "support/message.h"
+#include "symbols/pdb.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <errno.h>

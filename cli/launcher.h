@@ -1,0 +1,44 @@
+/* cli/launcher.h: what run and attach share: settings, the Windows launcher, and the summary. */
+#ifndef CLI_LAUNCHER_H
+#define CLI_LAUNCHER_H
+
+#include "base/settings.h"
+#include "cli/command.h"
+#include "host/host.h"
+
+#define LAUNCH_SETTINGS_HELP                                                                \
+    "  --rate N          samples a second, 1 to 10000; 100 by default\n"                    \
+    "  --threads WHICH   all (the default), or registered: those that call moncontrol(1)\n" \
+    "  --stacks on|off   record call stacks; on by default\n"                               \
+    "  --calls WHOSE     count the DLL calls of: app, all, none, or a list such as\n"       \
+    "                    app.exe,zlib1.dll; by default app for run, none for attach\n"      \
+    "  -o, --output DIR  the folder for the profile, made if missing\n\n"                   \
+    "A flag overrides its variable: TICKPROF_RATE, _THREADS, _STACKS, _CALLS or _OUT.\n"
+
+struct launch {
+    const struct command *command;
+    const char *settings[SETTING_COUNT]; /* those given as flags */
+    uint16_t machine;                    /* the program's, or 0 if not known */
+    struct vector words;                 /* for the launcher, after the settings */
+    struct host_job job;
+};
+
+/* Parses the settings' flags and the command's `own` option. Fails on a bad setting, whether it
+   is a flag or a variable. */
+struct operands launch_parse(struct launch *launch, char **words, struct option_spec own);
+
+/* Fails on a bad value of the setting's flag, or of its variable if `flag_value` is NULL. */
+void launch_check_setting(enum setting setting, const char *flag_value);
+
+/* As host_wine, but fails where that is missing. */
+const char *launch_need_wine(void);
+
+/* Makes an empty temporary file for the caller to remove, or fails. */
+const char *launch_make_journal(void);
+
+void launch_add(struct launch *launch, const char *word);
+
+/* Runs the launcher, completes and sums up the profiles, and ends as the launcher did. */
+_Noreturn void launch_finish(struct launch *launch);
+
+#endif

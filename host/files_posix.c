@@ -1,0 +1,281 @@
+/* host/files_posix.c: the host on Linux and other POSIX systems. */
+#define _XOPEN_SOURCE 700 /* NOLINT: the standard way to ask for wcwidth */
+#include "host/host.h"
+
+#include "base/text.h"
+#include "support/arena.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <locale.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <wchar.h>
+
+#ifdef __CYGWIN__
+#include <sys/cygwin.h>
+#endif
+
+extern char **environ;
+
+static void outlive_signal(int number)
+{
+    (void)number;
+}
+
+char **host_start(char **words)
+{
+    /* So that a write past a file size limit fails. Unlike SIG_IGN, a handler is not handed down to
+       the programs that we start. */
+    struct sigaction action = {.sa_handler = outlive_signal, .sa_flags = SA_RESTART};
+    struct sigaction inherited;
+    if (!sigaction(SIGXFSZ, NULL, &inherited) && inherited.sa_handler != SIG_IGN)
+        sigaction(SIGXFSZ, &action, NULL);
+    return words;
+}
+
+bool host_is_windows(void)
+{
+    return false;
+}
+
+const char *host_variable(const char *name)
+{
+    return getenv(name);
+}
+
+FILE *host_open(const char *path, const char *mode)
+{
+    return fopen(path, mode);
+}
+
+bool host_reader_has_gone(void)
+{
+    return errno == EPIPE;
+}
+
+static int check_ordinary(const struct stat *status)
+{
+    if (S_ISREG(status->st_mode))
+        return 0;
+    return S_ISDIR(status->st_mode) ? EISDIR : ENODEV;
+}
+
+int host_map_within(struct host_file *file, const char *path, uint64_t max_bytes)
+{
+    *file = (struct host_file){0};
+    int descriptor = open(path, O_RDONLY | O_NONBLOCK);
+    if (descriptor < 0)
+        return errno;
+    struct stat status = {0};
+    int error = fstat(descriptor, &status) ? errno : check_ordinary(&status);
+    if (!error && (uint64_t)status.st_size > max_bytes)
+        error = EFBIG;
+    if (!error && status.st_size > 0) {
+        void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+        if (bytes == MAP_FAILED)
+            error = errno;
+        else
+            *file = (struct host_file){bytes, (size_t)status.st_size};
+    }
+    close(descriptor);
+    return error;
+}
+
+void host_unmap(struct host_file *file)
+{
+    union {
+        const void *readable;
+        void *mapped;
+    } bytes = {file->bytes};
+    if (file->size)
+        munmap(bytes.mapped, file->size);
+    *file = (struct host_file){0};
+}
+
+bool host_same_file(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+int host_write_new(const char *stem, const void *bytes, size_t size, const char **path)
+{
+    char *name = store_format("%s.XXXXXX", stem);
+    int descriptor = mkstemp(name);
+    if (descriptor < 0)
+        return errno;
+    mode_t mask = umask(0);
+    umask(mask);
+    fchmod(descriptor, 0666 & ~mask);
+    int error = 0;
+    for (size_t done = 0; !error && done < size;) {
+        ssize_t written = write(descriptor, (const char *)bytes + done, size - done);
+        if (written < 0)
+            error = errno;
+        else
+            done += (size_t)written;
+    }
+    if (close(descriptor) && !error)
+        error = errno;
+    if (error)
+        unlink(name);
+    else
+        *path = name;
+    return error;
+}
+
+int host_check_replaceable(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status))
+        return errno == ENOENT ? 0 : errno;
+    return check_ordinary(&status);
+}
+
+int host_replace(const char *from, const char *to)
+{
+    return rename(from, to) ? errno : 0;
+}
+
+void host_remove(const char *path)
+{
+    unlink(path);
+}
+
+const char *host_temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
+size_t host_terminal_columns(void)
+{
+    struct winsize size = {0};
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) ? 0 : size.ws_col;
+}
+
+size_t host_character_columns(uint32_t code)
+{
+    /* The output is UTF-8 whatever the user's locale is. */
+    static locale_t utf8;
+    if (!utf8)
+        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    locale_t previous = uselocale(utf8);
+    int columns = code <= WCHAR_MAX ? wcwidth((wchar_t)code) : 2;
+    uselocale(previous);
+    return columns < 0 ? 1 : (size_t)columns;
+}
+
+int host_run(const char *const *arguments, int *status)
+{
+    union {
+        const char *const *ours;
+        char *const *posix;
+    } list = {arguments};
+    /* Ctrl-C ends the child alone, so that our caller can still remove its files. */
+    struct sigaction action = {.sa_handler = outlive_signal, .sa_flags = SA_RESTART};
+    struct sigaction previous;
+    sigaction(SIGINT, &action, &previous);
+    pid_t child;
+    int ending = 0;
+    int error = posix_spawnp(&child, arguments[0], NULL, NULL, list.posix, environ);
+    if (!error && waitpid(child, &ending, 0) < 0)
+        error = errno;
+    sigaction(SIGINT, &previous, NULL);
+    if (WIFSIGNALED(ending))
+        *status = WTERMSIG(ending) == SIGPIPE ? 0 : 128 + WTERMSIG(ending);
+    else
+        *status = WEXITSTATUS(ending);
+    return error;
+}
+
+const char *host_find_in(const char *folder, const char *name)
+{
+    const char *path = store_format("%s/%s", folder, name);
+    if (!access(path, F_OK))
+        return path;
+    DIR *entries = opendir(*folder ? folder : "/");
+    if (!entries)
+        return NULL;
+    path = NULL;
+    for (const struct dirent *entry; !path && (entry = readdir(entries));)
+        if (text_same_caseless(entry->d_name, name))
+            path = store_format("%s/%s", folder, entry->d_name);
+    closedir(entries);
+    return path;
+}
+
+#ifdef __CYGWIN__
+/* Through UTF-16, since Cygwin's own strings are in the character set of the locale. */
+const char *host_local_path(const char *windows_path)
+{
+    struct vector units = {0};
+    need_memory(text_to_utf16(&units, windows_path));
+    char *converted = cygwin_create_path(CCP_WIN_W_TO_POSIX | CCP_ABSOLUTE, units.items);
+    const char *path = converted && !access(converted, F_OK) ? store_format("%s", converted) : NULL;
+    free(converted);
+    vector_free(&units);
+    return path;
+}
+
+/* In the locale's character set, from which Cygwin converts a new process's arguments. */
+const char *host_windows_path(const char *path)
+{
+    char *converted = cygwin_create_path(CCP_POSIX_TO_WIN_A | CCP_ABSOLUTE, path);
+    path = converted ? store_format("%s", converted) : path;
+    free(converted);
+    return path;
+}
+#else
+/* Wine takes a Unix path as it is. */
+const char *host_windows_path(const char *path)
+{
+    return host_absolute_path(path);
+}
+
+static const char *follow(const char *path, const char *rest)
+{
+    while (path && *(rest += strspn(rest, "\\/"))) {
+        size_t length = strcspn(rest, "\\/");
+        path = host_find_in(path, store_string(rest, length));
+        rest += length;
+    }
+    return path;
+}
+
+static const char *wine_devices(void)
+{
+    const char *prefix = getenv("WINEPREFIX");
+    const char *home = getenv("HOME");
+    if (prefix && *prefix)
+        return store_format("%s/dosdevices", prefix);
+    return store_format("%s/.wine/dosdevices", home ? home : "");
+}
+
+const char *host_local_path(const char *windows_path)
+{
+    const char *rest = windows_path;
+    if (text_starts_caseless(rest, "\\\\?\\") || text_starts_caseless(rest, "\\??\\"))
+        rest += 4;
+    if (text_starts_caseless(rest, "unix\\"))
+        return follow("", rest + 4);
+    if (!isalpha((unsigned char)rest[0]) || rest[1] != ':')
+        return NULL;
+    int drive = tolower((unsigned char)rest[0]);
+    const char *path = follow(store_format("%s/%c:", wine_devices(), drive), rest + 2);
+    return path || drive != 'z' ? path : follow("", rest + 2);
+}
+#endif

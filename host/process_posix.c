@@ -1,0 +1,241 @@
+/* host/process_posix.c: finds programs on a POSIX host, starts one and watches over it. */
+#include "host/host.h"
+
+#include "base/bytes.h"
+#include "support/arena.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+extern char **environ;
+
+static const char *real_path(const char *path)
+{
+    char *real = realpath(path, NULL);
+    const char *copy = real ? store_string(real, strlen(real)) : NULL;
+    free(real);
+    return copy;
+}
+
+const char *host_own_folder(void)
+{
+    const char *path = real_path("/proc/self/exe");
+    return path ? store_string(path, (size_t)(strrchr(path, '/') - path)) : ".";
+}
+
+const char *host_absolute_path(const char *path)
+{
+    const char *here = path[0] == '/' ? NULL : real_path(".");
+    while (here && strncmp(path, "./", 2) == 0)
+        path += 1 + strspn(path + 1, "/");
+    return here ? store_format("%s/%s", here[1] ? here : "", path) : path;
+}
+
+const char *host_short_path(const char *path)
+{
+    const char *real = real_path(path);
+    const char *here = real_path(".");
+    if (real && here && strncmp(real, here, strlen(here)) == 0 && real[strlen(here)] == '/')
+        return real + strlen(here) + 1;
+    return real ? real : path;
+}
+
+const char *host_search_path(const char *name, bool (*accept)(const char *path))
+{
+    for (const char *rest = getenv("PATH"); rest && *(rest += strspn(rest, ":"));) {
+        size_t length = strcspn(rest, ":");
+        const char *path = store_format("%.*s/%s", (int)length, rest, name);
+        if (accept(path))
+            return path;
+        rest += length;
+    }
+    return NULL;
+}
+
+static bool can_run(const char *path)
+{
+    return !access(path, X_OK) && !host_check_replaceable(path);
+}
+
+const char *host_wine(void)
+{
+    if (!access("/proc/self/winpid", F_OK)) /* Cygwin and MSYS2 */
+        return "";
+    const char *wine = getenv("WINE");
+    if (wine && *wine)
+        return wine;
+    wine = host_search_path("wine", can_run);
+    return wine ? wine : host_search_path("wine64", can_run);
+}
+
+bool host_messages_reach_terminal(void)
+{
+    return isatty(STDERR_FILENO);
+}
+
+static bool has_controlling_terminal(void)
+{
+    int descriptor = open("/dev/tty", O_RDONLY | O_NONBLOCK);
+    if (descriptor >= 0)
+        close(descriptor);
+    return descriptor >= 0;
+}
+
+/* The guard leads a new process group, and kills it when our end of a pipe closes. That is the
+   only notice that a SIGKILL of this process gives. */
+struct guard {
+    pid_t group;
+    int lifeline;
+};
+
+static _Noreturn void stand_guard(int lifeline, const char *scratch_path)
+{
+    char byte;
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (stream != lifeline)
+            close(stream);
+    if (!setpgid(0, 0) && read(lifeline, &byte, 1) == 0) {
+        unlink(scratch_path);
+        kill(0, SIGKILL);
+    }
+    _exit(0);
+}
+
+static int guard_start(struct guard *guard, const char *scratch_path)
+{
+    int ends[2];
+    if (pipe(ends))
+        return errno;
+    pid_t child = fork();
+    int error = child < 0 ? errno : 0;
+    if (!child) {
+        close(ends[1]);
+        stand_guard(ends[0], scratch_path);
+    }
+    close(ends[0]);
+    if (error) {
+        close(ends[1]);
+        return error;
+    }
+    setpgid(child, child);
+    fcntl(ends[1], F_SETFD, FD_CLOEXEC);
+    *guard = (struct guard){child, ends[1]};
+    return 0;
+}
+
+static void guard_dismiss(const struct guard *guard)
+{
+    kill(guard->group, SIGKILL);
+    waitpid(guard->group, NULL, 0);
+    close(guard->lifeline);
+}
+
+static int spawn(pid_t *child, const char *const *arguments, pid_t group, const sigset_t *mask)
+{
+    union {
+        const char *const *ours;
+        char *const *posix;
+    } list = {arguments};
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, mask);
+    posix_spawnattr_setpgroup(&attributes, group);
+    posix_spawnattr_setflags(&attributes,
+                             (short)(POSIX_SPAWN_SETSIGMASK | (group ? POSIX_SPAWN_SETPGROUP : 0)));
+    int error = posix_spawnp(child, arguments[0], NULL, &attributes, list.posix, environ);
+    posix_spawnattr_destroy(&attributes);
+    return error;
+}
+
+static int await(struct host_job *job, pid_t child, pid_t group, const sigset_t *watched)
+{
+    const struct timespec second = {.tv_sec = 1};
+    int ending = 0;
+    uint32_t seconds = 0;
+    for (pid_t ended; (ended = waitpid(child, &ending, WNOHANG)) != child;) {
+        if (ended < 0)
+            return errno;
+        int number = sigtimedwait(watched, NULL, &second);
+        if (number < 0 && errno == EAGAIN && job->each_second)
+            job->each_second(job->context, ++seconds);
+        /* A terminal sends its keys' signals to the whole group by itself. */
+        if (number == SIGTERM || number == SIGHUP ||
+            (group && (number == SIGINT || number == SIGQUIT)))
+            kill(group ? -group : child, number);
+    }
+    job->signal = WIFSIGNALED(ending) ? WTERMSIG(ending) : 0;
+    job->status = job->signal ? 128 + job->signal : WEXITSTATUS(ending);
+    return 0;
+}
+
+int host_supervise(struct host_job *job)
+{
+    static const int numbers[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGPIPE, SIGCHLD};
+    sigset_t watched;
+    sigset_t inherited;
+    sigemptyset(&watched);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        sigaddset(&watched, numbers[i]);
+    signal(SIGCHLD, SIG_DFL); /* were it ignored, the exit status would be thrown away */
+    sigprocmask(SIG_BLOCK, &watched, &inherited);
+
+    struct guard guard = {0};
+    pid_t child = 0;
+    int error = has_controlling_terminal() ? 0 : guard_start(&guard, job->scratch_path);
+    if (!error)
+        error = spawn(&child, job->arguments, guard.group, &inherited);
+    if (!error)
+        error = await(job, child, guard.group, &watched);
+    if (guard.group)
+        guard_dismiss(&guard);
+    return error;
+}
+
+static void unblock_signals(void)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+void host_end_like(const struct host_job *job)
+{
+    if (job->signal) {
+        sigset_t fatal;
+        sigemptyset(&fatal);
+        sigaddset(&fatal, job->signal);
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0}); /* a dump of this process would mislead */
+        signal(job->signal, SIG_DFL);
+        sigprocmask(SIG_UNBLOCK, &fatal, NULL);
+        raise(job->signal);
+    }
+    _exit(job->status);
+}
+
+void host_give_up(int status)
+{
+    exit(status);
+}
+
+bool host_isolate(void (*step)(const void *context), const void *context)
+{
+    fflush(NULL);
+    pid_t child = fork();
+    if (!child) {
+        unblock_signals();
+        step(context);
+        fflush(NULL);
+        _exit(0);
+    }
+    int ending = 0;
+    return child > 0 && waitpid(child, &ending, 0) == child && ending == 0;
+}

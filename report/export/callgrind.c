@@ -1,0 +1,198 @@
+/* report/export/callgrind.c: the callgrind format, for KCachegrind and callgrind_annotate. */
+#include "base/bytes.h"
+#include "report/export/frames.h"
+#include "report/model/selection.h"
+#include "report/views/views.h"
+#include "support/arena.h"
+#include "support/escape.h"
+
+#include <string.h>
+
+/* A line's own cost, or the calls from one frame to another. */
+struct entry {
+    uint32_t frame;
+    bool is_call;
+    uint32_t callee, line;
+    const char *file;
+    uint64_t calls;
+    struct cost cost;
+};
+
+enum name_kind { NAME_OBJECT, NAME_FILE, NAME_FUNCTION };
+
+struct writer {
+    struct text *out;
+    struct frames frames;
+    struct vector entries;
+    struct table lines, calls, names;
+};
+
+static struct entry *entry_at(struct writer *writer, uint32_t *position, struct entry fresh)
+{
+    if (!*position) {
+        *APPEND(&writer->entries, struct entry) = fresh;
+        *position = (uint32_t)writer->entries.count;
+    }
+    return (struct entry *)writer->entries.items + *position - 1;
+}
+
+/* The profile has no lines for call sites, so a call stands where its caller starts. */
+static struct entry *call_of(struct writer *writer, uint32_t caller, uint32_t callee)
+{
+    const struct profile_function *function = frames_function(&writer->frames, caller);
+    return entry_at(writer, pair_value(&writer->calls, caller, callee),
+                    (struct entry){.frame = caller,
+                                   .is_call = true,
+                                   .callee = callee,
+                                   .line = function->line,
+                                   .file = function->file});
+}
+
+static void gather_lines(struct writer *writer, const struct profile *profile)
+{
+    const struct profile_tally *tallies = profile->tallies.items;
+    for (size_t i = 0; i < profile->tallies.count; i++) {
+        uint32_t frame = PROFILE_AT(profile, node, tallies[i].node)->function;
+        struct entry line = {.frame = frame, .line = tallies[i].line, .file = tallies[i].file};
+        if (!line.file)
+            line.file = frames_function(&writer->frames, frame)->file;
+        uint32_t *position =
+            pair_value(&writer->lines, (uint64_t)frame << 32 | line.line, (uintptr_t)line.file);
+        cost_add(&entry_at(writer, position, line)->cost, tallies[i].cost);
+    }
+}
+
+/* Readers take a function's inclusive cost to be that of the calls to it. So every stack starts
+   with a call from the root, and only the outermost call to a function bears its cost. */
+static void gather_calls(struct writer *writer, const struct profile *profile)
+{
+    struct frames *frames = &writer->frames;
+    struct vector merged = frames_merge(profile, false);
+    frames_check_size(frames, &merged, NULL);
+    const struct profile_tally *tallies = merged.items;
+    size_t *counted_for = store_alloc(frames->count * sizeof *counted_for);
+    for (size_t i = 0; i < merged.count; i++) {
+        const uint32_t *stack = frames_walk(frames, &tallies[i], true);
+        for (size_t depth = 0; depth < frames->stack.count; depth++) {
+            uint32_t caller = depth ? stack[depth - 1] : frames->root;
+            if (counted_for[stack[depth]] != i + 1)
+                cost_add(&call_of(writer, caller, stack[depth])->cost, tallies[i].cost);
+            counted_for[stack[depth]] = i + 1;
+        }
+    }
+    vector_free(&merged);
+    for (size_t i = 0; i < profile->arcs.count; i++) {
+        const struct profile_arc *arc = PROFILE_AT(profile, arc, i);
+        call_of(writer, arc->caller, arc->callee)->calls += arc->count;
+    }
+}
+
+/* Every name goes behind a number, so that one which starts with "(1)" is not taken for one. */
+static void add_name(struct writer *writer, const char *key, enum name_kind kind, const char *name)
+{
+    name = name && *name ? name : "???";
+    uint32_t *number =
+        pair_value(&writer->names, kind, hash_bytes(1, (const uint8_t *)name, strlen(name)));
+    bool is_new = !*number;
+    if (is_new)
+        *number = (uint32_t)writer->names.count;
+    text_add_all(writer->out, key, "=(", NULL);
+    text_add_number(writer->out, *number);
+    text_add(writer->out, is_new ? ") " : ")");
+    if (is_new)
+        escape_add_text(writer->out, name, *name == ' ' ? " " : "");
+    text_add(writer->out, "\n");
+}
+
+static const char *object_of(const struct writer *writer, uint32_t frame)
+{
+    uint32_t number = frames_function(&writer->frames, frame)->module;
+    const struct profile_module *module = PROFILE_AT(writer->frames.profile, module, number);
+    return module->path ? module->path : module->name;
+}
+
+static void add_cost(struct text *out, struct cost cost)
+{
+    const uint64_t values[] = {cost.cpu_ns, cost.wall_ns, cost.samples};
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        text_add(out, " ");
+        text_add_number(out, values[i]);
+    }
+    text_add(out, "\n");
+}
+
+static void add_call(struct writer *writer, const struct entry *call)
+{
+    const struct profile_function *callee = frames_function(&writer->frames, call->callee);
+    add_name(writer, "cob", NAME_OBJECT, object_of(writer, call->callee));
+    if (callee->file != call->file)
+        add_name(writer, "cfi", NAME_FILE, callee->file);
+    add_name(writer, "cfn", NAME_FUNCTION, writer->frames.names[call->callee]);
+    /* With a count of 0, callgrind_annotate would bill the cost to the caller itself. */
+    text_add(writer->out, "calls=");
+    text_add_number(writer->out, call->calls ? call->calls : 1);
+    text_add(writer->out, " ");
+    text_add_number(writer->out, callee->line);
+    text_add(writer->out, "\n");
+}
+
+static void add_entries(struct writer *writer)
+{
+    const struct entry *entries = writer->entries.items;
+    const char *file = NULL;
+    for (size_t i = 0; i < writer->entries.count; i++) {
+        const struct entry *entry = &entries[i];
+        if (!i || entry->frame != entries[i - 1].frame) {
+            file = frames_function(&writer->frames, entry->frame)->file;
+            text_add(writer->out, "\n");
+            add_name(writer, "ob", NAME_OBJECT, object_of(writer, entry->frame));
+            add_name(writer, "fl", NAME_FILE, file);
+            add_name(writer, "fn", NAME_FUNCTION, writer->frames.names[entry->frame]);
+        }
+        if (entry->file != file)
+            add_name(writer, "fi", NAME_FILE, entry->file);
+        file = entry->file;
+        if (entry->is_call)
+            add_call(writer, entry);
+        text_add_number(writer->out, entry->line);
+        add_cost(writer->out, entry->cost);
+    }
+}
+
+static void add_heading(struct text *out, const struct profile *profile)
+{
+    const char *filter = filter_describe(&profile->filter);
+    text_add(out, "# callgrind format\nversion: 1\ncreator: tickprof\ncmd: ");
+    escape_add_text(out, PROFILE_AT(profile, module, profile->main_module)->name, "");
+    if (*filter) {
+        text_add(out, "\ndesc: Filter: ");
+        escape_add_text(out, filter, "");
+    }
+    text_add(out, "\ndesc: Calls: a call that was sampled but not counted is shown as 1\n"
+                  "positions: line\n"
+                  "event: CPU_ns : CPU time in nanoseconds\n"
+                  "event: Wall_ns : Wall-clock time in nanoseconds\n"
+                  "events: CPU_ns Wall_ns Samples\n"
+                  "summary:");
+    add_cost(out, profile->cost);
+}
+
+static bool has_earlier_frame(const void *a, const void *b)
+{
+    return ((const struct entry *)a)->frame < ((const struct entry *)b)->frame;
+}
+
+void callgrind_export(struct text *out, const struct profile *profile)
+{
+    struct writer writer = {.out = out, .frames = frames_open(profile)};
+    gather_lines(&writer, profile);
+    gather_calls(&writer, profile);
+    need_memory(vector_sort(&writer.entries, sizeof(struct entry), has_earlier_frame));
+    add_heading(out, profile);
+    add_entries(&writer);
+    table_free(&writer.lines);
+    table_free(&writer.calls);
+    table_free(&writer.names);
+    vector_free(&writer.entries);
+    frames_close(&writer.frames);
+}

@@ -1,0 +1,175 @@
+/* report/export/frames.c: names frames, and lists those of a stack. */
+#include "report/export/frames.h"
+
+#include "base/bytes.h"
+#include "report/export/output_limits.h"
+#include "support/arena.h"
+#include "support/message.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static uint32_t *name_value(struct table *table, const char *name)
+{
+    size_t length = strlen(name);
+    return pair_value(table, length, hash_bytes(1, (const uint8_t *)name, length));
+}
+
+static void tell_apart(struct frames *frames, bool by_address)
+{
+    struct table uses = {0};
+    for (uint32_t i = 0; i < frames->count; i++)
+        ++*name_value(&uses, frames->names[i]);
+    for (uint32_t i = 0; i < frames->root; i++) {
+        const struct profile_function *function = frames_function(frames, i);
+        const char *module = PROFILE_AT(frames->profile, module, function->module)->name;
+        const char *name = frames->names[i];
+        if (function->module && *name_value(&uses, name) > 1)
+            frames->names[i] = by_address ? store_format("%s+0x%" PRIx32, name, function->rva)
+                                          : store_format("%s@%s", name, module);
+    }
+    table_free(&uses);
+}
+
+struct frames frames_open(const struct profile *profile)
+{
+    uint32_t root = (uint32_t)profile->functions.count;
+    struct frames frames = {
+        .profile = profile,
+        .root = root,
+        .count = root + 1,
+        .names = (const char **)store_alloc((root + profile->phases.count) * sizeof(char *)),
+        .of_phase = store_alloc(profile->phases.count * sizeof(uint32_t))};
+    for (uint32_t i = 1; i < root; i++)
+        frames.names[i] = PROFILE_AT(profile, function, i)->name;
+    frames.names[FRAME_CUT] = "[cut stack]";
+    frames.names[root] = "[all]";
+    struct table numbers = {0};
+    for (uint32_t i = 1; i < profile->phases.count; i++) {
+        const char *name = PROFILE_AT(profile, phase, i)->name;
+        uint32_t *frame = name_value(&numbers, name);
+        if (!*frame) {
+            *frame = frames.count++;
+            frames.names[*frame] = store_format("[phase %s]", name);
+        }
+        frames.of_phase[i] = *frame;
+    }
+    table_free(&numbers);
+    tell_apart(&frames, false);
+    tell_apart(&frames, true);
+    return frames;
+}
+
+void frames_close(struct frames *frames)
+{
+    vector_free(&frames->stack);
+}
+
+const struct profile_function *frames_function(const struct frames *frames, uint32_t frame)
+{
+    return PROFILE_AT(frames->profile, function, frame < frames->root ? frame : 0);
+}
+
+static bool is_cut(const struct profile *profile, const struct profile_tally *tally)
+{
+    if (PROFILE_AT(profile, node, tally->node)->function == FUNCTION_NOT_SAMPLED)
+        return false;
+    return tally->flags & RECORD_TALLY_CUT || !(profile->header.flags & RECORD_HAS_STACKS);
+}
+
+const uint32_t *frames_walk(struct frames *frames, const struct profile_tally *tally,
+                            bool with_phases)
+{
+    const struct profile_node *nodes = frames->profile->nodes.items;
+    const struct profile_phase *phases = frames->profile->phases.items;
+    struct vector *stack = &frames->stack;
+    stack->count = 0;
+    for (uint32_t at = tally->node; at; at = nodes[at].parent)
+        *APPEND(stack, uint32_t) = nodes[at].function;
+    if (is_cut(frames->profile, tally))
+        *APPEND(stack, uint32_t) = FRAME_CUT;
+    for (uint32_t at = tally->phase; at && with_phases; at = phases[at].parent)
+        *APPEND(stack, uint32_t) = frames->of_phase[at];
+    uint32_t *items = stack->items;
+    for (size_t i = 0; i < stack->count / 2; i++) {
+        uint32_t inner = items[i];
+        items[i] = items[stack->count - 1 - i];
+        items[stack->count - 1 - i] = inner;
+    }
+    return items;
+}
+
+struct vector frames_merge(const struct profile *profile, bool by_thread)
+{
+    const struct profile_tally *tallies = profile->tallies.items;
+    struct vector merged = {0};
+    struct profile_tally *sums = store_extend(&merged, profile->tallies.count + 1, sizeof *sums);
+    struct table positions = {0};
+    merged.count = 0;
+    for (size_t i = 0; i < profile->tallies.count; i++) {
+        struct profile_tally key = {.thread = by_thread ? tallies[i].thread : 0,
+                                    .phase = tallies[i].phase,
+                                    .node = tallies[i].node,
+                                    .flags = is_cut(profile, &tallies[i]) ? RECORD_TALLY_CUT : 0};
+        uint32_t *position = pair_value(&positions, (uint64_t)key.thread << 32 | key.phase,
+                                        (uint64_t)key.flags << 32 | key.node);
+        if (!*position) {
+            sums[merged.count++] = key;
+            *position = (uint32_t)merged.count;
+        }
+        cost_add(&sums[*position - 1].cost, tallies[i].cost);
+    }
+    table_free(&positions);
+    return merged;
+}
+
+/* Sums, over the stacks, the weights of their functions and phases; each is 1 without `weights`. */
+static double weigh(const struct frames *frames, const struct vector *list, const uint64_t *weights)
+{
+    const struct profile *profile = frames->profile;
+    const struct profile_node *nodes = profile->nodes.items;
+    const struct profile_phase *phases = profile->phases.items;
+    const struct profile_tally *tallies = list->items;
+    struct vector sums = {0};
+    uint64_t *of_node =
+        store_extend(&sums, profile->nodes.count + profile->phases.count, sizeof *of_node);
+    uint64_t *of_phase = of_node + profile->nodes.count;
+    for (size_t i = 1; i < profile->nodes.count; i++)
+        of_node[i] = of_node[nodes[i].parent] + (weights ? weights[nodes[i].function] : 1);
+    for (size_t i = 1; i < profile->phases.count; i++)
+        of_phase[i] = of_phase[phases[i].parent] + (weights ? weights[frames->of_phase[i]] : 1);
+    double weight = 0;
+    for (size_t i = 0; i < list->count; i++)
+        weight += (double)(of_node[tallies[i].node] + of_phase[tallies[i].phase]);
+    vector_free(&sums);
+    return weight;
+}
+
+void frames_check_size(const struct frames *frames, const struct vector *tallies,
+                       const uint64_t *frame_bytes)
+{
+    static const char advice[] =
+        "export a part with --thread, --phase or --module, or use --format html";
+    if (weigh(frames, tallies, NULL) > LIMIT_EXPORTED_FRAMES)
+        fail("the stacks hold more than %d million frames, too many for this format; %s",
+             LIMIT_EXPORTED_FRAMES / 1000000, advice);
+    if (frame_bytes && weigh(frames, tallies, frame_bytes) > LIMIT_OUTPUT_BYTES)
+        fail("the stacks would take more than 1 GiB in this format; %s", advice);
+}
+
+void frames_keep_timed(struct vector *list, bool wall)
+{
+    struct profile_tally *tallies = list->items;
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (cost_ns(tallies[i].cost, wall))
+            tallies[kept++] = tallies[i];
+    list->count = kept;
+}
+
+const char *frames_thread_name(const struct profile *profile, uint32_t thread)
+{
+    const struct profile_thread *item = PROFILE_AT(profile, thread, thread);
+    return *item->name ? store_format("%s (%" PRIu32 ")", item->name, item->system_id)
+                       : store_format("thread %" PRIu32, item->system_id);
+}

@@ -1,0 +1,293 @@
+/* report/export/pprof.c: pprof's profile.proto, compressed with gzip. */
+#include "base/bytes.h"
+#include "report/export/frames.h"
+#include "report/model/phase_sums.h"
+#include "report/model/selection.h"
+#include "report/views/views.h"
+#include "support/arena.h"
+#include "support/escape.h"
+
+#include <string.h>
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+/* The numbers of the fields, message by message. */
+enum {
+    PROFILE_SAMPLE_TYPE = 1,
+    PROFILE_SAMPLE,
+    PROFILE_MAPPING,
+    PROFILE_LOCATION,
+    PROFILE_FUNCTION,
+    PROFILE_STRING,
+    PROFILE_TIME_NS = 9,
+    PROFILE_DURATION_NS,
+    PROFILE_PERIOD_TYPE,
+    PROFILE_PERIOD,
+    PROFILE_COMMENT,
+    PROFILE_DEFAULT_TYPE
+};
+enum { TYPE_NAME = 1, TYPE_UNIT };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
+enum { LABEL_KEY = 1, LABEL_TEXT };
+enum { MAPPING_ID = 1, MAPPING_START, MAPPING_LIMIT, MAPPING_FILE = 5, MAPPING_HAS_FUNCTIONS = 7 };
+enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
+enum { LINE_FUNCTION = 1, LINE_NUMBER };
+enum { ROUTINE_ID = 1, ROUTINE_NAME, ROUTINE_SYMBOL, ROUTINE_FILE, ROUTINE_START_LINE };
+
+struct writer {
+    const struct profile *profile;
+    struct frames frames;
+    struct text body;                /* the Profile message, whose fields may come in any order */
+    struct text sample, part, inner; /* scratch for the messages nested in it */
+    struct table strings, functions, locations;
+    uint32_t *caller_locations; /* by frame */
+};
+
+static void put_varint(struct text *out, uint64_t value)
+{
+    char bytes[10];
+    size_t count = 0;
+    for (; value >= 0x80; value >>= 7)
+        bytes[count++] = (char)(value | 0x80);
+    bytes[count++] = (char)value;
+    text_add_bytes(out, bytes, count);
+}
+
+static void put_number(struct text *out, uint64_t field, uint64_t value)
+{
+    if (!value)
+        return;
+    put_varint(out, field << 3);
+    put_varint(out, value);
+}
+
+/* Leaves `contents` empty. */
+static void put_bytes(struct text *out, uint64_t field, struct text *contents)
+{
+    need_memory(!contents->failed);
+    put_varint(out, field << 3 | 2);
+    put_varint(out, contents->bytes.count);
+    text_add_bytes(out, contents->bytes.items, contents->bytes.count);
+    contents->bytes.count = 0;
+}
+
+/* Strings are escaped because pprof prints them to the terminal as they are. */
+static uint32_t string_of(struct writer *writer, const char *string)
+{
+    string = string ? string : "";
+    size_t length = strlen(string);
+    uint32_t *position =
+        pair_value(&writer->strings, length, hash_bytes(1, (const uint8_t *)string, length));
+    if (!*position) {
+        struct text escaped = {0};
+        *position = (uint32_t)writer->strings.count;
+        escape_add_text(&escaped, string, "");
+        put_bytes(&writer->body, PROFILE_STRING, &escaped);
+        text_free(&escaped);
+    }
+    return *position - 1;
+}
+
+static void add_type(struct writer *writer, uint32_t field, const char *name, const char *unit)
+{
+    put_number(&writer->part, TYPE_NAME, string_of(writer, name));
+    put_number(&writer->part, TYPE_UNIT, string_of(writer, unit));
+    put_bytes(&writer->body, field, &writer->part);
+}
+
+static uint64_t base_of(const struct profile *profile, uint32_t module)
+{
+    const struct record_module *record = PROFILE_AT(profile, module, module)->record;
+    return record->link_base ? record->link_base : record->load_base;
+}
+
+static void add_mapping(struct writer *writer, uint32_t number)
+{
+    const struct record_module *record = PROFILE_AT(writer->profile, module, number)->record;
+    uint64_t base = base_of(writer->profile, number);
+    const char *name = PROFILE_AT(writer->profile, module, number)->name;
+    put_number(&writer->part, MAPPING_ID, number);
+    put_number(&writer->part, MAPPING_START, base);
+    put_number(&writer->part, MAPPING_LIMIT, base + record->image_bytes);
+    put_number(&writer->part, MAPPING_FILE, string_of(writer, name));
+    put_number(&writer->part, MAPPING_HAS_FUNCTIONS, 1);
+    put_bytes(&writer->body, PROFILE_MAPPING, &writer->part);
+}
+
+/* A line takes its file from its function, so there is one for each file of a frame. */
+static uint32_t function_of(struct writer *writer, uint32_t frame, const char *file)
+{
+    uint32_t *id = pair_value(&writer->functions, frame, (uintptr_t)file);
+    if (*id)
+        return *id;
+    const struct profile_function *function = frames_function(&writer->frames, frame);
+    const char *name = writer->frames.names[frame];
+    *id = (uint32_t)writer->functions.count;
+    put_number(&writer->part, ROUTINE_ID, *id);
+    put_number(&writer->part, ROUTINE_NAME, string_of(writer, name));
+    /* pprof rewrites a name that equals its symbol. */
+    if (function->symbol && strcmp(function->symbol, name) != 0)
+        put_number(&writer->part, ROUTINE_SYMBOL, string_of(writer, function->symbol));
+    put_number(&writer->part, ROUTINE_FILE, string_of(writer, file));
+    put_number(&writer->part, ROUTINE_START_LINE, file == function->file ? function->line : 0);
+    put_bytes(&writer->body, PROFILE_FUNCTION, &writer->part);
+    return *id;
+}
+
+/* `tally` is NULL for a caller, whose line is not known. */
+static uint32_t location_of(struct writer *writer, uint32_t frame,
+                            const struct profile_tally *tally)
+{
+    const struct profile_function *function = frames_function(&writer->frames, frame);
+    uint32_t rva = tally ? tally->rva : function->rva;
+    uint32_t line = tally ? tally->line : 0;
+    uint32_t routine =
+        function_of(writer, frame, tally && tally->file ? tally->file : function->file);
+    uint32_t *id = pair_value(&writer->locations, routine, (uint64_t)rva << 32 | line);
+    if (*id)
+        return *id;
+    *id = (uint32_t)writer->locations.count;
+    put_number(&writer->part, LOCATION_ID, *id);
+    put_number(&writer->part, LOCATION_MAPPING, function->module);
+    if (function->module)
+        put_number(&writer->part, LOCATION_ADDRESS,
+                   base_of(writer->profile, function->module) + rva);
+    put_number(&writer->inner, LINE_FUNCTION, routine);
+    put_number(&writer->inner, LINE_NUMBER, line);
+    put_bytes(&writer->part, LOCATION_LINE, &writer->inner);
+    put_bytes(&writer->body, PROFILE_LOCATION, &writer->part);
+    return *id;
+}
+
+static uint32_t caller_location(struct writer *writer, uint32_t frame)
+{
+    if (!writer->caller_locations[frame])
+        writer->caller_locations[frame] = location_of(writer, frame, NULL);
+    return writer->caller_locations[frame];
+}
+
+static void add_label(struct writer *writer, const char *key, const char *value)
+{
+    put_number(&writer->part, LABEL_KEY, string_of(writer, key));
+    put_number(&writer->part, LABEL_TEXT, string_of(writer, value));
+    put_bytes(&writer->sample, SAMPLE_LABEL, &writer->part);
+}
+
+static void end_sample(struct writer *writer, struct cost cost, uint64_t calls)
+{
+    put_varint(&writer->part, cost.samples);
+    put_varint(&writer->part, cost.cpu_ns);
+    put_varint(&writer->part, cost.wall_ns);
+    if (writer->profile->arcs.count)
+        put_varint(&writer->part, calls);
+    put_bytes(&writer->sample, SAMPLE_VALUES, &writer->part);
+    put_bytes(&writer->body, PROFILE_SAMPLE, &writer->sample);
+}
+
+static void add_tallies(struct writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    const struct profile_tally *tallies = profile->tallies.items;
+    const char **threads = (const char **)store_alloc(profile->threads.count * sizeof(char *));
+    const char **phases = (const char **)store_alloc(profile->phases.count * sizeof(char *));
+    struct text ids = {0};
+    for (uint32_t i = 0; i < profile->threads.count; i++)
+        threads[i] = frames_thread_name(profile, i);
+    for (uint32_t i = 0; i < profile->phases.count; i++)
+        phases[i] = phase_path(profile, i);
+    for (size_t i = 0; i < profile->tallies.count && !writer->body.failed; i++) {
+        const uint32_t *stack = frames_walk(&writer->frames, &tallies[i], false);
+        size_t depth = writer->frames.stack.count - 1;
+        put_varint(&ids, location_of(writer, stack[depth], &tallies[i]));
+        while (depth--)
+            put_varint(&ids, caller_location(writer, stack[depth]));
+        put_bytes(&writer->sample, SAMPLE_LOCATIONS, &ids);
+        add_label(writer, "thread", threads[tallies[i].thread]);
+        if (tallies[i].phase)
+            add_label(writer, "phase", phases[tallies[i].phase]);
+        end_sample(writer, tallies[i].cost, 0);
+    }
+    text_free(&ids);
+}
+
+/* Only the direct caller of a counted call is known, so its stack is cut above that. */
+static void add_calls(struct writer *writer)
+{
+    for (size_t i = 0; i < writer->profile->arcs.count; i++) {
+        const struct profile_arc *arc = PROFILE_AT(writer->profile, arc, i);
+        put_number(&writer->sample, SAMPLE_LOCATIONS, caller_location(writer, arc->callee));
+        put_number(&writer->sample, SAMPLE_LOCATIONS, caller_location(writer, arc->caller));
+        put_number(&writer->sample, SAMPLE_LOCATIONS, caller_location(writer, FRAME_CUT));
+        end_sample(writer, (struct cost){0}, arc->count);
+    }
+}
+
+static void add_heading(struct writer *writer)
+{
+    const uint64_t filetime_of_1970 = UINT64_C(116444736000000000);
+    const struct profile *profile = writer->profile;
+    const struct record_header *header = &profile->header;
+    const char *filter = filter_describe(&profile->filter);
+    struct text *body = &writer->body;
+    string_of(writer, ""); /* must be string 0 */
+    add_type(writer, PROFILE_SAMPLE_TYPE, "samples", "count");
+    add_type(writer, PROFILE_SAMPLE_TYPE, "cpu", "nanoseconds");
+    add_type(writer, PROFILE_SAMPLE_TYPE, "wall", "nanoseconds");
+    if (profile->arcs.count)
+        add_type(writer, PROFILE_SAMPLE_TYPE, "calls", "count");
+    put_number(body, PROFILE_DEFAULT_TYPE, string_of(writer, "cpu"));
+    add_type(writer, PROFILE_PERIOD_TYPE, "cpu", "nanoseconds");
+    put_number(body, PROFILE_PERIOD, header->rate_hz ? 1000000000 / header->rate_hz : 0);
+    put_number(body, PROFILE_TIME_NS, excess_u64(header->start_filetime, filetime_of_1970) * 100);
+    put_number(body, PROFILE_DURATION_NS, header->elapsed_ns);
+    if (*filter)
+        put_number(body, PROFILE_COMMENT, string_of(writer, store_format("Only %s", filter)));
+    /* pprof takes the first mapping for the program. */
+    if (profile->main_module)
+        add_mapping(writer, profile->main_module);
+    for (uint32_t i = 1; i < profile->modules.count; i++)
+        if (i != profile->main_module)
+            add_mapping(writer, i);
+}
+
+static void add_gzip(struct text *out, const struct text *plain)
+{
+    enum { GZIP_WINDOW = MAX_WBITS + 16, MEMORY_LEVEL = 8, PIECE_BYTES = 16384 };
+    z_stream stream = {.next_in = plain->bytes.items};
+    size_t left = plain->bytes.count;
+    need_memory(!plain->failed && deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW,
+                                               MEMORY_LEVEL, Z_DEFAULT_STRATEGY) == Z_OK);
+    for (int status = Z_OK; status != Z_STREAM_END;) {
+        Bytef piece[PIECE_BYTES];
+        if (!stream.avail_in) {
+            stream.avail_in = left < PIECE_BYTES ? (uInt)left : PIECE_BYTES;
+            left -= stream.avail_in;
+        }
+        stream.next_out = piece;
+        stream.avail_out = sizeof piece;
+        status = deflate(&stream, left ? Z_NO_FLUSH : Z_FINISH);
+        need_memory(status == Z_OK || status == Z_STREAM_END);
+        text_add_bytes(out, (const char *)piece, sizeof piece - stream.avail_out);
+    }
+    deflateEnd(&stream);
+}
+
+void pprof_export(struct text *out, const struct profile *profile)
+{
+    struct writer writer = {.profile = profile, .frames = frames_open(profile)};
+    writer.caller_locations = store_alloc(writer.frames.count * sizeof(uint32_t));
+    frames_check_size(&writer.frames, &profile->tallies, NULL);
+    add_heading(&writer);
+    add_tallies(&writer);
+    add_calls(&writer);
+    add_gzip(out, &writer.body);
+    text_free(&writer.body);
+    text_free(&writer.sample);
+    text_free(&writer.part);
+    text_free(&writer.inner);
+    table_free(&writer.strings);
+    table_free(&writer.functions);
+    table_free(&writer.locations);
+    frames_close(&writer.frames);
+}

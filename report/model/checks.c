@@ -1,0 +1,104 @@
+/* report/model/checks.c: finds more CPU time than can have been used, and says what else is in
+ * doubt. */
+#include "report/model/checks.h"
+
+#include "base/bytes.h"
+#include "report/views/text_table.h"
+#include "support/arena.h"
+#include "support/message.h"
+
+#include <inttypes.h>
+
+enum {
+    ROUNDING_NS = 32000000,        /* two steps of a coarse clock */
+    STALE_NS = 150000000,          /* how far a killed process's totals may lag behind a thread's */
+    LIFETIME_SLACK_NS = 300000000, /* a thread may be seen late, and short ones pool their time */
+    NOTABLE_GAP_NS = 100000000,    /* or a hundredth of the run */
+    POOLED_PERIODS = 6,
+    NOTABLE_ESTIMATE_PERCENT = 1,
+    MAX_WARNINGS = 3
+};
+
+static uint64_t beyond(uint64_t used_ns, uint64_t limit_ns, uint64_t slack_ns)
+{
+    return excess_u64(used_ns, limit_ns) > slack_ns ? used_ns - limit_ns : 0;
+}
+
+/* A thread's moments count from the profile's start, but `elapsed_ns` from its last reset. */
+static uint64_t beyond_lifetime(const struct record_header *header,
+                                const struct record_thread *thread, uint64_t cpu_ns)
+{
+    uint64_t life_ns = header->elapsed_ns;
+    if (thread->end_ns)
+        life_ns = min_u64(life_ns, excess_u64(thread->end_ns, thread->start_ns));
+    /* A cycle's worth is itself an estimate. */
+    return beyond(cpu_ns, life_ns,
+                  life_ns / 4 + LIFETIME_SLACK_NS +
+                      POOLED_PERIODS * UINT64_C(1000000000) / header->rate_hz);
+}
+
+void checks_add(struct profile *profile, const struct recording *recording)
+{
+    const struct record_header *header = recording->header;
+    bool totals_are_final = header->flags & RECORD_FINISHED && !header->gap_ns;
+    uint64_t lag_ns = totals_are_final ? ROUNDING_NS : STALE_NS;
+    struct vector list = {0};
+    uint64_t *cpu_ns = store_extend(&list, recording->threads.count + 1, sizeof *cpu_ns);
+    for (size_t i = 0; i < recording->tallies.count; i++)
+        cpu_ns[recording_tally(recording, i)->thread] += recording_tally(recording, i)->cpu_ns;
+    uint64_t total_ns = 0;
+    uint64_t slack_ns = 2 * (uint64_t)ROUNDING_NS;
+    uint64_t by_threads_ns = 0;
+    for (size_t id = 1; id < recording->threads.count; id++) {
+        const struct record_thread *thread = recording_thread(recording, id);
+        total_ns += cpu_ns[id];
+        slack_ns += min_u64(cpu_ns[id], lag_ns);
+        /* The row of the short threads, which has no id, stands for many at once. */
+        uint64_t over_ns =
+            thread && thread->system_id ? beyond_lifetime(header, thread, cpu_ns[id]) : 0;
+        profile->overbilled_threads += over_ns != 0;
+        by_threads_ns += over_ns;
+    }
+    uint64_t by_process_ns =
+        header->flags & RECORD_CYCLE_TIMES ? 0 : beyond(total_ns, header->process_cpu_ns, slack_ns);
+    profile->overbilled_ns += max_u64(by_threads_ns, by_process_ns);
+    vector_free(&list);
+}
+
+const char *const *checks_warnings(const struct profile *profile)
+{
+    const struct record_header *header = &profile->header;
+    const char **warnings = store_alloc((MAX_WARNINGS + 1) * sizeof *warnings);
+    size_t count = 0;
+    if (profile->overbilled_ns)
+        warnings[count++] = store_format(
+            "the times are at least %.3f s too high: %s; a clock was misread, so profile again",
+            seconds_of(profile->overbilled_ns),
+            profile->overbilled_threads ? "a thread has more CPU time than it lived"
+                                        : "the threads have more CPU time than the process");
+    if (header->gap_ns >= min_u64(NOTABLE_GAP_NS, header->elapsed_ns / 100 + 1))
+        warnings[count++] = store_format(
+            "sampling stopped for %.3f s, as the profiler's thread was killed or suspended; no "
+            "function has that time, so shares cover only the rest",
+            seconds_of(header->gap_ns));
+    if (percent_of(header->estimated_ns, header->process_cpu_ns) >= NOTABLE_ESTIMATE_PERCENT)
+        warnings[count++] = store_format(
+            "%.3f s is estimated from samples, as a thread's clock could not be read; under Wine, "
+            "keep line breaks out of thread names",
+            seconds_of(header->estimated_ns));
+    warnings[count] = NULL;
+    return warnings;
+}
+
+void checks_warn_user(const struct profile *profile)
+{
+    const struct record_header *header = &profile->header;
+    if (header->lost_samples || header->lost_calls)
+        warn_user("the recording lost %" PRIu64 " samples and %" PRIu64
+                  " calls, so the export lacks them; see tickprof report",
+                  header->lost_samples, header->lost_calls);
+    else if (record_has_losses(header))
+        warn_user("the recording lost some data, so the export lacks it; see tickprof report");
+    for (const char *const *warning = checks_warnings(profile); *warning; warning++)
+        warn_user("%s", *warning);
+}

@@ -1,0 +1,173 @@
+/* report/model/profile.h: the one model behind every report: recordings summed, by function. */
+#ifndef REPORT_MODEL_PROFILE_H
+#define REPORT_MODEL_PROFILE_H
+
+#include "base/table.h"
+#include "report/model/read.h"
+#include "symbols/symbols.h"
+
+struct cost {
+    uint64_t samples; /* taken while running */
+    uint64_t cpu_ns;
+    uint64_t wall_ns;
+};
+
+static inline void cost_add(struct cost *sum, struct cost cost)
+{
+    sum->samples += cost.samples;
+    sum->cpu_ns += cost.cpu_ns;
+    sum->wall_ns += cost.wall_ns;
+}
+
+static inline uint64_t cost_ns(struct cost cost, bool wall)
+{
+    return wall ? cost.wall_ns : cost.cpu_ns;
+}
+
+static inline double seconds_of(uint64_t ns)
+{
+    return (double)ns / 1e9;
+}
+
+/* One build of one file, wherever and however often it was loaded. */
+struct profile_module {
+    const char *name;
+    const struct record_module *record; /* a copy of its first record */
+    const char *path;                   /* of the local file, or NULL */
+    struct symbols *symbols;
+    bool has_symbols;   /* a symbol table or a PDB; without them only exports have names */
+    bool has_lines;     /* DWARF or a PDB */
+    const char *advice; /* how to get what it lacks, as a clause; NULL if it lacks nothing */
+    struct cost self;
+    bool is_left_out; /* by a filter; likewise for threads and phases */
+};
+
+struct profile_function {
+    const char *name;   /* for people */
+    const char *symbol; /* mangled; NULL where `name` is an offset or a stand-in */
+    uint32_t module;    /* 0 for a stand-in */
+    uint32_t rva;
+    const char *file; /* where it starts, with PROFILE_LINES; NULL and 0 if unknown */
+    uint32_t line;
+    uint64_t calls; /* 0 where nothing counted them */
+    struct cost self;
+    struct cost total;     /* of the stacks that it is on, each counted once */
+    struct cost own;       /* its self, and what it spent in library functions */
+    uint64_t wait_ns;      /* the part of `own` spent waiting */
+    uint32_t longest_wait; /* its position in `waits` + 1, or 0 */
+    bool is_library;       /* of the system or the C runtime */
+    bool only_starts_threads;
+};
+
+/* The stand-ins, which every profile has. */
+enum { FUNCTION_UNKNOWN = 1, FUNCTION_PROFILER, FUNCTION_NOT_SAMPLED };
+
+/* A place in the call tree. Node 0 is the root, and a parent comes before its children. */
+struct profile_node {
+    uint32_t parent, first_child, next_sibling;
+    uint32_t function;
+    bool is_inlined; /* its code is part of its parent's, so no call was made or counted */
+    struct cost total;
+};
+
+struct profile_tally {
+    uint32_t thread, phase, node;
+    uint32_t flags; /* record_tally_flag */
+    uint32_t rva;   /* of the sampled instruction, in the module of the node's function */
+    /* Its source, with PROFILE_LINES; NULL and 0 if unknown. Equal paths are one pointer. */
+    uint32_t line;
+    const char *file;
+    struct cost cost;
+};
+
+/* One for each pair of functions. */
+struct profile_arc {
+    uint32_t caller, callee;
+    uint64_t count;
+};
+
+struct profile_thread {
+    const char *name; /* may be empty */
+    uint32_t system_id, process_id;
+    struct cost self;
+    uint64_t wait_ns;
+    uint32_t longest_wait; /* as for a function */
+    bool is_left_out;
+};
+
+/* One thread's waits under one call. */
+struct profile_wait {
+    uint32_t thread;
+    uint32_t function;                         /* the program's innermost */
+    uint32_t call;                             /* the library function that it had called, or 0 */
+    uint32_t next_of_thread, next_of_function; /* the next longest, as `longest_wait` */
+    struct cost cost;
+    uint64_t wait_ns;
+};
+
+struct profile_phase {
+    const char *name;
+    uint32_t parent;
+    struct cost self;
+    bool is_left_out;
+};
+
+/* Each is NULL, or what the user asked for. See report/model/selection.h. */
+struct filter {
+    const char *thread, *module, *phase;
+};
+
+enum profile_flag {
+    PROFILE_LINES = 1,      /* fill in `file` and `line`, which takes time */
+    PROFILE_NO_INLINES = 2, /* inlined code counts as the function that holds it */
+};
+
+struct profile {
+    uint32_t flags; /* profile_flag */
+    /* Each holds the struct of its name. Item 0 of these five stands for "none". */
+    struct vector modules, functions, nodes, threads, phases;
+    struct vector tallies, arcs;
+    struct vector waits;         /* the longest first */
+    struct record_header header; /* the first recording's, with the counters and flags of all */
+    uint32_t unfinished_count;   /* recordings of a process that was killed or still runs */
+    uint32_t min_rate_hz, max_rate_hz;
+    bool has_i686;
+    uint64_t overbilled_threads; /* with more CPU time than they lived; see report/model/checks.h */
+    uint64_t overbilled_ns;      /* CPU time that cannot have been used */
+    size_t recording_count;
+    uint32_t main_module; /* the first recording's exe, or 0 */
+    struct cost cost;
+    uint64_t wait_ns;
+    uint64_t cut_samples; /* whose stacks do not reach their thread's root */
+    struct filter filter;
+    uint64_t left_out_ns; /* CPU time that the filter dropped */
+    struct table module_index, function_index, node_index, arc_index, phase_index;
+};
+
+/* Sums the recordings, or fails with the cause. Strings come from support/arena.h. */
+void profile_load(struct profile *profile, const char *const *paths, size_t count);
+void profile_load_with(struct profile *profile, const char *const *paths, size_t count,
+                       uint32_t flags);
+void profile_free(struct profile *profile);
+
+/* The steps of profile_load. */
+void profile_add(struct profile *profile, const struct input *input);
+void profile_add_header(struct profile *profile, const struct recording *recording); /* alone */
+void profile_sum(struct profile *profile); /* may be repeated */
+
+/* False for a function of a module that the filter leaves out. */
+bool profile_shows(const struct profile *profile, uint32_t function);
+
+/* Process CPU time that neither a tally nor the sampler accounts for. */
+uint64_t profile_unexplained_ns(const struct profile *profile);
+
+/* CPU time of a thread that belongs to no function: not sampled, or outside every module. */
+uint64_t profile_unattributed_ns(const struct profile *profile);
+
+double profile_achieved_hz(const struct profile *profile);
+
+/* A number's item in one of the vectors: PROFILE_AT(profile, function, 3). */
+#define PROFILE_AT(profile, kind, number) \
+    ((struct profile_##kind *)(profile)->kind##s.items + (number))
+
+#endif

@@ -1,0 +1,32 @@
+/* report/model/rows.h: a profile's lines, in the order that reports show them. */
+#ifndef REPORT_MODEL_ROWS_H
+#define REPORT_MODEL_ROWS_H
+
+#include "report/model/profile.h"
+
+enum grouping { BY_FUNCTION, BY_THREAD, BY_MODULE, BY_LINE, BY_PHASE };
+
+struct row {
+    const char *name;
+    uint32_t number; /* in the profile's vector of that kind */
+    struct cost self;
+    struct cost total; /* functions only */
+    uint64_t calls;    /* functions only */
+    uint64_t rank_ns;  /* what it is sorted by */
+    const char *file;  /* lines only; NULL where it is not known */
+    uint32_t line;
+    bool comes_last;
+};
+
+/* Returns a vector of rows, the costliest first, for the caller to free. Among modules, each
+   stand-in function has a row numbered 0, so that the rows add up. With `wall` the order is that
+   of wall-clock time, and functions that only waited are there too. A line's name and number are
+   its function's. Phases have no rows: see report/model/phase_sums.h. */
+struct vector rows_of(const struct profile *profile, enum grouping grouping, bool wall);
+
+void rows_sort(struct vector *rows);
+
+/* The name of a function's module; empty for a stand-in. */
+const char *rows_module_name(const struct profile *profile, uint32_t function);
+
+#endif

@@ -1,0 +1,190 @@
+/* report/model/selection.c: drops the tallies and arcs that a filter leaves out. */
+#include "report/model/selection.h"
+
+#include "base/text.h"
+#include "report/model/phase_sums.h"
+#include "report/model/waits.h"
+#include "support/arena.h"
+#include "support/message.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum { MAX_NAMED = 20 };
+
+/* What there is to choose from, for an error. */
+struct choices {
+    const char *names[MAX_NAMED];
+    size_t count;
+    bool has_more;
+};
+
+static void offer(struct choices *choices, const char *name)
+{
+    for (size_t i = 0; i < choices->count; i++)
+        if (strcmp(choices->names[i], name) == 0)
+            return;
+    if (choices->count < MAX_NAMED)
+        choices->names[choices->count++] = name;
+    else
+        choices->has_more = true;
+}
+
+static _Noreturn void refuse(const char *kind, const char *wanted, const struct choices *choices)
+{
+    const char *list = "";
+    for (size_t i = 0; i < choices->count; i++)
+        list = store_format("%s%s%s", list, i ? ", " : "", choices->names[i]);
+    if (!choices->count)
+        fail("the profile has no %s '%s', nor any other; leave out --%s", kind, wanted, kind);
+    fail("the profile has no %s '%s'; choose from: %s%s", kind, wanted, list,
+         choices->has_more ? store_format(", and more (see report --by %s)", kind) : "");
+}
+
+static const char *trimmed(const char *string)
+{
+    while (isspace((uint8_t)*string))
+        string++;
+    size_t length = strlen(string);
+    while (length && isspace((uint8_t)string[length - 1]))
+        length--;
+    return store_string(string, length);
+}
+
+/* Names are tried as given first, so that two which differ only in case can be told apart. */
+enum strictness { EXACT, LOOSE };
+
+static bool same_name(const char *name, const char *wanted, enum strictness strictness)
+{
+    if (strictness == EXACT)
+        return strcmp(name, wanted) == 0;
+    return *name && text_same_caseless(name, trimmed(wanted));
+}
+
+static void choose_threads(struct profile *profile, const char *wanted)
+{
+    struct choices choices = {0};
+    for (enum strictness strictness = EXACT; strictness <= LOOSE; strictness++) {
+        bool found = false;
+        for (size_t i = 0; i < profile->threads.count; i++) {
+            struct profile_thread *thread = PROFILE_AT(profile, thread, i);
+            const char *id = store_format("%" PRIu32, thread->system_id);
+            thread->is_left_out =
+                !same_name(id, wanted, strictness) && !same_name(thread->name, wanted, strictness);
+            found |= !thread->is_left_out;
+            if (i)
+                offer(&choices, *thread->name ? store_format("%s (%s)", id, thread->name) : id);
+        }
+        if (found)
+            return;
+    }
+    refuse("thread", wanted, &choices);
+}
+
+static void choose_phases(struct profile *profile, const char *wanted)
+{
+    struct choices choices = {0};
+    PROFILE_AT(profile, phase, 0)->is_left_out = true;
+    for (enum strictness strictness = EXACT; strictness <= LOOSE; strictness++) {
+        bool found = false;
+        for (uint32_t i = 1; i < profile->phases.count; i++) {
+            struct profile_phase *phase = PROFILE_AT(profile, phase, i);
+            phase->is_left_out = PROFILE_AT(profile, phase, phase->parent)->is_left_out &&
+                                 !same_name(phase->name, wanted, strictness) &&
+                                 !same_name(phase_path(profile, i), wanted, strictness);
+            found |= !phase->is_left_out;
+            offer(&choices, phase->name);
+        }
+        if (found)
+            return;
+    }
+    refuse("phase", wanted, &choices);
+}
+
+static void choose_modules(struct profile *profile, const char *wanted)
+{
+    const char *name = text_file_name(trimmed(wanted));
+    struct choices choices = {0};
+    bool found = false;
+    for (size_t i = 0; i < profile->modules.count; i++) {
+        struct profile_module *module = PROFILE_AT(profile, module, i);
+        const char *dot = strrchr(module->name, '.');
+        size_t stem_bytes = dot ? (size_t)(dot - module->name) : 0;
+        module->is_left_out = !same_name(module->name, name, LOOSE) &&
+                              !same_name(store_string(module->name, stem_bytes), name, LOOSE);
+        found |= !module->is_left_out;
+        if (i)
+            offer(&choices, module->name);
+    }
+    if (!found)
+        refuse("module", wanted, &choices);
+}
+
+static bool passes(const struct profile *profile, const struct profile_tally *tally)
+{
+    uint32_t function = PROFILE_AT(profile, node, tally->node)->function;
+    return !PROFILE_AT(profile, thread, tally->thread)->is_left_out &&
+           !PROFILE_AT(profile, phase, tally->phase)->is_left_out &&
+           (profile_shows(profile, function) ||
+            (tally->flags & RECORD_TALLY_WAITING &&
+             profile_shows(profile, waits_place(profile, tally).function)));
+}
+
+static void keep_passing(struct profile *profile)
+{
+    struct profile_tally *tallies = profile->tallies.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < profile->tallies.count; i++)
+        if (passes(profile, &tallies[i]))
+            tallies[kept++] = tallies[i];
+    profile->tallies.count = kept;
+    kept = 0;
+    for (size_t i = 0; i < profile->arcs.count; i++)
+        if (profile_shows(profile, PROFILE_AT(profile, arc, i)->callee))
+            *PROFILE_AT(profile, arc, kept++) = *PROFILE_AT(profile, arc, i);
+    profile->arcs.count = kept;
+    profile_sum(profile);
+}
+
+static void keep_module(struct profile *profile, const char *wanted)
+{
+    struct vector copy = {0};
+    struct profile_function *functions = profile->functions.items;
+    struct profile_function *before = store_extend(&copy, profile->functions.count, sizeof *before);
+    memcpy(before, functions, copy.count * sizeof *before);
+    choose_modules(profile, wanted);
+    keep_passing(profile);
+    for (uint32_t i = 0; i < copy.count; i++)
+        if (profile_shows(profile, i))
+            functions[i] = before[i];
+    vector_free(&copy);
+}
+
+void profile_filter(struct profile *profile, const struct filter *filter)
+{
+    uint64_t whole_ns = profile->cost.cpu_ns;
+    profile->filter = *filter;
+    if (filter->thread)
+        choose_threads(profile, filter->thread);
+    if (filter->phase)
+        choose_phases(profile, filter->phase);
+    if (filter->thread || filter->phase) {
+        profile->arcs.count = 0;
+        keep_passing(profile);
+    }
+    if (filter->module)
+        keep_module(profile, filter->module);
+    profile->left_out_ns = whole_ns - profile->cost.cpu_ns;
+}
+
+static const char *with_part(const char *text, const char *kind, const char *value)
+{
+    return value ? store_format("%s%s%s %s", text, *text ? ", " : "", kind, value) : text;
+}
+
+const char *filter_describe(const struct filter *filter)
+{
+    const char *text = with_part("", "thread", filter->thread);
+    return with_part(with_part(text, "phase", filter->phase), "module", filter->module);
+}

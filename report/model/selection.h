@@ -1,0 +1,18 @@
+/* report/model/selection.h: narrows a profile to some threads, a module or a phase. */
+#ifndef REPORT_MODEL_SELECTION_H
+#define REPORT_MODEL_SELECTION_H
+
+#include "report/model/profile.h"
+
+/* Keeps the tallies that pass all of the filter, and sums the profile again. Call it once, after
+   profile_load. Where a part matches nothing it fails, and names what there is.
+
+   Calls are not recorded by thread or phase, so those filters drop every arc. A module keeps the
+   time in its own code, the waits that it asked for and the calls to it; the `total`, `own` and
+   `wait_ns` of its functions still include what they called in other modules. */
+void profile_filter(struct profile *profile, const struct filter *filter);
+
+/* Such as "thread worker, phase gc"; empty for no filter. */
+const char *filter_describe(const struct filter *filter);
+
+#endif

@@ -1,0 +1,15 @@
+/* symbols/debug_file.h: finds the file that holds what was stripped from a module. */
+#ifndef SYMBOLS_DEBUG_FILE_H
+#define SYMBOLS_DEBUG_FILE_H
+
+#include "symbols/module_file.h"
+
+struct debug_file {
+    const char *path;   /* the richest in symbols and DWARF, which may be the module's own */
+    const char *advice; /* about a debug file that the module names but that was not found */
+};
+
+/* Takes a .gnu_debuglink file with the right CRC, or a build with the same code. */
+struct debug_file debug_file_find(const struct module_file *file);
+
+#endif

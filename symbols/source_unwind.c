@@ -1,0 +1,89 @@
+/* symbols/source_unwind.c: where functions begin and end, from unwind data, which stripping keeps.
+ */
+#include "base/bytes.h"
+#include "support/arena.h"
+#include "symbols/code_map.h"
+
+#include <string.h>
+
+enum { PDATA_ENTRY_BYTES = 12, UNWIND_CHAINED = 4 << 3, MAX_CHAIN_LINKS = 32 };
+
+static void add(struct vector *bounds, const struct pe_image *image, struct stretch stretch)
+{
+    if (stretch.begin_rva < stretch.end_rva && stretch.end_rva <= image->image_bytes &&
+        pe_is_code(image, stretch.begin_rva))
+        *APPEND(bounds, struct stretch) = stretch;
+}
+
+/* The entry that this one continues, or NULL. */
+static const uint8_t *chained_entry(const struct pe_image *image, const uint8_t *entry)
+{
+    uint32_t unwind_rva = load_u32(entry + 8);
+    if (unwind_rva & 1)
+        return pe_at(image, unwind_rva - 1, PDATA_ENTRY_BYTES);
+    const uint8_t *unwind = pe_at(image, unwind_rva, 4);
+    if (!unwind || !(unwind[0] & UNWIND_CHAINED))
+        return NULL;
+    return pe_at(image, unwind_rva + 4 + 2 * ((unwind[2] + 1U) & ~1U), PDATA_ENTRY_BYTES);
+}
+
+static void read_pdata(struct vector *bounds, const struct pe_image *image)
+{
+    struct pe_range range = pe_directory(image, PE_FUNCTIONS);
+    const uint8_t *entry = pe_at(image, range.rva, range.bytes);
+    for (size_t left = range.bytes / PDATA_ENTRY_BYTES; entry && left; left--) {
+        const uint8_t *first = entry;
+        const uint8_t *next;
+        for (int links = 0; links < MAX_CHAIN_LINKS && (next = chained_entry(image, first));
+             links++)
+            first = next;
+        add(bounds, image,
+            (struct stretch){load_u32(entry), load_u32(entry + 4), {.rva = load_u32(first)}});
+        entry += PDATA_ENTRY_BYTES;
+    }
+}
+
+/* GCC leaves a hot-patchable function's first instructions out of its FDE. */
+static uint32_t entry_of(const struct pe_image *image, uint32_t described_rva)
+{
+    static const uint8_t hook[] = {0x8b, 0xff, 0x55, 0x8b, 0xec};
+    uint32_t rva = described_rva - (uint32_t)sizeof hook;
+    const uint8_t *code = pe_at(image, rva, sizeof hook);
+    return code && memcmp(code, hook, sizeof hook) == 0 ? rva : described_rva;
+}
+
+/* On i686 an FDE's start is relative to itself if its CIE's augmentation has an R. */
+static void read_eh_frame(struct vector *bounds, const struct pe_image *image,
+                          struct pe_range range)
+{
+    enum { AUGMENTATION_OFFSET = 9 };
+    const uint8_t *bytes = pe_at(image, range.rva, range.bytes);
+    for (uint32_t at = 0; bytes && range.bytes - at >= 16;) {
+        uint32_t length = load_u32(bytes + at);
+        uint32_t cie_distance = load_u32(bytes + at + 4);
+        if (length > range.bytes - at - 4)
+            break;
+        if (length >= 12 && cie_distance > 4 && cie_distance <= at + 4) {
+            uint32_t cie_rva = range.rva + at + 4 - cie_distance;
+            const char *augmentation = pe_string(image, cie_rva + AUGMENTATION_OFFSET);
+            uint32_t rva = load_u32(bytes + at + 8);
+            if (augmentation && strchr(augmentation, 'R'))
+                rva += range.rva + at + 8;
+            else
+                rva -= (uint32_t)image->image_base;
+            uint32_t entry = entry_of(image, rva);
+            add(bounds, image,
+                (struct stretch){entry, rva + load_u32(bytes + at + 12), {.rva = entry}});
+        }
+        at += 4 + length;
+    }
+}
+
+void bounds_read(struct vector *bounds, const struct pe_image *image, struct pe_range eh_frame)
+{
+    if (image->machine == PE_MACHINE_AMD64)
+        read_pdata(bounds, image);
+    else if (image->machine == PE_MACHINE_I386)
+        read_eh_frame(bounds, image, eh_frame);
+    code_map_sort(bounds);
+}

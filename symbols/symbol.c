@@ -1,0 +1,72 @@
+/* symbols/symbol.c: keeps one copy of each name and path. */
+#include "symbols/symbol.h"
+
+#include "base/bytes.h"
+#include "support/arena.h"
+
+#include <string.h>
+
+struct entry {
+    const char *path; /* tidied, once that has been asked for */
+    char text[];
+};
+
+static struct table entries;
+
+static bool has_text(const void *item, const void *key)
+{
+    return strcmp(((const struct entry *)item)->text, key) == 0;
+}
+
+static struct entry *entry_of(const char *text)
+{
+    size_t length = strlen(text);
+    uint64_t hash = hash_bytes(length, (const uint8_t *)text, length);
+    const struct table_slot *slot = table_find(&entries, hash, has_text, text);
+    if (slot)
+        return slot->item;
+    struct entry *entry = store_alloc(sizeof *entry + length + 1);
+    memcpy(entry->text, text, length + 1);
+    need_memory(table_add(&entries, hash, entry, 0));
+    return entry;
+}
+
+const char *source_name(const char *name)
+{
+    return name && *name ? entry_of(name)->text : NULL;
+}
+
+/* Units in different folders reach one header by different paths. */
+static const char *tidy(const char *path)
+{
+    char *out = store_alloc(strlen(path) + 1);
+    size_t end = 0;
+    size_t removable = 0;
+    for (const char *at = path; *at;) {
+        size_t length = strcspn(at, "/\\");
+        size_t bytes = length + (at[length] != '\0');
+        bool is_dots = bytes > length && length && length <= 2 && strspn(at, ".") == length;
+        if (is_dots && length == 2 && removable) {
+            removable--;
+            for (end--; end && out[end - 1] != '/' && out[end - 1] != '\\';)
+                end--;
+        } else if (!is_dots || length == 2) {
+            memcpy(out + end, at, bytes);
+            end += bytes;
+            removable = is_dots || !length || at[length - 1] == ':' ? 0 : removable + 1;
+        }
+        at += bytes;
+    }
+    out[end] = '\0';
+    return out;
+}
+
+const char *source_path(const char *path)
+{
+    if (!path || !*path)
+        return NULL;
+    struct entry *entry = entry_of(path);
+    if (!entry->path)
+        entry->path = source_name(tidy(path));
+    return entry->path;
+}
