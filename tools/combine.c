@@ -13,6 +13,7 @@
 #include <string.h>
 
 enum { HEADER_BYTES = 20, SECTION_BYTES = 40, SYMBOL_BYTES = 18, RELOCATION_BYTES = 10 };
+enum { SHORT_NAME_BYTES = 8 };
 enum { MACHINE_I386 = 0x14c, MACHINE_AMD64 = 0x8664, AMD64_ADDR64 = 1 };
 enum { CLASS_EXTERNAL = 2, CLASS_STATIC = 3, CLASS_WEAK = 105, WEAK_ALIAS = 3 };
 enum { IS_CODE = 0x20, IS_BSS = 0x80, IS_NOT_LINKED = 0xa00, IS_COMDAT = 0x1000 };
@@ -52,25 +53,37 @@ struct global {
     uint32_t index; /* in the output's symbols, if it is undefined */
 };
 
+/* A terminated copy of a name that may fill its field. */
+struct short_name {
+    struct short_name *older;
+    char text[SHORT_NAME_BYTES + 1];
+};
+
+static struct short_name *short_names;
 static struct object objects[MAX_OBJECTS];
 static struct section sections[MAX_SECTIONS];
 static struct global globals[MAX_SYMBOLS];
 static uint32_t object_count, section_count, global_count, machine;
 static struct buffer symbols, strings;
 
+static _Noreturn void fail(const char *name, const char *complaint)
+{
+    (void)fprintf(stderr, "combine: %s %s\n", name, complaint);
+    exit(1);
+}
+
 static void require(bool condition, const char *name, const char *complaint)
 {
-    if (!condition) {
-        (void)fprintf(stderr, "combine: %s %s\n", name, complaint);
-        exit(1);
-    }
+    if (!condition)
+        fail(name, complaint);
 }
 
 /* Adds zeros for NULL. A zero follows the end, so that text is a string. */
 static uint8_t *append(struct buffer *buffer, const void *bytes, size_t size)
 {
     uint8_t *grown = realloc(buffer->bytes, buffer->size + size + 1);
-    require(grown != NULL, "memory", "has run out");
+    if (!grown)
+        fail("memory", "has run out");
     uint8_t *added = memset(grown + buffer->size, 0, size + 1);
     *buffer = (struct buffer){grown, buffer->size + (uint32_t)size};
     return bytes ? memcpy(added, bytes, size) : added;
@@ -114,7 +127,10 @@ static const char *name_of(const struct object *object, const uint8_t *field)
     const char *table = (const char *)symbol_at(object, object->symbol_count);
     if (!load_u32(field))
         return table + load_u32(field + 4);
-    const char *name = (const char *)append(&(struct buffer){0}, field, 8);
+    struct short_name *copy = (void *)append(&(struct buffer){0}, NULL, sizeof *copy);
+    copy->older = short_names;
+    short_names = copy;
+    const char *name = memcpy(copy->text, field, SHORT_NAME_BYTES);
     return name[0] == '/' ? table + strtoul(name + 1, NULL, 10) : name;
 }
 

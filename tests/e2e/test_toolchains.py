@@ -69,6 +69,8 @@ def test_llvm_alone_builds_a_runtime_that_works(work):
     exe = build(work, "clang+lld", "endings.c", "-L", folder)
     assert not work.run(exe, status=7).err
     assert work.gprof(exe).percent("work") > 50
-    exe = work.build("arguments.c", flags=["-msse2", "-L", folder])
+    # GCC 12 crashes on the unwind data of a caller of a sysv_abi function.
+    flags = ["-O1", "-msse2", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables"]
+    exe = work.build("arguments.c", flags=[*flags, "-L", folder])
     assert not work.run(exe).err
     assert work.gprof(exe).calls("first") == 1000
