@@ -73,6 +73,11 @@ build_unit_tests() {
 # install_product DIR: builds for every host, and installs into an absolute DIR.
 install_product() {
     sh "$root/report/html/libraries.sh" fetch >/dev/null || say "building without --format html"
+    install_product_offline "$1"
+}
+
+# The same, with the HTML page only if its libraries have already been fetched.
+install_product_offline() {
     generate_configure && for_each build_product native "${arches[@]}" && mkdir -p "$1" || return
     # Through a link, because make cannot pass on every character that a folder's name may hold.
     ln -sfn "$1" "$build/destination"

@@ -1,13 +1,18 @@
 # scripts/lib/packages.sh: the Debian packages that the scripts need, and their installation.
 # shellcheck shell=bash disable=SC2034
 
-build_packages=(autoconf automake make gcc libc6-dev gcc-mingw-w64
+compiler_packages=(autoconf automake make gcc libc6-dev)
+product_packages=("${compiler_packages[@]}" gcc-mingw-w64
     binutils-dev libiberty-dev zlib1g-dev libzstd-dev)
+build_packages=("${product_packages[@]}" curl ca-certificates) # for the HTML page's libraries
 wine_packages=(wine wine64 wine32:i386)
+unit_packages=("${compiler_packages[@]}" libcunit1-dev)
+windows_unit_packages=("${compiler_packages[@]}" gcc-mingw-w64 dpkg-dev "${wine_packages[@]}")
+quick_packages=("${product_packages[@]}" "${unit_packages[@]}" "${windows_unit_packages[@]}"
+    python3-pytest python3-pytest-xdist)
 example_packages=(libz-mingw-w64-dev)
-test_packages=(libcunit1-dev dpkg-dev g++-mingw-w64 pkgconf python3-pytest python3-pytest-xdist
-    golang-go valgrind python3-jsonschema "${example_packages[@]}")
-build_packages+=(curl ca-certificates)
+test_packages=("${quick_packages[@]}" g++-mingw-w64 pkgconf golang-go valgrind python3-jsonschema
+    "${example_packages[@]}")
 test_packages+=(chromium chromium-driver python3-selenium)
 test_packages+=(llvm clang lld) # to read PDBs, and to make one
 test_packages+=(cmake git)

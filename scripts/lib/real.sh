@@ -11,7 +11,7 @@ settle_cygwin() {
         printf '%s: files\n' passwd group >"$real/Library/etc/nsswitch.conf"
 }
 
-# Without them their tests are skipped, or fail where TEST_REAL_REQUIRED is set.
+# Without them their tests are skipped, or fail where TEST_REQUIRE_TOOLS is set.
 install_real_programs() {
     [[ -f $real/packages && $(<"$real/packages") == "${real_packages[*]}" ]] && return
     command -v micromamba >/dev/null || return 0

@@ -17,11 +17,15 @@ run_unit_tests() {
     timeout 300 env -C "$build/$1" "${command[@]}" "${@:2}" </dev/null | tr -d '\r'
 }
 
-# run_pytest [ARGUMENT...]: with no path among the arguments, runs all of tests/e2e.
-run_pytest() {
+# The programs that end-to-end tests need and Debian lacks. Tests say when one is missing.
+install_test_tools() {
     locked install_real_programs
     locked install_readers
-    locked install_conda_tool gcc15 gcc_impl_win-64=15 || true # its tests say that it is missing
+    locked install_conda_tool gcc15 gcc_impl_win-64=15 || true
+}
+
+# run_pytest [ARGUMENT...]: with no path among the arguments, runs all of tests/e2e.
+run_pytest() {
     export TEST_READERS=$readers TEST_GCC15=$build/gcc15 TEST_RELEASED=$released
     TEST_INSTALL=$stage TEST_REAL=$real env -C "$root" "${steady[@]}" "$python" -m pytest "$@"
 }

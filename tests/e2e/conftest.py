@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from harness.process import ON_WINDOWS, run
-from harness.real import need
 from harness.target import ARCHES, Target
+from harness.tools import need
 from harness.workspace import Workspace
 
 

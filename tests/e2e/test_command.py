@@ -118,6 +118,7 @@ def sample(request, tmp_path):
 PLAIN = ["standard", "fast", "_under", "a::f(int, unsigned int)", "hidden"]
 
 
+@pytest.mark.quick
 def test_report_has_true_names_times_and_calls(sample):
     report = sample.report()
     rows = [

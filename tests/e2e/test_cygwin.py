@@ -4,8 +4,8 @@ import pytest
 
 from harness import cygwin
 from harness.process import WINE, run
-from harness.real import need
 from harness.target import Link
+from harness.tools import need
 
 pytestmark = pytest.mark.parametrize("target", ["x86_64"], indirect=True)
 either_compiler = pytest.mark.parametrize("lp64", [False, True], ids=["gcc", "lp64"])

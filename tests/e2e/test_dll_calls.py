@@ -31,6 +31,14 @@ def test_each_call_is_counted_once(work, route, dll_link):
     assert 55 < whole.percent("dll_heavy@work.dll") < 90
 
 
+@pytest.mark.quick
+def test_run_counts_the_dll_calls_of_an_unmodified_program(work):
+    dll = build_dll(work, "implib_work_dll.c", "work.dll")
+    work.tickprof("run", work.build("implib_calls.c", link=Link.PLAIN, flags=[dll]))
+    assert calls(work.report(), WORK_CALLS) == WORK_CALLS
+
+
+@pytest.mark.quick
 def test_plain_gprof_gets_nothing_on_a_wrong_symbol(work):
     exe = work.build("implib_calls.c", flags=[build_dll(work, "implib_work_dll.c", "work.dll")])
     work.run(exe, env={"TICKPROF_CALLS": "all"})

@@ -4,7 +4,6 @@ import gzip
 import json
 import os
 import re
-import shutil
 import struct
 import subprocess
 from collections import Counter
@@ -14,6 +13,7 @@ import pytest
 from test_command import BLOCK, CUT, LOAD_BASE, SECOND, WAITING, chunk
 
 from harness.process import ON_WINDOWS, run
+from harness.tools import need
 
 pytestmark = pytest.mark.skipif(ON_WINDOWS, reason="the scripts install the readers on Debian")
 
@@ -174,6 +174,7 @@ def test_speedscope_has_a_profile_to_a_thread(scene):
     assert speedscope(scene.work, "--wall")["thread 36"][("main",)] == 8 * SECOND
 
 
+@pytest.mark.quick
 def test_folded_has_phases_cut_stacks_and_filters(scene):
     worker = {"[phase eval];[phase gc];main;leaf": 3 * SECOND, "[cut stack];walk": SECOND}
     cpu = {"main;walk;walk;leaf": 4 * SECOND, "[phase eval];main;walk;leaf;walk": 2 * SECOND,
@@ -187,8 +188,7 @@ def test_folded_has_phases_cut_stacks_and_filters(scene):
 
 def test_gprof2dot_reads_the_gprof_command(scene):
     program = Path(os.environ["TEST_READERS"], "gprof2dot", "bin", "gprof2dot")
-    if not program.exists() and not shutil.which("micromamba"):
-        pytest.skip("gprof2dot is installed with micromamba")
+    need(program)
     scene.record([("main leaf", 3, 0, 1, 0), ("main", 1, 0, 1, 0)], [("main", "leaf", 7)])
     graph = run([program], scene.work.folder, stdin=scene.work.tickprof("gprof").out).out
     assert r"leaf\n75.00%\n(75.00%)\n7×" in graph and r"main\n100.00%\n(25.00%)" in graph

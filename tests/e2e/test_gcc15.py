@@ -7,8 +7,8 @@ import pytest
 
 from harness.process import run
 from harness.profile import parse_gprof
-from harness.real import need
 from harness.target import Link
+from harness.tools import need
 from harness.workspace import PROGRAMS
 
 TOOLS = Path(os.environ.get("TEST_GCC15", "/nonexistent")) / "bin"

@@ -91,6 +91,7 @@ def test_kill_from_outside_leaves_a_recording_and_no_stale_gmon_out(work):
 
 
 @pytest.mark.parametrize("how", ["return", "crash", "last_thread"])
+@pytest.mark.quick
 def test_export_equals_the_runtimes_file(work, how):
     work.run(work.build("hard_endings.c"), how, status=None, timeout=30)
     work.tickprof("export", "--format", "gmon", "-o", "exported")

@@ -16,6 +16,7 @@ def check_percents(profile, **expected):
     assert {name: profile.percent(name) for name in expected} == pytest.approx(expected, abs=10)
 
 
+@pytest.mark.quick
 def test_threads_are_billed_their_own_cpu_time(work):
     profile = profile_of(work, "threads_split.c")
     check_percents(profile, large=60, medium=30, small=10)
@@ -37,6 +38,7 @@ def test_only_registered_threads_count_and_a_pause_erases_nothing(work):
     assert profile.percent("paused", "never_joined") < 2
 
 
+@pytest.mark.quick
 def test_calls_are_exact_under_contention(work):
     profile = profile_of(work, "contention.c")
     assert profile.arcs["call_often", "leaf"] == 20_000_000

@@ -5,7 +5,8 @@ import random
 import pytest
 
 from harness.process import windows_path
-from harness.real import REAL, need
+from harness.real import REAL
+from harness.tools import need
 
 TOOLS = REAL / "Library" / "bin"
 QUERY = """with recursive n(i) as (select 1 union all select i + 1 from n where i < 1500000)

@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from harness.process import run
 from harness.target import ROOT, Link
+from harness.tools import missing
 
 RELEASED = Path(os.environ.get("TEST_RELEASED", "/nonexistent"))
 VIEWS = [["--by", "function"], ["--by", "line"], ["--by", "module"], ["--by", "thread"],
@@ -19,9 +21,11 @@ FORMATS = ["pprof", "speedscope", "callgrind", "folded", "html", "gmon"]
 @pytest.fixture
 def old(work):
     """The same folder, building with the release's header and library."""
-    # Even CI may have a shallow clone. A build that fails is counted by scripts/check.
     if not RELEASED.exists():
-        pytest.skip("the first release is not built; that needs commit 6456595 in git's history")
+        if (ROOT / ".git").exists() and run(["git", "cat-file", "-e", "6456595"], ROOT,
+                                            status=None).status == 0:
+            missing("the first release is not built; scripts/test builds it")
+        pytest.skip("this checkout lacks commit 6456595, the first release")
     return replace(work, target=replace(work.target, install=RELEASED))
 
 

@@ -95,6 +95,7 @@ def test_children_can_be_left_alone(work, puppet):
     assert recordings(work) == ["gmon.out.tick"]
 
 
+@pytest.mark.quick
 def test_a_linked_program_is_profiled_once(work):
     exe = work.build("skewed_callers.c")
     result = work.tickprof("run", "--rate", "250", exe)

@@ -1,17 +1,16 @@
 """Names and lines from DWARF, separate debug files and PDBs."""
 
 import json
-import os
 import shutil
-from pathlib import Path
 
 import pytest
 
 from harness.process import run
+from harness.real import REAL
 from harness.target import Link
+from harness.tools import need
 from harness.workspace import PROGRAMS
 
-REAL = Path(os.environ.get("TEST_REAL", "/nonexistent"))
 FAST = {"TICKPROF_RATE": "1000"}
 only_x86_64 = pytest.mark.parametrize("target", ["x86_64"], indirect=True)
 
@@ -100,9 +99,7 @@ def test_pdb_is_used_only_for_its_own_build(work):
 
 @only_x86_64
 def test_python_is_named_from_its_pdb_down_to_lines(work):
-    if not REAL.is_dir():
-        missing = pytest.fail if os.environ.get("TEST_REAL_REQUIRED") else pytest.skip
-        missing("the real programs are not installed; that needs micromamba")
+    need(REAL)
     # Installing rewrites paths inside the PDB, which damages it, so take the package's own.
     package = json.loads(next(REAL.glob("conda-meta/python-3*.json")).read_text())
     symbols = ("--symbols", package["extracted_package_dir"])

@@ -1,16 +1,19 @@
 """GCC and Clang, GNU ld and lld: programs link and count, and LLVM alone can build the runtime."""
 
 import re
-import shutil
 from pathlib import Path
 
 import pytest
 
 from harness.process import run
 from harness.target import ROOT, Link
+from harness.tools import need_programs
 from harness.workspace import PROGRAMS
 
-pytestmark = pytest.mark.skipif(not shutil.which("ld.lld"), reason="needs clang and lld")
+
+@pytest.fixture(autouse=True)
+def llvm():
+    need_programs("clang", "ld.lld")
 
 
 def compiler(work, toolchain):

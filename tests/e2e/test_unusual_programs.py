@@ -1,11 +1,10 @@
 """Programs whose shape or compiler is out of the ordinary."""
 
-import shutil
-
 import pytest
 
 from harness.process import run
 from harness.profile import parse_gprof
+from harness.tools import need_programs
 from harness.workspace import PROGRAMS
 
 
@@ -42,8 +41,9 @@ def test_static_destructors_count(work):
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_clang_pg_gives_exact_callers(work, level):
-    if work.target.arch != "x86_64" or not shutil.which("clang"):
-        pytest.skip("needs clang, for x86_64")
+    if work.target.arch != "x86_64":
+        pytest.skip("test_toolchains.py covers Clang on i686")
+    need_programs("clang")
     run(["clang", f"--target={work.target.triplet}", level, "-pg", "-fno-optimize-sibling-calls",
          "-c", "-o", "clang.o", PROGRAMS / "two_callers.c"], work.folder)
     exe = work.build(work.folder / "clang.o")

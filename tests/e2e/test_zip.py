@@ -14,10 +14,9 @@ import pytest
 from harness.process import Process, run, windows_path
 from harness.profile import parse_report
 from harness.target import Link, Target
+from harness.tools import missing
 from harness.workspace import PROGRAMS, Workspace
 
-pytestmark = pytest.mark.skipif("TEST_ZIP" not in os.environ,
-                                reason="scripts/test makes the zip only if this file is named")
 only_x86_64 = pytest.mark.parametrize("target", ["x86_64"], indirect=True)
 AWKWARD = "café 日本"  # no ANSI code page holds both
 
@@ -51,6 +50,8 @@ class Download:
 
 @pytest.fixture(scope="module")
 def download(tmp_path_factory):
+    if "TEST_ZIP" not in os.environ:
+        missing("there is no zip; scripts/test makes it only if this file is named")
     folder = tmp_path_factory.mktemp("zip")
     with zipfile.ZipFile(os.environ["TEST_ZIP"]) as archive:
         archive.extractall(folder / AWKWARD)
