@@ -58,7 +58,7 @@ def test_time_in_dlls_has_a_row_so_that_totals_add_up(work):
     assert profile.total_seconds == pytest.approx(work.report().json["cpu_seconds"], abs=0.05)
 
 
-def test_waits_get_next_to_nothing(work):
+def test_waits_get_almost_no_cpu_time(work):
     profile = profile_of(work, "wait", Link.PG)
     assert profile.percent("before", "during", "after") > 90
 

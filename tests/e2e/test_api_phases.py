@@ -34,7 +34,7 @@ def test_snapshot_gives_each_phase_and_the_threads_part_of_it(nested):
 
 
 @pytest.mark.usefixtures("nested")
-def test_export_tells_a_called_collector_from_one_that_ran_by_itself(shared_work):
+def test_export_tells_a_nested_phase_from_the_same_phase_on_another_thread(shared_work):
     shared_work.tickprof("export", "--format", "folded", "-o", "stacks")
     phases = {"collect": set(), "mutate": set()}
     for line in (shared_work.folder / "stacks").read_text().splitlines():
@@ -45,7 +45,7 @@ def test_export_tells_a_called_collector_from_one_that_ran_by_itself(shared_work
 
 
 @pytest.mark.usefixtures("nested")
-def test_report_shows_and_keeps_phases(shared_work):
+def test_report_groups_and_filters_by_phase(shared_work):
     assert "eval > gc" in shared_work.tickprof("report", "--by", "phase").out
     collecting = shared_work.report("--phase", "gc")
     assert collecting.seconds("mutate") == 0
@@ -84,7 +84,7 @@ def test_time_macro_prints_the_cost_of_its_statement_alone(work):
 
 
 @pytest.mark.parametrize("scenario, link", [("misuse", Link.PG), ("outside", Link.LGMON)])
-def test_misuse_is_refused_and_leaves_a_sound_profile(work, scenario, link):
+def test_misuse_is_refused_and_leaves_a_valid_profile(work, scenario, link):
     assert not play(work, scenario, link).err
     assert phase_percents(work)["sound"] > 70
     assert work.profile_files() == ["gmon.out", "gmon.out.tick"]

@@ -53,6 +53,6 @@ def test_the_headers_profil_keeps_what_the_buffer_holds(work):
     assert not work.run(work.build("promises.c", link=Link.LGMON), "profil_keeps_counts").err
 
 
-def test_an_entry_that_an_older_copy_lacks_gives_a_status(work):
+def test_a_function_that_an_older_runtime_lacks_returns_too_old(work):
     work.run(work.build("promises.c"), "short_table")
     assert work.report().calls("in_exe") == 1

@@ -137,13 +137,13 @@ def test_callers_and_callees_count_each_stack_once(sample):
                    ([fast, split], 1, CUT), ([main, fast, split], 8, WAITING)],
                   [(main, fast, 3), (fast, fast, 9)])
 
-    def relatives(kind, key, *words):
+    def listed(kind, key, *words):
         rows = sample.report("--callers", "fast@app.exe", *words)[kind]
         return [(row["name"], row[key], row["calls"]) for row in rows]
 
-    assert relatives("callers", "total_seconds") == [
+    assert listed("callers", "total_seconds") == [
         ("main", 6, 3), ("hidden", 2, None), ("[cut stack]", 1, None), ("fast", 0, 9)]
-    assert relatives("callees", "total_wall_seconds", "--wall") == [
+    assert listed("callees", "total_wall_seconds", "--wall") == [
         ("split", 9, None), ("hidden", 2, None), ("fast", 0, 9)]
     report = sample.report()
     assert (report["cut_samples"], report["wall_seconds"], report["wait_seconds"]) == (100, 15, 8)

@@ -104,7 +104,7 @@ def test_the_largest_file_opens_where_there_is_memory(work, script):
     assert "3 samples" in capped(work, ["report"], megabytes=1300).out
 
 
-def test_an_endless_input_is_refused(work):
+def test_a_pipe_or_a_device_is_refused(work):
     os.mkfifo(work.folder / FILE)
     refused(work, READERS, "is a pipe or a device")
     (work.folder / FILE).unlink()
@@ -178,7 +178,7 @@ def test_the_most_modules_open_whole(work, script):
     refused(work, [EXPORTS["gmon"]], "more than 4096 files")
 
 
-def test_namesake_dlls_get_the_numbers_that_the_runtime_gives(work, script):
+def test_dlls_of_the_same_name_get_numbered_gmon_files(work, script):
     script.module("C:\\idle\\a.dll", stamp=1)
     for stamp in 2, 2, 3:
         script.samples(1, script.frame_in(script.module("C:\\busy\\a.dll", stamp=stamp), 16))

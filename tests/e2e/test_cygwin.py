@@ -146,7 +146,7 @@ def test_stacks_pass_through_swapped_return_addresses(work):
     assert whole["cut_samples"] <= 0.05 * whole["samples"]
 
 
-def test_samples_in_the_swapping_stubs_find_their_caller(work):
+def test_samples_in_cygwins_entry_stubs_find_their_caller(work):
     play(work, cygwin.build(work), "stubs", TICKPROF_RATE="1000")
     whole = work.report().json
     total = {row["name"]: row["total_seconds"] for row in whole["functions"]}

@@ -82,7 +82,8 @@ def windows_resolver(work):
 @pytest.mark.parametrize("setting, resolver, pointer, by_pointer", [
     ("app", "BY_MINGW", "the function", None), ("app,getprocaddress", "BY_MINGW", "a thunk", 8),
     ("app", "BY_WINDOWS", "the function", None), ("all", "BY_MINGW", "the function", None)])
-def test_delay_loads_api_sets_and_found_functions(work, setting, resolver, pointer, by_pointer):
+def test_calls_by_delay_load_api_set_and_getprocaddress_are_counted(
+        work, setting, resolver, pointer, by_pointer):
     build_dll(work, "implib_work_dll.c", "work.dll")
     exe = work.build("dll_late.c", flags=[
         *(windows_resolver(work) if resolver == "BY_WINDOWS" else []),
@@ -93,7 +94,7 @@ def test_delay_loads_api_sets_and_found_functions(work, setting, resolver, point
     assert calls(work.report(), expected) == expected
 
 
-def test_ordinals_forwarders_and_decorated_names(work):
+def test_ordinals_forwarders_and_decorated_names_are_counted(work):
     build_dll(work, "implib_work_dll.c", "work.dll")
     conventions = "standard@8\n@fast@12" if work.target.arch == "i686" else "standard\nfast"
     (work.folder / "kinds.def").write_text(
@@ -118,7 +119,7 @@ def test_counts_and_self_times_need_no_stacks(work):
 
 
 @pytest.mark.parametrize("host", [Link.PG, Link.PLAIN], ids=["pg", "plain"])
-def test_a_found_function_of_a_pg_plugin_is_counted_once(work, host):
+def test_a_pg_plugins_function_from_getprocaddress_is_counted_once(work, host):
     for name in "ab":
         build_dll(work, "dll_plugin_dll.c", f"{name}.dll", Link.PG, [f"-DINNER=in_{name}"])
     work.run(work.build("dll_plugins.c", link=host), "a.dll", "b.dll", "b.dll",
@@ -145,7 +146,7 @@ def test_a_program_behaves_the_same_through_thunks(work, route):
 
 
 @pytest.mark.parametrize("route", ["linked", "patched"])
-def test_calls_under_the_loader_lock(work, route):
+def test_calls_under_the_loader_lock_are_counted(work, route):
     if route == "linked":
         library = counting(work, compiler_file(work, "libkernel32.a"), "libkernel32.a")
         build_dll(work, "dll_locked_dll.c", "a.dll", Link.PG, [library])
@@ -168,7 +169,7 @@ def test_forbidden_patching_is_reported_and_sampling_goes_on(work):
 
 
 @pytest.mark.parametrize("c_runtime", ["msvcrt", "ucrt", "ucrtbase"])
-def test_zlib_kernel32_and_the_c_runtime(work, c_runtime):
+def test_calls_to_zlib_kernel32_and_the_c_runtime_are_counted(work, c_runtime):
     shutil.copy(compiler_file(work, "zlib1.dll"), work.folder)
     shutil.copy(compiler_file(work, f"lib{c_runtime}.a"), work.folder / "libmsvcrt.a")
     flags = ["-fno-builtin", "-lz", "-L", work.folder, *["-D_UCRT"] * (c_runtime != "msvcrt")]
@@ -183,7 +184,7 @@ def test_zlib_kernel32_and_the_c_runtime(work, c_runtime):
         assert [arcs.get((caller, name)) for name in names] == [count] * len(names), arcs
 
 
-def test_cpp_exceptions_and_variables_of_libstdcxx(work):
+def test_libstdcxx_keeps_its_exceptions_and_variables_when_patched(work):
     copy_cpp_dlls(work)
     plain = work.build("implib_streams.cpp", link=Link.PLAIN, name="plain.exe")
     assert work.run(work.build("implib_streams.cpp"), env=APP).out == work.run(plain).out != ""

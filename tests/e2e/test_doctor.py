@@ -30,7 +30,7 @@ def check_section(text):
     if allowed := re.search(r"(within|MORE than) the ([\d.]+)", text):
         limit = float(allowed[2])
         assert largest <= limit if allowed[1] == "within" else largest >= limit
-    # The split inside a short burst depends on the machine's load, and is the verdict's business.
+    # The split inside a short burst depends on the machine's load, so only the sum is checked.
     assert abs(rows["steady_major"][2]) < 15 and rows["anything else"][1] < 15, text
     assert abs(rows["bursty_major"][2] + rows["bursty_minor"][2]) < 15, text
     assert 0.5 <= float(re.search(r"CPU clock step +([\d.]+) ms", text)[1]) <= 32

@@ -20,7 +20,7 @@ def test_ending_leaves_gmon_out_and_keeps_the_status(work, how):
 
 
 @pytest.mark.parametrize("how, status", [("TerminateProcess", 7), ("crash_filtered", 9)])
-def test_export_makes_gmon_out_after_a_kill(work, how, status):
+def test_export_makes_gmon_out_after_the_program_terminates_itself(work, how, status):
     exe = work.build("endings.c")
     work.run(exe, how, status=status)
     work.tickprof("export", "--format", "gmon", "-o", "exported")

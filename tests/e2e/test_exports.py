@@ -165,7 +165,7 @@ def test_self_time_is_on_its_line(scene):
     assert re.search(r"^ *7000000000 +void leaf", annotate(scene.work, "--show=CPU_ns"), re.M)
 
 
-def test_speedscope_has_a_profile_to_a_thread(scene):
+def test_speedscope_has_one_profile_for_each_thread(scene):
     assert speedscope(scene.work) == {
         "thread 36": {("main", "walk", "walk", "leaf"): 4 * SECOND,
                       ("[phase eval]", "main", "walk", "leaf", "walk"): 2 * SECOND},
@@ -236,7 +236,7 @@ def test_hostile_file_names_stay_text(scene):
     assert r'(2) odd;\"\u001b\ufffd.c' in (scene.work.folder / "out").read_text()
 
 
-def test_namesakes_stay_apart(scene):
+def test_functions_of_the_same_name_stay_apart(scene):
     scene.rename(b"twin", b"leaf")
     scene.record([("main leaf", 2, 0, 1, 0), ("main twin", 1, 0, 1, 0)])
     costs = {f"leaf@app.exe+{scene.at[name] - 3 - LOAD_BASE:#x}": seconds * SECOND

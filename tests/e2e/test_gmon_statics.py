@@ -47,7 +47,7 @@ def test_named_functions_keep_their_own_time_and_calls(work, gprof):
     check_percents(lines, {f"{name} (static_neighbours.c)": 25 for name in ("plain", "split")})
 
 
-def test_a_dll_built_with_pg_has_stand_ins_of_its_own(work):
+def test_a_dll_built_with_pg_has_placeholder_functions_of_its_own(work):
     dll = build_dll(work, "static_neighbours.c", "statics.dll", Link.PG,
                     [*IN_ORDER, "-Dmain=run_all", "-Wl,--export-all-symbols"])
     (work.folder / "host.c").write_text("int run_all(void); int main(void) { return run_all(); }")
@@ -58,7 +58,7 @@ def test_a_dll_built_with_pg_has_stand_ins_of_its_own(work):
     assert warning("statics.dll") in work.tickprof("export", "--format", "gmon").err
 
 
-def test_an_openmp_loop_is_not_its_neighbours(work):
+def test_an_openmp_loop_is_not_credited_to_its_neighbour(work):
     exe = work.build("openmp_loop.c", flags=["-fopenmp", "-static"])
     assert not work.run(exe).err
     profile = work.gprof(exe)
@@ -88,7 +88,7 @@ def test_functions_whose_symbols_were_discarded_are_found_by_their_unwind_data(w
     check_percents(profile, {"leaf": 25, UNNAMED: 75})
 
 
-def test_without_stand_ins_one_line_says_so_but_only_if_gprof_misleads(work):
+def test_an_exe_without_placeholders_gets_a_warning_only_if_gprof_would_mislead(work):
     exe = work.build("static_neighbours.c", link=Link.PLAIN, flags=IN_ORDER)
     assert work.tickprof("run", exe).err.count(warning(exe.name)) == 1
     assert warning(exe.name) in work.tickprof("export", "--format", "gmon").err
@@ -97,7 +97,7 @@ def test_without_stand_ins_one_line_says_so_but_only_if_gprof_misleads(work):
     check_percents(work.gprof(exe), {"hidden": 50, "split_off": 50})
 
 
-def test_a_call_to_a_static_function_of_an_exe_without_stand_ins_is_told_of(work):
+def test_a_call_to_a_static_function_of_an_exe_without_placeholders_gets_a_warning(work):
     exe = work.build("local_functions.c", link=Link.PLAIN)
     script = Script(work, exe)
     for callee, is_told in ("bystander", False), ("hidden", True):

@@ -46,7 +46,7 @@ def test_programs_own_filter_sees_the_crash_once(work, when):
 
 
 @pytest.mark.parametrize("when", FILTERS)
-def test_profile_goes_on_after_a_mended_fault(work, when):
+def test_profile_goes_on_after_the_program_repairs_a_fault(work, when):
     result = check_like_plain(work, "mend", **{when: "1"})
     assert (result.status, result.out) == (7, "filtered\n")
 

@@ -237,7 +237,7 @@ def test_50000_functions_make_a_small_document(page, shared_work):
     assert page["found"].text.startswith("Matches: 0.001 s") and len(page.rows()) == 1
 
 
-def test_a_damaged_download_is_refused(tmp_path):
+def test_a_damaged_download_of_the_libraries_is_refused(tmp_path):
     scripts = shutil.copytree(ROOT / "report" / "html", tmp_path / "report" / "html",
                               ignore=shutil.ignore_patterns("libraries"))
     pins = (scripts / "libraries.txt").read_text()

@@ -65,22 +65,22 @@ def test_gprof_shows_calls_callers_and_time(work, source, flags):
 @pytest.mark.parametrize("declared", ["", "__declspec(dllimport)"])
 @pytest.mark.parametrize("source, by_ordinal",
                          [("kinds.dll", "kinds_ordinal_77"), ("libkinds.dll.a", "hidden")])
-def test_every_kind_of_export(work, source, by_ordinal, declared):
+def test_every_kind_of_exported_function_is_counted(work, source, by_ordinal, declared):
     build_kinds_dll(work)
     check_kinds(work, source, by_ordinal, declared)
 
 
-def test_exports_that_lost_their_decoration(work):
+def test_exports_that_lost_their_decoration_are_counted(work):
     build_kinds_dll(work, "-Wl,--kill-at")
     check_kinds(work, "kinds.dll", "kinds_ordinal_77")
 
 
-def test_exports_decorated_as_microsoft_does(work):
+def test_exports_decorated_as_microsoft_does_are_counted(work):
     build_kinds_dll(work, conventions=decorated(work, stdcall="_standard@8 = standard@8"))
     check_kinds(work, "kinds.dll", "kinds_ordinal_77")
 
 
-def test_short_form_library(work):
+def test_a_short_form_import_library_is_converted(work):
     build_kinds_dll(work, "-Wl,--kill-at")
     i686 = work.target.arch == "i686"
     by_name = 3 if i686 else 1
@@ -97,7 +97,7 @@ def test_short_form_library(work):
     check_kinds(work, "kinds.lib", "hidden")
 
 
-def test_aliases_in_a_library_of_two_dlls(work):
+def test_aliases_in_a_library_of_two_dlls_are_counted_apart(work):
     build_work_dll(work)
     for dll, exports in [("work", "dll_next\nsuccessor == dll_next"),
                          ("kernel32", "oem_page == GetOEMCP")]:
@@ -131,7 +131,7 @@ def test_alias_objects_become_imports(work):
 
 
 @pytest.mark.parametrize("c_runtime", ["msvcrt", "ucrt", "ucrtbase"])
-def test_zlib_kernel32_and_the_c_runtime(work, c_runtime):
+def test_calls_to_zlib_kernel32_and_the_c_runtime_are_counted(work, c_runtime):
     shutil.copy(compiler_file(work, "zlib1.dll"), work.folder)
     original = compiler_file(work, f"lib{c_runtime}.a")
     (work.folder / "plain").mkdir()
@@ -156,7 +156,7 @@ def test_zlib_kernel32_and_the_c_runtime(work, c_runtime):
 
 
 @pytest.mark.parametrize("source", ["libstdc++-6.dll", "libstdc++.dll.a"])
-def test_cpp_names_variables_and_exceptions(work, source):
+def test_libstdcxx_is_counted_and_keeps_its_variables_and_exceptions(work, source):
     copy_cpp_dlls(work)
     library = counting(work, source if source.endswith("dll") else compiler_file(work, source),
                        "libstdc++.dll.a")

@@ -49,12 +49,12 @@ def profile(work, exe, *arguments, output=None):
             for row in whole["modules"]}
 
 
-def test_sqlite(work):
+def test_sqlite_has_most_time_in_its_own_code(work):
     shares = profile(work, TOOLS / "sqlite3.exe", ":memory:", QUERY)
     assert shares["sqlite3.exe"] + shares.get("sqlite3.dll", 0) > 0.5
 
 
-def test_xz_on_two_threads(work):
+def test_xz_has_its_time_in_liblzma_on_two_threads(work):
     shares = profile(work, TOOLS / "xz.exe", "-T2", "--block-size=1MiB", "-k", "words",
                      output="words.xz")
     assert shares["liblzma.dll"] > 0.8
@@ -62,7 +62,7 @@ def test_xz_on_two_threads(work):
     assert sum(row["cpu_seconds"] > 0.2 * whole["cpu_seconds"] for row in whole["threads"]) == 2
 
 
-def test_python_with_zlib_and_lzma(work):
+def test_python_has_its_time_in_zlib_and_liblzma(work):
     shares = profile(work, REAL / "python.exe", "-c", SCRIPT)
     assert shares["zlib.dll"] > 0.1 and shares["liblzma.dll"] > 0.2
     assert shares["zlib.dll"] + shares["liblzma.dll"] > 0.7

@@ -88,12 +88,12 @@ def test_module_filter_leaves_out_other_code(work, script):
     (["--module", "z.dll"], "named_steps.exe"), (["--top", "0"], "number of rows"),
     (["--top", "-3"], "number of rows"), (["--top", "2x"], "number of rows"),
     (["--csv", "--json"], "choose one")])
-def test_bad_request_says_what_would_do(phased, words, hint):
+def test_a_bad_option_is_refused_with_the_valid_choices(phased, words, hint):
     result = phased.tickprof("report", *words, status=2)
     assert hint in result.err and not result.out
 
 
-def test_top_and_sums(phased):
+def test_top_limits_the_rows_of_a_sum_of_recordings(phased):
     twice = ["gmon.out.tick"] * 2
     rows = table(phased, "--top", "2", *twice)
     assert [(row["name"], float(row["self_seconds"]), row["calls"]) for row in rows] == [

@@ -228,7 +228,7 @@ def test_the_program_does_not_outlive_a_killed_command(work, puppet):
         assert process.finish(-signal.SIGKILL, timeout=20).out == ""
 
 
-def test_the_dll_starts_no_profile_that_nobody_ordered(work, puppet):
+def test_loading_the_dll_without_the_launcher_starts_no_profile(work, puppet):
     work.run(puppet, "load", windows_path(work.target.prefix / "bin" / "tickprof.dll"), status=2)
     assert work.profile_files() == []
 
@@ -329,7 +329,7 @@ def test_a_process_that_denies_access_is_reported(work, puppet):
 
 @pytest.mark.parametrize("loop", ["libraries", "heap", "exceptions", "threads", "tables",
                                   "collector"])
-def test_no_deadlock(work, loop):
+def test_sampling_a_program_that_holds_system_locks_never_deadlocks(work, loop):
     if loop == "tables" and work.target.arch == "i686":
         pytest.skip("i686 has no function tables")
     work.build("implib_work_dll.c", link=Link.PLAIN, flags=["-shared"], name="loop.dll")

@@ -14,7 +14,7 @@ def profile_into(work, gmon="gmon.out", how="return", flags=(), **env):
 
 
 @pytest.mark.parametrize("rate", ["1000", ' "1000" '])
-def test_rate_sets_the_tick(work, rate):
+def test_rate_sets_gprofs_sample_period(work, rate):
     messages, profile = profile_into(work, TICKPROF_RATE=rate)
     assert not messages
     assert "counts as 0.001 seconds" in profile.text
@@ -36,7 +36,7 @@ def test_out_folder_is_made_and_used(work, folder):
     assert work.profile_files() == []
 
 
-def test_chdir_moves_nothing(work):
+def test_files_stay_in_the_starting_folder_after_chdir(work):
     (work.folder / "elsewhere").mkdir()
     profile_into(work, how="chdir")
     assert work.profile_files("elsewhere") == []

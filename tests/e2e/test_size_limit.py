@@ -30,7 +30,7 @@ def test_linked_program_goes_on_and_gmon_out_is_whole(work, kib):
         assert "plain gprof gmon.out" in work.tickprof("report", status=2).err
 
 
-def test_a_limit_of_nothing(work):
+def test_a_limit_of_zero_gets_one_warning_and_no_gmon_out(work):
     exe = work.build("many_stacks.c", flags=FLAGS)
     check_one_warning(limited(work, 0, *WINE, exe).finish(7))
     assert work.profile_files() == ["gmon.out.tick"]
@@ -41,7 +41,7 @@ def test_a_limit_that_is_not_reached_changes_nothing(work):
     assert work.report().calls("work") == 3
 
 
-def test_the_warning_itself_may_not_fit(work):
+def test_the_status_is_kept_when_the_warning_itself_does_not_fit(work):
     (work.folder / "log").write_bytes(bytes(1024))
     limited(work, 1, *WINE, work.build("endings.c"), redirect="2>>log").finish(7)
 
@@ -53,7 +53,7 @@ def test_a_dump_that_does_not_fit_is_refused(work):
 
 
 @pytest.mark.parametrize("kib", [0, 32, 64])
-def test_run(work, kib):
+def test_run_warns_once_and_keeps_gmon_out_if_it_fits(work, kib):
     exe = work.build("many_stacks.c", link=Link.PLAIN, flags=FLAGS)
     result = limited(work, kib, work.target.command, "run", exe).finish(7)
     check_one_warning(result)
@@ -64,7 +64,7 @@ def test_run(work, kib):
 
 
 @pytest.mark.parametrize("kib", [0, 64])
-def test_attach(work, kib):
+def test_attach_warns_once_and_says_what_was_kept(work, kib):
     exe = work.build("many_stacks.c", link=Link.PLAIN, flags=FLAGS)
     with limited(work, kib, *WINE, exe, "serve") as target:
         said = work.tickprof("attach", target.read_line(), "--seconds", "1", "--rate", "1000",

@@ -61,7 +61,7 @@ def assert_true_callers(stacks):
     ("x87", "x87"), ("slipped", "slipped"), ("callback", "callback"), ("fiber", "fiber_start"),
     ("threads", "thread_start"), ("loader", "on_thread"), ("apc", "on_apc"),
     ("raised", "on_exception"), ("fault", "on_exception")])
-def test_stacks_are_whole_and_true(work, kind, inside):
+def test_stacks_have_true_callers_and_are_whole_where_there_is_unwind_data(work, kind, inside):
     stacks = sampled_stacks(work, work.build("stacks.c", link=Link.PLAIN), kind)
     assert_true_callers(stacks)
     assert samples_under(stacks, inside) > 0
@@ -101,9 +101,9 @@ def test_frames_without_unwind_data_get_no_false_caller(work):
     assert samples_under(stacks, "shared") >= 5
 
 
-def test_notes_lead_out_of_a_dll_that_keeps_no_frames(work):
+def test_call_sites_saved_by_thunks_lead_out_of_a_dll_that_keeps_no_frames(work):
     if work.target.arch != "i686":
-        pytest.skip("only i686 needs notes")
+        pytest.skip("only i686 thunks save their call sites")
     dll = work.build("stacks_bare_dll.c", link=Link.PLAIN, flags=["-shared", "-DDLL"],
                      name="bare.dll")
     exe = work.build("stacks_bare_dll.c", link=Link.PLAIN, flags=[dll, "-fno-omit-frame-pointer"])

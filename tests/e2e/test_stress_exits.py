@@ -1,4 +1,4 @@
-"""Quick exits at 1000 Hz, by every route and every way in."""
+"""Quick exits at 1000 Hz, by every route, both linked and under `run`."""
 
 import pytest
 

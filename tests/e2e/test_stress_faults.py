@@ -106,7 +106,7 @@ def check_kill(scene, ending, fault):
 
 
 @pytest.mark.parametrize("how", ENDINGS)
-def test_each_call_may_fail(work, how):
+def test_a_failed_allocation_or_write_is_harmless_or_reported(work, how):
     scene = Scene(work)
     assert check_failure(scene, ENDINGS[how], None) == "no harm"
     counts = scene.counts()

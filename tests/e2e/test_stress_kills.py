@@ -47,22 +47,22 @@ def test_kill_at_any_moment_leaves_what_was_done(work):
     tell(work, f"{KILLS} kills: {dict(outcomes)}")
 
 
-def test_threads_killed_on_their_way_in_cost_later_threads_nothing(work):
-    result = work.run(work.build("stress_killed_threads.c"), "while_marked",
+def test_threads_killed_while_registering_cost_later_threads_no_calls(work):
+    result = work.run(work.build("stress_killed_threads.c"), "while_registering",
                       timeout=TIMEOUT_SECONDS)
     assert not result.messages
     assert work.report().calls("survivor") == 600
 
 
 def test_sampling_outlives_threads_killed_inside_the_api(work):
-    result = work.run(work.build("stress_killed_threads.c"), "at_the_desk",
+    result = work.run(work.build("stress_killed_threads.c"), "holding_the_sampler_lock",
                       timeout=TIMEOUT_SECONDS)
     assert not result.messages
     assert work.report().seconds("afterwards") > 0.05
 
 
 def test_a_thread_suspended_and_killed_inside_the_api_stops_only_the_sampling(work):
-    result = work.run(work.build("stress_killed_threads.c"), "suspended_at_the_desk", status=7,
-                      timeout=TIMEOUT_SECONDS)
+    result = work.run(work.build("stress_killed_threads.c"), "suspended_holding_the_sampler_lock",
+                      status=7, timeout=TIMEOUT_SECONDS)
     assert len(result.messages) == 1 and "no longer sampled" in result.messages[0]
     assert work.report().calls("afterwards") == 1

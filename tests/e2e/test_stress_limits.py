@@ -43,7 +43,7 @@ def test_stack_within_the_limit_is_whole_and_one_past_it_is_cut(work):
     assert report.calls("descend") == 5001 and report.percent("descend") > 50
 
 
-def test_stack_past_8_mib_is_told_of(work):
+def test_stack_past_8_mib_gets_a_warning(work):
     exe = work.build("stress_limits.c")
     assert not work.run(exe, "large_stack", 7).messages
     [message] = work.run(exe, "large_stack", 9).messages
@@ -53,13 +53,13 @@ def test_stack_past_8_mib_is_told_of(work):
     assert report.seconds("fill_stack") > 0
 
 
-def test_threads_have_no_limit(work):
+def test_hundreds_of_threads_are_all_counted(work):
     count = 300 if not FULL else 500 if work.target.arch == "i686" else 3000
     assert not work.run(work.build("stress_limits.c"), "many_threads", count).messages
     assert work.report().calls("crowd_member") == count
 
 
-def test_import_past_the_room_for_thunks_is_counted_and_still_works(work):
+def test_import_past_the_room_for_thunks_is_reported_as_lost_and_still_works(work):
     # Names as long as a template's fill the room with few thunks.
     name = "f" * 4000
     numbered_dlls(work, "".join(f"__declspec(dllexport) int {name}{n}(void) {{ return 1; }}\n"
@@ -75,7 +75,7 @@ def test_import_past_the_room_for_thunks_is_counted_and_still_works(work):
     assert re.search(f"Lost: +{lost} imports", work.tickprof("report").out)
 
 
-def test_module_that_is_named_and_never_loads_is_told_of(work):
+def test_module_that_is_named_and_never_loads_gets_a_warning(work):
     build_dll(work, "stress_plugin_dll.c", "plugin.dll")
     env = {"TICKPROF_CALLS": "Plugin.DLL,plugn.dll,other.exe"}
     [message] = work.run(work.build("stress_limits.c"), "one_plugin", env=env).messages

@@ -1,4 +1,4 @@
-"""What would falsify a profile is mended, or else the report says so."""
+"""What would falsify a profile is corrected, or else the report says so."""
 
 import struct
 
@@ -94,7 +94,7 @@ def test_every_output_warns_of_a_doubtful_recording_even_in_a_sum(work, change, 
             assert warning in work.tickprof("export", "--format", kind, "-o", "out", *files).err
 
 
-def test_a_sum_keeps_each_parts_shortage_and_rate(work):
+def test_a_sum_keeps_each_recordings_memory_warning_and_rate(work):
     write_recording(work, "good.tick")
     write_recording(work, "short.tick", ("<I", 20, 13 | SHORT_OF_MEMORY), ("<I", 32, 500))
     for files in (["good.tick", "short.tick"], ["short.tick", "good.tick"]):

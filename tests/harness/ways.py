@@ -1,4 +1,4 @@
-"""The three ways into a program: linked, under `run`, and by `attach`."""
+"""The three ways to profile a program: linked, under `run`, and by `attach`."""
 
 import time
 

@@ -120,7 +120,7 @@ static UNCOUNTED void expect_seen(int total)
     EXPECT(seen, total);
 }
 
-static void switches(void)
+static void control(void)
 {
     OK(tickprof_set_filter(count_one, NULL));
     expect_seen(5000);
@@ -219,7 +219,7 @@ int main(int argc, char **argv)
     SCENARIO(many);
     SCENARIO(describe);
     SCENARIO(stop);
-    SCENARIO(switches);
+    SCENARIO(control);
     SCENARIO(registers);
     SCENARIO(removal);
     return 2;

@@ -1,12 +1,12 @@
 /* stress_killed_threads.exe SCENARIO: kills threads inside the runtime, then goes on working. */
 #include "scenario.h"
 
-enum { VICTIMS = 300, SURVIVORS = 600, DESK_VICTIMS = 40 };
+enum { VICTIMS = 300, SURVIVORS = 600, LOCK_VICTIMS = 40 };
 
 static BOOL(WINAPI *real_set_value)(DWORD, void *);
 static LONG volatile is_deadly;
 
-/* The runtime sets a new thread's slot while the thread is marked as busy. */
+/* The runtime sets a new thread's slot while the thread holds its reentry guard. */
 static UNCOUNTED BOOL WINAPI set_value_or_die(DWORD index, void *value)
 {
     if (InterlockedExchange(&is_deadly, 0))
@@ -26,8 +26,8 @@ KEEP DWORD WINAPI survivor(void *unused)
     return 0;
 }
 
-/* Emptying its slots makes it a stranger, like a thread that sent no notice. At the notice itself
-   it would die with the loader's lock. */
+/* With its TLS slots empty, the runtime registers it again at its next call. Dying in the first
+   registration, at DLL_THREAD_ATTACH, would leave the loader's lock held. */
 static UNCOUNTED DWORD WINAPI victim(void *unused)
 {
     for (DWORD index = 0; index < TLS_MINIMUM_AVAILABLE; index++)
@@ -46,8 +46,8 @@ static DWORD run_thread(LPTHREAD_START_ROUTINE function)
     return code;
 }
 
-/* There are more victims than the runtime has marks, and enough survivors to inherit their ids. */
-static void while_marked(void)
+/* The victims outnumber the runtime's reentry guards, and the survivors reuse their ids. */
+static void while_registering(void)
 {
     DWORD before;
     CHECK(VirtualProtect((void *)&set_value_slot, sizeof(void *), PAGE_READWRITE, &before));
@@ -71,10 +71,10 @@ KEEP void afterwards(void)
     SPIN(200);
 }
 
-static void at_the_desk(void)
+static void holding_the_sampler_lock(void)
 {
     HANDLE has_begun = CreateEventA(NULL, FALSE, FALSE, NULL);
-    for (int i = 0; i < DESK_VICTIMS; i++) {
+    for (int i = 0; i < LOCK_VICTIMS; i++) {
         ResetEvent(has_begun);
         HANDLE thread = start_thread(keep_asking, has_begun);
         join(has_begun);
@@ -97,7 +97,7 @@ static DWORD WINAPI ask_regardless(void *has_begun)
 
 /* Most of these die inside the call. Were each kill to wait for its victim, it would take minutes.
  */
-static void suspended_at_the_desk(void)
+static void suspended_holding_the_sampler_lock(void)
 {
     HANDLE has_begun = CreateEventA(NULL, FALSE, FALSE, NULL);
     for (int i = 0; i < 50; i++) {
@@ -114,8 +114,8 @@ static void suspended_at_the_desk(void)
 
 int main(int argc, char **argv)
 {
-    SCENARIO(while_marked);
-    SCENARIO(at_the_desk);
-    SCENARIO(suspended_at_the_desk);
+    SCENARIO(while_registering);
+    SCENARIO(holding_the_sampler_lock);
+    SCENARIO(suspended_holding_the_sampler_lock);
     return 2;
 }

@@ -42,7 +42,7 @@ TEST(table_keeps_colliding_items_when_others_are_removed)
     table_free(&table);
 }
 
-TEST(utf16_comes_back_even_with_a_lone_surrogate)
+TEST(utf16_survives_a_round_trip_even_with_a_lone_surrogate)
 {
     static const uint16_t name[] = {'a', 0xe9, 0x65e5, 0xd83d, 0xde00, 0xd800, 0};
     struct text text = {0};

@@ -82,7 +82,7 @@ TEST(where_code_and_data_share_a_section_a_function_must_look_like_one)
     }
 }
 
-TEST(an_export_that_jumps_to_the_import_of_its_name_passes_it_on)
+TEST(an_export_that_only_jumps_to_the_import_of_its_name_is_recognised)
 {
     enum { SLOT = RDATA + 0x100 };
     load(PE_SECTION_EXECUTE, RDATA);

@@ -107,7 +107,7 @@ TEST(arcs_that_keep_changing_places_are_never_lost)
     CHECK_EQUAL(check_against_model(), misses);
 }
 
-TEST(a_count_passes_32_bits)
+TEST(a_count_goes_on_past_32_bits)
 {
     struct arc_table *table = begin(2);
     call(table, 1, 1, 0)->count = UINT32_MAX;

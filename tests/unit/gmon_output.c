@@ -75,7 +75,7 @@ static uint64_t viewed_ns(const struct recording *recording, size_t module, uint
     return cpu_ns;
 }
 
-TEST(a_relocated_exe_gets_its_own_time_and_all_the_rest_at_its_stand_ins)
+TEST(a_relocated_exe_gets_its_own_time_and_all_the_rest_at_its_placeholders)
 {
     const struct recording *recording = record_process();
     CHECK_EQUAL(viewed_ns(recording, EXE, 0x1234), 1);

@@ -29,7 +29,7 @@ static uint32_t import_of(uint64_t site, uint32_t module, uint64_t address)
     return arc ? arc->import : 0;
 }
 
-TEST(a_site_with_one_callee_takes_whatever_that_jumped_on_to)
+TEST(a_site_with_one_callee_bills_it_for_any_address_in_its_dll)
 {
     CHECK_EQUAL(import_of(DIRECT, DLL, 0x6010), 2);
     CHECK_EQUAL(import_of(DIRECT, DLL, 0x4000), 2);

@@ -77,7 +77,7 @@ static void check_next_is_lost(void)
     CHECK_EQUAL(scratch_read()->header->lost_modules, 1);
 }
 
-TEST(a_module_past_the_most_that_are_loaded_is_counted_as_lost)
+TEST(a_module_past_the_limit_of_loaded_modules_is_counted_as_lost)
 {
     begin();
     struct module *module = NULL;

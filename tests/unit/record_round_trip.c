@@ -69,7 +69,7 @@ TEST(an_unknown_type_is_skipped)
     check_arcs(1);
 }
 
-TEST(each_kind_of_bad_file_is_named)
+TEST(each_kind_of_bad_file_has_its_own_status)
 {
     write_arcs(5000);
     CHECK_EQUAL(recording_open(&recording, file, 0), RECORDING_EMPTY);

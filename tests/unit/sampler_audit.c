@@ -106,7 +106,7 @@ SIMULATE(time_used_while_the_sampler_is_held_up_goes_to_no_function)
     CHECK_NEAR((double)system->sampler.header->gap_ns / MS, 1000, 30);
 }
 
-SIMULATE(a_process_that_stands_still_has_no_gap)
+SIMULATE(a_process_that_is_idle_while_the_sampler_is_held_up_has_no_gap)
 {
     static const struct step script[] = {
         {WORK, A, SECOND, 0}, {WAIT, READ, 3 * SECOND, 0}, {WORK, A, SECOND, 0}, {END, 0, 0, 0}};

@@ -104,7 +104,7 @@ SIMULATE(rare_bursts_keep_their_time)
 static const struct step dodger[] = {
     {WAIT_UNTIL, SLEEP, TICK_NS, 0}, {WORK, A, 8 * MS, 0}, FOR_EVER(2)};
 
-SIMULATE(a_thread_that_dodges_every_tick_is_billed)
+SIMULATE(a_thread_that_dodges_every_tick_is_billed_if_any_clock_shows_its_time)
 {
     run(options, dodger, steady_c, 20 * SECOND);
     if (options.platform == WINDOWS_TICKS) /* no clock shows its time */

@@ -145,7 +145,7 @@ SIMULATE(parked_threads_keep_their_wall_time_and_are_seen_to_end)
     CHECK_NEAR(wall_ms(A) / 100, 3000, 20);
 }
 
-SIMULATE(overhead_takes_only_its_own_time)
+SIMULATE(the_profilers_overhead_takes_only_its_own_time)
 {
     static const struct step waker[] = {
         {WAIT, SLEEP, SECOND, 0}, {WORK, A, 20 * MS, 0}, {WAIT, SLEEP, 1000 * SECOND, 0}};

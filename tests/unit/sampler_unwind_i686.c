@@ -13,7 +13,7 @@ static void describe(uint32_t entry, uint32_t length, uint32_t function)
     store_le(store_le(at, function - (entry + 8), 4), 0x100, 4);
 }
 
-/* INNER and ROOT have descriptions, out of order; word n of the stack holds WORD_0 + n. */
+/* INNER and ROOT have .eh_frame entries, out of order; word n of the stack holds WORD_0 + n. */
 static void begin(const char *section_name)
 {
     scene_reset(PE_MACHINE_I386, section_name);
@@ -99,7 +99,7 @@ TEST(realigned_frame_is_left_by_its_expression)
     CHECK_EQUAL(caller.general[REGISTER_BP], WORD_0 + 4);
 }
 
-TEST(damaged_programs_are_refused)
+TEST(damaged_call_frame_instructions_are_refused)
 {
     static const uint8_t damaged[][6] = {
         {0x3f},       {0x0b},          {0x0a, 0x0a, 0x0a, 0x0a, 0x0a},
@@ -123,7 +123,7 @@ TEST(no_damaged_byte_invents_a_caller)
         }
 }
 
-TEST(walk_mixes_descriptions_frame_pointers_and_leaves)
+TEST(walk_mixes_unwind_data_frame_pointers_and_leaves)
 {
     begin(".eh_fram");
     PUT(FRAMED, 0x55, 0x89, 0xe5);
@@ -154,7 +154,7 @@ TEST(frameless_function_called_through_a_register_marks_a_gap)
     CHECK(walk_from(FRAMED + 20, &no_calls)->complete);
 }
 
-TEST(note_leads_out_of_unknown_code_and_marks_the_gap)
+TEST(saved_call_site_leads_out_of_unknown_code_and_marks_the_gap)
 {
     begin(".eh_fram");
     struct open_calls open_calls = {0};
@@ -190,7 +190,7 @@ TEST(walk_passes_through_a_thunk_made_at_run_time)
     CHECK(scene.walk.complete);
 }
 
-TEST(notes_nest_and_are_dropped_as_the_stack_shrinks)
+TEST(saved_call_sites_nest_and_are_dropped_as_the_stack_shrinks)
 {
     struct open_calls open = {0};
     for (uint32_t depth = 0; depth < 40; depth++)

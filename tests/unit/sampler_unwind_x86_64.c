@@ -120,7 +120,7 @@ TEST(damaged_unwind_data_is_refused)
     }
 }
 
-TEST(guess_stands_only_if_it_leads_to_the_root)
+TEST(a_guessed_caller_is_kept_only_if_it_leads_to_the_threads_start)
 {
     begin();
     scene_set_word(2, scene_call(ROOT + 10, BARE));

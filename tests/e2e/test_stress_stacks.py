@@ -13,7 +13,7 @@ PROGRAMS = {"fibers": ("switched_stacks.c", 80), "pooled": ("switched_stacks.c",
 
 @pytest.mark.parametrize("rate_hz", [100, 1000])
 @pytest.mark.parametrize("scenario", PROGRAMS)
-def test_every_run_ends_well(work, scenario, rate_hz):
+def test_no_run_crashes_or_hangs(work, scenario, rate_hz):
     source, size = PROGRAMS[scenario]
     ways = dice(work, scenario, rate_hz).choices(["linked", "run", "attach"], [16, 3, 1], k=RUNS)
     for way in ways:

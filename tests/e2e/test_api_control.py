@@ -1,4 +1,4 @@
-"""Run-time switches and the call filter. A scenario that gets a wrong answer exits with 1."""
+"""Run-time control and the call filter. A scenario that gets a wrong answer exits with 1."""
 
 import pytest
 
@@ -14,7 +14,7 @@ def build(work, source, link=Link.PG):
 
 
 def switched(work, scenario, *recording):
-    assert not work.run(build(work, "api_switches.c"), scenario).err
+    assert not work.run(build(work, "api_control.c"), scenario).err
     return work.report(*recording)
 
 
@@ -28,7 +28,7 @@ def test_pause_stops_the_calls_of_running_threads(work):
 
 def test_reset_drops_the_calls_of_running_threads(work):
     assert switched(work, "reset_calls").calls("leaf") == STAGES[2]
-    assert work.gprof(work.folder / "api_switches.exe").calls("leaf") == STAGES[2]
+    assert work.gprof(work.folder / "api_control.exe").calls("leaf") == STAGES[2]
 
 
 def test_dump_holds_the_profile_so_far_which_goes_on(work):
@@ -62,15 +62,15 @@ def test_rate_can_be_changed(work):
     assert switched(work, "set_rate").json["rate_hz"] == 500
 
 
-def test_out_moves_the_whole_profile(work):
+def test_setting_the_folder_moves_the_whole_profile(work):
     profile = switched(work, "set_out", "moved/here/gmon.out.tick")
     assert (profile.calls("early"), profile.calls("late")) == (1, 1)
     assert "gmon.out" in work.profile_files("moved/here")
     assert work.profile_files() == []
 
 
-def test_switches_work_under_run_except_out(work):
-    exe = build(work, "api_switches.c", Link.LGMON)
+def test_calls_can_be_set_under_run_but_the_folder_cannot(work):
+    exe = build(work, "api_control.c", Link.LGMON)
     work.tickprof("run", exe, "set_out_refused")
     work.tickprof("run", exe, "set_calls")
     assert work.report().calls("scale") == 2 + 8
@@ -92,7 +92,7 @@ def test_filter_is_ordinary_c_is_not_reentered_and_can_stop(work):
 
 
 def test_filter_follows_pauses_resets_and_the_end(work):
-    filtered(work, "switches")
+    filtered(work, "control")
     assert work.report().calls("leaf") == 10_000
 
 

@@ -1,4 +1,4 @@
-/* api_switches.exe SCENARIO: changes the profile while it runs. */
+/* api_control.exe SCENARIO: changes the profile while it runs. */
 #include "scenario.h"
 
 enum { WORKERS = 3, CALLS = 1000 };
@@ -134,7 +134,7 @@ static KEEP void call_the_dll(void)
 
 static void set_calls(void)
 {
-    const char *values[] = {"none", "app", "none", "api_switches.exe"};
+    const char *values[] = {"none", "app", "none", "api_control.exe"};
     for (int n = 0; n < 4; n++) {
         OK(tickprof_set("CALLS", values[n]));
         for (int i = 0; i < 1 << n; i++)
