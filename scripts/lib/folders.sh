@@ -14,7 +14,7 @@ locked() {
 generate_configure() {
     local stamp=$build/autoreconf.stamp
     if [[ -f $root/configure && -f $root/Makefile.in && -f $stamp ]] &&
-        [[ -z $(find "$root"/{configure.ac,Makefile.am,m4} "$root"/{*,report/html}/*.mk \
+        [[ -z $(find "$root"/{configure.ac,Makefile.am,m4} "$root"/{*,*/*}/*.mk \
             -newer "$stamp") ]]; then
         return
     fi
