@@ -10,15 +10,16 @@ KEEP void in_exe(void)
 /* Gives this copy a table as short as an older release's might be, with nothing past its end. */
 static UNCOUNTED void short_table(void)
 {
-    static struct instance table;
+    static struct runtime_vtable table;
     const char *base = (const char *)GetModuleHandleA(NULL);
     const IMAGE_SECTION_HEADER *section =
         IMAGE_FIRST_SECTION((IMAGE_NT_HEADERS *)(base + ((IMAGE_DOS_HEADER *)base)->e_lfanew));
-    while (memcmp(section->Name, BEACON_SECTION, sizeof section->Name) != 0)
+    while (memcmp(section->Name, DESCRIPTOR_SECTION, sizeof section->Name) != 0)
         section++;
-    const struct instance **bound = ((struct beacon *)(base + section->VirtualAddress))->instance;
-    memcpy(&table, *bound, offsetof(struct instance, phase_end));
-    table.bytes = offsetof(struct instance, phase_end);
+    const struct runtime_vtable **bound =
+        ((struct copy_descriptor *)(base + section->VirtualAddress))->vtable;
+    memcpy(&table, *bound, offsetof(struct runtime_vtable, phase_end));
+    table.bytes = offsetof(struct runtime_vtable, phase_end);
     *bound = &table;
     OK(tickprof_phase_begin("known"));
     EXPECT(tickprof_phase_end(), TICKPROF_TOO_OLD);
