@@ -11,6 +11,11 @@ struct intercept {
     any_function *replacement;
 };
 
+#define INTERCEPT(name, real, replacement)                          \
+    {                                                               \
+        name, (any_function *)(real), (any_function *)(replacement) \
+    }
+
 /* Redirects each import of the given names whose slot holds the real function; one that another
    tool has taken is left to it.
    The caller holds the loader's lock. Calls only ntdll. Returns false if a slot is write-locked. */

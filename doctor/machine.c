@@ -87,7 +87,7 @@ static DWORD WINAPI spin_until(void *flag)
 
 uint32_t machine_measure(struct findings *findings)
 {
-    findings->is_wine = nt_is_wine;
+    findings->is_wine = nt_find_wine() != NULL;
     findings->clock_step_ns = median_ns(await_clock_step, NULL);
     findings->sleep_ns = median_ns(time_sleep, NULL);
     HANDLE timer = CreateWaitableTimerExW(NULL, NULL, HIGH_RESOLUTION_TIMER, TIMER_ALL_ACCESS);

@@ -1,41 +1,23 @@
 /* runtime/calls.c: the slow path of call counting. */
 #include "runtime/calls.h"
 
-#include "base/bytes.h"
 #include "base/memory.h"
 #include "dllhook/thunks.h"
 #include "gmon/mcount.h"
 #include "runtime/api/filter.h"
-#include "runtime/core/profiler.h"
-#include "runtime/core/threads.h"
+#include "runtime/core/counting.h"
 #include "runtime/cygwin/cygwin.h"
 #include "runtime/hooks/loader.h"
 #include "win/fault_guard.h"
 
 #include <string.h>
 
-/* Raised whenever open tables may be wrong. A thread opens its table and then checks the epoch;
-   the one who raises it closes the tables afterwards. So one of them always closes it. */
-static uint32_t epoch;
-static uint32_t resets;
+/* The assembly's call has no room on the program's stack for another argument. */
+static struct profiler *owner;
 
-enum { FIRST_OWN_PAUSE_EPOCH = 1 << 24 };
-
-void calls_reconsider(void)
+void calls_open(struct profiler *profiler)
 {
-    __atomic_add_fetch(&epoch, 1, __ATOMIC_SEQ_CST);
-    for (struct thread_state *state = threads_newest(); state; state = state->older) {
-        arc_table_close(&state->calls);
-        __atomic_store_n(&state->calls.paused, 0, __ATOMIC_SEQ_CST);
-    }
-}
-
-/* Zeroing a count could be undone by its thread's next addition, so the records are left behind. */
-void calls_reset(void)
-{
-    record_writer_retire(&profile.writer, RECORD_ARC);
-    __atomic_add_fetch(&resets, 1, __ATOMIC_SEQ_CST);
-    calls_reconsider();
+    owner = profiler;
 }
 
 /* GCC saves a nested function's static chain around the call, which moves the return address. */
@@ -70,7 +52,7 @@ static void unwind_to_caller(void *context)
 {
     struct caller_search *search = context;
     const struct call *call = search->call;
-    const struct module *module = module_map_find(&profile.modules, call->to_address);
+    const struct module *module = module_map_find(&owner->modules, call->to_address);
     struct stack_copy stack = {(const uint8_t *)call->from_slot, INT32_MAX,
                                (uintptr_t)call->from_slot};
     struct registers registers = {
@@ -94,7 +76,7 @@ static uintptr_t find_caller(const struct call *call)
 
 static uint16_t note_module_at(uintptr_t address)
 {
-    struct module *module = module_map_find(&profile.modules, address);
+    struct module *module = module_map_find(&owner->modules, address);
     if (module)
         __atomic_store_n(&module->has_arcs, true, __ATOMIC_RELAXED);
     return module_id(module);
@@ -131,9 +113,9 @@ static uint32_t note_import(struct table *imports, struct call *call)
     struct record_import *import = NULL;
     if (draft) {
         *draft = (struct record_import){
-            __atomic_add_fetch(&profile.import_count, 1, __ATOMIC_RELAXED), key.module, target};
+            __atomic_add_fetch(&owner->import_count, 1, __ATOMIC_RELAXED), key.module, target};
         memcpy(draft->names, thunk.names, thunk.names_bytes);
-        import = record_append_alone(&profile.writer, RECORD_IMPORT, draft, bytes);
+        import = record_append_alone(&owner->writer, RECORD_IMPORT, draft, bytes);
     }
     memory_free(draft, bytes);
     if (import)
@@ -155,7 +137,7 @@ static struct record_arc *add_arc(struct thread_state *state, struct call *call,
     if (call->entry == CALL_THROUGH_THUNK)
         ends.import = note_import(&state->imports, call);
     if (ends.import || call->entry != CALL_THROUGH_THUNK)
-        arc = arc_table_add(&state->calls, &profile.writer, &ends);
+        arc = arc_table_add(&state->calls, &owner->writer, &ends);
     own_work_end(work);
     vectors_restore(&vectors, vectors_level());
     return arc;
@@ -164,9 +146,9 @@ static struct record_arc *add_arc(struct thread_state *state, struct call *call,
 /* Returns false if the thread is paused. */
 static bool catch_up(struct thread_state *state, uint32_t seen_epoch)
 {
-    if (sampler_pause_epoch(&profile.sampler, &state->thread.info) & 1) {
+    if (sampler_pause_epoch(&owner->sampler, &state->thread.info) & 1) {
         __atomic_store_n(&state->calls.paused, 1, __ATOMIC_SEQ_CST);
-        if (__atomic_load_n(&epoch, __ATOMIC_SEQ_CST) != seen_epoch)
+        if (__atomic_load_n(&owner->counting_epoch, __ATOMIC_SEQ_CST) != seen_epoch)
             __atomic_store_n(&state->calls.paused, 0, __ATOMIC_RELAXED);
         return false;
     }
@@ -174,7 +156,7 @@ static bool catch_up(struct thread_state *state, uint32_t seen_epoch)
         return true;
     state->epoch = seen_epoch;
     arc_table_forget_addresses(&state->calls);
-    uint32_t seen_resets = __atomic_load_n(&resets, __ATOMIC_RELAXED);
+    uint32_t seen_resets = __atomic_load_n(&owner->counting_resets, __ATOMIC_RELAXED);
     if (state->resets != seen_resets) {
         state->resets = seen_resets;
         arc_table_forget_records(&state->calls);
@@ -186,26 +168,26 @@ static __attribute__((noinline)) void count(void *context)
 {
     struct call *call = context;
     struct thread_state *state = threads_slot();
-    uint32_t seen_epoch = __atomic_load_n(&epoch, __ATOMIC_SEQ_CST);
-    if (!profile_is_running() || !catch_up(state, seen_epoch))
+    uint32_t seen_epoch = __atomic_load_n(&owner->counting_epoch, __ATOMIC_SEQ_CST);
+    if (!profiler_is_running(owner) || !catch_up(state, seen_epoch))
         return;
     uintptr_t from_address = find_caller(call);
     if (call->entry == CALL_THROUGH_THUNK)
-        calls_note_open(state, call->from_slot, call->frame_pointer);
+        counting_note_open_call(state, call->from_slot, call->frame_pointer);
     struct record_arc *arc = arc_table_find(&state->calls, from_address, call->to_address);
     if (!arc)
         arc = add_arc(state, call, from_address);
     if (!arc)
-        record_count(&profile.writer.header->lost_calls, 1);
+        record_count(&owner->writer.header->lost_calls, 1);
     else if (!(arc->count++ & ARCS_REVIEW_MASK))
         arc_table_review(&state->calls, arc);
     call->from_address = from_address;
-    call->is_filtered = filter_is_set();
+    call->is_filtered = filter_is_set(owner);
     if (call->is_filtered)
         arc_table_divert(&state->calls, mcount_filter_detour);
     else if (!__atomic_load_n(&state->calls.mask, __ATOMIC_RELAXED))
         arc_table_open(&state->calls);
-    if (__atomic_load_n(&epoch, __ATOMIC_SEQ_CST) != seen_epoch)
+    if (__atomic_load_n(&owner->counting_epoch, __ATOMIC_SEQ_CST) != seen_epoch)
         arc_table_close(&state->calls);
 }
 
@@ -214,7 +196,7 @@ static __attribute__((noinline)) void adopt(void *unused)
     (void)unused;
     struct vectors vectors;
     vectors_save(&vectors, vectors_level());
-    threads_adopt(false);
+    threads_adopt(owner);
     vectors_restore(&vectors, vectors_level());
 }
 
@@ -227,7 +209,7 @@ static __attribute__((noinline)) void finish(const struct call *call)
         vectors_save(&vectors, vectors_level());
         struct own_work work = own_work_begin(state);
         cygwin_note_main();
-        loader_prepare_again();
+        loader_prepare_again(owner);
         own_work_end(work);
         vectors_restore(&vectors, vectors_level());
     }
@@ -239,10 +221,10 @@ void calls_count(uintptr_t to_address, const uintptr_t *from_slot, uint32_t entr
                  uintptr_t frame_pointer)
 {
     struct call call = {to_address, from_slot, {frame_pointer}, (uint8_t)entry, false, false};
-    if (!profile_is_running() || (threads_slot() && threads_slot()->calls.muted))
+    if (!profiler_is_running(owner) || (threads_slot() && threads_slot()->calls.muted))
         return;
     if (!threads_current()) {
-        struct private_stack *spare = threads_take_spare_stack();
+        struct private_stack *spare = threads_take_spare_stack(owner);
         if (spare) {
             call_on_stack(adopt, NULL, &spare->caller_sp);
             __atomic_store_n(&spare->user_id, 0, __ATOMIC_RELEASE);
@@ -256,19 +238,4 @@ void calls_count(uintptr_t to_address, const uintptr_t *from_slot, uint32_t entr
     private_stack_run(&state->stack, count, &call);
     if (call.is_filtered || call.is_cygwins_main)
         finish(&call);
-}
-
-void calls_control(bool on)
-{
-    struct thread_state *state = profile_is_running() ? threads_adopt(false) : NULL;
-    if (!state)
-        return;
-    /* A thread's own count starts far above the one that it has followed until now. */
-    uint32_t switches = state->thread.info.pause_epoch;
-    if (!switches || (switches & 1) == on)
-        switches = switches && switches + 1 ? switches + 1 : FIRST_OWN_PAUSE_EPOCH + (on ? 0U : 1U);
-    __atomic_store_n(&state->thread.info.pause_epoch, switches, __ATOMIC_RELAXED);
-    __atomic_store_n(&state->calls.mask, 0, __ATOMIC_RELAXED);
-    __atomic_store_n(&state->calls.detour, NULL, __ATOMIC_RELAXED);
-    __atomic_store_n(&state->calls.paused, 0, __ATOMIC_RELAXED);
 }

@@ -1,88 +1,67 @@
 /* runtime/detach.c: ends an attached profile. */
 #include "runtime/detach.h"
 
-#include "runtime/api/filter.h"
-#include "runtime/calls.h"
-#include "runtime/core/process_tree.h"
-#include "runtime/core/profiler.h"
+#include "runtime/api/phases.h"
+#include "runtime/core/counting.h"
 #include "runtime/core/reentry_guard.h"
-#include "runtime/core/threads.h"
+#include "runtime/core/sampler_lock.h"
+#include "runtime/core/sampler_thread.h"
 #include "runtime/hooks/loader.h"
 #include "runtime/output/gmon_files.h"
-#include "win/handles.h"
+#include "runtime/output/recording_file.h"
 
-enum { LOOK_SPACING_NS = 200000000, TIMEOUT_NS = 2000000000 };
-
-static HANDLE launcher;
-
-bool detach_is_due(void)
-{
-    static uint64_t next_look_ns;
-    const struct launch_config *config = process_tree_config();
-    if (!config || config->kind != LAUNCH_ATTACH)
-        return false;
-    if (__atomic_load_n(&config->stop, __ATOMIC_ACQUIRE))
-        return true;
-    if (nt_now_ns() < next_look_ns)
-        return false;
-    next_look_ns = nt_now_ns() + LOOK_SPACING_NS;
-    if (!launcher)
-        launcher = handle_keep(OpenProcess(SYNCHRONIZE, FALSE, config->launcher_id));
-    return launcher ? WaitForSingleObject(launcher, 0) == WAIT_OBJECT_0
-                    : GetLastError() == ERROR_INVALID_PARAMETER;
-}
+enum { TIMEOUT_NS = 2000000000 };
 
 /* Once the profile has ended, a thread that enters the runtime touches nothing of it. So it can be
    freed when each thread that might have been inside has been seen outside. */
-static bool await_quiet(void)
+static bool await_quiet(struct profiler *profiler)
 {
     uint64_t deadline_ns = nt_now_ns() + TIMEOUT_NS;
     while (reentry_guard_any_inside())
         if (!nt_pause_until(deadline_ns))
             return false;
-    for (struct thread_state *state = threads_newest(); state; state = state->older)
+    for (struct thread_state *state = threads_newest(profiler); state; state = state->older)
         while (state->thread.info.handle &&
-               !windows_thread_is_outside(&profile.system, &state->thread))
+               !windows_thread_is_outside(&profiler->system, &state->thread))
             if (!nt_pause_until(deadline_ns))
                 return false;
     return true;
 }
 
-static void free_profile(void)
+static void free_profile(struct profiler *profiler)
 {
-    sampler_close(&profile.sampler);
-    threads_forget_records();
-    phases_forget();
-    __atomic_store_n(&current_filter, NULL, __ATOMIC_RELAXED);
-    module_map_close(&profile.modules);
-    output_close(&profile.output, &profile.writer);
-    settings_free(&profile.settings);
-    stack_copier_free(&profile.system.copier);
+    sampler_close(&profiler->sampler);
+    threads_forget_records(profiler);
+    phases_forget(profiler);
+    __atomic_store_n(&profiler->api.filter, NULL, __ATOMIC_RELAXED);
+    module_map_close(&profiler->modules);
+    output_close(&profiler->output, &profiler->writer);
+    settings_free(&profiler->settings);
+    stack_copier_free(&profiler->system.copier);
 }
 
-void detach(void)
+void detach(struct profiler *profiler)
 {
     ULONG_PTR cookie = 0;
-    /* The loader's lock first: a thread that ends the process from DllMain wants the desk. */
+    /* The loader's lock first: a thread that ends the process from DllMain wants the other. */
     nt.lock_loader(0, NULL, &cookie);
-    bool has_desk = desk_take();
-    if (has_desk)
-        sampler_flush(&profile.sampler, true);
-    __atomic_store_n(&profile.state, PROFILE_ENDED, __ATOMIC_SEQ_CST);
-    calls_reconsider();
-    loader_unpatch_all();
+    bool has_lock = sampler_lock_take(profiler);
+    if (has_lock)
+        sampler_flush(&profiler->sampler, true);
+    __atomic_store_n(&profiler->state, PROFILER_ENDED, __ATOMIC_SEQ_CST);
+    counting_invalidate(profiler);
+    loader_unpatch_all(profiler);
     nt.unlock_loader(0, cookie);
-    bool quiet = has_desk && await_quiet();
-    save_gmon_files();
-    __atomic_fetch_or(&profile.writer.header->flags, RECORD_FINISHED, __ATOMIC_RELAXED);
-    handle_close(launcher);
-    launcher = NULL;
+    bool quiet = has_lock && await_quiet(profiler);
+    gmon_files_save(profiler);
+    __atomic_fetch_or(&profiler->writer.header->flags, RECORD_FINISHED, __ATOMIC_RELAXED);
     if (quiet)
-        free_profile();
-    if (has_desk)
-        desk_leave();
+        free_profile(profiler);
+    if (has_lock)
+        sampler_lock_release(profiler);
+    sampler_thread_end(&profiler->sampler_thread);
     /* No launcher attaches again before it has been told. */
     if (quiet)
-        __atomic_store_n(&profile.state, PROFILE_UNSTARTED, __ATOMIC_SEQ_CST);
-    process_tree_close();
+        __atomic_store_n(&profiler->state, PROFILER_UNSTARTED, __ATOMIC_SEQ_CST);
+    process_tree_close(&profiler->tree);
 }

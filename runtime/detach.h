@@ -1,13 +1,11 @@
 /* runtime/detach.h: ends an attached profile, so that the process runs on and can be attached to
-   again. Only the sampler's thread calls these. */
+   again. */
 #ifndef RUNTIME_DETACH_H
 #define RUNTIME_DETACH_H
 
-#include <stdbool.h>
+#include "runtime/core/profiler.h"
 
-/* Whether the profile is an attached one whose launcher has asked it to stop, or has gone. */
-bool detach_is_due(void);
-
-void detach(void);
+/* The last thing that the sampler's thread does. */
+void detach(struct profiler *profiler);
 
 #endif

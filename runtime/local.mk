@@ -14,7 +14,7 @@ portable_runtime_sources = \
 	sampler/schedule.c sampler/schedule.h \
 	sampler/sampler.c sampler/sampler.h \
 	sampler/windows/system_calls.c sampler/windows/system_calls.h \
-	sampler/system.h \
+	sampler/state.h sampler/system.h \
 	sampler/unwind/unwind.c sampler/unwind/unwind.h sampler/unwind/i686.c sampler/unwind/x86_64.c \
 	sampler/unwind/cygwin.c \
 	sampler/window.c sampler/window.h
@@ -30,50 +30,64 @@ runtime_cflags = $(AM_CFLAGS) -O2 -ffreestanding -mgeneral-regs-only -fno-stack-
 
 runtime_sources = \
 	$(shared_sources) $(portable_runtime_sources) \
-	win/fault_guard.c win/fault_guard.h win/private_stack.h \
+	base/freestanding.c base/symbol.inc \
+	win/capabilities.h \
+	win/fault_guard.c win/fault_guard.h \
 	win/files.c win/files.h \
-	base/freestanding.c win/memory.c \
 	win/handles.c win/handles.h \
 	win/inject.c win/inject.h \
 	win/launch_config.c win/launch_config.h \
+	win/log.c win/log.h \
+	win/memory.c \
 	win/nt.c win/nt.h \
+	win/private_stack.h \
 	win/size_limit.c win/size_limit.h \
-	base/symbol.inc \
 	dllhook/intercept.c dllhook/intercept.h \
 	dllhook/patch.c dllhook/patch.h \
 	dllhook/thunks.c dllhook/thunks.h \
 	gmon/mcount.h gmon/vectors.c gmon/vectors.inc \
-	runtime/entry/public.c \
+	sampler/windows/capture.c \
+	sampler/windows/stack_copier.c sampler/windows/stack_copier.h \
+	sampler/windows/suspend_gate.c sampler/windows/suspend_gate.h \
+	sampler/windows/system_windows.h \
+	sampler/windows/thread_queries.c \
+	runtime/cygwin/cygwin.c runtime/cygwin/cygwin.h \
+	runtime/core/copies.h \
+	runtime/core/counting.c runtime/core/counting.h \
+	runtime/core/process_tree.c runtime/core/process_tree.h \
+	runtime/core/profiler.h \
+	runtime/core/reentry_guard.c runtime/core/reentry_guard.h \
+	runtime/core/sampler_lock.c runtime/core/sampler_lock.h \
+	runtime/core/sampler_thread.c runtime/core/sampler_thread.h \
+	runtime/core/threads.c runtime/core/threads.h \
+	runtime/output/finish.c runtime/output/finish.h \
+	runtime/output/gmon_files.c runtime/output/gmon_files.h \
+	runtime/output/losses.c runtime/output/losses.h \
+	runtime/output/module_files.c runtime/output/module_files.h \
+	runtime/output/recording_file.c runtime/output/recording_file.h \
+	runtime/hooks/children.c runtime/hooks/children.h \
+	runtime/hooks/exits.c runtime/hooks/exits.h \
+	runtime/hooks/faults.c runtime/hooks/faults.h \
+	runtime/hooks/imports.c runtime/hooks/imports.h \
+	runtime/hooks/loader.c runtime/hooks/loader.h \
+	runtime/hooks/notices.c runtime/hooks/notices.h \
+	runtime/hooks/thread_calls.c runtime/hooks/thread_calls.h \
+	runtime/api/control.c runtime/api/control.h \
 	runtime/api/filter.c runtime/api/filter.h \
 	runtime/api/phases.c runtime/api/phases.h \
-	runtime/api/snapshot.c runtime/api/snapshot.h runtime/api/snapshot_math.c \
-	runtime/api/control.c runtime/api/control.h \
-	runtime/core/reentry_guard.c runtime/core/reentry_guard.h \
-	runtime/calls.c runtime/calls.h \
-	runtime/cygwin/cygwin.c runtime/cygwin/cygwin.h \
-	runtime/detach.c runtime/detach.h \
-	runtime/hooks/exits.c runtime/hooks/exits.h \
-	runtime/entry/classic.c runtime/entry/etext.S \
-	runtime/hooks/faults.c runtime/hooks/faults.h \
-	runtime/hooks/suspensions.c runtime/hooks/suspensions.h \
-	runtime/core/process_tree.c runtime/core/process_tree.h \
-	runtime/entry/cygwin_fork.c runtime/entry/cygwin_fork.h \
-	runtime/hooks/imports.c runtime/hooks/imports.h \
-	runtime/core/copies.h \
-	runtime/hooks/loader.c runtime/hooks/loader.h \
-	runtime/output/losses.c runtime/output/losses.h \
-	runtime/output/recording_file.c runtime/output/recording_file.h \
 	runtime/api/profil.c runtime/api/profil.h \
-	runtime/core/profiler.h \
-	runtime/sampler_loop.c \
-	runtime/output/gmon_files.c runtime/output/gmon_files.h \
-	win/log.c win/log.h \
-	runtime/start.c \
+	runtime/api/snapshot.c runtime/api/snapshot.h \
+	runtime/api/snapshot_math.c \
+	runtime/calls.c runtime/calls.h \
+	runtime/detach.c runtime/detach.h \
+	runtime/primary.c runtime/primary.h \
+	runtime/sampler_loop.c runtime/sampler_loop.h \
+	runtime/start.c runtime/start.h \
+	runtime/entry/classic.c \
+	runtime/entry/cygwin_fork.c runtime/entry/cygwin_fork.h \
+	runtime/entry/public.c \
 	runtime/entry/stock.c runtime/entry/stock.h \
-	runtime/core/threads.c runtime/core/threads.h \
-	sampler/windows/capture.c sampler/windows/system_windows.h sampler/windows/thread_queries.c \
-	sampler/windows/stack_copier.c sampler/windows/stack_copier.h \
-	sampler/windows/suspend_gate.c sampler/windows/suspend_gate.h
+	runtime/entry/etext.S
 
 if X86_64
 runtime_arch_cflags = -mcmodel=small

@@ -89,7 +89,7 @@ void accounting_add_estimate(struct accounting *accounting, struct account *acco
     accounting->tallies.writer->header->estimated_ns += cpu_ns;
 }
 
-/* What of a stretch of wall-clock time has not been billed as overhead already. */
+/* The part of `wall_ns` that has not been billed as overhead already. */
 static uint64_t less_overhead(struct account *account, uint64_t wall_ns)
 {
     uint64_t billed_ns = min_u64(wall_ns, account->overhead_ns);
@@ -189,6 +189,7 @@ void accounting_settle(struct accounting *accounting, struct account *account, b
     }
 }
 
+/* Gives the thread up to `max_ns` of the process's CPU time that no thread's clock has shown. */
 static uint64_t credit_unaccounted(struct accounting *accounting, struct account *account,
                                    uint64_t unexplained_ns, uint64_t max_ns)
 {
@@ -219,8 +220,9 @@ void accounting_end_thread(struct accounting *accounting, struct account *accoun
         accounting_confirm(accounting, account);
         account->record = own;
     }
-    /* Samples that found it queueing for a core must not win it the time of other threads. Its two
-       clocks may each hide a step, and a lone sample stands for a whole period. */
+    /* Samples that found it waiting for a core would draw other threads' time from the pool. So
+     * they count for no more than it can have used: its clock, a step each of hidden user and
+     * kernel time, and the period that a lone sample stands for. */
     uint64_t longest_period_ns = 1500000000U / accounting->tallies.writer->header->rate_hz;
     window_limit(&account->window, account->cpu_ns + 2 * step_ns + longest_period_ns);
     window_merge(&accounting->short_threads.window, &account->window);
@@ -234,8 +236,8 @@ void accounting_settle_short_threads(struct accounting *accounting, uint64_t une
 {
     struct account *pool = &accounting->short_threads;
     const struct window *window = &pool->window;
-    /* Starting and ending a thread is unexplained too, as other threads' time can be, so the pool's
-       samples must vouch for it. */
+    /* Unexplained time may also be that of other threads, or the cost of making threads. So the
+     * pool gets only as much as its running samples stand for. */
     uint64_t supported_ns = excess_u64(window->classes[ACTIVITY_RUNNING].weight_ns,
                                        window->user_ns + window->kernel_ns);
     accounting->allowance_ns -= credit_unaccounted(accounting, pool, unexplained_ns,

@@ -5,7 +5,7 @@
 
 #include "sampler/system.h"
 
-/* One thread's books. Zero it, and set the first three fields. */
+/* One thread's time. Zero it, and set the first three fields. */
 struct account {
     uint32_t system_id;
     uint64_t opened_ns; /* from the start of the profile */
@@ -18,8 +18,8 @@ struct account {
     uint64_t cpu_ns;      /* while it was not paused */
     uint64_t overhead_ns; /* of the wall-clock time to come, what has been billed already */
     uint64_t clocked_ns;  /* what its coarse clock has shown, paused or not */
-    uint64_t
-        unclocked_ns[ACTIVITY_WAITING]; /* what its samples stand for since its clock was read */
+    /* What its samples stand for since its clock was last read. */
+    uint64_t unclocked_ns[ACTIVITY_WAITING];
     uint32_t phase;
     bool unsettled;
     bool is_provisional; /* it may prove short, so its samples are held back from the recording */
@@ -45,11 +45,11 @@ struct accounting {
 
 void accounting_open(struct accounting *accounting, struct record_writer *writer);
 
-/* Whether a new thread starts on trial: so many short ones have had records of their own that the
+/* Whether a new thread is provisional: so many short ones have had records of their own that the
    rest are to share one, and a recording does not grow with their number. */
 bool accounting_starts_provisional(const struct accounting *accounting);
 
-/* The thread has lasted. Writes what was held back under its own record. */
+/* The thread is no longer provisional. Writes what was held back under its own record. */
 void accounting_confirm(struct accounting *accounting, struct account *account);
 
 /* Adds wall-clock time to the thread's last sample. */
@@ -74,10 +74,10 @@ void accounting_add_overhead(struct accounting *accounting, struct account *acco
                              uint64_t weight_ns);
 
 /* Writes what was added into the tallies. With `final`, later samples will not change it. Does
- * nothing for a thread on trial. */
+ * nothing for a provisional thread. */
 void accounting_settle(struct accounting *accounting, struct account *account, bool final);
 
-/* Closes the books of a thread that has ended. A coarse clock drops the last fraction of a step,
+/* Settles a thread that has ended. A coarse clock drops the last fraction of a step,
    which for a short thread is all its time. So ended threads share `unexplained_ns`, the process's
    CPU time that no thread's clock has shown, and short ones pool their samples. */
 void accounting_end_thread(struct accounting *accounting, struct account *account,

@@ -3,7 +3,7 @@
 #ifndef SAMPLER_AUDIT_H
 #define SAMPLER_AUDIT_H
 
-#include "sampler/schedule.h"
+#include "sampler/state.h"
 
 /* Returns the reading, or zeros if it is impossible: more CPU time than the thread has lived, or
    than the process has used. Sets the thread's `clock_failed`. */
@@ -11,7 +11,7 @@ struct cpu_reading audit_reading(struct sampler *sampler, struct thread *thread,
                                  struct cpu_reading reading, uint64_t now_ns);
 
 /* Shares the process's CPU time that no clock has shown among the threads whose clocks have failed,
-   as far as their samples vouch for it. `unexplained_ns` is that time. */
+   up to what their samples stand for. `unexplained_ns` is that time. */
 void audit_estimate(struct sampler *sampler, uint64_t unexplained_ns, uint64_t now_ns);
 
 #endif

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define MS UINT64_C(1000000) /* in nanoseconds */
+
 struct cpu_reading {
     uint64_t user_ns;
     uint64_t kernel_ns;

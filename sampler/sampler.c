@@ -7,6 +7,7 @@
 #include "base/bytes.h"
 #include "base/memory.h"
 #include "sampler/audit.h"
+#include "sampler/schedule.h"
 
 #define CLOCK_SPACING_NS (4 * MS)   /* clocks move in steps of 10 ms or more */
 #define TOTALS_SPACING_NS (25 * MS) /* between the rounds that read every sampled clock */
@@ -107,7 +108,7 @@ static void admit(struct sampler *sampler, struct thread_info *info, uint64_t no
     if (!thread || !table_reserve(&sampler->by_id) ||
         !vector_push(&sampler->threads, &(struct thread_slot){thread, false},
                      sizeof(struct thread_slot))) {
-        /* A thread goes on using its own notes, so only found ones can be released. */
+        /* A thread goes on using its own info, so only a found one can be released. */
         if (info->found)
             system_release(sampler->system, info);
         memory_free(thread, sizeof *thread);
@@ -289,7 +290,7 @@ static void sample_chosen(struct sampler *sampler, uint64_t now_ns)
 static void end_thread(struct sampler *sampler, size_t index, uint32_t exit_code, uint64_t now_ns)
 {
     struct thread *thread = thread_at(sampler, index);
-    /* Its own notes, with its last reading, may have come in since the round began. */
+    /* Its own info, with its last reading, may have come in since the round began. */
     if (thread->info->found)
         empty_inbox(sampler, now_ns);
     uint64_t ended_ns = thread_is_leaving(thread) ? thread->info->left_ns : now_ns;

@@ -7,7 +7,7 @@
 #define QUIET_SPACING_NS (5 * MS) /* the shortest period at the default rate */
 #define COLD_SPACING_NS (20 * MS)
 #define VISIT_COST_NS (10 * MS) /* to the budget: 100 visits a second among many cold threads */
-#define UNPARK_COST_NS (MS / 5) /* for each thread: 1,000 are surveyed five times a second */
+#define UNPARK_COST_NS (MS / 5) /* for each thread: 1,000 are unparked five times a second */
 /* A cold thread is found late, so the start of its work goes unseen. One that has woken once is
    likely to again, and is watched for longer. */
 #define REWOKEN_WARM_NS (5000 * MS)

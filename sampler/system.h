@@ -7,8 +7,9 @@
 #include "sampler/clock.h"
 #include "sampler/window.h"
 
-/* What is known of a thread. The thread itself makes its info; for one that has not, the runtime
-   makes notes that are `found`. The fields after `found` change while the sampler reads them. */
+/* What the sampler knows of a thread. A thread fills in its own and registers it; for one that has
+   not, the runtime makes one that is `found`. The thread changes the fields after `found` while the
+   sampler reads them. */
 struct thread_info {
     struct thread_info *next; /* in the sampler's inbox */
     void *handle;
@@ -16,8 +17,7 @@ struct thread_info {
     struct cpu_reading unprofiled; /* what it had used before the profile began */
     bool found;
 
-    uint32_t
-        pause_epoch; /* raised by each pause and each resumption; odd while paused; 0 for none */
+    uint32_t pause_epoch; /* counts pauses and resumptions, so it is odd while paused; 0 if none */
     uint32_t phase;
     uint32_t in_profiler;
     uint32_t leaving; /* set once, after the two fields below, as the thread ends */
@@ -29,7 +29,7 @@ struct sample {
     bool taken; /* false for a thread that has ended, or could not be stopped */
     bool lost;  /* taken, but there was no room for its stack */
     bool paused;
-    bool is_unblocked; /* so if it makes no progress, it lacks a core and is in no wait */
+    bool is_unblocked; /* it is in no wait: if its clock stands still, it lacks a core */
     enum activity activity;
     uint32_t frame;
     uint32_t phase;
@@ -64,10 +64,10 @@ bool system_has_ended(struct system *system, const struct thread_info *thread, u
 /* Leaves `name`, of RECORD_NAME_BYTES, as it is if the thread has none. */
 void system_read_name(struct system *system, const struct thread_info *thread, char *name);
 
-/* Keeps the thread's name in its notes, since the system may forget it when the thread ends. */
+/* Keeps the thread's name in its info, since the system may forget it when the thread ends. */
 void system_save_name(struct system *system, struct thread_info *thread);
 
-/* The sampler is done with these notes. */
+/* The sampler is done with this info. */
 void system_release(struct system *system, struct thread_info *thread);
 
 #endif

@@ -89,8 +89,7 @@ static bool wants_signed_dlls(HANDLE process)
     get_function *get_policy =
         (get_function *)nt_find(L"kernel32.dll", "GetProcessMitigationPolicy");
     DWORD flags = 0;
-    /* Wine has only a stub, which says so on the program's standard error. */
-    return !nt_is_wine && get_policy &&
+    return capabilities.has_mitigation_policies && get_policy &&
            get_policy(process, SIGNATURE_POLICY, &flags, sizeof flags) &&
            flags & MICROSOFT_OR_STORE_ONLY;
 }

@@ -1,4 +1,4 @@
-/* win/launch_config.c: orders in shared memory. */
+/* win/launch_config.c: a launch config in shared memory. Other releases know its name too. */
 #include "win/launch_config.h"
 
 #include <string.h>

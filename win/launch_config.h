@@ -1,7 +1,7 @@
 /* win/launch_config.h: what `run` and `attach` tell the runtime in another process.
 
-   Orders lie in shared memory named after that process, since the program can see its environment.
-   Launchers and runtimes of either architecture and of any release read them, so fields are only
+   It lies in shared memory named after that process, since the program can see its environment.
+   Launchers and runtimes of either architecture and of any release read it, so fields are only
    ever added in place of `reserved`, and strings at the end. */
 #ifndef WIN_LAUNCH_CONFIG_H
 #define WIN_LAUNCH_CONFIG_H
@@ -29,17 +29,17 @@ struct launch_config {
 };
 
 struct launch_config_view {
-    struct launch_config *config; /* NULL if there are none */
+    struct launch_config *config; /* NULL if there is none */
     HANDLE section;
 };
 
-/* Makes zeroed orders for a process. Fails with ERROR_ALREADY_EXISTS if it has some. */
+/* Makes a zeroed one for a process. Fails with ERROR_ALREADY_EXISTS if it has one. */
 struct launch_config_view launch_config_make(uint32_t process_id);
 
 struct launch_config_view launch_config_open(uint32_t process_id);
 void launch_config_close(struct launch_config_view *view);
 
-/* Lets the orders outlive their maker: `process` gets a handle to them. */
+/* Lets it outlive its maker: `process` gets a handle to it. */
 bool launch_config_hand_over(const struct launch_config_view *view, HANDLE process);
 
 /* Returns false if there is no room. */

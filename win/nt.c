@@ -6,7 +6,7 @@
 #include <string.h>
 
 struct nt_functions nt;
-bool nt_is_wine;
+struct capabilities capabilities;
 any_function *nt_next_thread;
 static uint64_t counts_per_second;
 
@@ -60,7 +60,7 @@ bool nt_open(void)
             return false;
     }
     memcpy(&nt, found, sizeof nt);
-    nt_is_wine = nt_find(L"ntdll.dll", "wine_get_version") != NULL;
+    capabilities = capabilities_of(nt_find_wine() != NULL);
     nt_next_thread = nt_find(L"ntdll.dll", "NtGetNextThread");
     LARGE_INTEGER frequency;
     QueryPerformanceFrequency(&frequency);
@@ -89,7 +89,8 @@ bool nt_pause_until(uint64_t deadline_ns)
         return false;
     /* Windows rounds any sleep up to a 15.6 ms tick, so most turns only yield there. */
     static uint32_t turns;
-    bool sleep = nt_is_wine || __atomic_add_fetch(&turns, 1, __ATOMIC_RELAXED) % 4096 == 0;
+    bool sleep =
+        capabilities.has_fine_sleep || __atomic_add_fetch(&turns, 1, __ATOMIC_RELAXED) % 4096 == 0;
     nt_sleep_ns(sleep ? 20000 : 0);
     return true;
 }

@@ -2,6 +2,8 @@
 #ifndef WIN_NT_H
 #define WIN_NT_H
 
+#include "win/capabilities.h"
+
 #define WIN32_LEAN_AND_MEAN
 #include <windows.h>
 
@@ -59,18 +61,23 @@ struct nt_functions {
 };
 
 extern struct nt_functions nt;
-extern bool nt_is_wine;
 
 #define NT_ERROR_UNSIGNED_IMAGE 577 /* ERROR_INVALID_IMAGE_HASH, which some headers lack */
 #define NT_THIS_PROCESS ((HANDLE)(intptr_t)-1)
 #define NT_THIS_THREAD ((HANDLE)(intptr_t)-2)
 
-/* Fills `nt`; nothing else in the runtime works before. Returns false if ntdll lacks a function. */
+/* Fills `nt` and `capabilities`; nothing else works before. False if ntdll lacks a function. */
 bool nt_open(void);
 
 /* GetProcAddress, with a result that converts to any function type. */
 typedef void any_function(void);
 any_function *nt_find(const WCHAR *loaded_dll, const char *name);
+
+/* Returns wine_get_version, or NULL on Windows. Decisions go by `capabilities` instead. */
+static inline any_function *nt_find_wine(void)
+{
+    return nt_find(L"ntdll.dll", "wine_get_version");
+}
 
 /* The function that an API set leads to. kernel32's of that name is mostly a jump to it. */
 any_function *nt_find_behind_kernel32(const char *name);

@@ -72,7 +72,7 @@ static uint64_t parse_limit(const char *text)
 
 uint64_t size_limit_read(void)
 {
-    if (!nt_is_wine)
+    if (!capabilities.has_unix_limits)
         return UINT64_MAX;
     /* A forked process starts with its parent's id here. */
     uint32_t id = __atomic_load_n(&known_unix_id, __ATOMIC_RELAXED);
@@ -95,7 +95,7 @@ bool size_limit_allows(HANDLE file, uint64_t bytes)
 {
     LARGE_INTEGER size = {.QuadPart = 0};
     LARGE_INTEGER position = {.QuadPart = 0};
-    if (!nt_is_wine || GetFileType(file) != FILE_TYPE_DISK)
+    if (!capabilities.has_unix_limits || GetFileType(file) != FILE_TYPE_DISK)
         return true;
     /* The write goes to one or the other, according to how the file was opened. */
     GetFileSizeEx(file, &size);

@@ -1,31 +1,32 @@
 /* runtime/api/control.c: what a program can change while it runs. */
 #include "runtime/api/control.h"
 
-#include "runtime/calls.h"
-#include "runtime/core/process_tree.h"
-#include "runtime/core/profiler.h"
-#include "runtime/core/threads.h"
+#include "runtime/core/counting.h"
+#include "runtime/core/sampler_lock.h"
+#include "runtime/cygwin/cygwin.h"
 #include "runtime/hooks/loader.h"
+#include "runtime/output/module_files.h"
+#include "runtime/output/recording_file.h"
 #include "win/files.h"
 
 #include <string.h>
 
-/* Makes a count of switches odd or even. */
-static void switch_to(uint32_t *switches, bool paused)
+/* Makes a pause epoch odd or even. */
+static void set_paused(struct profiler *profiler, uint32_t *pause_epoch, bool paused)
 {
-    uint32_t seen = __atomic_load_n(switches, __ATOMIC_RELAXED);
-    while ((seen & 1) != paused && !__atomic_compare_exchange_n(switches, &seen, seen + 1, false,
+    uint32_t seen = __atomic_load_n(pause_epoch, __ATOMIC_RELAXED);
+    while ((seen & 1) != paused && !__atomic_compare_exchange_n(pause_epoch, &seen, seen + 1, false,
                                                                 __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
         continue;
-    calls_reconsider();
+    counting_invalidate(profiler);
 }
 
-int32_t control_pause(bool paused)
+int32_t control_pause(struct profiler *profiler, bool paused)
 {
     struct thread_state *state = NULL;
-    int32_t status = threads_enter(&state);
+    int32_t status = threads_enter(profiler, &state);
     if (status == TICKPROF_OK)
-        switch_to(&profile.sampler.pause_epoch, paused);
+        set_paused(profiler, &profiler->sampler.pause_epoch, paused);
     return status;
 }
 
@@ -34,22 +35,23 @@ struct change {
     struct settings settings;
 };
 
-static int32_t apply(void *context)
+static int32_t apply(struct profiler *profiler, void *context)
 {
     const struct change *change = context;
     const struct settings *wanted = &change->settings;
-    struct record_header *header = profile.writer.header;
+    struct record_header *header = profiler->writer.header;
     if (change->setting == SETTING_RATE) {
-        header->rate_hz = profile.settings.rate_hz = wanted->rate_hz;
+        header->rate_hz = profiler->settings.rate_hz = wanted->rate_hz;
     } else if (change->setting == SETTING_THREADS) {
-        switch_to(&profile.sampler.default_pause_epoch, !wanted->all_threads);
+        set_paused(profiler, &profiler->sampler.default_pause_epoch, !wanted->all_threads);
         __atomic_fetch_or(&header->flags, wanted->all_threads ? RECORD_ALL_THREADS : 0U,
                           __ATOMIC_RELAXED);
     } else if (change->setting == SETTING_STACKS) {
-        profile.system.stacks = wanted->stacks;
+        profiler->system.stacks = wanted->stacks;
         __atomic_fetch_or(&header->flags, wanted->stacks ? RECORD_HAS_STACKS : 0U,
                           __ATOMIC_RELAXED);
-    } else if (process_tree_config() || !output_move(&profile.output, text_string(&wanted->out))) {
+    } else if (profiler->tree.view.config ||
+               !output_move(&profiler->output, text_string(&wanted->out))) {
         return TICKPROF_CANNOT_WRITE;
     }
     return TICKPROF_OK;
@@ -69,10 +71,10 @@ static bool find_setting(const char *name, enum setting *setting)
     return *setting < SETTING_COUNT;
 }
 
-int32_t control_setting(const char *name, const char *value)
+int32_t control_setting(struct profiler *profiler, const char *name, const char *value)
 {
     struct thread_state *state = NULL;
-    int32_t status = threads_enter(&state);
+    int32_t status = threads_enter(profiler, &state);
     if (status != TICKPROF_OK || !name || !value)
         return status != TICKPROF_OK ? status : TICKPROF_BAD_ARGUMENT;
     struct own_work work = own_work_begin(state);
@@ -84,9 +86,9 @@ int32_t control_setting(const char *name, const char *value)
         !settings_set(&change.settings, change.setting, value, name, &complaint))
         status = TICKPROF_BAD_ARGUMENT;
     else if (change.setting == SETTING_CALLS)
-        status = loader_change_calls(&change.settings.calls);
+        status = loader_change_calls(profiler, &change.settings.calls);
     else
-        status = desk_do(apply, &change);
+        status = sampler_lock_run(profiler, apply, &change);
     settings_free(&change.settings);
     text_free(&bare);
     text_free(&complaint);
@@ -94,29 +96,29 @@ int32_t control_setting(const char *name, const char *value)
     return status;
 }
 
-static int32_t reset(void *unused)
+static int32_t reset(struct profiler *profiler, void *unused)
 {
     (void)unused;
-    sampler_reset(&profile.sampler);
-    profile.system.large_stacks = 0;
-    calls_reset();
+    sampler_reset(&profiler->sampler);
+    profiler->system.large_stacks = 0;
+    counting_reset(profiler);
     return TICKPROF_OK;
 }
 
-int32_t control_reset(void)
+int32_t control_reset(struct profiler *profiler)
 {
-    return desk_do(reset, NULL);
+    return sampler_lock_run(profiler, reset, NULL);
 }
 
-static int32_t dump(void *absolute)
+static int32_t dump(struct profiler *profiler, void *absolute)
 {
     struct vector copy = {0};
-    if (output_is_recording(&profile.output, text_string(absolute)))
+    if (output_is_recording(&profiler->output, text_string(absolute)))
         return TICKPROF_BAD_ARGUMENT;
-    sampler_flush(&profile.sampler, false);
-    loader_read_files();
+    sampler_flush(&profiler->sampler, false);
+    module_files_read_new(&profiler->modules);
     int32_t status = TICKPROF_NO_ROOM;
-    if (record_writer_copy(&profile.writer, &copy)) {
+    if (record_writer_copy(&profiler->writer, &copy)) {
         path_make_folders(text_string(absolute));
         status = file_write_whole(text_string(absolute), copy.items, copy.count)
                      ? TICKPROF_OK
@@ -126,16 +128,16 @@ static int32_t dump(void *absolute)
     return status;
 }
 
-int32_t control_dump(const char *path)
+int32_t control_dump(struct profiler *profiler, const char *path)
 {
     struct thread_state *state = NULL;
-    int32_t status = threads_enter(&state);
+    int32_t status = threads_enter(profiler, &state);
     if (status != TICKPROF_OK || !path || !*path)
         return status != TICKPROF_OK ? status : TICKPROF_BAD_ARGUMENT;
     struct own_work work = own_work_begin(state);
     struct text absolute = {0};
-    status = process_tree_make_absolute(&absolute, path) ? desk_do(dump, &absolute)
-                                                         : TICKPROF_CANNOT_WRITE;
+    status = cygwin_make_absolute(&absolute, path) ? sampler_lock_run(profiler, dump, &absolute)
+                                                   : TICKPROF_CANNOT_WRITE;
     text_free(&absolute);
     own_work_end(work);
     return status;

@@ -2,12 +2,11 @@
 #ifndef RUNTIME_API_CONTROL_H
 #define RUNTIME_API_CONTROL_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "runtime/core/profiler.h"
 
-int32_t control_setting(const char *name, const char *value);
-int32_t control_pause(bool paused);
-int32_t control_reset(void);
-int32_t control_dump(const char *path);
+int32_t control_setting(struct profiler *profiler, const char *name, const char *value);
+int32_t control_pause(struct profiler *profiler, bool paused);
+int32_t control_reset(struct profiler *profiler);
+int32_t control_dump(struct profiler *profiler, const char *path);
 
 #endif

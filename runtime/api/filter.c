@@ -1,12 +1,10 @@
 /* runtime/api/filter.c: passes counted calls to the program's filter. */
 #include "runtime/api/filter.h"
 
-#include "base/bytes.h"
 #include "base/memory.h"
 #include "dllhook/thunks.h"
 #include "gmon/mcount.h"
-#include "runtime/calls.h"
-#include "runtime/core/profiler.h"
+#include "runtime/core/counting.h"
 
 #include <string.h>
 
@@ -19,12 +17,10 @@ struct filter {
     uint64_t calls;
 };
 
-struct filter *current_filter;
-
-int32_t filter_set(tickprof_filter *function, void *state)
+int32_t filter_set(struct profiler *profiler, tickprof_filter *function, void *state)
 {
     struct thread_state *own = NULL;
-    int32_t status = threads_enter(&own);
+    int32_t status = threads_enter(profiler, &own);
     if (status != TICKPROF_OK)
         return status;
     struct own_work work = own_work_begin(own);
@@ -35,11 +31,11 @@ int32_t filter_set(tickprof_filter *function, void *state)
     if (function && !filter) {
         status = TICKPROF_NO_ROOM;
     } else {
-        __atomic_store_n(&current_filter, filter, __ATOMIC_SEQ_CST);
-        calls_reconsider();
+        __atomic_store_n(&profiler->api.filter, filter, __ATOMIC_SEQ_CST);
+        counting_invalidate(profiler);
     }
     uint64_t deadline_ns = nt_now_ns() + TIMEOUT_NS;
-    for (const struct thread_state *other = threads_newest(); other && !status;
+    for (const struct thread_state *other = threads_newest(profiler); other && !status;
          other = other->older) {
         const struct filter *inside =
             other == own ? NULL : __atomic_load_n(&other->filter, __ATOMIC_SEQ_CST);
@@ -58,12 +54,12 @@ pass(struct thread_state *state, struct filter *filter, struct tickprof_call *ca
     /* The locked addition also orders this store before the second look, as filter_set needs. */
     __atomic_store_n(&state->filter, filter, __ATOMIC_RELEASE);
     call->sequence = __sync_fetch_and_add(&filter->calls, 1);
-    if (LIKELY(__atomic_load_n(&current_filter, __ATOMIC_RELAXED) == filter)) {
+    if (LIKELY(__atomic_load_n(&state->profiler->api.filter, __ATOMIC_RELAXED) == filter)) {
         struct own_work work = own_work_begin(state);
         int32_t verdict = filter->function(filter->state, call);
         own_work_end(work);
         if (!LIKELY(verdict == TICKPROF_CONTINUE))
-            __sync_bool_compare_and_swap(&current_filter, filter, NULL);
+            __sync_bool_compare_and_swap(&state->profiler->api.filter, filter, NULL);
     }
     __atomic_store_n(&state->filter, NULL, __ATOMIC_RELEASE);
 }
@@ -88,7 +84,7 @@ describe(const struct thread_state *state, uintptr_t from_address, uintptr_t to_
 void filter_pass(struct thread_state *state, uintptr_t from_address, uintptr_t to_address,
                  bool through_thunk)
 {
-    struct filter *filter = __atomic_load_n(&current_filter, __ATOMIC_ACQUIRE);
+    struct filter *filter = __atomic_load_n(&state->profiler->api.filter, __ATOMIC_ACQUIRE);
     if (!filter)
         return;
     struct tickprof_call call = describe(state, from_address, to_address, through_thunk);
@@ -98,20 +94,21 @@ void filter_pass(struct thread_state *state, uintptr_t from_address, uintptr_t t
     vectors_restore(&vectors, vectors_level());
 }
 
-/* A table is diverted only while its thread counts, so the checks of calls_count are not needed. */
+/* A table is diverted only while its thread counts, so the checks of runtime/calls.c are not
+ * needed. */
 void mcount_filtered(uintptr_t to_address, const uintptr_t *from_slot, uint32_t entry,
                      uintptr_t frame_pointer)
 {
     struct thread_state *state = threads_slot();
     struct record_arc *arc = arc_table_find(&state->calls, *from_slot, to_address);
-    struct filter *filter = __atomic_load_n(&current_filter, __ATOMIC_ACQUIRE);
+    struct filter *filter = __atomic_load_n(&state->profiler->api.filter, __ATOMIC_ACQUIRE);
     if (!arc || !filter || !(arc->count & ARCS_REVIEW_MASK)) {
-        calls_count(to_address, from_slot, entry, frame_pointer);
+        mcount_missed(to_address, from_slot, entry, frame_pointer);
         return;
     }
     arc->count++;
     if (entry == CALL_THROUGH_THUNK)
-        calls_note_open(state, from_slot, frame_pointer);
+        counting_note_open_call(state, from_slot, frame_pointer);
     struct tickprof_call call =
         describe(state, *from_slot, to_address, entry == CALL_THROUGH_THUNK);
     pass(state, filter, &call);
@@ -121,7 +118,7 @@ IN_REGISTERS bool mcount_filtered_at_home(uintptr_t to_address, uintptr_t from_a
 {
     struct thread_state *state = threads_slot();
     struct record_arc *arc = arc_table_at_home(&state->calls, from_address, to_address);
-    struct filter *filter = __atomic_load_n(&current_filter, __ATOMIC_ACQUIRE);
+    struct filter *filter = __atomic_load_n(&state->profiler->api.filter, __ATOMIC_ACQUIRE);
     if (!LIKELY(arc) || !LIKELY(filter))
         return false;
     struct tickprof_call call = describe(state, from_address, to_address, false);

@@ -6,14 +6,12 @@
 #include "runtime/core/threads.h"
 
 /* While there is one, arc tables stay closed, and are diverted to mcount_filter_detour. */
-extern struct filter *current_filter;
-
-static inline bool filter_is_set(void)
+static inline bool filter_is_set(const struct profiler *profiler)
 {
-    return __atomic_load_n(&current_filter, __ATOMIC_RELAXED) != NULL;
+    return __atomic_load_n(&profiler->api.filter, __ATOMIC_RELAXED) != NULL;
 }
 
-int32_t filter_set(tickprof_filter *function, void *state);
+int32_t filter_set(struct profiler *profiler, tickprof_filter *function, void *state);
 
 /* Keeps the vector registers and the last error. */
 void filter_pass(struct thread_state *state, uintptr_t from_address, uintptr_t to_address,

@@ -2,10 +2,7 @@
    reads that with each sample. */
 #include "runtime/api/phases.h"
 
-#include "base/bytes.h"
 #include "base/memory.h"
-#include "runtime/core/profiler.h"
-#include "runtime/core/threads.h"
 
 #include <string.h>
 
@@ -19,9 +16,6 @@ struct phase {
     uintptr_t last_mask; /* of that word, up to the terminator */
     struct record_phase record;
 };
-
-static struct phase *buckets[1024];
-static uint32_t phase_count;
 
 bool name_is_valid(const char *name)
 {
@@ -63,30 +57,33 @@ static inline bool is_surely_phase(const struct phase *phase, const struct phase
 }
 
 /* Threads that add one phase at once each make a record, which readers merge. */
-static const struct phase *find_or_add(const struct phase *parent, const char *name)
+static const struct phase *find_or_add(struct profiler *profiler, const struct phase *parent,
+                                       const char *name)
 {
     size_t length = strlen(name);
     struct phase **bucket =
-        &buckets[hash_bytes((uintptr_t)parent, (const uint8_t *)name, length) % COUNT_OF(buckets)];
+        &profiler->api.phase_buckets[hash_bytes((uintptr_t)parent, (const uint8_t *)name, length) %
+                                     COUNT_OF(profiler->api.phase_buckets)];
     struct phase *first = __atomic_load_n(bucket, __ATOMIC_ACQUIRE);
     for (const struct phase *phase = first; phase; phase = phase->next)
         if (is_phase(phase, parent, name))
             return phase;
-    if (__atomic_load_n(&phase_count, __ATOMIC_RELAXED) >= TICKPROF_MOST_PHASES)
+    if (__atomic_load_n(&profiler->api.phase_count, __ATOMIC_RELAXED) >= TICKPROF_MOST_PHASES)
         return NULL;
     struct phase *phase = memory_alloc(sizeof *phase);
     if (!phase)
         return NULL;
-    *phase =
-        (struct phase){.parent = parent,
-                       .next = first,
-                       .depth = parent ? parent->depth + 1 : 1,
-                       .last_word = (uint32_t)(length - length % sizeof(word)),
-                       .last_mask = UINTPTR_MAX >> 8 * (sizeof(word) - 1 - length % sizeof(word)),
-                       .record = {.id = __atomic_add_fetch(&phase_count, 1, __ATOMIC_RELAXED),
-                                  .parent = parent ? parent->record.id : 0}};
+    *phase = (struct phase){
+        .parent = parent,
+        .next = first,
+        .depth = parent ? parent->depth + 1 : 1,
+        .last_word = (uint32_t)(length - length % sizeof(word)),
+        .last_mask = UINTPTR_MAX >> 8 * (sizeof(word) - 1 - length % sizeof(word)),
+        .record = {.id = __atomic_add_fetch(&profiler->api.phase_count, 1, __ATOMIC_RELAXED),
+                   .parent = parent ? parent->record.id : 0}};
     text_copy_field(phase->record.name, sizeof phase->record.name, name);
-    if (!record_append_alone(&profile.writer, RECORD_PHASE, &phase->record, sizeof phase->record)) {
+    if (!record_append_alone(&profiler->writer, RECORD_PHASE, &phase->record,
+                             sizeof phase->record)) {
         memory_free(phase, sizeof *phase);
         return NULL;
     }
@@ -110,10 +107,11 @@ static const struct phase **guess(struct thread_state *state, const char *name)
     return &state->phases.recent[hash / (UINT32_MAX / PHASES_REMEMBERED + 1)];
 }
 
-static __attribute__((noinline)) int32_t begin_anew(const char *name)
+static __attribute__((noinline)) IN_REGISTERS int32_t begin_anew(struct profiler *profiler,
+                                                                 const char *name)
 {
     struct thread_state *state = NULL;
-    int32_t status = threads_enter(&state);
+    int32_t status = threads_enter(profiler, &state);
     if (status != TICKPROF_OK)
         return status;
     const struct phase *parent = state->phases.open;
@@ -122,58 +120,58 @@ static __attribute__((noinline)) int32_t begin_anew(const char *name)
     if (parent && parent->depth == TICKPROF_MOST_DEPTH)
         return TICKPROF_TOO_DEEP;
     struct own_work work = own_work_begin(state);
-    const struct phase *phase = *guess(state, name) = find_or_add(parent, name);
+    const struct phase *phase = *guess(state, name) = find_or_add(profiler, parent, name);
     own_work_end(work);
     return phase ? move_to(state, phase) : TICKPROF_NO_ROOM;
 }
 
 /* A thread has guesses and open phases only once it has been adopted. */
-static inline struct thread_state *state_if_running(void)
+static inline struct thread_state *state_if_running(const struct profiler *profiler)
 {
-    return LIKELY(profile_is_running() && !profile_is_finished()) ? threads_slot() : NULL;
+    return LIKELY(profiler_is_sampling(profiler)) ? threads_slot() : NULL;
 }
 
-int32_t phase_begin(const char *name)
+IN_REGISTERS int32_t phase_begin(struct profiler *profiler, const char *name)
 {
-    struct thread_state *state = state_if_running();
+    struct thread_state *state = state_if_running(profiler);
     const struct phase *phase = LIKELY(state && name) ? *guess(state, name) : NULL;
     if (LIKELY(phase && is_surely_phase(phase, state->phases.open, name)))
         return move_to(state, phase);
-    return begin_anew(name);
+    return begin_anew(profiler, name);
 }
 
-static __attribute__((noinline)) int32_t why_not_open(void)
+static __attribute__((noinline)) IN_REGISTERS int32_t why_not_open(struct profiler *profiler)
 {
     struct thread_state *state = NULL;
-    int32_t status = threads_enter(&state);
+    int32_t status = threads_enter(profiler, &state);
     return status != TICKPROF_OK ? status : TICKPROF_NO_PHASE;
 }
 
-int32_t phase_end(void)
+IN_REGISTERS int32_t phase_end(struct profiler *profiler)
 {
-    struct thread_state *state = state_if_running();
+    struct thread_state *state = state_if_running(profiler);
     if (LIKELY(state && state->phases.open))
         return move_to(state, state->phases.open->parent);
-    return why_not_open();
+    return why_not_open(profiler);
 }
 
-int32_t name_thread(const char *name)
+int32_t name_thread(struct profiler *profiler, const char *name)
 {
     struct thread_state *state = NULL;
-    int32_t status = threads_enter(&state);
+    int32_t status = threads_enter(profiler, &state);
     if (status != TICKPROF_OK || !name_is_valid(name))
         return status != TICKPROF_OK ? status : TICKPROF_BAD_ARGUMENT;
     text_copy_field(state->thread.name, sizeof state->thread.name, name);
     return TICKPROF_OK;
 }
 
-void phases_forget(void)
+void phases_forget(struct profiler *profiler)
 {
-    for (size_t i = 0; i < COUNT_OF(buckets); i++) {
-        for (struct phase *phase; (phase = buckets[i]) != NULL;) {
-            buckets[i] = phase->next;
+    for (size_t i = 0; i < COUNT_OF(profiler->api.phase_buckets); i++) {
+        for (struct phase *phase; (phase = profiler->api.phase_buckets[i]) != NULL;) {
+            profiler->api.phase_buckets[i] = phase->next;
             memory_free(phase, sizeof *phase);
         }
     }
-    phase_count = 0;
+    profiler->api.phase_count = 0;
 }

@@ -1,10 +1,8 @@
 /* runtime/api/profil.c: adds final shares of CPU time to the program's own histogram. */
 #include "runtime/api/profil.h"
 
-#include "base/bytes.h"
-#include "runtime/calls.h"
-#include "runtime/core/profiler.h"
-#include "runtime/core/threads.h"
+#include "runtime/core/counting.h"
+#include "runtime/core/sampler_lock.h"
 #include "win/fault_guard.h"
 
 enum { FULL_SCALE = 65536 };
@@ -15,13 +13,13 @@ struct histogram {
     size_t offset;
     uint32_t scale;
     struct ticks ticks;
+    const struct tallies *tallies;
 };
 
 static void add_share(void *context, const struct record_tally *tally, uint64_t cpu_ns)
 {
     struct histogram *histogram = context;
-    const struct record_frame *frame =
-        tallies_frame_at(&profile.sampler.accounting.tallies, tally->frame);
+    const struct record_frame *frame = tallies_frame_at(histogram->tallies, tally->frame);
     if (!frame || tally->flags & RECORD_TALLY_OVERHEAD || frame->address < histogram->offset)
         return;
     uint64_t index =
@@ -37,25 +35,27 @@ static void add_share(void *context, const struct record_tally *tally, uint64_t 
     fault_guard_copy(counter, &ticks, sizeof ticks);
 }
 
-static int32_t install(void *wanted)
+static int32_t install(struct profiler *profiler, void *wanted)
 {
     static struct histogram histogram;
-    struct sampler *sampler = &profile.sampler;
+    struct sampler *sampler = &profiler->sampler;
     sampler_flush(sampler, true);
     histogram = *(const struct histogram *)wanted;
-    histogram.ticks = ticks_begin(&sampler->dice, 1000000000U / profile.settings.rate_hz);
+    histogram.ticks = ticks_begin(&sampler->dice, 1000000000U / profiler->settings.rate_hz);
     sampler->accounting.observe = histogram.counters ? add_share : NULL;
     sampler->accounting.observer = &histogram;
     return TICKPROF_OK;
 }
 
-int32_t profil_set(char *buffer, size_t bytes, size_t offset, uint32_t scale)
+int32_t profil_set(struct profiler *profiler, char *buffer, size_t bytes, size_t offset,
+                   uint32_t scale)
 {
-    struct histogram wanted = {(uint8_t *)buffer, bytes / 2, offset, scale, {0}};
+    struct histogram wanted = {
+        (uint8_t *)buffer, bytes / 2, offset, scale, {0}, &profiler->sampler.accounting.tallies};
     if (buffer && scale > FULL_SCALE)
         return -1;
     if (buffer)
-        calls_control(true);
-    int32_t status = desk_do(install, &wanted);
+        counting_control_thread(profiler, true);
+    int32_t status = sampler_lock_run(profiler, install, &wanted);
     return status == TICKPROF_OK || (!buffer && status == TICKPROF_NOT_RUNNING) ? 0 : -1;
 }

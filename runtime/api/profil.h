@@ -2,10 +2,10 @@
 #ifndef RUNTIME_API_PROFIL_H
 #define RUNTIME_API_PROFIL_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "runtime/core/profiler.h"
 
 /* As profil in tickprof.h; a NULL buffer stops it. */
-int32_t profil_set(char *buffer, size_t bytes, size_t offset, uint32_t scale);
+int32_t profil_set(struct profiler *profiler, char *buffer, size_t bytes, size_t offset,
+                   uint32_t scale);
 
 #endif

@@ -3,15 +3,11 @@
 
 #include "base/memory.h"
 #include "runtime/api/phases.h"
-#include "runtime/core/profiler.h"
-#include "runtime/core/threads.h"
+#include "runtime/core/sampler_lock.h"
 
 #include <string.h>
 
 enum { MAX_SNAPSHOT_BYTES = 1 << 16 }; /* a larger size was never set */
-
-/* Each is set once. The values are kept by thread, so that adding needs no atomic. */
-static const char *counter_names[TICKPROF_MOST_COUNTERS];
 
 static const char *claim_name(struct thread_state *state, size_t index, const char *name)
 {
@@ -20,21 +16,22 @@ static const char *claim_name(struct thread_state *state, size_t index, const ch
     const char *earlier = NULL;
     if (copy)
         text_copy_field(copy, TICKPROF_NAME_BYTES, name);
-    if (copy && !__atomic_compare_exchange_n(&counter_names[index], &earlier, copy, false,
-                                             __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+    if (copy && !__atomic_compare_exchange_n(&state->profiler->api.counter_names[index], &earlier,
+                                             copy, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
         memory_free(copy, TICKPROF_NAME_BYTES);
     own_work_end(work);
     return earlier ? earlier : copy;
 }
 
-int32_t counter_add(const char *name, uint64_t amount)
+/* The values are kept by thread, so that adding needs no atomic. */
+int32_t counter_add(struct profiler *profiler, const char *name, uint64_t amount)
 {
     struct thread_state *state = NULL;
-    int32_t status = threads_enter(&state);
+    int32_t status = threads_enter(profiler, &state);
     if (status != TICKPROF_OK || !name_is_valid(name))
         return status != TICKPROF_OK ? status : TICKPROF_BAD_ARGUMENT;
     for (size_t i = 0; i < TICKPROF_MOST_COUNTERS; i++) {
-        const char *known = __atomic_load_n(&counter_names[i], __ATOMIC_ACQUIRE);
+        const char *known = __atomic_load_n(&profiler->api.counter_names[i], __ATOMIC_ACQUIRE);
         if (!known && !(known = claim_name(state, i, name)))
             break;
         if (strcmp(known, name) == 0) {
@@ -54,15 +51,16 @@ static uint64_t read_steadily(const volatile uint64_t *counter)
     return value;
 }
 
-static void add_counters(struct tickprof_snapshot *snapshot)
+static void add_counters(const struct profiler *profiler, struct tickprof_snapshot *snapshot)
 {
     for (size_t i = 0; i < TICKPROF_MOST_COUNTERS; i++) {
-        const char *name = __atomic_load_n(&counter_names[i], __ATOMIC_ACQUIRE);
+        const char *name = __atomic_load_n(&profiler->api.counter_names[i], __ATOMIC_ACQUIRE);
         if (!name)
             return;
         struct tickprof_counter *counter = &snapshot->counters[snapshot->counter_count++];
         memcpy(counter->name, name, sizeof counter->name);
-        for (const struct thread_state *state = threads_newest(); state; state = state->older)
+        for (const struct thread_state *state = threads_newest(profiler); state;
+             state = state->older)
             counter->value += read_steadily(&state->counters[i]);
     }
 }
@@ -108,10 +106,10 @@ static bool add_phases(struct tickprof_snapshot *snapshot, const struct recordin
     return true;
 }
 
-static void add_clocks(struct tickprof_snapshot *snapshot)
+static void add_clocks(const struct profiler *profiler, struct tickprof_snapshot *snapshot)
 {
     FILETIME times[4] = {0};
-    snapshot->elapsed_ns = profile_elapsed_ns();
+    snapshot->elapsed_ns = profiler_elapsed_ns(profiler);
     GetThreadTimes(NT_THIS_THREAD, &times[0], &times[1], &times[2], &times[3]);
     snapshot->thread_kernel_ns = nt_filetime(times[2]) * 100;
     snapshot->thread_user_ns = nt_filetime(times[3]) * 100;
@@ -120,12 +118,12 @@ static void add_clocks(struct tickprof_snapshot *snapshot)
     snapshot->process_user_ns = nt_filetime(times[3]) * 100;
 }
 
-static int32_t fill(void *context)
+static int32_t fill(struct profiler *profiler, void *context)
 {
     struct tickprof_snapshot *snapshot = context;
     struct recording recording;
-    sampler_flush(&profile.sampler, false);
-    if (record_writer_read(&profile.writer, &recording) != RECORDING_OK)
+    sampler_flush(&profiler->sampler, false);
+    if (record_writer_read(&profiler->writer, &recording) != RECORDING_OK)
         return TICKPROF_NO_ROOM;
     /* A caller built against a later header learns from the size which fields were filled in. */
     memset(snapshot, 0, snapshot->size);
@@ -134,14 +132,14 @@ static int32_t fill(void *context)
         snapshot->calls += read_steadily(&recording_arc(&recording, i)->count);
     bool filled = add_phases(snapshot, &recording);
     recording_close(&recording);
-    add_counters(snapshot);
-    add_clocks(snapshot);
+    add_counters(profiler, snapshot);
+    add_clocks(profiler, snapshot);
     return filled ? TICKPROF_OK : TICKPROF_NO_ROOM;
 }
 
-int32_t snapshot_take(struct tickprof_snapshot *snapshot)
+int32_t snapshot_take(struct profiler *profiler, struct tickprof_snapshot *snapshot)
 {
     if (!snapshot || snapshot->size < sizeof *snapshot || snapshot->size > MAX_SNAPSHOT_BYTES)
         return TICKPROF_BAD_ARGUMENT;
-    return desk_do(fill, snapshot);
+    return sampler_lock_run(profiler, fill, snapshot);
 }

@@ -3,12 +3,12 @@
 #ifndef RUNTIME_API_SNAPSHOT_H
 #define RUNTIME_API_SNAPSHOT_H
 
-#include <stdbool.h>
-#include <tickprof.h>
+#include "runtime/core/profiler.h"
 
-int32_t counter_add(const char *name, uint64_t amount);
-int32_t snapshot_take(struct tickprof_snapshot *snapshot);
-int32_t snapshot_print(const char *label, const struct tickprof_snapshot *snapshot);
+int32_t counter_add(struct profiler *profiler, const char *name, uint64_t amount);
+int32_t snapshot_take(struct profiler *profiler, struct tickprof_snapshot *snapshot);
+int32_t snapshot_print(struct profiler *profiler, const char *label,
+                       const struct tickprof_snapshot *snapshot);
 
 /* Whether its size and counts are those of a snapshot that has been taken. */
 bool snapshot_is_sound(const struct tickprof_snapshot *snapshot);

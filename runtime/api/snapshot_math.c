@@ -1,5 +1,4 @@
 /* runtime/api/snapshot_math.c: subtracts and prints snapshots. */
-#include "base/bytes.h"
 #include "runtime/api/snapshot.h"
 #include "runtime/core/threads.h"
 #include "win/log.h"
@@ -77,10 +76,11 @@ static void add_name(struct text *text, const char *name, size_t max_bytes)
         text_add_bytes(text, (uint8_t)name[i] < ' ' || name[i] == 0x7f ? "?" : name + i, 1);
 }
 
-int32_t snapshot_print(const char *label, const struct tickprof_snapshot *snapshot)
+int32_t snapshot_print(struct profiler *profiler, const char *label,
+                       const struct tickprof_snapshot *snapshot)
 {
     struct thread_state *state = NULL;
-    int32_t status = threads_enter(&state);
+    int32_t status = threads_enter(profiler, &state);
     if (status != TICKPROF_OK || !label || !snapshot_is_sound(snapshot))
         return status != TICKPROF_OK ? status : TICKPROF_BAD_ARGUMENT;
     struct own_work work = own_work_begin(state);

@@ -1,38 +1,43 @@
-/* runtime/core/process_tree.h: this process among its launcher, its parent and its children. */
+/* runtime/core/process_tree.h: this process's ties to its launcher and its parent, which decide
+   its settings and the names of its files. */
 #ifndef RUNTIME_CORE_PROCESS_TREE_H
 #define RUNTIME_CORE_PROCESS_TREE_H
 
-#include "record/modules.h"
+#include "record/format.h"
 #include "win/launch_config.h"
 
-/* Takes up this process's orders, if it has any. */
-void process_tree_open(void);
+struct process_tree {
+    struct launch_config_view view; /* its config is NULL unless `run` or `attach` is at work */
+    HANDLE marker;                  /* the event that says that this process is profiled */
+    HANDLE launcher;                /* the process that has attached */
+    uint64_t next_look_ns;          /* at whether that still runs */
+};
 
-/* NULL unless `run` or `attach` started the profile. */
-struct launch_config *process_tree_config(void);
-
-/* Adds a variable's value: from the orders, or else from the environment. Returns false if unset.
- */
-bool process_tree_read_setting(struct text *value, const char *variable);
+/* Takes up this process's launch config, if it has one. */
+void process_tree_open(struct process_tree *tree);
 
 /* Tells children and launchers that this process is profiled, and where to; NULL for nowhere. */
-void process_tree_announce(const char *stem);
+void process_tree_announce(struct process_tree *tree, const char *stem);
 
 /* Takes that back, and tells the launcher that the profile is done. */
-void process_tree_close(void);
+void process_tree_close(struct process_tree *tree);
 
-/* The id that goes into file names. */
-uint32_t process_tree_process_id(void);
+/* Adds a variable's value, from the launch config or else the environment. False if it is unset. */
+bool process_tree_read_setting(const struct process_tree *tree, struct text *value,
+                               const char *variable);
 
-/* As path_make_absolute, for a path as the program would mean it. */
-bool process_tree_make_absolute(struct text *absolute, const char *path);
+static inline bool process_tree_is_attached(const struct process_tree *tree)
+{
+    return tree->view.config && tree->view.config->kind == LAUNCH_ATTACH;
+}
 
-bool process_tree_is_child(void);
+/* Whether an attached launcher has asked the profile to stop, or has gone. */
+bool process_tree_wants_detach(struct process_tree *tree);
+
+/* Whether the parent is profiled too. */
+bool process_tree_is_child(const struct process_tree *tree);
 
 /* Whether a recording that is in the way belongs to this run, and so must stay. */
-bool process_tree_made(const struct record_header *old);
-
-/* Has the module's new processes profiled too, if the orders say so. As intercept_imports. */
-bool process_tree_follow_children(struct module *module);
+bool process_tree_made(const struct process_tree *tree, const struct record_header *old);
 
 #endif

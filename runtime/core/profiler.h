@@ -1,82 +1,138 @@
-/* runtime/core/profiler.h: the state of the process's one profiler. */
+/* runtime/core/profiler.h: the state of the process's one profiler.
+
+   runtime/primary.c owns it, and hands it down as an argument. A function that Windows or the
+   assembly calls without one uses the pointer that its file was given when it was installed.
+   docs/architecture.md gives the order of the locks. */
 #ifndef RUNTIME_CORE_PROFILER_H
 #define RUNTIME_CORE_PROFILER_H
 
 #include "base/settings.h"
-#include "runtime/output/recording_file.h"
+#include "runtime/core/copies.h"
+#include "runtime/core/process_tree.h"
 #include "sampler/sampler.h"
 #include "sampler/windows/system_windows.h"
 
-enum profile_state { PROFILE_UNSTARTED, PROFILE_RUNNING, PROFILE_ENDED };
+enum profiler_state { PROFILER_UNSTARTED, PROFILER_RUNNING, PROFILER_ENDED };
 
-struct profile {
-    uint32_t state;
-    struct settings settings;
-    const struct calls_setting *calls; /* in force: that of `settings`, or a later one */
-    struct output output;
-    struct record_writer writer;
-    struct module_map modules;
-    struct suspend_gate gate;
-    struct system system;
-    struct sampler sampler; /* sampler.h says which parts need no desk */
-    uint32_t process_id;
-    uint32_t sampler_id;
-    uint32_t import_count;
+struct thread_registry {
+    SLIST_HEADER unused;         /* states whose threads have ended */
+    struct thread_state *newest; /* of all states, in use or not */
+    struct private_stack *spare_stacks;
+    /* The thread that sent the last notice of its end: its state, or if it has none, a handle. */
+    const struct thread_state *last_to_end;
+    HANDLE last_stateless;
 };
 
-extern struct profile profile;
+struct sampler_lock {
+    uint32_t holder_id;
+    uint32_t is_wanted; /* a waiter keeps setting it, so one that is killed leaves no claim */
+};
 
-static inline bool profile_is_running(void)
-{
-    return __atomic_load_n(&profile.state, __ATOMIC_ACQUIRE) == PROFILE_RUNNING;
-}
+enum end_request { END_NOT_HEARD, END_AWAITED, END_REQUESTED, END_DONE };
 
-static inline const struct calls_setting *profile_calls(void)
+/* Its handle is system.sampler_thread. */
+struct sampler_thread {
+    LPTHREAD_START_ROUTINE main;
+    uint32_t id;
+    HANDLE timer;
+    struct suspend_gate round_gate; /* the thread is inside it, except while it sleeps */
+    uint32_t end_request;
+    uint32_t crash_code;
+    uint32_t replacements;
+    uint32_t suspender_id;        /* the program's thread that has it suspended, or 0 */
+    volatile uint64_t resumed_ns; /* written while it is still suspended */
+};
+
+struct output {
+    const struct process_tree *tree;
+    struct text stem; /* the absolute path of gmon.out, to which the other names add */
+    HANDLE file;      /* the recording; NULL if there is none */
+    uint32_t error;   /* why it could not be made or could not grow, or 0 */
+    uint32_t has_warned;
+    bool has_warned_of_gprof;
+    uint64_t size_limit;   /* as at the start, since growing may be inside the loader */
+    uint64_t saved_digest; /* of the data in the files for gprof */
+    uint32_t saver_id;     /* the thread that first wrote those */
+};
+
+struct losses {
+    uint32_t warned_topics;
+    uint32_t hook_was_refused;
+    uint32_t unsampled_ms; /* at the end */
+};
+
+struct loader {
+    const struct runtime_vtable *vtable; /* these two go to every copy of the runtime */
+    int32_t tls_offset;
+    struct text windows_folder;
+    uint32_t has_pending_work;
+    uint32_t module_lock;
+};
+
+/* What the program has set up through tickprof.h. */
+struct api_state {
+    struct filter *filter;
+    struct phase *phase_buckets[1024];
+    uint32_t phase_count;
+    const char *counter_names[TICKPROF_MOST_COUNTERS]; /* each is set once */
+};
+
+struct profiler {
+    uint32_t state;
+    uint32_t process_is_ending;
+    uint32_t process_id;
+    struct settings settings;
+    const struct calls_setting *calls; /* in force: that of `settings`, or a later one */
+    struct process_tree tree;
+
+    struct record_writer writer;
+    struct module_map modules;
+    struct output output;
+    struct losses losses;
+
+    struct sampler sampler; /* under the sampler lock, except where sampler.h says otherwise */
+    struct system system;
+    struct sampler_lock sampler_lock;
+    struct suspend_gate gate;
+    struct sampler_thread sampler_thread;
+
+    struct thread_registry threads;
+    uint32_t counting_epoch; /* see counting.h */
+    uint32_t counting_resets;
+    uint32_t import_count;
+    struct loader loader;
+    struct api_state api;
+};
+
+static inline bool profiler_is_running(const struct profiler *profiler)
 {
-    return __atomic_load_n(&profile.calls, __ATOMIC_ACQUIRE);
+    return __atomic_load_n(&profiler->state, __ATOMIC_ACQUIRE) == PROFILER_RUNNING;
 }
 
 /* Sampling is over, though calls are still counted while the process ends. */
-static inline bool profile_is_finished(void)
+static inline bool profiler_is_finished(const struct profiler *profiler)
 {
-    return (__atomic_load_n(&profile.writer.header->flags, __ATOMIC_RELAXED) & RECORD_FINISHED) !=
-           0;
+    return __atomic_load_n(&profiler->writer.header->flags, __ATOMIC_RELAXED) & RECORD_FINISHED;
 }
 
-static inline uint64_t profile_elapsed_ns(void)
+static inline bool profiler_is_sampling(const struct profiler *profiler)
 {
-    return nt_now_ns() - profile.sampler.started_ns;
+    return profiler_is_running(profiler) && !profiler_is_finished(profiler);
 }
 
-/* The desk is the right to use the sampler and to write gmon.out. The sampler's thread holds it
-   for a round at a time. Returns false if the caller has it already, or its holder does not give
-   it up in a few seconds: that one may be suspended or dead, so nobody waits for good. */
-bool desk_take(void);
-void desk_leave(void);
+static inline bool profiler_process_is_ending(const struct profiler *profiler)
+{
+    return __atomic_load_n(&profiler->process_is_ending, __ATOMIC_RELAXED);
+}
 
-/* If that thread died or overflowed its stack at the desk, the sampler's state is not to be
-   trusted: sampling stops, nobody waits for the desk again, and the result is true. */
-bool desk_note_death(uint32_t thread_id);
+static inline const struct calls_setting *profiler_calls(const struct profiler *profiler)
+{
+    return __atomic_load_n(&profiler->calls, __ATOMIC_ACQUIRE);
+}
 
-/* Does a job at the desk, as the runtime's own work, for a function of tickprof.h. Returns the
-   job's status, or why it could not be done. */
-int32_t desk_do(int32_t (*job)(void *context), void *context);
-
-/* Makes the sampler's thread, suspended. It also ends the process when it is the last one left. */
-bool sampler_thread_make(void);
-
-/* Before the program suspends or kills that thread: waits, for two seconds at most, until it is
-   between rounds, where it holds no lock, and keeps it there. */
-void sampler_thread_hold(void);
-void sampler_thread_release(void);
-
-/* For the holder of the desk: starts a new thread in place of the killed one, whose clock last read
-   `used`. It does so only a few times, as a program may go on killing until it is alone. */
-void sampler_thread_replace(struct cpu_reading used);
-
-/* Has that thread call profile_end, and waits for it. For a thread that has crashed, and whose
-   stack and locks are not to be trusted. Should only that thread be left, it ends the process with
-   `exception_code`. */
-void sampler_thread_end_profile(uint32_t exception_code);
+static inline uint64_t profiler_elapsed_ns(const struct profiler *profiler)
+{
+    return nt_now_ns() - profiler->sampler.started_ns;
+}
 
 #endif

@@ -1,7 +1,7 @@
-/* runtime/core/reentry_guard.c: a table of marks, in which those of killed threads do no harm.
+/* runtime/core/reentry_guard.c: a table of guards, in which those of killed threads do no harm.
 
    Windows gives a killed thread's id to later ones. So a slot holds the id and, above it, the low
-   half of the mark's address: it counts only while that mark is on the thread's own stack. */
+   half of the guard's address: it counts only while that guard is on the thread's own stack. */
 #include "runtime/core/reentry_guard.h"
 
 #include "base/bytes.h"
@@ -41,38 +41,38 @@ static bool encloses(uint64_t value, const struct reentry_guard *inner)
            found == value;
 }
 
-static bool take(struct reentry_guard *mark, size_t slot, uint64_t before)
+static bool take(struct reentry_guard *guard, size_t slot, uint64_t before)
 {
-    mark->slot = &slots[slot].value;
-    return __sync_bool_compare_and_swap(mark->slot, before, mark->value);
+    guard->slot = &slots[slot].value;
+    return __sync_bool_compare_and_swap(guard->slot, before, guard->value);
 }
 
-bool reentry_guard_enter(struct reentry_guard *mark)
+bool reentry_guard_enter(struct reentry_guard *guard)
 {
     uint32_t id = nt_thread_id();
-    mark->value = 0;
+    guard->value = 0;
     for (size_t i = 0; i < SLOT_COUNT; i++) {
         uint64_t value = holder_of(i) == id ? value_of(i) : 0;
         if ((uint32_t)value != id)
             continue;
-        if (encloses(value, mark))
+        if (encloses(value, guard))
             return false;
         __sync_bool_compare_and_swap(&slots[i].value, value, 0);
     }
-    mark->value = (uint64_t)(uint32_t)(uintptr_t)mark << 32 | id;
+    guard->value = (uint64_t)(uint32_t)(uintptr_t)guard << 32 | id;
     for (size_t i = 0; i < SLOT_COUNT; i++)
-        if (!holder_of(i) && take(mark, i, 0))
+        if (!holder_of(i) && take(guard, i, 0))
             return true;
     /* So many can only be those of killed threads. */
     size_t slot = (size_t)(hash_mix(0, id) % SLOT_COUNT);
-    while (!take(mark, slot, value_of(slot)))
+    while (!take(guard, slot, value_of(slot)))
         continue;
     return true;
 }
 
-void reentry_guard_leave(struct reentry_guard *mark)
+void reentry_guard_leave(struct reentry_guard *guard)
 {
-    __sync_bool_compare_and_swap(mark->slot, mark->value, 0);
+    __sync_bool_compare_and_swap(guard->slot, guard->value, 0);
 }
 
 static bool is_alive(uint32_t thread_id)

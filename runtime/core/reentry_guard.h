@@ -1,22 +1,22 @@
-/* runtime/core/reentry_guard.h: marks threads that are in a part of the runtime that cannot use
- * their state. */
+/* runtime/core/reentry_guard.h: keeps a thread from entering the runtime again, by way of a counted
+   call, while it has no state in which to note that it is inside. */
 #ifndef RUNTIME_CORE_REENTRY_GUARD_H
 #define RUNTIME_CORE_REENTRY_GUARD_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Lives on the marked thread's stack, from reentry_guard_enter to reentry_guard_leave. */
+/* Lives on the thread's stack for as long as it is inside. */
 struct reentry_guard {
     uint64_t value;
     uint64_t *slot;
 };
 
-/* Returns false if the calling thread is marked already. Calls nothing, and never waits. */
-bool reentry_guard_enter(struct reentry_guard *mark);
-void reentry_guard_leave(struct reentry_guard *mark);
+/* Returns false if the calling thread is inside already. Calls nothing, and never waits. */
+bool reentry_guard_enter(struct reentry_guard *guard);
+void reentry_guard_leave(struct reentry_guard *guard);
 
-/* Whether any living thread is marked. */
+/* Whether any living thread is inside. */
 bool reentry_guard_any_inside(void);
 
 #endif

@@ -4,17 +4,25 @@
 
 #include "base/bytes.h"
 #include "gmon/arcs.h"
-#include "runtime/api/phases.h"
 #include "runtime/core/profiler.h"
 
 #include <tickprof.h>
+
+enum { PHASES_REMEMBERED = 16 };
+
+/* All zeros is outside any phase. */
+struct phase_nest {
+    const struct phase *open;
+    const struct phase *recent[PHASES_REMEMBERED];
+};
 
 /* Never freed: when its thread has ended it goes, with its arcs, to a later one. */
 struct thread_state {
     struct arc_table calls;       /* first, where the assembly expects it */
     struct open_calls open_calls; /* likewise */
     struct table imports;         /* the records of the DLL functions that its arcs name */
-    uint32_t epoch;               /* see calls.c */
+    struct profiler *profiler;
+    uint32_t epoch; /* the counting epoch and resets that it has caught up with */
     uint32_t resets;
     const struct filter *filter; /* that it is inside */
     struct windows_thread thread;
@@ -25,9 +33,9 @@ struct thread_state {
 };
 
 /* Returns the value for mcount_tls_offset, or 0 on failure. */
-int32_t threads_open(void);
+int32_t threads_open(struct profiler *profiler);
 
-extern uint32_t threads_tls_index;
+extern uint32_t threads_tls_index; /* set once, by threads_open */
 
 /* What the calling thread's TLS slot holds. */
 static inline struct thread_state *threads_slot(void)
@@ -46,43 +54,48 @@ static inline struct thread_state *threads_current(void)
     return state && state->thread.info.handle ? state : NULL;
 }
 
-/* As threads_current, but makes the state and introduces the thread to the sampler if need be.
-   `is_new`: the thread has only just begun. Returns NULL for the sampler's own thread, on failure,
-   and to a call that this itself has caused. Keeps the last error. */
-struct thread_state *threads_adopt(bool is_new);
+/* As threads_current, but makes the state and registers the thread with the sampler if need be.
+   Returns NULL for the sampler's own thread, on failure, and to a call that this itself has caused.
+   Keeps the last error. The second is for a thread that has only just begun. */
+struct thread_state *threads_adopt(struct profiler *profiler);
+void threads_adopt_new(struct profiler *profiler);
 
 /* Returns a stack on which a thread that has no state can be adopted, or NULL if all are taken.
    The caller sets its user_id back to 0. Calls nothing. */
-struct private_stack *threads_take_spare_stack(void);
+struct private_stack *threads_take_spare_stack(struct profiler *profiler);
 
 /* As private_stack_note_suspension, for whichever private stack is that thread's. */
-bool threads_note_suspension(uint32_t system_id);
+bool threads_note_suspension(struct profiler *profiler, uint32_t system_id);
 
 /* The id of a thread or process, from a handle of the program's. Returns 0 on failure. */
-uint32_t threads_id_of(HANDLE handle, DWORD(WINAPI *get_id)(HANDLE), DWORD query_access);
+uint32_t threads_id_of(struct profiler *profiler, HANDLE handle, DWORD(WINAPI *get_id)(HANDLE),
+                       DWORD query_access);
 
 /* How the functions of tickprof.h begin. Sets *state, or returns why not. */
-static inline int32_t threads_enter(struct thread_state **state)
+static inline int32_t threads_enter(struct profiler *profiler, struct thread_state **state)
 {
-    if (!profile_is_running() || profile_is_finished())
+    if (!profiler_is_sampling(profiler))
         return TICKPROF_NOT_RUNNING;
     *state = threads_current();
     if (!*state)
-        *state = threads_adopt(false);
+        *state = threads_adopt(profiler);
     return *state ? TICKPROF_OK : TICKPROF_NO_ROOM;
 }
 
-/* Gives the sampler notes on a thread that has not introduced itself. */
-bool threads_add_found(uint32_t system_id);
+/* Registers a thread that has not done so itself. */
+bool threads_add_found(struct profiler *profiler, uint32_t system_id);
 
 /* The sampler's `release`. A thread that has not `ended` keeps its state for a later profile. */
-void threads_release(struct windows_thread *thread, bool ended);
+void threads_release(void *profiler, struct windows_thread *thread, bool ended);
 
 /* Empties every state's tables. No thread may be in the runtime. */
-void threads_forget_records(void);
+void threads_forget_records(struct profiler *profiler);
 
 /* The newest of all states, in use or not. Any thread. */
-struct thread_state *threads_newest(void);
+static inline struct thread_state *threads_newest(const struct profiler *profiler)
+{
+    return __atomic_load_n(&profiler->threads.newest, __ATOMIC_SEQ_CST);
+}
 
 /* Between these two the thread's time is the profiler's, and its calls are not counted: a call to
    kernel32 may go through a thunk. They nest, and keep the last error. */
@@ -114,8 +127,5 @@ static inline void own_work_end(struct own_work work)
     if (work.state)
         own_work_set_depth(work.state, work.outer_depth);
 }
-
-/* The calling thread's stack has overflowed. If the program catches that, no own_work_end comes. */
-void threads_abandon_own_work(void);
 
 #endif

@@ -3,15 +3,13 @@
 
 #include "base/bytes.h"
 #include "dllhook/thunks.h"
-#include "runtime/core/threads.h"
 #include "win/files.h"
 
 enum {
     POSIX_TO_WINDOWS_UTF16 = 1, /* and absolute */
     MAX_PATH_UNITS = 32768,
     SET_SIGNAL_MASK = 0,
-    THREAD_AREA_BYTES =
-        8192 /* at least this much of a stack's top is Cygwin's, in a thread it knows */
+    THREAD_AREA_BYTES = 8192 /* Cygwin's part of a stack's top, at least, in a thread it knows */
 };
 
 static const WCHAR *dll_name;
@@ -50,12 +48,14 @@ bool cygwin_is_usable(void)
 
 uint32_t cygwin_process_id(void)
 {
-    return (uint32_t)((int32_t(*)(void))find("getpid"))();
+    return is_usable ? (uint32_t)((int32_t(*)(void))find("getpid"))() : nt_process_id();
 }
 
 /* A Cygwin program that another one started has next to no Windows environment. */
 bool cygwin_read_variable(struct text *value, const char *name)
 {
+    if (!is_usable)
+        return environment_read(value, name);
     const char *found = ((const char *(*)(const char *))find("getenv"))(name);
     if (found)
         text_add(value, found);
@@ -65,6 +65,8 @@ bool cygwin_read_variable(struct text *value, const char *name)
 bool cygwin_make_absolute(struct text *windows_path, const char *path)
 {
     typedef intptr_t convert_function(uint32_t how, const void *from, void *to, size_t bytes);
+    if (!is_usable)
+        return path_make_absolute(windows_path, path);
     int32_t *error_number = ((int32_t * (*)(void)) find("__errno"))();
     int32_t kept = *error_number;
     struct vector wide = {0};
@@ -86,11 +88,8 @@ bool cygwin_make_absolute(struct text *windows_path, const char *path)
 void cygwin_on_fork(void (*restart)(void))
 {
     typedef int32_t at_fork_function(void (*)(void), void (*)(void), void (*)(void));
-    if (!dll_name)
-        return;
-    struct own_work work = own_work_begin(threads_adopt(false));
-    ((at_fork_function *)find("pthread_atfork"))(NULL, NULL, restart);
-    own_work_end(work);
+    if (dll_name)
+        ((at_fork_function *)find("pthread_atfork"))(NULL, NULL, restart);
 }
 
 void cygwin_refuse_signals(void)

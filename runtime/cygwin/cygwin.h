@@ -10,8 +10,10 @@
    called. That is not so for a runtime that a launcher has loaded. */
 void cygwin_open(bool is_set_up);
 
-/* Whether the three functions below may be called. They keep errno. */
 bool cygwin_is_usable(void);
+
+/* As the program would see these: Cygwin's answer where it is usable, and otherwise that of
+   Windows. They keep errno. */
 uint32_t cygwin_process_id(void);
 bool cygwin_read_variable(struct text *value, const char *name);
 bool cygwin_make_absolute(struct text *windows_path, const char *path);

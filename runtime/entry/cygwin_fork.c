@@ -4,8 +4,6 @@
    patches. Each copy has a handler, and they run in the order in which the copies started. */
 #include "runtime/entry/cygwin_fork.h"
 
-#include "runtime/core/profiler.h"
-#include "runtime/cygwin/cygwin.h"
 #include "win/inject.h"
 
 #include <string.h>
@@ -18,12 +16,11 @@ enum { NOT_ASKED, ASKED_FOR_REGISTERED, ASKED_FOR_ALL };
 
 static uint32_t asked;
 
-static void start_afresh(void)
+static void restart_in_child(void)
 {
     uint32_t was_asked = asked;
-    bool was_the_instance = profile.process_id != 0;
-    /* A copy that is only bound has been bound anew, if its instance's handler has run. */
-    if (!was_the_instance && bound_process_id == nt_process_id())
+    /* A copy that was only bound has been bound anew, if the primary one's handler has run. */
+    if (runtime_is_bound_here())
         return;
     memset(runtime_state_begin, 0, (uintptr_t)runtime_state_end - (uintptr_t)runtime_state_begin);
     asked = was_asked;
@@ -45,6 +42,6 @@ const struct runtime_vtable *fork_aware_start(bool all_threads)
         __atomic_compare_exchange_n(&asked, &before,
                                     all_threads ? ASKED_FOR_ALL : ASKED_FOR_REGISTERED, false,
                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-        vtable->on_fork(start_afresh);
+        vtable->on_fork(restart_in_child);
     return vtable;
 }

@@ -1,5 +1,5 @@
 /* runtime/entry/dll.c: the entries of tickprof.dll, the runtime as `run` and `attach` load it. */
-#include "runtime/core/copies.h"
+#include "runtime/primary.h"
 #include "win/launch_config.h"
 
 BOOL WINAPI dll_entry(HINSTANCE self, DWORD reason, void *reserved);
@@ -14,7 +14,8 @@ BOOL WINAPI dll_entry(HINSTANCE self, DWORD reason, void *reserved)
         if (COPY_HAS(vtable, notice))
             vtable->notice(reason);
     } else if (reason == DLL_PROCESS_ATTACH) {
-        /* Without orders nothing could end the profile, and it would go to the wrong folder. */
+        /* Without a launch config nothing could end the profile, and it would go to the wrong
+         * folder. */
         struct launch_config_view view =
             nt_open() ? launch_config_open(nt_process_id()) : (struct launch_config_view){0};
         if (!view.config)

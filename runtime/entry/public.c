@@ -1,6 +1,5 @@
-/* runtime/entry/public.c: the tickprof_ functions of each copy of the runtime, which the instance
- * does. */
-#include "runtime/core/copies.h"
+/* runtime/entry/public.c: the functions of tickprof.h, which pass each call to the primary copy. */
+#include "runtime/primary.h"
 
 #define PASS_ON(entry, ...)                                  \
     const struct runtime_vtable *vtable = runtime_running(); \

@@ -1,24 +1,37 @@
 /* runtime/hooks/faults.c: the runtime's vectored exception handler. */
 #include "runtime/hooks/faults.h"
 
-#include "base/bytes.h"
 #include "dllhook/intercept.h"
+#include "runtime/core/sampler_lock.h"
 #include "runtime/core/threads.h"
 #include "win/fault_guard.h"
 
+static struct profiler *owner;
 static void *installed;
+
+/* If the program catches the overflow, the thread never returns to the runtime's frames. */
+static void abandon_own_work(void)
+{
+    struct thread_state *state = profiler_is_running(owner) ? threads_current() : NULL;
+    if (!state)
+        return;
+    own_work_set_depth(state, 0);
+    sampler_lock_abandon(owner, nt_thread_id());
+    __atomic_store_n(&state->filter, NULL, __ATOMIC_RELEASE);
+}
 
 static LONG WINAPI on_exception(EXCEPTION_POINTERS *exception)
 {
     if (fault_guard_recover(exception))
         return EXCEPTION_CONTINUE_EXECUTION;
     if (exception->ExceptionRecord->ExceptionCode == EXCEPTION_STACK_OVERFLOW)
-        threads_abandon_own_work();
+        abandon_own_work();
     return EXCEPTION_CONTINUE_SEARCH;
 }
 
-bool faults_open(void)
+bool faults_open(struct profiler *profiler)
 {
+    owner = profiler;
     void *first = nt.add_vectored_handler(TRUE, on_exception);
     void *former = first ? __atomic_exchange_n(&installed, first, __ATOMIC_ACQ_REL) : NULL;
     if (former)
@@ -30,15 +43,14 @@ static void *NTAPI on_add_handler(ULONG first, PVECTORED_EXCEPTION_HANDLER handl
 {
     void *added = nt.add_vectored_handler(first, handler);
     if (added && first)
-        faults_open();
+        faults_open(owner);
     return added;
 }
 
 bool faults_intercept(struct module *module)
 {
-    any_function *real = (any_function *)nt.add_vectored_handler;
     const struct intercept intercepts[] = {
-        {"AddVectoredExceptionHandler", real, (any_function *)on_add_handler},
-        {"RtlAddVectoredExceptionHandler", real, (any_function *)on_add_handler}};
+        INTERCEPT("AddVectoredExceptionHandler", nt.add_vectored_handler, on_add_handler),
+        INTERCEPT("RtlAddVectoredExceptionHandler", nt.add_vectored_handler, on_add_handler)};
     return intercept_imports(module, intercepts, COUNT_OF(intercepts));
 }

@@ -3,10 +3,10 @@
 #ifndef RUNTIME_HOOKS_FAULTS_H
 #define RUNTIME_HOOKS_FAULTS_H
 
-#include "record/modules.h"
+#include "runtime/core/profiler.h"
 
 /* Installs the handler. Returns false if memory ran out. */
-bool faults_open(void);
+bool faults_open(struct profiler *profiler);
 
 /* Keeps the handler ahead of those that the module adds. As intercept_imports. */
 bool faults_intercept(struct module *module);

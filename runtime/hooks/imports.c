@@ -2,10 +2,8 @@
  * late. */
 #include "runtime/hooks/imports.h"
 
-#include "base/bytes.h"
 #include "dllhook/intercept.h"
 #include "dllhook/patch.h"
-#include "runtime/core/profiler.h"
 #include "runtime/core/threads.h"
 #include "runtime/cygwin/cygwin.h"
 #include "win/fault_guard.h"
@@ -13,27 +11,28 @@
 typedef FARPROC WINAPI find_function(HMODULE, const char *);
 typedef void *WINAPI resolve_function(void *, const void *, void *, void *, uintptr_t *, ULONG);
 
+static struct profiler *owner;
 static find_function *real_find;
 static any_function *kernel32_find;
 static resolve_function *real_resolve;
 
 static bool is_chosen(const struct module *module)
 {
-    return module && profile_is_running() &&
-           settings_count_calls_of(profile_calls(), record_module_name(module->record),
+    return module && profiler_is_running(owner) &&
+           settings_count_calls_of(profiler_calls(owner), record_module_name(module->record),
                                    (module->record->flags & RECORD_MODULE_SYSTEM) != 0);
 }
 
 /* A module may be gone over many times, and each time leaves the same imports. */
 static void count_losses(uint32_t *counted, uint32_t missed)
 {
-    record_count(&profile.writer.header->lost_imports, excess_u64(missed, *counted));
+    record_count(&owner->writer.header->lost_imports, excess_u64(missed, *counted));
     *counted = (uint32_t)max_u64(*counted, missed);
 }
 
 struct look_up {
     const struct module *caller;
-    const struct module *owner;
+    const struct module *dll;
     const char *name;
     uintptr_t target;
 };
@@ -45,11 +44,11 @@ static void wrap_found(void *context)
     const char *name = ordinal ? NULL : found->name;
     struct pe_import import;
     if (found->caller &&
-        patch_find_delayed(found->caller, found->owner->base, name, ordinal, &import))
-        found->target = patch_wrap(&profile.modules, found->target, import.dll_name, name, ordinal);
-    else if (profile_calls()->count_found_functions)
-        found->target = patch_wrap(&profile.modules, found->target,
-                                   record_module_name(found->owner->record), name, ordinal);
+        patch_find_delayed(found->caller, found->dll->base, name, ordinal, &import))
+        found->target = patch_wrap(&owner->modules, found->target, import.dll_name, name, ordinal);
+    else if (profiler_calls(owner)->count_found_functions)
+        found->target = patch_wrap(&owner->modules, found->target,
+                                   record_module_name(found->dll->record), name, ordinal);
 }
 
 /* A compiler's delay-load helper asks GetProcAddress, stores the answer in the slot, and jumps to
@@ -58,13 +57,13 @@ static FARPROC WINAPI on_find(HMODULE dll, const char *name)
 {
     uintptr_t target = (uintptr_t)real_find(dll, name);
     struct look_up found = {
-        module_map_find(&profile.modules, (uintptr_t)__builtin_return_address(0)),
-        module_map_find(&profile.modules, (uintptr_t)dll), name, target};
-    if (!target || !found.owner || !profile_is_running())
+        module_map_find(&owner->modules, (uintptr_t)__builtin_return_address(0)),
+        module_map_find(&owner->modules, (uintptr_t)dll), name, target};
+    if (!target || !found.dll || !profiler_is_running(owner))
         return (FARPROC)target;
-    struct own_work work = own_work_begin(threads_adopt(false));
+    struct own_work work = own_work_begin(threads_adopt(owner));
     if (!fault_guard_run(wrap_found, &found))
-        record_count(&profile.writer.header->lost_imports, 1);
+        record_count(&owner->writer.header->lost_imports, 1);
     own_work_end(work);
     return (FARPROC)found.target;
 }
@@ -78,7 +77,7 @@ static void patch_resolution(void *context)
 {
     struct resolution *resolution = context;
     count_losses(&resolution->module->lost_delayed,
-                 patch_resolved(&profile.modules, resolution->module, &resolution->watch));
+                 patch_resolved(&owner->modules, resolution->module, &resolution->watch));
 }
 
 /* Windows' own helper writes the slot itself, and in a protected table all the DLL's others too. */
@@ -87,10 +86,10 @@ static void *WINAPI on_resolve(void *base, const void *descriptor, void *dll_hoo
 {
     uintptr_t target =
         (uintptr_t)real_resolve(base, descriptor, dll_hook, system_hook, slot, flags);
-    struct resolution resolution = {module_map_find(&profile.modules, (uintptr_t)base), {slot, 0}};
+    struct resolution resolution = {module_map_find(&owner->modules, (uintptr_t)base), {slot, 0}};
     if (!is_chosen(resolution.module))
         return (void *)target;
-    struct own_work work = own_work_begin(threads_adopt(false));
+    struct own_work work = own_work_begin(threads_adopt(owner));
     ULONG_PTR cookie = 0;
     if (NT_SUCCESS(nt.lock_loader(0, NULL, &cookie))) {
         if (!fault_guard_run(patch_resolution, &resolution))
@@ -101,8 +100,9 @@ static void *WINAPI on_resolve(void *base, const void *descriptor, void *dll_hoo
     return (void *)(resolution.watch.thunk ? resolution.watch.thunk : target);
 }
 
-void imports_open(void)
+void imports_open(struct profiler *profiler)
 {
+    owner = profiler;
     real_find = (find_function *)nt_find_behind_kernel32("GetProcAddress");
     kernel32_find = nt_find(L"kernel32.dll", "GetProcAddress");
     real_resolve = (resolve_function *)nt_find(L"ntdll.dll", "LdrResolveDelayLoadedAPI");
@@ -119,16 +119,16 @@ void imports_patch(struct module *module)
     if (!is_chosen(module) || module->is_only_profiler)
         return;
     const struct intercept intercepts[] = {
-        {"GetProcAddress", kernel32_find, (any_function *)on_find},
-        {"GetProcAddress", (any_function *)real_find, (any_function *)on_find},
-        {"ResolveDelayLoadedAPI", (any_function *)real_resolve, (any_function *)on_resolve}};
+        INTERCEPT("GetProcAddress", kernel32_find, on_find),
+        INTERCEPT("GetProcAddress", real_find, on_find),
+        INTERCEPT("ResolveDelayLoadedAPI", real_resolve, on_resolve)};
     uint32_t missed = !patch_prepare(module);
-    bool resolves_late = profile_calls()->count_found_functions ||
+    bool resolves_late = profiler_calls(owner)->count_found_functions ||
                          module->delay_descriptors.count ||
                          pe_directory(&module->image, PE_DELAY_IMPORTS).rva;
     if (resolves_late)
         missed += !intercept_imports(module, intercepts, COUNT_OF(intercepts) - !real_resolve);
-    missed += patch_imports(&profile.modules, module, cygwin_spares_malloc() ? "malloc" : NULL);
+    missed += patch_imports(&owner->modules, module, cygwin_spares_malloc() ? "malloc" : NULL);
     count_losses(&module->lost_imports, missed);
-    count_losses(&module->lost_delayed, patch_resolved(&profile.modules, module, NULL));
+    count_losses(&module->lost_delayed, patch_resolved(&owner->modules, module, NULL));
 }

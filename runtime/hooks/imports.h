@@ -2,10 +2,10 @@
 #ifndef RUNTIME_HOOKS_IMPORTS_H
 #define RUNTIME_HOOKS_IMPORTS_H
 
-#include "record/modules.h"
+#include "runtime/core/profiler.h"
 
 /* Finds the functions through which imports are resolved late. Call it before imports_patch. */
-void imports_open(void);
+void imports_open(struct profiler *profiler);
 
 /* Patches the module if it is named, and counts its losses. The caller holds the loader's lock. */
 void imports_patch(struct module *module);

@@ -5,47 +5,38 @@
 #include "base/memory.h"
 #include "dllhook/intercept.h"
 #include "dllhook/patch.h"
-#include "gmon/arcs_layout.h"
-#include "runtime/calls.h"
-#include "runtime/core/process_tree.h"
-#include "runtime/core/profiler.h"
+#include "runtime/core/counting.h"
+#include "runtime/hooks/children.h"
 #include "runtime/hooks/exits.h"
 #include "runtime/hooks/faults.h"
 #include "runtime/hooks/imports.h"
-#include "runtime/hooks/suspensions.h"
+#include "runtime/hooks/thread_calls.h"
 #include "runtime/output/losses.h"
 #include "win/fault_guard.h"
-#include "win/files.h"
 #include "win/inject.h"
 
 #include <string.h>
 
-enum { LOCK_TRY_ONLY = 2, LOCK_ACQUIRED = 1, TIMEOUT_NS = 1000000000 };
-
-static const struct runtime_vtable *own_vtable;
-static int32_t bound_tls_offset;
-static struct text windows_folder;
-static uint32_t has_unbound;
-static uint32_t is_locked;
+enum { LOCK_TRY_ONLY = 2, LOCK_ACQUIRED = 1, MODULE_LOCK_TIMEOUT_NS = 1000000000 };
 
 /* Windows 10 maps DLLs, and sends their notices, outside the loader's lock. The wait ends in any
    case, since the holder may have been suspended; then it returns false, and leaves the work that
    was refused to loader_catch_up. */
-static bool lock_modules(void)
+static bool lock_modules(struct profiler *profiler)
 {
-    uint64_t deadline_ns = nt_now_ns() + TIMEOUT_NS;
-    while (__atomic_exchange_n(&is_locked, 1, __ATOMIC_ACQUIRE)) {
+    uint64_t deadline_ns = nt_now_ns() + MODULE_LOCK_TIMEOUT_NS;
+    while (__atomic_exchange_n(&profiler->loader.module_lock, 1, __ATOMIC_ACQUIRE)) {
         if (!nt_pause_until(deadline_ns)) {
-            __atomic_store_n(&has_unbound, 1, __ATOMIC_RELAXED);
+            __atomic_store_n(&profiler->loader.has_pending_work, 1, __ATOMIC_RELAXED);
             return false;
         }
     }
     return true;
 }
 
-static void unlock_modules(void)
+static void unlock_modules(struct profiler *profiler)
 {
-    __atomic_store_n(&is_locked, 0, __ATOMIC_RELEASE);
+    __atomic_store_n(&profiler->loader.module_lock, 0, __ATOMIC_RELEASE);
 }
 
 static bool is_inside(const struct module *module, const void *pointer)
@@ -69,7 +60,7 @@ static const struct copy_descriptor *find_descriptor(const struct module *module
     return NULL;
 }
 
-static void bind_copy(struct module *module)
+static void bind_copy(struct profiler *profiler, struct module *module)
 {
     const struct copy_descriptor *descriptor = find_descriptor(module);
     if (!descriptor || !is_inside(module, (const void *)descriptor->vtable) ||
@@ -86,12 +77,13 @@ static void bind_copy(struct module *module)
     if (module->is_only_profiler)
         module->runtime_begin = module->base;
     *descriptor->process_id = nt_process_id();
-    __atomic_store_n(descriptor->vtable, own_vtable, __ATOMIC_RELEASE);
+    __atomic_store_n(descriptor->vtable, profiler->loader.vtable, __ATOMIC_RELEASE);
     if (descriptor->arcs_layout == ARCS_LAYOUT_VERSION)
-        __atomic_store_n(descriptor->tls_offset, bound_tls_offset, __ATOMIC_RELEASE);
+        __atomic_store_n(descriptor->tls_offset, profiler->loader.tls_offset, __ATOMIC_RELEASE);
 }
 
 struct preparation {
+    struct profiler *profiler;
     struct module *module;
     bool loader_is_at_rest;
 };
@@ -100,22 +92,24 @@ struct preparation {
 static void bind_and_redirect(void *context)
 {
     const struct preparation *preparation = context;
+    struct profiler *profiler = preparation->profiler;
     struct module *module = preparation->module;
-    bind_copy(module);
+    bind_copy(profiler, module);
     if (!preparation->loader_is_at_rest && !intercept_is_bound(module)) {
-        __atomic_store_n(&has_unbound, 1, __ATOMIC_RELAXED);
+        __atomic_store_n(&profiler->loader.has_pending_work, 1, __ATOMIC_RELAXED);
         return;
     }
-    if (!exits_intercept(module) || !suspensions_intercept(module) || !faults_intercept(module) ||
-        !process_tree_follow_children(module))
-        losses_note_refusal();
+    if (!exits_intercept(module) || !thread_calls_intercept(profiler, module) ||
+        !faults_intercept(module) || !children_intercept(module))
+        losses_note_refusal(&profiler->losses);
     if (module->record)
         imports_patch(module);
 }
 
-static void prepare(struct module *module, bool loader_is_at_rest)
+static void prepare(struct profiler *profiler, struct module *module, bool loader_is_at_rest)
 {
-    if (!fault_guard_run(bind_and_redirect, &(struct preparation){module, loader_is_at_rest}) &&
+    if (!fault_guard_run(bind_and_redirect,
+                         &(struct preparation){profiler, module, loader_is_at_rest}) &&
         module->record)
         imports_note_unreadable(module);
 }
@@ -135,83 +129,84 @@ static bool view_module(struct module *module, const void *base)
     return fault_guard_run(read_headers, module) && module->image.size;
 }
 
-static void note_load(const void *base, const UNICODE_STRING *name)
+static void note_load(struct profiler *profiler, const void *base, const UNICODE_STRING *name)
 {
     struct module unrecorded;
-    if (module_map_find(&profile.modules, (uintptr_t)base) || !view_module(&unrecorded, base))
+    if (module_map_find(&profiler->modules, (uintptr_t)base) || !view_module(&unrecorded, base))
         return;
     struct text path = {0};
     text_add_utf16(&path, name->Buffer, name->Length / sizeof(WCHAR));
     const void *exe = nt_teb()->ProcessEnvironmentBlock->Reserved3[1];
     uint32_t flags = base == exe ? RECORD_MODULE_MAIN : 0;
-    if (!flags && text_starts_caseless(text_string(&path), text_string(&windows_folder)))
+    if (!flags &&
+        text_starts_caseless(text_string(&path), text_string(&profiler->loader.windows_folder)))
         flags = RECORD_MODULE_SYSTEM;
     struct module *module = NULL;
     if (path.failed)
-        record_count(&profile.writer.header->lost_modules, 1);
+        record_count(&profiler->writer.header->lost_modules, 1);
     else
-        module = module_map_load(&profile.modules, &unrecorded.image, text_string(&path), flags,
-                                 profile_elapsed_ns());
+        module = module_map_load(&profiler->modules, &unrecorded.image, text_string(&path), flags,
+                                 profiler_elapsed_ns(profiler));
     text_free(&path);
     /* Left unbound, the copy in a module that is lost would start a second profiler. */
-    if (profile_is_running())
-        prepare(module ? module : &unrecorded, false);
+    if (profiler_is_running(profiler))
+        prepare(profiler, module ? module : &unrecorded, false);
 }
 
-static void note_unload(const void *base)
+static void note_unload(struct profiler *profiler, const void *base)
 {
-    struct module *module = module_map_find(&profile.modules, (uintptr_t)base);
+    struct module *module = module_map_find(&profiler->modules, (uintptr_t)base);
     /* Wine also reports the modules of a process that is ending, which stay where they are. */
-    if (exits_process_is_ending())
+    if (profiler_process_is_ending(profiler))
         return;
     if (!module) {
-        calls_reconsider(); /* it was lost, and the next one here must not inherit its arcs */
+        counting_invalidate(
+            profiler); /* it was lost, and the next one here must not inherit its arcs */
         return;
     }
     /* A capture may be reading it, or have stopped this thread in it. */
-    suspend_gate_close(&profile.gate);
-    module_map_unload(&profile.modules, module, profile_elapsed_ns());
-    suspend_gate_open(&profile.gate);
+    suspend_gate_close(&profiler->gate);
+    module_map_unload(&profiler->modules, module, profiler_elapsed_ns(profiler));
+    suspend_gate_open(&profiler->gate);
     if (__atomic_load_n(&module->has_arcs, __ATOMIC_RELAXED))
-        calls_reconsider();
+        counting_invalidate(profiler);
 }
 
 /* Without the lock the module cannot be recorded yet, but its copy of the runtime must be bound. */
-static void note_late_load(const void *base)
+static void note_late_load(struct profiler *profiler, const void *base)
 {
     struct module unrecorded;
-    record_count(&profile.writer.header->lost_modules, 1);
+    record_count(&profiler->writer.header->lost_modules, 1);
     if (view_module(&unrecorded, base))
-        prepare(&unrecorded, false);
+        prepare(profiler, &unrecorded, false);
 }
 
 static void NTAPI on_dll(ULONG reason, const struct nt_dll_notice *notice, void *context)
 {
-    (void)context;
-    if (!profile_is_running())
+    struct profiler *profiler = context;
+    if (!profiler_is_running(profiler))
         return;
-    bool has_lock = lock_modules();
-    bool is_running = profile_is_running(); /* an attached profile may have ended meanwhile */
+    bool has_lock = lock_modules(profiler);
+    bool is_running =
+        profiler_is_running(profiler); /* an attached profile may have ended meanwhile */
     if (is_running && reason == NT_DLL_LOADED && has_lock)
-        note_load(notice->base, notice->full_name);
+        note_load(profiler, notice->base, notice->full_name);
     else if (is_running && reason == NT_DLL_LOADED)
-        note_late_load(notice->base);
+        note_late_load(profiler, notice->base);
     else if (is_running && reason == NT_DLL_UNLOADED)
-        note_unload(notice->base);
+        note_unload(profiler, notice->base);
     if (has_lock)
-        unlock_modules();
+        unlock_modules(profiler);
 }
 
-bool loader_open(const struct runtime_vtable *vtable, int32_t tls_offset)
+bool loader_open(struct profiler *profiler)
 {
     WCHAR folder[MAX_PATH];
     UINT length = GetSystemWindowsDirectoryW(folder, MAX_PATH);
-    text_add_utf16(&windows_folder, folder, length < MAX_PATH ? length : 0);
-    text_add(&windows_folder, "\\");
-    own_vtable = vtable;
-    bound_tls_offset = tls_offset;
+    text_add_utf16(&profiler->loader.windows_folder, folder, length < MAX_PATH ? length : 0);
+    text_add(&profiler->loader.windows_folder, "\\");
     void *cookie = NULL;
-    return NT_SUCCESS(nt.watch_dlls(0, on_dll, NULL, &cookie));
+    return NT_SUCCESS(nt.watch_dlls(0, on_dll, profiler, &cookie));
 }
 
 /* Returns the first entry of the loader's list for NULL, and NULL after the last. */
@@ -225,13 +220,13 @@ static const LDR_DATA_TABLE_ENTRY *next_entry(const LDR_DATA_TABLE_ENTRY *entry)
                           offsetof(LDR_DATA_TABLE_ENTRY, InMemoryOrderLinks));
 }
 
-void loader_list(void)
+void loader_list(struct profiler *profiler)
 {
-    if (!lock_modules())
+    if (!lock_modules(profiler))
         return;
     for (const LDR_DATA_TABLE_ENTRY *entry = next_entry(NULL); entry; entry = next_entry(entry))
-        note_load(entry->DllBase, &entry->FullDllName);
-    unlock_modules();
+        note_load(profiler, entry->DllBase, &entry->FullDllName);
+    unlock_modules(profiler);
 }
 
 struct failure_search {
@@ -258,51 +253,52 @@ bool loader_finds_failed_copy(void)
     return search.has_failed;
 }
 
-static void prepare_all(bool loader_is_at_rest)
+static void prepare_all(struct profiler *profiler, bool loader_is_at_rest)
 {
-    if (!lock_modules())
+    if (!lock_modules(profiler))
         return;
-    for (uint32_t slot = 0; slot < profile.modules.slot_count; slot++) {
-        struct module *module = __atomic_load_n(&profile.modules.loaded[slot], __ATOMIC_SEQ_CST);
+    for (uint32_t slot = 0; slot < profiler->modules.slot_count; slot++) {
+        struct module *module = __atomic_load_n(&profiler->modules.loaded[slot], __ATOMIC_SEQ_CST);
         if (module)
-            prepare(module, loader_is_at_rest);
+            prepare(profiler, module, loader_is_at_rest);
     }
-    unlock_modules();
+    unlock_modules(profiler);
 }
 
-void loader_prepare_all(void)
+void loader_prepare_all(struct profiler *profiler)
 {
-    prepare_all(false);
-    loader_list(); /* those whose notices came just before the profile ran */
+    prepare_all(profiler, false);
+    loader_list(profiler); /* those whose notices came just before the profile ran */
 }
 
-void loader_prepare_again(void)
+void loader_prepare_again(struct profiler *profiler)
 {
     ULONG_PTR cookie = 0;
     nt.lock_loader(0, NULL, &cookie);
-    prepare_all(false);
+    prepare_all(profiler, false);
     nt.unlock_loader(0, cookie);
 }
 
-static void unpatch(void *module)
+static void unpatch(void *context)
 {
-    patch_undo(&profile.modules, module);
+    const struct preparation *undoing = context;
+    patch_undo(&undoing->profiler->modules, undoing->module);
 }
 
-bool loader_unpatch_all(void)
+bool loader_unpatch_all(struct profiler *profiler)
 {
-    if (!lock_modules())
+    if (!lock_modules(profiler))
         return false;
-    for (uint32_t slot = 0; slot < profile.modules.slot_count; slot++) {
-        struct module *module = __atomic_load_n(&profile.modules.loaded[slot], __ATOMIC_SEQ_CST);
+    for (uint32_t slot = 0; slot < profiler->modules.slot_count; slot++) {
+        struct module *module = __atomic_load_n(&profiler->modules.loaded[slot], __ATOMIC_SEQ_CST);
         if (module)
-            fault_guard_run(unpatch, module);
+            fault_guard_run(unpatch, &(struct preparation){profiler, module, false});
     }
-    unlock_modules();
+    unlock_modules(profiler);
     return true;
 }
 
-int32_t loader_change_calls(struct calls_setting *wanted)
+int32_t loader_change_calls(struct profiler *profiler, struct calls_setting *wanted)
 {
     /* The one before is never freed, since a thread that resolves an import may be reading it. */
     struct calls_setting *calls = memory_alloc(sizeof *calls);
@@ -310,12 +306,12 @@ int32_t loader_change_calls(struct calls_setting *wanted)
         return TICKPROF_NO_ROOM;
     ULONG_PTR cookie = 0;
     nt.lock_loader(0, NULL, &cookie);
-    bool is_unpatched = loader_unpatch_all();
+    bool is_unpatched = loader_unpatch_all(profiler);
     if (is_unpatched) {
         *calls = *wanted;
         wanted->listed_modules = (struct text){0};
-        __atomic_store_n(&profile.calls, calls, __ATOMIC_RELEASE);
-        prepare_all(false);
+        __atomic_store_n(&profiler->calls, calls, __ATOMIC_RELEASE);
+        prepare_all(profiler, false);
     } else {
         memory_free(calls, sizeof *calls);
     }
@@ -323,69 +319,16 @@ int32_t loader_change_calls(struct calls_setting *wanted)
     return is_unpatched ? TICKPROF_OK : TICKPROF_BUSY;
 }
 
-void loader_catch_up(void)
+void loader_catch_up(struct profiler *profiler)
 {
     ULONG outcome = 0;
     ULONG_PTR cookie = 0;
-    losses_catch_up();
-    if (!__atomic_load_n(&has_unbound, __ATOMIC_RELAXED) ||
+    losses_catch_up(profiler);
+    if (!__atomic_load_n(&profiler->loader.has_pending_work, __ATOMIC_RELAXED) ||
         !NT_SUCCESS(nt.lock_loader(LOCK_TRY_ONLY, &outcome, &cookie)) || outcome != LOCK_ACQUIRED)
         return;
-    __atomic_store_n(&has_unbound, 0, __ATOMIC_RELAXED);
-    loader_list();
-    prepare_all(true);
+    __atomic_store_n(&profiler->loader.has_pending_work, 0, __ATOMIC_RELAXED);
+    loader_list(profiler);
+    prepare_all(profiler, true);
     nt.unlock_loader(0, cookie);
-}
-
-struct module_file {
-    struct record_module *record;
-    const void *bytes;
-    size_t size;
-};
-
-static void identify(void *context)
-{
-    const struct module_file *file = context;
-    struct record_module *record = file->record;
-    struct pe_image image;
-    if (pe_open(&image, file->bytes, file->size, PE_ON_DISK) == PE_OK &&
-        image.time_stamp == record->time_stamp && image.checksum == record->checksum &&
-        image.image_bytes == record->image_bytes) {
-        record->code_hash = pe_code_hash(&image);
-        record->file_bytes = file->size;
-        record->link_base = image.image_base;
-    }
-}
-
-/* A mapped file faults if it is cut short, or its drive goes away. */
-static void read_file(struct record_module *record)
-{
-    struct module_file file = {.record = record};
-    file.bytes = file_map(record->path, &file.size);
-    if (!file.bytes)
-        return;
-    fault_guard_run(identify, &file);
-    UnmapViewOfFile(file.bytes);
-}
-
-void loader_read_files(void)
-{
-    for (struct module *module = __atomic_load_n(&profile.modules.newest, __ATOMIC_ACQUIRE); module;
-         module = module->older) {
-        uint32_t flags = module->record->flags;
-        bool has_data = module->has_samples || __atomic_load_n(&module->has_arcs, __ATOMIC_RELAXED);
-        if (!module->file_read && !(flags & RECORD_MODULE_SYSTEM) &&
-            (has_data || flags & RECORD_MODULE_MAIN)) {
-            module->file_read = true;
-            read_file(module->record);
-        }
-    }
-}
-
-void loader_read_missing_files(void)
-{
-    for (struct module *module = __atomic_load_n(&profile.modules.newest, __ATOMIC_ACQUIRE); module;
-         module = module->older)
-        module->file_read = module->record->link_base != 0;
-    loader_read_files();
 }

@@ -1,17 +1,13 @@
-/* runtime/output/gmon_files.c: writes gmon.out and its kin from the recording. */
+/* runtime/output/gmon_files.c: writes the files for gprof. */
 #include "runtime/output/gmon_files.h"
 
-#include "base/bytes.h"
 #include "gmon/module_view.h"
 #include "gmon/static_functions.h"
-#include "runtime/core/profiler.h"
-#include "runtime/hooks/loader.h"
 #include "runtime/output/losses.h"
+#include "runtime/output/module_files.h"
+#include "runtime/output/recording_file.h"
 #include "win/files.h"
 #include "win/log.h"
-
-static uint64_t saved_digest;
-static bool has_warned_of_gprof;
 
 static uint64_t digest_of(const struct recording *recording)
 {
@@ -38,8 +34,9 @@ static bool place_static_functions(struct gmon_profile *gmon, const struct recor
     return is_right;
 }
 
-static void save_module(const struct recording *recording, const struct record_module *module,
-                        const char *suffix, struct text *misread_names)
+static void save_module(struct profiler *profiler, const struct recording *recording,
+                        const struct record_module *module, const char *suffix,
+                        struct text *misread_names)
 {
     struct gmon_profile gmon = {0};
     struct vector bytes = {0};
@@ -47,62 +44,63 @@ static void save_module(const struct recording *recording, const struct record_m
     /* With its file unreadable, the best guess is that the module was not moved. */
     gmon_add_module(&gmon, recording, module,
                     module->link_base ? module->link_base : module->load_base);
-    text_add_all(&path, text_string(&profile.output.stem), suffix, NULL);
+    text_add_all(&path, text_string(&profiler->output.stem), suffix, NULL);
     bool is_main = (module->flags & RECORD_MODULE_MAIN) != 0;
     bool is_wanted = is_main || gmon.times.count || gmon.arcs.count;
     if (is_wanted && !module->link_base)
-        losses_warn_of_unread_file(module);
+        losses_warn_of_unread_file(profiler, module);
     if (is_wanted && module->link_base && !place_static_functions(&gmon, module))
         text_add_all(misread_names, misread_names->bytes.count ? ", " : "",
                      record_module_name(module), NULL);
     if (is_main || (is_wanted && module->link_base)) {
         if (path.failed || !gmon_encode(&gmon, &bytes))
-            output_warn(&profile.output, suffix, ERROR_NOT_ENOUGH_MEMORY);
+            output_warn(&profiler->output, suffix, ERROR_NOT_ENOUGH_MEMORY);
         else if (!file_write_whole(text_string(&path), bytes.items, bytes.count))
-            output_warn(&profile.output, suffix, GetLastError());
+            output_warn(&profiler->output, suffix, GetLastError());
     }
     text_free(&path);
     vector_free(&bytes);
     gmon_free(&gmon);
 }
 
-static void warn_of_gprof(const struct text *misread_names)
+static void warn_of_gprof(struct profiler *profiler, const struct text *misread_names)
 {
-    if (!misread_names->bytes.count || has_warned_of_gprof)
+    if (!misread_names->bytes.count || profiler->output.has_warned_of_gprof)
         return;
-    has_warned_of_gprof = true;
+    profiler->output.has_warned_of_gprof = true;
     struct text line = {0};
     gmon_add_warning(&line, text_string(misread_names));
     log_line(&line);
 }
 
-static void save_modules(void)
+static void save_modules(struct profiler *profiler)
 {
     struct recording recording;
-    if (record_writer_read(&profile.writer, &recording) != RECORDING_OK) {
-        output_warn(&profile.output, "", ERROR_NOT_ENOUGH_MEMORY);
+    if (record_writer_read(&profiler->writer, &recording) != RECORDING_OK) {
+        output_warn(&profiler->output, "", ERROR_NOT_ENOUGH_MEMORY);
         return;
     }
     uint64_t digest = digest_of(&recording);
     struct text misread_names = {0};
-    for (size_t id = 1; digest != saved_digest && id < recording.modules.count; id++) {
+    for (size_t id = 1; digest != profiler->output.saved_digest && id < recording.modules.count;
+         id++) {
         struct text suffix = {0};
         if (gmon_file_suffix(&suffix, &recording, id))
-            save_module(&recording, recording_module(&recording, id), text_string(&suffix),
-                        &misread_names);
+            save_module(profiler, &recording, recording_module(&recording, id),
+                        text_string(&suffix), &misread_names);
         text_free(&suffix);
     }
-    saved_digest = digest;
-    warn_of_gprof(&misread_names);
+    profiler->output.saved_digest = digest;
+    warn_of_gprof(profiler, &misread_names);
     text_free(&misread_names);
-    losses_warn_of_deep_stacks(&recording);
+    losses_warn_of_deep_stacks(profiler, &recording);
     recording_close(&recording);
 }
 
-void save_gmon_files(void)
+void gmon_files_save(struct profiler *profiler)
 {
-    output_warn_of_recording(&profile.output);
-    loader_read_missing_files();
-    save_modules();
-    losses_warn();
+    output_warn_of_recording(&profiler->output);
+    module_files_read_missing(&profiler->modules);
+    save_modules(profiler);
+    losses_warn(profiler);
 }

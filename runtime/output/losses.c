@@ -1,65 +1,56 @@
 /* runtime/output/losses.c: the messages on what a profile lacks. */
 #include "runtime/output/losses.h"
 
-#include "base/bytes.h"
 #include "base/memory.h"
-#include "runtime/core/process_tree.h"
-#include "runtime/core/profiler.h"
 #include "win/log.h"
 
 #include <string.h>
 
 enum topic { IMPORTS = 1, COUNTS = 2, DEEP_STACKS = 4, UNREAD_FILE = 8, ABSENT_MODULES = 16 };
 
-static uint32_t told;
-static uint32_t refused;
-static uint32_t unsampled_ms;
-
-static bool is_news(enum topic topic)
+static bool is_first_warning(struct profiler *profiler, enum topic topic)
 {
-    return !(__atomic_fetch_or(&told, topic, __ATOMIC_RELAXED) & topic);
+    return !(__atomic_fetch_or(&profiler->losses.warned_topics, topic, __ATOMIC_RELAXED) & topic);
 }
 
-void losses_forget(void)
+void losses_note_stopped_sampler(struct losses *losses, uint64_t gap_ns)
 {
-    told = refused = unsampled_ms = 0;
-}
-
-void losses_note_stopped_sampler(uint64_t gap_ns)
-{
-    __atomic_store_n(&unsampled_ms, (uint32_t)min_u64(gap_ns / 1000000, UINT32_MAX),
+    __atomic_store_n(&losses->unsampled_ms, (uint32_t)min_u64(gap_ns / 1000000, UINT32_MAX),
                      __ATOMIC_RELAXED);
 }
 
-void losses_note_refusal(void)
+void losses_note_refusal(struct losses *losses)
 {
-    __atomic_store_n(&refused, 1, __ATOMIC_RELAXED);
+    __atomic_store_n(&losses->hook_was_refused, 1, __ATOMIC_RELAXED);
 }
 
-void losses_catch_up(void)
+void losses_catch_up(struct profiler *profiler)
 {
-    struct record_header *header = profile.writer.header;
+    struct record_header *header = profiler->writer.header;
     if (memory_has_run_out())
         __atomic_fetch_or(&header->flags, RECORD_SHORT_OF_MEMORY, __ATOMIC_RELAXED);
-    if ((header->lost_imports || __atomic_load_n(&refused, __ATOMIC_RELAXED)) && is_news(IMPORTS))
+    if ((header->lost_imports ||
+         __atomic_load_n(&profiler->losses.hook_was_refused, __ATOMIC_RELAXED)) &&
+        is_first_warning(profiler, IMPORTS))
         log_string("this process forbids new code or changes to its import tables, or there is no "
                    "room for more thunks, so DLL calls may go uncounted; sampling goes on, and if "
                    "no gmon.out is left, 'tickprof export --format gmon' makes it");
 }
 
-static void warn_of_counts(const struct record_header *header)
+static void warn_of_counts(struct profiler *profiler, const struct record_header *header)
 {
     const uint64_t counts[] = {header->lost_samples, header->lost_calls, header->lost_modules,
                                header->lost_threads};
     const char *const units[] = {" samples, ", " calls, ", " modules and ", " threads"};
     if (!(counts[0] | counts[1] | counts[2] | counts[3])) {
         /* Other messages may have the same cause. */
-        if (header->flags & RECORD_SHORT_OF_MEMORY && !(told & (IMPORTS | UNREAD_FILE | COUNTS)) &&
-            !profile.output.has_warned)
+        if (header->flags & RECORD_SHORT_OF_MEMORY &&
+            !(profiler->losses.warned_topics & (IMPORTS | UNREAD_FILE | COUNTS)) &&
+            !profiler->output.has_warned)
             log_out_of_memory();
         return;
     }
-    if (!is_news(COUNTS))
+    if (!is_first_warning(profiler, COUNTS))
         return;
     struct text line = {0};
     text_add(&line, "memory ran out or a limit was reached, so the profile lacks ");
@@ -70,9 +61,9 @@ static void warn_of_counts(const struct record_header *header)
     log_line(&line);
 }
 
-static bool was_loaded(const char *name)
+static bool was_loaded(const struct profiler *profiler, const char *name)
 {
-    for (const struct module *module = __atomic_load_n(&profile.modules.newest, __ATOMIC_ACQUIRE);
+    for (const struct module *module = __atomic_load_n(&profiler->modules.newest, __ATOMIC_ACQUIRE);
          module; module = module->older)
         if (text_same_caseless(record_module_name(module->record), name))
             return true;
@@ -80,17 +71,17 @@ static bool was_loaded(const char *name)
 }
 
 /* A child inherits the setting, which was not written with it in mind. */
-static void warn_of_absent_modules(void)
+static void warn_of_absent_modules(struct profiler *profiler)
 {
-    const struct text listed = profile_calls()->listed_modules;
+    const struct text listed = profiler_calls(profiler)->listed_modules;
     const char *names = text_string(&listed);
     struct text line = {0};
     for (size_t at = 0; at < listed.bytes.count; at += strlen(names + at) + 1)
-        if (!was_loaded(names + at))
+        if (!was_loaded(profiler, names + at))
             text_add_all(&line, line.bytes.count ? ", " : "TICKPROF_CALLS names ", names + at,
                          NULL);
-    if (line.bytes.count && !profile.writer.header->lost_modules && !process_tree_is_child() &&
-        is_news(ABSENT_MODULES)) {
+    if (line.bytes.count && !profiler->writer.header->lost_modules &&
+        !process_tree_is_child(&profiler->tree) && is_first_warning(profiler, ABSENT_MODULES)) {
         text_add(&line, ", which this process never loaded; name the modules that make the calls, "
                         "as 'tickprof report --by module' spells them");
         log_line(&line);
@@ -98,9 +89,9 @@ static void warn_of_absent_modules(void)
     text_free(&line);
 }
 
-static void warn_of_stopped_sampler(void)
+static void warn_of_stopped_sampler(struct profiler *profiler)
 {
-    uint32_t gap_ms = __atomic_exchange_n(&unsampled_ms, 0, __ATOMIC_RELAXED);
+    uint32_t gap_ms = __atomic_exchange_n(&profiler->losses.unsampled_ms, 0, __ATOMIC_RELAXED);
     if (!gap_ms)
         return;
     struct text line = {0};
@@ -111,12 +102,12 @@ static void warn_of_stopped_sampler(void)
     log_line(&line);
 }
 
-void losses_warn(void)
+void losses_warn(struct profiler *profiler)
 {
-    warn_of_stopped_sampler();
-    warn_of_absent_modules();
-    losses_catch_up();
-    warn_of_counts(profile.writer.header);
+    warn_of_stopped_sampler(profiler);
+    warn_of_absent_modules(profiler);
+    losses_catch_up(profiler);
+    warn_of_counts(profiler, profiler->writer.header);
 }
 
 static size_t depth_of(const struct recording *recording, uint32_t frame)
@@ -127,16 +118,16 @@ static size_t depth_of(const struct recording *recording, uint32_t frame)
     return depth;
 }
 
-void losses_warn_of_deep_stacks(const struct recording *recording)
+void losses_warn_of_deep_stacks(struct profiler *profiler, const struct recording *recording)
 {
-    uint64_t samples = profile.system.large_stacks;
+    uint64_t samples = profiler->system.large_stacks;
     for (size_t i = 0; i < recording->tallies.count; i++) {
         const struct record_tally *tally = recording_tally(recording, i);
         if (tally->flags & RECORD_TALLY_CUT &&
             depth_of(recording, tally->frame) == RECORD_MAX_FRAMES)
             samples += tally->samples;
     }
-    if (!samples || !is_news(DEEP_STACKS))
+    if (!samples || !is_first_warning(profiler, DEEP_STACKS))
         return;
     struct text line = {0};
     text_add_number(&line, samples);
@@ -148,9 +139,9 @@ void losses_warn_of_deep_stacks(const struct recording *recording)
     log_line(&line);
 }
 
-void losses_warn_of_unread_file(const struct record_module *module)
+void losses_warn_of_unread_file(struct profiler *profiler, const struct record_module *module)
 {
-    if (!is_news(UNREAD_FILE))
+    if (!is_first_warning(profiler, UNREAD_FILE))
         return;
     struct text line = {0};
     text_add_all(&line, "cannot read ", module->path,

@@ -3,7 +3,6 @@
 
 #include "base/memory.h"
 #include "base/settings.h"
-#include "runtime/core/process_tree.h"
 #include "runtime/cygwin/cygwin.h"
 #include "win/files.h"
 #include "win/handles.h"
@@ -31,11 +30,11 @@ static bool is_absolute(const char *path)
 }
 
 /* Returns whether the name is to carry the process id. */
-static bool add_base_name(struct text *path, const char *folder)
+static bool add_base_name(struct text *path, const struct process_tree *tree, const char *folder)
 {
     struct text value = {0};
     struct text prefix = {0};
-    bool has_prefix = process_tree_read_setting(&value, "GMON_OUT_PREFIX");
+    bool has_prefix = process_tree_read_setting(tree, &value, "GMON_OUT_PREFIX");
     settings_trim(&prefix, text_string(&value));
     if (*folder && !is_absolute(text_string(&prefix)))
         text_add_all(path, folder, *text_file_name(folder) ? separator() : "", NULL);
@@ -106,8 +105,8 @@ static uint32_t claim(struct output *output)
     DWORD got = 0;
     /* A file that cannot be read may not be empty, and its tail would pass for new data. */
     bool is_used = !ReadFile(file, &old, sizeof old, &got, NULL) || got;
-    if (is_used && (process_tree_made(&old) || SetFilePointer(file, 0, NULL, FILE_BEGIN) != 0 ||
-                    !SetEndOfFile(file))) {
+    if (is_used && (process_tree_made(output->tree, &old) ||
+                    SetFilePointer(file, 0, NULL, FILE_BEGIN) != 0 || !SetEndOfFile(file))) {
         nt.close(file);
         return ERROR_SHARING_VIOLATION;
     }
@@ -118,13 +117,14 @@ static uint32_t claim(struct output *output)
     return output->file ? ERROR_SUCCESS : ERROR_INVALID_HANDLE;
 }
 
-void output_open(struct output *output, const char *folder)
+void output_open(struct output *output, const struct process_tree *tree, const char *folder)
 {
     struct text relative = {0};
     struct text base = {0};
-    bool with_id = add_base_name(&relative, folder) || process_tree_is_child();
-    *output = (struct output){.error = ERROR_SHARING_VIOLATION, .size_limit = size_limit_read()};
-    if (relative.failed || !process_tree_make_absolute(&base, text_string(&relative))) {
+    bool with_id = add_base_name(&relative, tree, folder) || process_tree_is_child(tree);
+    *output = (struct output){
+        .tree = tree, .error = ERROR_SHARING_VIOLATION, .size_limit = size_limit_read()};
+    if (relative.failed || !cygwin_make_absolute(&base, text_string(&relative))) {
         output->error = relative.failed ? ERROR_NOT_ENOUGH_MEMORY : GetLastError();
         text_add(&output->stem, text_string(&relative));
     }
@@ -135,7 +135,7 @@ void output_open(struct output *output, const char *folder)
         text_free(&output->stem);
         text_add_all(&output->stem, text_string(&base), turn > 0 ? "." : "", NULL);
         if (turn > 0)
-            text_add_number(&output->stem, process_tree_process_id());
+            text_add_number(&output->stem, cygwin_process_id());
         if (turn > 1) {
             text_add(&output->stem, "-");
             text_add_number(&output->stem, turn);
@@ -204,12 +204,12 @@ bool output_is_recording(const struct output *output, const char *absolute)
 
 bool output_move(struct output *output, const char *folder)
 {
-    struct output moved = {0};
+    struct output moved = {.tree = output->tree};
     struct text relative = {0};
     struct text from = {0};
     struct text to = {0};
     text_add_all(&relative, folder, separator(), text_file_name(text_string(&output->stem)), NULL);
-    bool done = output->file && process_tree_make_absolute(&moved.stem, text_string(&relative));
+    bool done = output->file && cygwin_make_absolute(&moved.stem, text_string(&relative));
     text_add_all(&from, text_string(&output->stem), RECORDING_SUFFIX, NULL);
     text_add_all(&to, text_string(&moved.stem), RECORDING_SUFFIX, NULL);
     if (done && !output_is_recording(output, text_string(&to))) {
@@ -259,7 +259,8 @@ void output_warn(struct output *output, const char *suffix, uint32_t error)
         return;
     struct text line = {0};
     text_add_all(&line, "cannot write ", text_string(&output->stem), suffix, ": ", NULL);
-    if (nt_is_wine && error == ERROR_GEN_FAILURE) /* Wine has no code for EDQUOT */
+    if (capabilities.has_unix_limits &&
+        error == ERROR_GEN_FAILURE) /* Wine has no code for EDQUOT */
         text_add(&line, "the disk quota is used up, or the disk has failed");
     else
         log_add_cause(&line, error);

@@ -3,21 +3,11 @@
 #ifndef RUNTIME_OUTPUT_RECORDING_FILE_H
 #define RUNTIME_OUTPUT_RECORDING_FILE_H
 
-#include "base/text.h"
-#include "record/writer.h"
-#include "win/nt.h"
-
-struct output {
-    struct text stem; /* the absolute path of gmon.out, to which the other names add */
-    HANDLE file;      /* the recording; NULL if there is none */
-    uint32_t error;   /* why it could not be made or could not grow, or 0 */
-    uint32_t has_warned;
-    uint64_t size_limit; /* as at the start, since growing may be inside the loader */
-};
+#include "runtime/core/profiler.h"
 
 /* Makes the recording's file in `folder`. A failure is kept for output_warn, and the recording
    then lives in memory. */
-void output_open(struct output *output, const char *folder);
+void output_open(struct output *output, const struct process_tree *tree, const char *folder);
 
 struct record_storage output_storage(struct output *output);
 
@@ -32,7 +22,7 @@ void output_close(struct output *output, const struct record_writer *writer);
 /* As output_close, for a profile that could not start: it leaves the file empty. */
 void output_discard(struct output *output, const struct record_writer *writer);
 
-/* Tells the user of a failure to write the stem plus `suffix`, unless one has been told of. */
+/* Tells the user of a failure to write the stem plus `suffix`, unless it has warned before. */
 void output_warn(struct output *output, const char *suffix, uint32_t error);
 
 /* Likewise, if the recording has met with one. Growing cannot, since it may be inside the loader.

@@ -39,7 +39,7 @@ static uint32_t scheduler_state(HANDLE thread)
         ULONG state;
         ULONG wait_reason;
     } answer;
-    if (nt_is_wine ||
+    if (!capabilities.has_thread_states ||
         !NT_SUCCESS(nt.query_thread(thread, QUERY_STATE, &answer, sizeof answer, NULL)))
         return 0;
     return answer.state;
@@ -202,7 +202,7 @@ void system_take_samples(struct system *system, struct tallies *tallies,
     /* Under Wine a thread that is ending, or making another, cannot be stopped while it waits for
        the host's C library, whose lock a stopped thread may hold. So they stop one at a time, the
        newest first: a short one could end while its maker waited for a core to be stopped on. */
-    size_t together = nt_is_wine ? 1 : count;
+    size_t together = capabilities.has_lock_free_suspend ? count : 1;
     for (size_t end = count; end > 0; end -= together)
         capture_together(system, threads, samples, end - together, end);
     for (size_t i = 0; i < count; i++)

@@ -24,9 +24,10 @@ enum {
 static size_t read_memory(void *to, uintptr_t from, size_t bytes, bool is_shared)
 {
     SIZE_T copied = 0;
-    if ((is_shared || !nt_is_wine) &&
-        (ReadProcessMemory(NT_THIS_PROCESS, (const void *)from, to, bytes, &copied) ||
-         !nt_is_wine || GetLastError() != ERROR_ACCESS_DENIED))
+    bool is_cheap = capabilities.has_cheap_safe_read;
+    if ((is_shared || is_cheap) &&
+        (ReadProcessMemory(NT_THIS_PROCESS, (const void *)from, to, bytes, &copied) || is_cheap ||
+         GetLastError() != ERROR_ACCESS_DENIED))
         return copied;
     return fault_guard_copy(to, (const void *)from, bytes) ? bytes : 0;
 }
@@ -43,7 +44,7 @@ static struct extent measure(const NT_TIB *tib, uintptr_t sp, size_t max_bytes)
     uintptr_t allocation = 0;
     bool is_described = tib && read_memory(&bounds, (uintptr_t)tib, sizeof bounds, false) &&
                         sp >= (uintptr_t)bounds.StackLimit && sp < (uintptr_t)bounds.StackBase;
-    if (is_described && nt_is_wine)
+    if (is_described && !capabilities.has_cheap_safe_read)
         read_memory(&stack_allocation, (uintptr_t)tib + TEB_DEALLOCATION_STACK,
                     sizeof stack_allocation, false);
     size_t wanted = (size_t)min_u64(max_bytes, is_described ? (uintptr_t)bounds.StackBase - sp

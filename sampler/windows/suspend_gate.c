@@ -5,7 +5,7 @@
 
 enum { PROGRAM_TIMEOUT_NS = 2000000000, TURN_NS = 5000000 };
 
-/* In truce.capturing. */
+/* In suspend_gate.capturing. */
 enum { IDLE, ASKING, CAPTURING };
 
 static uint32_t load(const uint32_t *word)
@@ -33,15 +33,15 @@ static bool await_end_of_capture(struct suspend_gate *gate, uint64_t deadline_ns
 void suspend_gate_close(struct suspend_gate *gate)
 {
     uint64_t deadline_ns = 0;
-    for (bool patient = true;;) {
+    for (bool may_wait = true;;) {
         __atomic_add_fetch(&gate->holders, 1, __ATOMIC_SEQ_CST);
-        if (!load(&gate->capturing) || !patient || load(&gate->forever) > 1)
+        if (!load(&gate->capturing) || !may_wait || load(&gate->forever) > 1)
             return;
         /* Stepping back lets a waiting sampler in, however busy the program's threads are. */
         __atomic_sub_fetch(&gate->holders, 1, __ATOMIC_SEQ_CST);
         if (!deadline_ns)
             deadline_ns = nt_now_ns() + PROGRAM_TIMEOUT_NS;
-        patient = await_end_of_capture(gate, deadline_ns);
+        may_wait = await_end_of_capture(gate, deadline_ns);
     }
 }
 
@@ -54,7 +54,7 @@ void suspend_gate_open(struct suspend_gate *gate)
 
 void suspend_gate_close_forever(struct suspend_gate *gate)
 {
-    /* 1 while declared, 2 once the last capture is over or given up on. */
+    /* 1 once it is closed, 2 once the last capture is over or given up on. */
     uint32_t before = 0;
     __atomic_compare_exchange_n(&gate->forever, &before, 1, false, __ATOMIC_SEQ_CST,
                                 __ATOMIC_SEQ_CST);
@@ -72,7 +72,7 @@ bool suspend_gate_enter(struct suspend_gate *gate, uint64_t timeout_ns)
         holders = load(&gate->holders);
     } while ((holders > gate->stuck && nt_pause_until(deadline_ns)) ||
              !answer_asking(gate, CAPTURING));
-    /* A thread that has suspended itself holds the truce until somebody resumes it. */
+    /* A thread that has suspended itself keeps the gate closed until somebody resumes it. */
     __atomic_store_n(&gate->stuck, holders, __ATOMIC_SEQ_CST);
     if (!load(&gate->forever))
         return true;

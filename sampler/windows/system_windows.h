@@ -9,7 +9,7 @@
 #include "win/nt.h"
 #include "win/private_stack.h"
 
-/* Notes, with what only Windows has. */
+/* A thread's info, with what only Windows has. */
 struct windows_thread {
     struct thread_info info;
     char name[RECORD_NAME_BYTES];              /* that it gave itself or had at its end, or empty */
@@ -25,7 +25,8 @@ struct system {
     struct suspend_gate *gate;
     HANDLE sampler_thread;
     bool stacks;
-    void (*release)(struct windows_thread *thread, bool ended);
+    void *owner;
+    void (*release)(void *owner, struct windows_thread *thread, bool ended);
 
     struct cpu_reading killed_samplers; /* what those before `sampler_thread` had used */
     uint64_t stopped_ns;   /* when a round first got to stop a thread; the caller zeroes it */

@@ -27,8 +27,7 @@ static struct cpu_reading read_clock(HANDLE thread, uint64_t *created_filetime)
     ULONG64 cycles = 0;
     if (!GetThreadTimes(thread, &created, &ended, &kernel, &user))
         return (struct cpu_reading){0};
-    /* Wine has no cycle counter, and says so on the program's standard error. */
-    if (nt_is_wine || !QueryThreadCycleTime(thread, &cycles))
+    if (!capabilities.has_cycle_counters || !QueryThreadCycleTime(thread, &cycles))
         cycles = 0;
     if (created_filetime)
         *created_filetime = nt_filetime(created);
@@ -111,7 +110,8 @@ void system_read_name(struct system *system, const struct thread_info *thread, c
    that has the name before the times. */
 static bool hides_clock(const char *description)
 {
-    for (size_t i = 0; nt_is_wine && i < LINUX_NAME_BYTES && description[i]; i++)
+    for (size_t i = 0; capabilities.loses_clock_to_name && i < LINUX_NAME_BYTES && description[i];
+         i++)
         if (description[i] == '\n')
             return true;
     return false;
@@ -121,7 +121,7 @@ bool system_hides_clock(struct system *system, const struct thread_info *thread)
 {
     (void)system;
     char description[RECORD_NAME_BYTES] = "";
-    if (nt_is_wine)
+    if (capabilities.loses_clock_to_name)
         read_description(thread->handle, description);
     return hides_clock(description) || ((const struct windows_thread *)thread)->hid_clock;
 }
@@ -129,7 +129,7 @@ bool system_hides_clock(struct system *system, const struct thread_info *thread)
 static void save_name(struct windows_thread *thread)
 {
     char description[RECORD_NAME_BYTES] = "";
-    if (nt_is_wine)
+    if (!capabilities.remembers_ended_threads)
         read_description(thread->info.handle, description);
     thread->hid_clock = hides_clock(description);
     if (!thread->name[0])
@@ -146,7 +146,7 @@ void system_release(struct system *system, struct thread_info *thread)
 {
     bool ended = thread->found || WaitForSingleObject(thread->handle, 0) == WAIT_OBJECT_0;
     handle_close(thread->handle);
-    system->release((struct windows_thread *)thread, ended);
+    system->release(system->owner, (struct windows_thread *)thread, ended);
 }
 
 static const NT_TIB *find_tib(HANDLE thread)
@@ -187,7 +187,7 @@ bool windows_thread_open(struct windows_thread *thread, uint32_t system_id, uint
         /* The id may have passed to another process since it was listed. And Wine lists a thread
            before its maker has started it: reading its registers would wait for that maker. */
         if (info->handle && (GetProcessIdOfThread(info->handle) != GetCurrentProcessId() ||
-                             (nt_is_wine && !thread->tib))) {
+                             (capabilities.lists_unmade_threads && !thread->tib))) {
             handle_close(info->handle);
             info->handle = NULL;
         }

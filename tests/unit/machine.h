@@ -6,7 +6,6 @@
 #include "sampler/system.h"
 
 #define US UINT64_C(1000)
-#define MS (1000 * US)
 #define SECOND (1000 * MS)
 #define TICK_NS (15625 * US)
 

@@ -1,0 +1,126 @@
+/* runtime/core/sampler_thread.c: the life of the sampler's thread. */
+#include "runtime/core/sampler_thread.h"
+
+#include "runtime/core/threads.h"
+#include "win/handles.h"
+
+enum {
+    STACK_BYTES = 256 * 1024,
+    HIGH_RESOLUTION_TIMER = 2, /* CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, from Windows 10 1803 */
+    HOLD_TIMEOUT_NS = 2000000000,
+    MAX_REPLACEMENTS = 16
+};
+
+bool sampler_thread_make(struct profiler *profiler)
+{
+    struct sampler_thread *thread = &profiler->sampler_thread;
+    DWORD id = 0;
+    HANDLE handle =
+        handle_keep(CreateThread(NULL, STACK_BYTES, thread->main, profiler,
+                                 CREATE_SUSPENDED | STACK_SIZE_PARAM_IS_A_RESERVATION, &id));
+    thread->end_request = END_NOT_HEARD;
+    if (!handle)
+        return false;
+    thread->id = id;
+    profiler->system.sampler_thread = handle;
+    SetThreadPriority(handle, THREAD_PRIORITY_TIME_CRITICAL);
+    return true;
+}
+
+/* On Windows a plain sleep lasts until the next 15.6 ms tick, and raising the timer resolution
+   would change the program's own sleeps. A replacement takes over the timer. */
+void sampler_thread_begin(struct sampler_thread *thread)
+{
+    suspend_gate_enter(&thread->round_gate, HOLD_TIMEOUT_NS);
+    if (!thread->timer && !capabilities.has_fine_sleep)
+        thread->timer = handle_keep(
+            CreateWaitableTimerExW(NULL, NULL, HIGH_RESOLUTION_TIMER, TIMER_ALL_ACCESS));
+}
+
+void sampler_thread_sleep(struct sampler_thread *thread, uint64_t duration_ns)
+{
+    LARGE_INTEGER relative = {.QuadPart = -(int64_t)(duration_ns / 100)};
+    suspend_gate_leave(&thread->round_gate);
+    if (thread->timer && SetWaitableTimer(thread->timer, &relative, 0, NULL, NULL, FALSE))
+        WaitForSingleObject(thread->timer, (DWORD)(duration_ns / 1000000) + 100);
+    else
+        nt_sleep_ns(duration_ns);
+    suspend_gate_enter(&thread->round_gate, HOLD_TIMEOUT_NS);
+}
+
+void sampler_thread_end(struct sampler_thread *thread)
+{
+    handle_close(thread->timer);
+    thread->timer = NULL;
+    suspend_gate_leave(&thread->round_gate);
+}
+
+bool sampler_thread_ends_within(struct profiler *profiler, uint32_t timeout_ms)
+{
+    struct own_work work = own_work_begin(threads_adopt(profiler));
+    bool ended = WaitForSingleObject(profiler->system.sampler_thread, timeout_ms) == WAIT_OBJECT_0;
+    own_work_end(work);
+    return ended;
+}
+
+void sampler_thread_hold(struct profiler *profiler)
+{
+    if (sampler_thread_ends_within(profiler, 0)) /* perhaps in a round */
+        suspend_gate_leave(&profiler->sampler_thread.round_gate);
+    suspend_gate_close(&profiler->sampler_thread.round_gate);
+}
+
+void sampler_thread_release(struct profiler *profiler)
+{
+    suspend_gate_open(&profiler->sampler_thread.round_gate);
+}
+
+/* The old handle stays open, since other threads may be asking it whether the sampler lives. */
+void sampler_thread_replace(struct profiler *profiler, struct cpu_reading used)
+{
+    struct sampler_thread *thread = &profiler->sampler_thread;
+    thread->end_request = END_NOT_HEARD;
+    thread->suspender_id = 0;
+    if (profiler_is_finished(profiler) || thread->replacements == MAX_REPLACEMENTS ||
+        !sampler_thread_make(profiler))
+        return;
+    thread->replacements++;
+    profiler->system.killed_samplers = used;
+    nt.resume_thread(profiler->system.sampler_thread, NULL);
+}
+
+/* It really stops, since the program may go on to patch code that it runs, or to write its
+   registers. */
+NTSTATUS sampler_thread_suspend(struct profiler *profiler, HANDLE handle, ULONG *count)
+{
+    struct own_work work = own_work_begin(threads_current());
+    sampler_thread_hold(profiler);
+    NTSTATUS status = nt.suspend_thread(handle, count);
+    if (NT_SUCCESS(status)) {
+        /* A suspension is only a request until the registers have been read. */
+        CONTEXT context;
+        context.ContextFlags = CONTEXT_CONTROL;
+        GetThreadContext(profiler->system.sampler_thread, &context);
+        __atomic_store_n(&profiler->sampler_thread.suspender_id, nt_thread_id(), __ATOMIC_SEQ_CST);
+    }
+    sampler_thread_release(profiler);
+    own_work_end(work);
+    return status;
+}
+
+bool sampler_thread_was_suspended(const struct sampler_thread *thread, uint64_t due_ns)
+{
+    bool is_suspended =
+        nt_thread_id() != thread->id && __atomic_load_n(&thread->suspender_id, __ATOMIC_SEQ_CST);
+    return (is_suspended ? nt_now_ns() : thread->resumed_ns) > due_ns;
+}
+
+void sampler_thread_force_resume(struct profiler *profiler)
+{
+    if (!__atomic_exchange_n(&profiler->sampler_thread.suspender_id, 0, __ATOMIC_SEQ_CST))
+        return;
+    profiler->sampler_thread.resumed_ns = nt_now_ns();
+    for (ULONG before = 0;
+         NT_SUCCESS(nt.resume_thread(profiler->system.sampler_thread, &before)) && before > 1;)
+        continue;
+}

@@ -1,0 +1,87 @@
+/* runtime/hooks/children.c: catches new processes before their first instruction. */
+#include "runtime/hooks/children.h"
+
+#include "dllhook/intercept.h"
+#include "runtime/core/threads.h"
+#include "runtime/cygwin/cygwin.h"
+#include "win/inject.h"
+#include "win/log.h"
+
+enum { THREAD_STARTS_SUSPENDED = 1 };
+
+/* Every way to start a process ends in this call, which makes the first thread suspended. */
+typedef NTSTATUS NTAPI create_function(HANDLE *, HANDLE *, ACCESS_MASK, ACCESS_MASK, void *, void *,
+                                       ULONG, ULONG, void *, void *, void *);
+
+static struct profiler *owner;
+static create_function *real_create;
+
+static uint32_t pass_config_on(HANDLE process, HANDLE thread)
+{
+    struct launch_config_view theirs = launch_config_make(GetProcessId(process));
+    const char *folder = launch_config_get(owner->tree.view.config, LAUNCH_KEY_FOLDER);
+    uint32_t error = GetLastError();
+    if (theirs.config && folder) {
+        theirs.config->kind = LAUNCH_CHILD;
+        theirs.config->filetime = owner->tree.view.config->filetime;
+        launch_config_copy_strings(theirs.config, owner->tree.view.config);
+        error = launch_config_hand_over(&theirs, process) ? inject_at_start(process, thread, folder)
+                                                          : GetLastError();
+    }
+    launch_config_close(&theirs);
+    return error;
+}
+
+static void follow(HANDLE process, HANDLE thread)
+{
+    static uint32_t has_warned;
+    uint32_t error = pass_config_on(process, thread);
+    if (!error || __atomic_exchange_n(&has_warned, 1, __ATOMIC_RELAXED))
+        return;
+    struct text line = {0};
+    text_add(&line, "a child process runs unprofiled: ");
+    log_add_cause(&line, error);
+    log_line(&line);
+}
+
+static bool follows_children(void)
+{
+    return owner->tree.view.config && owner->tree.view.config->kind != LAUNCH_ATTACH &&
+           !launch_config_get(owner->tree.view.config, LAUNCH_KEY_CHILDREN);
+}
+
+static NTSTATUS NTAPI on_create(HANDLE *process, HANDLE *thread, ACCESS_MASK process_access,
+                                ACCESS_MASK thread_access, void *process_attributes,
+                                void *thread_attributes, ULONG process_flags, ULONG thread_flags,
+                                void *parameters, void *outcome, void *attributes)
+{
+    NTSTATUS status = real_create(process, thread, process_access, thread_access,
+                                  process_attributes, thread_attributes, process_flags,
+                                  thread_flags, parameters, outcome, attributes);
+    if (status != 0 || !(thread_flags & THREAD_STARTS_SUSPENDED) || !profiler_is_running(owner))
+        return status;
+    struct thread_state *state = threads_adopt(owner);
+    /* The other architecture's launcher is started from in here. */
+    if (state && !state->thread.info.in_profiler) {
+        struct own_work work = own_work_begin(state);
+        cygwin_leave_thunks_to(*process, &owner->modules);
+        if (follows_children())
+            follow(*process, *thread);
+        own_work_end(work);
+    }
+    return status;
+}
+
+void children_open(struct profiler *profiler)
+{
+    owner = profiler;
+    real_create = (create_function *)nt_find(L"ntdll.dll", "NtCreateUserProcess");
+}
+
+bool children_intercept(struct module *module)
+{
+    if (!real_create || !(follows_children() || cygwin_is_present()))
+        return true;
+    struct intercept intercept = INTERCEPT("NtCreateUserProcess", real_create, on_create);
+    return intercept_imports(module, &intercept, 1);
+}

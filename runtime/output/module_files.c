@@ -1,0 +1,58 @@
+/* runtime/output/module_files.c: completes module records from the files on disk. */
+#include "runtime/output/module_files.h"
+
+#include "win/fault_guard.h"
+#include "win/files.h"
+
+struct module_file {
+    struct record_module *record;
+    const void *bytes;
+    size_t size;
+};
+
+static void identify(void *context)
+{
+    const struct module_file *file = context;
+    struct record_module *record = file->record;
+    struct pe_image image;
+    if (pe_open(&image, file->bytes, file->size, PE_ON_DISK) == PE_OK &&
+        image.time_stamp == record->time_stamp && image.checksum == record->checksum &&
+        image.image_bytes == record->image_bytes) {
+        record->code_hash = pe_code_hash(&image);
+        record->file_bytes = file->size;
+        record->link_base = image.image_base;
+    }
+}
+
+/* A mapped file faults if it is cut short, or its drive goes away. */
+static void read_file(struct record_module *record)
+{
+    struct module_file file = {.record = record};
+    file.bytes = file_map(record->path, &file.size);
+    if (!file.bytes)
+        return;
+    fault_guard_run(identify, &file);
+    UnmapViewOfFile(file.bytes);
+}
+
+void module_files_read_new(struct module_map *modules)
+{
+    for (struct module *module = __atomic_load_n(&modules->newest, __ATOMIC_ACQUIRE); module;
+         module = module->older) {
+        uint32_t flags = module->record->flags;
+        bool has_data = module->has_samples || __atomic_load_n(&module->has_arcs, __ATOMIC_RELAXED);
+        if (!module->file_read && !(flags & RECORD_MODULE_SYSTEM) &&
+            (has_data || flags & RECORD_MODULE_MAIN)) {
+            module->file_read = true;
+            read_file(module->record);
+        }
+    }
+}
+
+void module_files_read_missing(struct module_map *modules)
+{
+    for (struct module *module = __atomic_load_n(&modules->newest, __ATOMIC_ACQUIRE); module;
+         module = module->older)
+        module->file_read = module->record->link_base != 0;
+    module_files_read_new(modules);
+}

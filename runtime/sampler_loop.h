@@ -1,0 +1,10 @@
+/* runtime/sampler_loop.h: what the sampler's thread does. */
+#ifndef RUNTIME_SAMPLER_LOOP_H
+#define RUNTIME_SAMPLER_LOOP_H
+
+#include "win/nt.h"
+
+/* Runs rounds until the profile ends. It also ends the process, if it is the last thread left. */
+DWORD WINAPI sampler_loop(void *profiler);
+
+#endif
