@@ -124,9 +124,9 @@ static uint64_t callee_of(const struct walker *walker, uint64_t return_address)
     const struct module *module = module_map_find(walker->modules, return_address);
     if (!module || !pe_is_code(&module->image, (uint32_t)(return_address - module->base)))
         return 0;
-    const uint8_t *call = code_at(module, return_address - 5, 5);
-    uint64_t callee = call && call[0] == 0xe8 ? (uint32_t)(return_address + load_u32(call + 1))
-                                              : target_in_slot(walker, return_address - 6, 0x15);
+    uint32_t rva = direct_callee(module, return_address);
+    uint64_t callee =
+        rva ? (uint32_t)(module->base + rva) : target_in_slot(walker, return_address - 6, 0x15);
     for (uint32_t jumps = 0; jumps < MAX_IMPORT_JUMPS; jumps++) {
         uint64_t target = target_in_slot(walker, callee, 0x25);
         if (!target)
