@@ -6,6 +6,7 @@
 #include "gmon/mcount.h"
 #include "runtime/api/filter.h"
 #include "runtime/core/counting.h"
+#include "runtime/core/reentry_guard.h"
 #include "runtime/cygwin/cygwin.h"
 #include "runtime/hooks/loader.h"
 #include "win/fault_guard.h"
@@ -224,6 +225,8 @@ void calls_count(uintptr_t to_address, const uintptr_t *from_slot, uint32_t entr
     if (!profiler_is_running(owner) || (threads_slot() && threads_slot()->calls.muted))
         return;
     if (!threads_current()) {
+        if (reentry_guard_is_inside())
+            return;
         struct private_stack *spare = threads_take_spare_stack(owner);
         if (spare) {
             call_on_stack(adopt, NULL, &spare->caller_sp);

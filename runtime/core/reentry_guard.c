@@ -24,7 +24,7 @@ static uint64_t value_of(size_t slot)
     return __sync_fetch_and_add(&slots[slot].value, 0);
 }
 
-static bool encloses(uint64_t value, const struct reentry_guard *inner)
+static __attribute__((noinline)) bool encloses(uint64_t value, const void *inner)
 {
     const NT_TIB *tib = (const void *)nt_teb();
     uintptr_t here = (uintptr_t)inner;
@@ -36,7 +36,7 @@ static bool encloses(uint64_t value, const struct reentry_guard *inner)
     if (here < (uintptr_t)tib->StackLimit || here >= base)
         return true;
     uint64_t found = 0;
-    return distance + sizeof *inner <= base - here &&
+    return distance + sizeof(struct reentry_guard) <= base - here &&
            fault_guard_copy(&found, (const void *)(here + distance), sizeof found) &&
            found == value;
 }
@@ -47,18 +47,32 @@ static bool take(struct reentry_guard *guard, size_t slot, uint64_t before)
     return __sync_bool_compare_and_swap(guard->slot, before, guard->value);
 }
 
-bool reentry_guard_enter(struct reentry_guard *guard)
+/* Also frees the slots that dead threads with this one's id have left. */
+static bool has_outer(const void *inner)
 {
     uint32_t id = nt_thread_id();
-    guard->value = 0;
     for (size_t i = 0; i < SLOT_COUNT; i++) {
         uint64_t value = holder_of(i) == id ? value_of(i) : 0;
         if ((uint32_t)value != id)
             continue;
-        if (encloses(value, guard))
-            return false;
+        if (encloses(value, inner))
+            return true;
         __sync_bool_compare_and_swap(&slots[i].value, value, 0);
     }
+    return false;
+}
+
+bool reentry_guard_is_inside(void)
+{
+    return has_outer(__builtin_frame_address(0));
+}
+
+bool reentry_guard_enter(struct reentry_guard *guard)
+{
+    uint32_t id = nt_thread_id();
+    guard->value = 0;
+    if (has_outer(guard))
+        return false;
     guard->value = (uint64_t)(uint32_t)(uintptr_t)guard << 32 | id;
     for (size_t i = 0; i < SLOT_COUNT; i++)
         if (!holder_of(i) && take(guard, i, 0))

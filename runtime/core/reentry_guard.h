@@ -16,6 +16,10 @@ struct reentry_guard {
 bool reentry_guard_enter(struct reentry_guard *guard);
 void reentry_guard_leave(struct reentry_guard *guard);
 
+/* Whether the calling thread is inside. A guard is found only from the stack that it is on, so ask
+   this before switching to another. */
+bool reentry_guard_is_inside(void);
+
 /* Whether any living thread is inside. */
 bool reentry_guard_any_inside(void);
 

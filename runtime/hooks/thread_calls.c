@@ -5,8 +5,8 @@
 #include "runtime/core/sampler_lock.h"
 #include "runtime/core/sampler_thread.h"
 #include "runtime/core/threads.h"
+#include "runtime/output/losses.h"
 #include "win/handles.h"
-#include "win/log.h"
 
 enum { PRIVATE_STACK_TIMEOUT_NS = 1000000000, VICTIM_TIMEOUT_MS = 100 };
 
@@ -94,7 +94,7 @@ static NTSTATUS NTAPI on_terminate_thread(HANDLE thread, NTSTATUS status)
     if (has_lock)
         sampler_lock_release(owner);
     else if (NT_SUCCESS(outcome) && sampler_lock_abandon(owner, id))
-        log_string("a thread was killed inside the profiler, so time is no longer sampled");
+        losses_warn_of_killed_holder(owner);
     own_work_end(work);
     return outcome;
 }

@@ -6,7 +6,14 @@
 
 #include <string.h>
 
-enum topic { IMPORTS = 1, COUNTS = 2, DEEP_STACKS = 4, UNREAD_FILE = 8, ABSENT_MODULES = 16 };
+enum topic {
+    IMPORTS = 1,
+    COUNTS = 2,
+    DEEP_STACKS = 4,
+    UNREAD_FILE = 8,
+    ABSENT_MODULES = 16,
+    STOPPED_SAMPLER = 32
+};
 
 static bool is_first_warning(struct profiler *profiler, enum topic topic)
 {
@@ -89,10 +96,16 @@ static void warn_of_absent_modules(struct profiler *profiler)
     text_free(&line);
 }
 
+void losses_warn_of_killed_holder(struct profiler *profiler)
+{
+    if (is_first_warning(profiler, STOPPED_SAMPLER))
+        log_string("a thread was killed inside the profiler, so time is no longer sampled");
+}
+
 static void warn_of_stopped_sampler(struct profiler *profiler)
 {
     uint32_t gap_ms = __atomic_exchange_n(&profiler->losses.unsampled_ms, 0, __ATOMIC_RELAXED);
-    if (!gap_ms)
+    if (!gap_ms || !is_first_warning(profiler, STOPPED_SAMPLER))
         return;
     struct text line = {0};
     text_add(&line, "sampling stopped ");

@@ -20,6 +20,9 @@ void losses_warn(struct profiler *profiler);
 
 void losses_warn_of_deep_stacks(struct profiler *profiler, const struct recording *recording);
 
+/* A thread was killed while it held the sampler lock. */
+void losses_warn_of_killed_holder(struct profiler *profiler);
+
 /* Without a module's file, its link-time addresses are not known. */
 void losses_warn_of_unread_file(struct profiler *profiler, const struct record_module *module);
 

@@ -1,6 +1,5 @@
 /* sampler/unwind/dwarf.c: leaves an i686 function by its call frame information, as section 6.4
    of DWARF 5 describes. No instruction jumps, so the work is bounded by the entry's length. */
-#include "sampler/unwind/eh_frame.h"
 #include "sampler/unwind/unwind.h"
 
 enum { COLUMN_RETURN = 8, COLUMN_COUNT = 9, MAX_REMEMBERED = 4 };
