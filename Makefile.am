@@ -36,6 +36,11 @@ libshared_a_SOURCES = $(shared_sources) base/memory_libc.c
 include runtime/local.mk
 include launch/local.mk
 include doctor/local.mk
+include dllhook/implib/local.mk
+include support/local.mk
+include host/local.mk
+include symbols/local.mk
+include report/local.mk
 include cli/local.mk
 include report/html/local.mk
 include packaging/local.mk

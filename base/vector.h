@@ -12,6 +12,11 @@ struct vector {
     size_t capacity_bytes;
 };
 
+/* Loops with `item` pointing to each item in turn. The vector must not grow meanwhile. */
+#define FOR_EACH(type, item, vector)   \
+    for (type *item = (vector)->items; \
+         (vector)->count && item < (type *)(vector)->items + (vector)->count; item++)
+
 /* Adds `count` zeroed items and returns the first, or NULL if memory ran out. Items may move. */
 void *vector_extend(struct vector *vector, size_t count, size_t item_bytes);
 

@@ -31,7 +31,7 @@ static void show_progress(void *context, uint32_t seconds)
     if (!seconds)
         return;
     const char *limit =
-        progress->limit_seconds ? store_format(" of %" PRIu32, progress->limit_seconds) : "";
+        progress->limit_seconds ? arena_format(" of %" PRIu32, progress->limit_seconds) : "";
     if (progress->limit_seconds && seconds > progress->limit_seconds)
         seconds = progress->limit_seconds;
     progress->columns =
@@ -54,9 +54,9 @@ static int run(char **words)
              operands.items[0]);
     if (seconds && !progress.limit_seconds)
         fail("--seconds is '%s', but must be a whole number from 1 to %d", seconds, MAX_SECONDS);
-    launch_add(&launch, store_format("PID=%" PRIu32, progress.process_id));
+    launch_add(&launch, arena_format("PID=%" PRIu32, progress.process_id));
     if (seconds)
-        launch_add(&launch, store_format("SECONDS=%" PRIu32, progress.limit_seconds));
+        launch_add(&launch, arena_format("SECONDS=%" PRIu32, progress.limit_seconds));
     launch_add(&launch, "--");
     if (host_messages_reach_terminal())
         launch.job = (struct host_job){.each_second = show_progress, .context = &progress};

@@ -80,7 +80,7 @@ struct operands command_parse(const struct command *command, char **words,
     size_t count = 0;
     while (words[count])
         count++;
-    struct operands operands = {.items = store_alloc((count + 1) * sizeof(const char *))};
+    struct operands operands = {.items = arena_alloc((count + 1) * sizeof(const char *))};
     size_t at = 0;
     for (; at < count && strcmp(words[at], "--") != 0; at++) {
         if (words[at][0] == '-' && words[at][1])
@@ -121,7 +121,7 @@ size_t command_choice(const char *option, const char *value, const char *const *
     for (size_t i = 0; choices[i]; i++) {
         if (text_same_caseless(value, choices[i]))
             return i;
-        list = store_format("%s%s%s", list, i ? ", " : "", choices[i]);
+        list = arena_format("%s%s%s", list, i ? ", " : "", choices[i]);
     }
     fail("%s cannot be '%s'; choose from: %s", option, value, list);
 }

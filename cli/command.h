@@ -27,14 +27,14 @@ struct option_spec {
     bool *flag;
 };
 
-/* The entries of a list of options that fill a struct filter, and their help. */
-#define FILTER_OPTIONS(filter)                           \
-    {.name = "--thread", .value = &(filter).thread},     \
-        {.name = "--module", .value = &(filter).module}, \
-    {                                                    \
-        .name = "--phase", .value = &(filter).phase      \
+/* The entries of a list of options that fill a struct selection, and their help. */
+#define SELECTION_OPTIONS(selection)                        \
+    {.name = "--thread", .value = &(selection).thread},     \
+        {.name = "--module", .value = &(selection).module}, \
+    {                                                       \
+        .name = "--phase", .value = &(selection).phase      \
     }
-#define FILTER_HELP                                             \
+#define SELECTION_HELP                                          \
     "  --thread WHICH  only the threads with this id or name\n" \
     "  --module NAME   only the time in this exe or DLL\n"      \
     "  --phase NAME    only this phase and those nested in it\n"

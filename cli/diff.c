@@ -1,6 +1,7 @@
 /* cli/diff.c: tickprof diff. */
 #include "cli/command.h"
-#include "report/model/comparison.h"
+#include "report/model/load.h"
+#include "report/views/views.h"
 #include "support/message.h"
 #include "symbols/module_file.h"
 
@@ -37,9 +38,9 @@ static int run(char **words)
                                     .limit_percent = limit ? percent_from(limit) : 0};
     struct profile profiles[SIDE_COUNT];
     /* A rebuild replaces the old exe, and the totals need no names. */
-    module_file_forgive_exe();
+    module_file_allow_missing_exe();
     for (enum side side = OLD; side < SIDE_COUNT; side++) {
-        profile_load(&profiles[side], &files.items[side], 1);
+        profile_load(&profiles[side], &files.items[side], 1, 0);
         comparison.profiles[side] = &profiles[side];
     }
     comparison_make(&comparison);

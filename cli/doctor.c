@@ -3,7 +3,7 @@
 #include "cli/launcher.h"
 #include "doctor/findings.h"
 #include "pe/pe.h"
-#include "report/model/profile.h"
+#include "report/model/load.h"
 #include "report/views/text_table.h"
 #include "support/arena.h"
 #include "support/message.h"
@@ -15,10 +15,10 @@
 
 #define PROGRAM "tickprof-doctor.exe"
 
-enum { FEWEST_SAMPLES = 20 };
+enum { MIN_SAMPLES = 20 };
 
-/* Chance seldom exceeds three standard errors. The point is for the steps of the clock that gives
-   the truth, and for the real cost of the bursty thread's sleeps. */
+/* Chance seldom exceeds three standard errors. One more percentage point allows for the coarse
+   clock that gives the true shares, and for the CPU cost of the bursty thread's sleeps. */
 #define STANDARD_ERRORS 3.0
 #define SLACK_POINTS 1.0
 
@@ -26,7 +26,7 @@ static const char *const parts[WORKER_COUNT][2] = {
     [WORKER_STEADY] = {"steady_major", "steady_minor"},
     [WORKER_BURSTY] = {"bursty_major", "bursty_minor"}};
 
-struct visit {
+struct trial {
     const char *folder;
     const char *architecture;
     const char *rate;
@@ -45,9 +45,7 @@ struct measured {
 static struct measured measure(const struct profile *profile, const struct findings *findings)
 {
     struct measured sums = {0};
-    for (size_t i = 0; i < profile->tallies.count; i++) {
-        const struct profile_tally *tally =
-            (const struct profile_tally *)profile->tallies.items + i;
+    FOR_EACH (const struct profile_tally, tally, &profile->tallies) {
         uint32_t function = PROFILE_AT(profile, node, tally->node)->function;
         const char *name = function ? PROFILE_AT(profile, function, function)->name : "";
         uint32_t thread_id = PROFILE_AT(profile, thread, tally->thread)->system_id;
@@ -81,7 +79,7 @@ static double true_percent(const struct findings *findings, size_t worker)
 
 static const char *duration(uint64_t ns)
 {
-    return ns ? store_format("%.3f ms", (double)ns / 1e6) : "not available";
+    return ns ? arena_format("%.3f ms", (double)ns / 1e6) : "not available";
 }
 
 static void print_machine(const struct findings *findings, const struct profile *profile)
@@ -130,7 +128,7 @@ static void print_accuracy(const struct findings *findings, const struct measure
     printf("\n  Total CPU time     %.3f s profiled; %.3f s by the threads' own clocks\n",
            seconds_of(sums->total_ns), seconds_of(clock_ns));
     printf("  Largest error      %.1f points", verdict.worst_points);
-    if (fewest < FEWEST_SAMPLES)
+    if (fewest < MIN_SAMPLES)
         printf("; a thread had only %" PRIu64 " samples, too few to judge by\n", fewest);
     else if (verdict.worst_points <= verdict.allowed_points)
         printf(", within the %.1f that chance allows\n", verdict.allowed_points);
@@ -139,25 +137,25 @@ static void print_accuracy(const struct findings *findings, const struct measure
                verdict.allowed_points);
 }
 
-static void print_visit(const void *context)
+static void print_results(const void *context)
 {
-    const struct visit *visit = context;
+    const struct trial *trial = context;
     struct findings findings;
     struct host_file file;
-    if (host_map(&file, visit->findings_path) || file.size != sizeof findings) {
+    if (host_map(&file, trial->findings_path) || file.size != sizeof findings) {
         host_unmap(&file);
         fail("the %s workload ended early; unless you stopped it, install tickprof again",
-             visit->architecture);
+             trial->architecture);
     }
     memcpy(&findings, file.bytes, sizeof findings);
     host_unmap(&file);
     struct profile profile;
-    const char *recording = store_format("%s.tick", visit->stem);
-    profile_load_with(&profile, &recording, 1, PROFILE_NO_INLINES);
+    const char *recording = arena_format("%s.tick", trial->stem);
+    profile_load(&profile, &recording, 1, PROFILE_NO_INLINES);
     for (size_t i = 1; i < profile.modules.count; i++) /* a DLL with samples has a gmon.out */
-        host_remove(store_format("%s.%s", visit->stem, PROFILE_AT(&profile, module, i)->name));
+        host_remove(arena_format("%s.%s", trial->stem, PROFILE_AT(&profile, module, i)->name));
     struct measured sums = measure(&profile, &findings);
-    printf("\n%s, on %s\n", visit->architecture, findings.is_wine ? "Wine" : "Windows");
+    printf("\n%s, on %s\n", trial->architecture, findings.is_wine ? "Wine" : "Windows");
     print_machine(&findings, &profile);
     print_accuracy(&findings, &sums);
     profile_free(&profile);
@@ -169,28 +167,28 @@ static const char *read_stem(const char *journal_path)
     struct host_file file;
     if (host_map(&file, journal_path) || !file.size)
         return NULL;
-    const char *line = store_string(file.bytes, file.size);
+    const char *line = arena_string(file.bytes, file.size);
     host_unmap(&file);
-    const char *path = host_local_path(store_format("%.*s.tick", (int)strcspn(line, "\r\n"), line));
-    return path ? store_string(path, strlen(path) - strlen(".tick")) : NULL;
+    const char *path = host_local_path(arena_format("%.*s.tick", (int)strcspn(line, "\r\n"), line));
+    return path ? arena_string(path, strlen(path) - strlen(".tick")) : NULL;
 }
 
 /* Every setting is given, so that the user's variables change nothing. */
-static int run_workload(const struct visit *visit, const char *journal, struct host_job *job)
+static int run_workload(const struct trial *trial, const char *journal, struct host_job *job)
 {
     const char *words[] = {
         host_wine(),
-        store_format("%s/tickprof-launch.exe", visit->folder),
+        arena_format("%s/tickprof-launch.exe", trial->folder),
         "run",
-        store_format("JOURNAL=%s", host_windows_path(journal)),
-        store_format("GMON_OUT_PREFIX=%s", text_file_name(journal)),
-        store_format("TICKPROF_OUT=%s", host_windows_path(host_temporary_folder())),
-        store_format("TICKPROF_RATE=%s", visit->rate),
+        arena_format("JOURNAL=%s", host_windows_path(journal)),
+        arena_format("GMON_OUT_PREFIX=%s", text_file_name(journal)),
+        arena_format("TICKPROF_OUT=%s", host_windows_path(host_temporary_folder())),
+        arena_format("TICKPROF_RATE=%s", trial->rate),
         "TICKPROF_THREADS=all",
         "TICKPROF_STACKS=on",
         "TICKPROF_CALLS=none",
         "--",
-        host_windows_path(store_format("%s/" PROGRAM, visit->folder)),
+        host_windows_path(arena_format("%s/" PROGRAM, trial->folder)),
         NULL};
     job->arguments = *words[0] ? words : words + 1;
     job->scratch_path = journal;
@@ -201,29 +199,29 @@ static int run_workload(const struct visit *visit, const char *journal, struct h
 
 static void examine(const void *context)
 {
-    struct visit visit = *(const struct visit *)context;
+    struct trial trial = *(const struct trial *)context;
     struct host_job job = {0};
     const char *journal = launch_make_journal();
-    visit.findings_path = store_format("%s" FINDINGS_SUFFIX, journal);
-    int error = run_workload(&visit, journal, &job);
-    visit.stem = read_stem(journal);
-    bool ran = !error && !job.status && visit.stem;
-    bool printed = ran && host_isolate(print_visit, &visit);
-    if (visit.stem) {
-        host_remove(visit.stem);
-        host_remove(store_format("%s.tick", visit.stem));
+    trial.findings_path = arena_format("%s" FINDINGS_SUFFIX, journal);
+    int error = run_workload(&trial, journal, &job);
+    trial.stem = read_stem(journal);
+    bool ran = !error && !job.status && trial.stem;
+    bool printed = ran && host_isolate(print_results, &trial);
+    if (trial.stem) {
+        host_remove(trial.stem);
+        host_remove(arena_format("%s.tick", trial.stem));
     }
-    host_remove(visit.findings_path);
+    host_remove(trial.findings_path);
     host_remove(journal);
     if (error)
-        fail("cannot run the %s workload: %s%s", visit.architecture, strerror(error),
+        fail("cannot run the %s workload: %s%s", trial.architecture, strerror(error),
              *host_wine() ? "; set WINE to a working wine" : "");
     if (!ran)
         fail("the %s workload ended with status %d and no whole profile; unless you stopped it, "
              "check that this machine runs %s programs",
-             visit.architecture, job.status, visit.architecture);
+             trial.architecture, job.status, trial.architecture);
     if (!printed)
-        fail("the %s profile could not be checked", visit.architecture);
+        fail("the %s profile could not be checked", trial.architecture);
 }
 
 /* Returns 0 where the folder has no such program. */
@@ -231,7 +229,7 @@ static uint16_t machine_of_program_in(const char *folder)
 {
     struct host_file file;
     struct pe_image image;
-    if (host_map(&file, store_format("%s/" PROGRAM, folder)))
+    if (host_map(&file, arena_format("%s/" PROGRAM, folder)))
         return 0;
     bool is_sound = pe_open(&image, file.bytes, file.size, PE_ON_DISK) == PE_OK;
     host_unmap(&file);
@@ -250,25 +248,25 @@ static int run(char **words)
     launch_need_wine();
 
     const char *own = host_own_folder();
-    const char *folders[] = {own, store_format("%s/../x86_64-w64-mingw32/bin", own),
-                             store_format("%s/../i686-w64-mingw32/bin", own)};
-    struct visit visits[] = {{.architecture = "x86_64", .rate = rate},
+    const char *folders[] = {own, arena_format("%s/../x86_64-w64-mingw32/bin", own),
+                             arena_format("%s/../i686-w64-mingw32/bin", own)};
+    struct trial trials[] = {{.architecture = "x86_64", .rate = rate},
                              {.architecture = "i686", .rate = rate}};
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
         uint16_t machine = machine_of_program_in(folders[i]);
         if (machine)
-            visits[machine == PE_MACHINE_I386].folder =
+            trials[machine == PE_MACHINE_I386].folder =
                 host_absolute_path(host_short_path(folders[i]));
     }
-    if (!visits[0].folder && !visits[1].folder)
+    if (!trials[0].folder && !trials[1].folder)
         fail("cannot find " PROGRAM " in %s; install tickprof again, and move its folders only "
              "together",
              folders[1]);
     puts("Profiling a steady and a bursty thread whose true shares of CPU time are known.");
     int status = 0;
-    for (size_t i = 0; i < COUNT_OF(visits); i++) {
+    for (size_t i = 0; i < COUNT_OF(trials); i++) {
         fflush(stdout);
-        if (visits[i].folder && !host_isolate(examine, &visits[i]))
+        if (trials[i].folder && !host_isolate(examine, &trials[i]))
             status = EXIT_ERROR;
     }
     return status;

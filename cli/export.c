@@ -1,9 +1,12 @@
 /* cli/export.c: tickprof export. */
+#include "report/export/export.h"
 #include "base/bytes.h"
 #include "cli/command.h"
 #include "host/output_files.h"
+#include "report/html/page.h"
+#include "report/model/aggregate.h"
 #include "report/model/checks.h"
-#include "report/views/views.h"
+#include "report/model/load.h"
 #include "support/arena.h"
 #include "support/message.h"
 
@@ -12,19 +15,18 @@
 struct format {
     const char *name;
     const char *default_path;
-    void (*write)(struct text *out, const struct profile *profile); /* NULL for gmon's many files */
-    void (*write_wall)(struct text *out, const struct profile *profile); /* if it takes --wall */
+    export_write *write; /* NULL for gmon's many files */
+    bool takes_wall;
     uint32_t profile_flags;
 };
 
 static const struct format formats[] = {
-    {"pprof", "profile.pb.gz", pprof_export, NULL, PROFILE_LINES},
-    {"speedscope", "profile.speedscope.json", speedscope_export, speedscope_export_wall,
-     PROFILE_LINES},
-    {"callgrind", "callgrind.out", callgrind_export, NULL, PROFILE_LINES},
-    {"folded", "profile.folded", folded_export, folded_export_wall, 0},
-    {.name = "html", .default_path = "profile.html", .write = html_export},
-    {.name = "gmon", .default_path = "gmon.out"},
+    {"pprof", "profile.pb.gz", pprof_export, false, PROFILE_LINES},
+    {"speedscope", "profile.speedscope.json", speedscope_export, true, PROFILE_LINES},
+    {"callgrind", "callgrind.out", callgrind_export, false, PROFILE_LINES},
+    {"folded", "profile.folded", folded_export, true, 0},
+    {"html", "profile.html", html_export, false, 0},
+    {"gmon", "gmon.out", NULL, false, 0},
 };
 
 static const struct format *format_named(const char *name)
@@ -59,14 +61,14 @@ static void warn_of_recordings(struct operands files)
     for (size_t i = 0; i < files.count; i++) {
         struct input input;
         input_open(&input, files.items[i]);
-        profile_add_header(&headers, &input.recording);
+        aggregate_header(&headers, &input.recording);
         input_close(&input);
     }
     checks_warn_user(&headers);
 }
 
-/* Most formats have no place to say these. */
-static void warn_of_gaps(const struct profile *profile)
+/* Most formats have no field for a warning, so these go to standard error. */
+static void warn_of_losses(const struct profile *profile)
 {
     checks_warn_user(profile);
     if (!profile->cost.cpu_ns)
@@ -78,16 +80,16 @@ static int run(char **words)
     const char *name = NULL;
     const char *out = NULL;
     bool wall = false;
-    struct filter filter = {0};
+    struct selection selection = {0};
     const struct option_spec options[] = {{.name = "--format", .value = &name},
                                           {.name = "--output", .letter = 'o', .value = &out},
                                           {.name = "--wall", .flag = &wall},
-                                          FILTER_OPTIONS(filter),
+                                          SELECTION_OPTIONS(selection),
                                           {0}};
     struct operands files = command_recordings(command_parse(&export_command, words, options));
     const struct format *format = format_named(name);
     out = out ? out : format->default_path;
-    if (wall && !format->write_wall)
+    if (wall && !format->takes_wall)
         fail("--format %s does not take --wall; see tickprof export --help", format->name);
     for (size_t i = 0; i < files.count && !is_standard_output(out); i++)
         if (host_same_file(out, files.items[i]))
@@ -95,7 +97,7 @@ static int run(char **words)
     if (!format->write) {
         if (is_standard_output(out))
             fail("--format gmon writes a file to a module; give -o a file name");
-        if (*filter_describe(&filter))
+        if (*selection_describe(&selection))
             fail("--format gmon holds the whole profile; leave out --thread, --module and --phase");
         gmon_export(out, files.items, files.count);
         warn_of_recordings(files);
@@ -103,11 +105,11 @@ static int run(char **words)
     }
     struct profile profile;
     struct text contents = {0};
-    profile_load_with(&profile, files.items, files.count, format->profile_flags);
-    profile_filter(&profile, &filter);
-    (wall ? format->write_wall : format->write)(&contents, &profile);
+    profile_load(&profile, files.items, files.count, format->profile_flags);
+    selection_apply(&profile, &selection);
+    format->write(&contents, &profile, wall);
     deliver(out, &contents);
-    warn_of_gaps(&profile);
+    warn_of_losses(&profile);
     text_free(&contents);
     profile_free(&profile);
     return 0;
@@ -127,5 +129,5 @@ const struct command export_command = {
             "    gmon          gmon.out for stock gprof, and OUT.NAME.dll for each DLL\n"
             "  -o OUT          the file to write, or - for standard output (also --output)\n"
             "  --wall          wall-clock time in place of CPU time, for speedscope and "
-            "folded\n" FILTER_HELP,
+            "folded\n" SELECTION_HELP,
     .run = run};

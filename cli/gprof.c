@@ -2,8 +2,9 @@
 #include "base/bytes.h"
 #include "cli/command.h"
 #include "host/output_files.h"
+#include "report/export/export.h"
 #include "report/model/checks.h"
-#include "report/views/views.h"
+#include "report/model/load.h"
 #include "support/arena.h"
 #include "support/message.h"
 
@@ -25,16 +26,16 @@ static const char *run_gprof(const char **arguments, uint32_t machine)
         arguments[0] = "gprof";
         error = host_run(arguments, &status);
         if (error == ENOENT)
-            return store_format(
+            return arena_format(
                 "cannot find %s or gprof; install binutils%s, or set GPROF", cross,
                 host_is_windows() ? " (in MSYS2: pacman -S mingw-w64-ucrt-x86_64-binutils) and add "
                                     "its bin folder to the PATH"
                                   : "");
     }
     if (error)
-        return store_format("cannot run %s: %s; set GPROF to a working gprof", arguments[0],
+        return arena_format("cannot run %s: %s; set GPROF to a working gprof", arguments[0],
                             strerror(error));
-    return status ? store_format("%s failed with status %d", arguments[0], status) : NULL;
+    return status ? arena_format("%s failed with status %d", arguments[0], status) : NULL;
 }
 
 static int run(char **words)
@@ -47,7 +48,7 @@ static int run(char **words)
     struct operands files = command_recordings(operands);
 
     struct profile profile;
-    profile_load_with(&profile, files.items, files.count, PROFILE_NO_INLINES);
+    profile_load(&profile, files.items, files.count, PROFILE_NO_INLINES);
     const char *exe = PROFILE_AT(&profile, module, profile.main_module)->path;
     if (!exe)
         fail("%s names no program for gprof to read; use tickprof report", files.items[0]);
@@ -55,13 +56,13 @@ static int run(char **words)
     struct vector gmon = {0};
     struct text symbols = {0};
     gprof_input(&profile, &gmon, &symbols);
-    const char *stem = store_format("%s/tickprof", host_temporary_folder());
+    const char *stem = arena_format("%s/tickprof", host_temporary_folder());
     struct output outputs[] = {{stem, text_string(&symbols), strlen(text_string(&symbols)), NULL},
                                {stem, gmon.items, gmon.count, NULL}};
     outputs_stage(outputs, COUNT_OF(outputs));
 
     const char *ours[] = {"-S", outputs[0].staged_path, "--", exe, outputs[1].staged_path, NULL};
-    const char **arguments = store_alloc((1 + option_count) * sizeof *arguments + sizeof ours);
+    const char **arguments = arena_alloc((1 + option_count) * sizeof *arguments + sizeof ours);
     memcpy(arguments + 1, passed, option_count * sizeof *arguments);
     memcpy(arguments + 1 + option_count, ours, sizeof ours);
     const char *problem = run_gprof(arguments, profile.header.machine);

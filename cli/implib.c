@@ -14,19 +14,10 @@
 
 enum { MAX_FORWARDS = 8 };
 
-static const char *file_name_of(const char *path)
-{
-    const char *name = path;
-    for (const char *at = path; *at; at++)
-        if (*at == '/' || *at == '\\')
-            name = at + 1;
-    return name;
-}
-
 static const char *find_dll(const char *folder, const char *name)
 {
     const char *path = host_find_in(folder, name);
-    return path ? path : host_local_path(store_format("C:\\windows\\system32\\%s", name));
+    return path ? path : host_local_path(arena_format("C:\\windows\\system32\\%s", name));
 }
 
 static bool find_export(const struct pe_image *image, const char *name, struct pe_export *export)
@@ -48,8 +39,8 @@ static bool follow_forwarder(struct implib_entry *entry, const char *folder)
         const char *dot = strrchr(forwarder, '.');
         if (!dot)
             return false;
-        const char *stem = store_string(forwarder, (size_t)(dot - forwarder));
-        const char *path = find_dll(folder, store_format("%s.dll", stem));
+        const char *stem = arena_string(forwarder, (size_t)(dot - forwarder));
+        const char *path = find_dll(folder, arena_format("%s.dll", stem));
         struct host_file file;
         if (!path)
             path = find_dll(folder, stem);
@@ -61,7 +52,7 @@ static bool follow_forwarder(struct implib_entry *entry, const char *folder)
                      find_export(&image, dot + 1, &export);
         if (found && !export.forwarder && !pe_is_code(&image, export.rva))
             entry->kind = IMPLIB_DATA;
-        forwarder = found && export.forwarder ? store_format("%s", export.forwarder) : NULL;
+        forwarder = found && export.forwarder ? arena_format("%s", export.forwarder) : NULL;
         host_unmap(&file);
         if (!found)
             return false;
@@ -71,13 +62,12 @@ static bool follow_forwarder(struct implib_entry *entry, const char *folder)
 
 static void follow_forwarders(const struct implib *library, const char *path)
 {
-    size_t folder_bytes = (size_t)(file_name_of(path) - path);
-    const char *folder = folder_bytes ? store_string(path, folder_bytes) : ".";
-    struct implib_entry *entries = library->entries.items;
+    size_t folder_bytes = (size_t)(text_file_name(path) - path);
+    const char *folder = folder_bytes ? arena_string(path, folder_bytes) : ".";
     const char *example = NULL;
-    for (size_t i = 0; i < library->entries.count; i++)
-        if (entries[i].kind == IMPLIB_FUNCTION && !follow_forwarder(&entries[i], folder))
-            example = entries[i].forwarder;
+    FOR_EACH (struct implib_entry, entry, &library->entries)
+        if (entry->kind == IMPLIB_FUNCTION && !follow_forwarder(entry, folder))
+            example = entry->forwarder;
     if (example)
         warn_user("%s forwards to exports that were not found, such as %s; they are taken for "
                   "functions, so name any variable among them with --data",
@@ -86,18 +76,17 @@ static void follow_forwarders(const struct implib *library, const char *path)
 
 static void mark_data(const struct implib *library, const char *path, const char *names)
 {
-    struct implib_entry *entries = library->entries.items;
     for (names += strspn(names, ", "); *names; names += strspn(names, ", ")) {
-        const char *name = store_string(names, strcspn(names, ", "));
+        const char *name = arena_string(names, strcspn(names, ", "));
         bool found = false;
-        for (size_t i = 0; i < library->entries.count; i++) {
-            const char *symbol = entries[i].symbol;
+        FOR_EACH (struct implib_entry, entry, &library->entries) {
+            const char *symbol = entry->symbol;
             symbol += library->machine == PE_MACHINE_I386 && symbol[0] == '_';
-            if (entries[i].kind == IMPLIB_OBJECT || strcmp(symbol, name) != 0)
+            if (entry->kind == IMPLIB_OBJECT || strcmp(symbol, name) != 0)
                 continue;
             found = true;
-            if (entries[i].kind == IMPLIB_FUNCTION)
-                entries[i].kind = IMPLIB_DATA;
+            if (entry->kind == IMPLIB_FUNCTION)
+                entry->kind = IMPLIB_DATA;
         }
         if (!found)
             fail("%s has no %s; check the names after --data", path, name);
@@ -108,7 +97,7 @@ static void mark_data(const struct implib *library, const char *path, const char
 static void check_dll_name(const struct implib *library, const char *path)
 {
     const struct implib_entry *first = library->entries.items;
-    if (library->from_dll && strcasecmp(first->dll_name, file_name_of(path)) != 0)
+    if (library->from_dll && strcasecmp(first->dll_name, text_file_name(path)) != 0)
         warn_user("%s calls itself %s; the program will need a file of that name", path,
                   first->dll_name);
 }
@@ -134,7 +123,7 @@ static int run(char **words)
 
     static struct implib library;
     static struct vector archive;
-    if (implib_read(&library, file.bytes, file.size, file_name_of(path))) {
+    if (implib_read(&library, file.bytes, file.size, text_file_name(path))) {
         mark_data(&library, path, data);
         follow_forwarders(&library, path);
         check_dll_name(&library, path);

@@ -49,8 +49,8 @@ void launch_add(struct launch *launch, const char *word)
 static const char *find_launcher(uint16_t machine)
 {
     const char *own = host_own_folder();
-    const char *wide = store_format("%s/../x86_64-w64-mingw32/bin", own);
-    const char *narrow = store_format("%s/../i686-w64-mingw32/bin", own);
+    const char *wide = arena_format("%s/../x86_64-w64-mingw32/bin", own);
+    const char *narrow = arena_format("%s/../i686-w64-mingw32/bin", own);
     const char *folders[] = {machine == PE_MACHINE_I386 ? narrow : wide, own, wide, narrow};
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
         const char *path = host_find_in(folders[i], "tickprof-launch.exe");
@@ -66,7 +66,7 @@ const char *launch_make_journal(void)
 {
     const char *folder = host_absolute_path(host_temporary_folder());
     const char *path = NULL;
-    int error = host_write_new(store_format("%s/tickprof", folder), "", 0, &path);
+    int error = host_write_new(arena_format("%s/tickprof", folder), "", 0, &path);
     if (error)
         fail("cannot make a temporary file in %s: %s; set TMPDIR to a folder that you can write to",
              folder, strerror(error));
@@ -102,14 +102,14 @@ void launch_finish(struct launch *launch)
         launch_add(launch, wine);
     launch_add(launch, launcher);
     launch_add(launch, launch->command->name);
-    launch_add(launch, store_format("JOURNAL=%s", host_windows_path(journal)));
+    launch_add(launch, arena_format("JOURNAL=%s", host_windows_path(journal)));
     const char *out = launch->settings[SETTING_OUT];
     out = out ? out : host_variable(setting_variable(SETTING_OUT));
     if (out && out[0] == '/')
         launch->settings[SETTING_OUT] = host_windows_path(out);
     for (enum setting i = 0; i < SETTING_COUNT; i++)
         if (launch->settings[i])
-            launch_add(launch, store_format("%s=%s", setting_variable(i), launch->settings[i]));
+            launch_add(launch, arena_format("%s=%s", setting_variable(i), launch->settings[i]));
     for (size_t i = 0; i < last_words.count; i++)
         launch_add(launch, ((const char **)last_words.items)[i]);
     launch_add(launch, NULL);

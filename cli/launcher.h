@@ -33,7 +33,8 @@ void launch_check_setting(enum setting setting, const char *flag_value);
 /* As host_wine, but fails where that is missing. */
 const char *launch_need_wine(void);
 
-/* Makes an empty temporary file for the caller to remove, or fails. */
+/* Makes the journal, an empty temporary file in which each profiled process notes its output path.
+   The caller removes it. */
 const char *launch_make_journal(void);
 
 void launch_add(struct launch *launch, const char *word);

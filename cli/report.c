@@ -1,6 +1,7 @@
 /* cli/report.c: tickprof report. */
 #include "cli/command.h"
 #include "report/model/callers.h"
+#include "report/model/load.h"
 #include "report/views/views.h"
 #include "support/message.h"
 
@@ -8,7 +9,7 @@ struct request {
     const char *by, *callers, *top;
     bool json, no_inlines;
     struct view view;
-    struct filter filter;
+    struct selection selection;
 };
 
 static void check(const struct request *request)
@@ -16,7 +17,7 @@ static void check(const struct request *request)
     const struct view *view = &request->view;
     if (request->callers && view->grouping != BY_FUNCTION)
         fail("--callers lists functions; leave out --by %s", request->by);
-    if (request->callers && request->filter.module)
+    if (request->callers && request->selection.module)
         fail("--callers goes across modules; leave out --module, and write NAME@MODULE");
     if (request->callers && view->layout.csv)
         fail("--callers gives several tables, and CSV holds one; use --json");
@@ -40,7 +41,7 @@ static int run(char **words)
                                           {.name = "--no-inlines", .flag = &request.no_inlines},
                                           {.name = "--json", .flag = &request.json},
                                           {.name = "--csv", .flag = &view->layout.csv},
-                                          FILTER_OPTIONS(request.filter),
+                                          SELECTION_OPTIONS(request.selection),
                                           {0}};
     struct operands files = command_recordings(command_parse(&report_command, words, options));
     view->grouping = (enum grouping)command_choice("--by", request.by, groupings);
@@ -48,12 +49,12 @@ static int run(char **words)
     view->layout.terminal_columns = host_terminal_columns();
     check(&request);
     struct profile profile;
-    profile_load_with(&profile, files.items, files.count,
-                      (view->grouping == BY_LINE ? PROFILE_LINES : 0U) |
-                          (request.no_inlines ? PROFILE_NO_INLINES : 0U));
-    profile_filter(&profile, &request.filter);
+    profile_load(&profile, files.items, files.count,
+                 (view->grouping == BY_LINE ? PROFILE_LINES : 0U) |
+                     (request.no_inlines ? PROFILE_NO_INLINES : 0U));
+    selection_apply(&profile, &request.selection);
     if (request.callers)
-        view->focus = relatives_find(&profile, request.callers);
+        view->focus = callers_find_function(&profile, request.callers);
     if (request.json)
         json_report(stdout, &profile, view);
     else
@@ -72,7 +73,7 @@ const struct command report_command = {
             "  --callers NAME  the callers and callees of a function, or of NAME@MODULE\n"
             "  --wall          wall-clock time, and where threads waited\n"
             "  --no-inlines    count inlined code as the function that holds it\n"
-            "  --top N         only the first N rows\n" FILTER_HELP
+            "  --top N         only the first N rows\n" SELECTION_HELP
             "  --csv           print the table as CSV\n"
             "  --json          print every table as one JSON object\n",
     .run = run};

@@ -18,7 +18,7 @@ static const char *inspect(const char *path, uint16_t *machine)
     if (error == EISDIR)
         return "is a folder; name the .exe in it";
     if (error)
-        return store_format("cannot be read: %s",
+        return arena_format("cannot be read: %s",
                             error == ENODEV ? "it is a pipe or a device" : strerror(error));
     enum pe_status status = pe_open(&image, file.bytes, file.size, PE_ON_DISK);
     host_unmap(&file);
@@ -29,7 +29,7 @@ static const char *inspect(const char *path, uint16_t *machine)
     if (status == PE_DAMAGED)
         return "is a damaged or cut PE file; build or copy it again";
     if (image.machine != PE_MACHINE_AMD64 && image.machine != PE_MACHINE_I386)
-        return store_format("is for an unsupported architecture (machine 0x%x); tickprof profiles "
+        return arena_format("is for an unsupported architecture (machine 0x%x); tickprof profiles "
                             "x86_64 and i686 programs",
                             image.machine);
     return image.characteristics & PE_FILE_DLL ? "is a DLL; name a program that loads it" : NULL;
@@ -41,29 +41,24 @@ static bool is_program(const char *path)
     return !inspect(path, &machine);
 }
 
-static bool is_file(const char *path)
-{
-    return host_same_file(path, path) && !host_check_replaceable(path);
-}
-
 /* Returns NULL where only the launcher can tell: for a Windows path, and for a name that may be
    on the Windows PATH. The host's own programs, such as its sort, must not hide those. */
 static const char *find_locally(const char *name)
 {
-    const char *with_exe = store_format("%s.exe", name);
+    const char *with_exe = arena_format("%s.exe", name);
     if (is_program(name))
         return name;
-    if (is_file(with_exe))
+    if (host_is_file(with_exe))
         return with_exe;
     if (strchr(name, '\\') || (name[0] && name[1] == ':'))
         return NULL;
-    if (is_file(name))
+    if (host_is_file(name))
         return name;
     if (strchr(name, '/')) /* Windows finds a file in any letter case */
-        return host_same_file(name, name) ? name : NULL;
+        return host_exists(name) ? name : NULL;
     if (host_find_in(".", with_exe) || (strchr(name, '.') && host_find_in(".", name)))
         return NULL;
-    const char *found = host_search_path(with_exe, is_file);
+    const char *found = host_search_path(with_exe, host_is_file);
     return found ? found : host_search_path(name, is_program);
 }
 

@@ -1,6 +1,8 @@
 /* cli/summary.c: completes the profiles that a journal lists, and sums them up. */
 #include "cli/summary.h"
 
+#include "report/export/export.h"
+#include "report/model/load.h"
 #include "report/views/views.h"
 #include "support/arena.h"
 #include "support/escape.h"
@@ -29,13 +31,13 @@ static void print_top(const void *context)
 {
     const struct process *process = context;
     struct profile profile;
-    profile_load(&profile, &process->recording_path, 1);
+    profile_load(&profile, &process->recording_path, 1, 0);
     text_summary(stderr, &profile, TOP_FUNCTIONS);
     profile_free(&profile);
 }
 
 /* An unreadable recording counts as unfinished, and the export then says what is wrong. */
-static void glance_at(struct process *process)
+static void read_totals(struct process *process)
 {
     struct host_file file;
     struct recording recording;
@@ -45,7 +47,7 @@ static void glance_at(struct process *process)
     process->lacked_room = status == RECORDING_EMPTY || status == RECORDING_INCOMPLETE;
     if (status == RECORDING_OK) {
         const struct record_module *exe = recording_main_module(&recording);
-        process->name = exe ? store_format("%s", record_module_name(exe)) : process->name;
+        process->name = exe ? arena_format("%s", record_module_name(exe)) : process->name;
         process->finished = (recording.header->flags & RECORD_FINISHED) != 0;
         for (size_t i = 0; i < recording.tallies.count; i++)
             process->cpu_ns += recording_tally(&recording, i)->cpu_ns;
@@ -57,18 +59,18 @@ static void glance_at(struct process *process)
 static struct process complete(const char *stem)
 {
     struct process process = {.name = "?"};
-    const char *path = host_local_path(store_format("%s.tick", stem));
+    const char *path = host_local_path(arena_format("%s.tick", stem));
     if (!path) {
         warn_user("cannot find the recording %s.tick; was it moved or deleted?", stem);
         return process;
     }
     path = host_short_path(path);
-    process.gmon_path = store_string(path, strlen(path) - strlen(".tick"));
+    process.gmon_path = arena_string(path, strlen(path) - strlen(".tick"));
     process.recording_path = path;
-    glance_at(&process);
-    bool has_gmon = host_same_file(process.gmon_path, process.gmon_path);
+    read_totals(&process);
+    bool has_gmon = host_exists(process.gmon_path);
     if (process.lacked_room && has_gmon) {
-        escape_terminal(stderr, store_format("There was no room for %s, so the profile is only in "
+        escape_terminal(stderr, arena_format("There was no room for %s, so the profile is only in "
                                              "%s, for plain gprof.",
                                              path, process.gmon_path));
         fputc('\n', stderr);
@@ -85,10 +87,10 @@ static struct vector complete_all(const char *journal_path)
     struct host_file file;
     if (host_map(&file, journal_path) || !file.size)
         return processes;
-    char *line = store_string(file.bytes, file.size);
+    char *line = arena_string(file.bytes, file.size);
     host_unmap(&file);
     for (char *end; (end = strchr(line, '\n')); line = end + 1)
-        *APPEND(&processes, struct process) = complete(store_string(line, strcspn(line, "\r\n")));
+        *APPEND(&processes, struct process) = complete(arena_string(line, strcspn(line, "\r\n")));
     return processes;
 }
 
@@ -100,13 +102,12 @@ static bool is_busier(const void *a, const void *b)
 static void print_children(const struct vector *processes, const struct process *parent)
 {
     size_t count = 0;
-    for (size_t i = 0; i < processes->count; i++) {
-        const struct process *child = (const struct process *)processes->items + i;
+    FOR_EACH (const struct process, child, processes) {
         if (!child->recording_path || child->gmon_path == parent->gmon_path ||
             ++count > MAX_CHILDREN)
             continue;
         fputs(count == 1 ? "\nChild processes:\n" : "", stderr);
-        escape_terminal(stderr, store_format("%9.3f s  %s  %s", seconds_of(child->cpu_ns),
+        escape_terminal(stderr, arena_format("%9.3f s  %s  %s", seconds_of(child->cpu_ns),
                                              child->recording_path, child->name));
         fputc('\n', stderr);
     }
@@ -119,15 +120,15 @@ static void print_argument(const char *path)
 {
     if (host_is_windows()) {
         bool is_bare = text_lacks(path, " !#$%&'(),;=@[]^`{}~") && path[0] != '-';
-        escape_terminal(stderr, store_format(is_bare ? " %s%s" : " \"%s%s\"",
+        escape_terminal(stderr, arena_format(is_bare ? " %s%s" : " \"%s%s\"",
                                              path[0] == '-' ? ".\\" : "", path));
         return;
     }
     bool is_plain = !path[strcspn(path, " \t!\"#$&'()*;<>?[\\]^`{|}~")];
     const char *word = path[0] == '-' ? "./" : "";
     for (const char *quote; (quote = strchr(path, '\'')); path = quote + 1)
-        word = store_format("%s%.*s'\\''", word, (int)(quote - path), path);
-    escape_terminal(stderr, store_format(is_plain ? " %s%s" : " '%s%s'", word, path));
+        word = arena_format("%s%.*s'\\''", word, (int)(quote - path), path);
+    escape_terminal(stderr, arena_format(is_plain ? " %s%s" : " '%s%s'", word, path));
 }
 
 void summary_print(const void *journal_path)
@@ -138,7 +139,7 @@ void summary_print(const void *journal_path)
     const struct process parent = *(const struct process *)processes.items;
     if (parent.recording_path) {
         fputs("\ntickprof: ", stderr);
-        escape_terminal(stderr, store_format("the profile of %s is in %s and %s", parent.name,
+        escape_terminal(stderr, arena_format("the profile of %s is in %s and %s", parent.name,
                                              parent.recording_path, parent.gmon_path));
         fputc('\n', stderr);
         host_isolate(print_top, &parent);

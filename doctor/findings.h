@@ -13,7 +13,7 @@ enum { WORKER_STEADY, WORKER_BURSTY, WORKER_COUNT };
    this much of its work is in the first. */
 enum { MAJOR_PERCENT = 75 };
 
-/* By the thread itself, as its last act. */
+/* Measured by the thread itself, just before it ends. */
 struct worker_findings {
     uint64_t thread_id;
     uint64_t cpu_ns;

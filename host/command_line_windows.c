@@ -40,9 +40,7 @@ char **host_split_line(void)
         struct text word = {0};
         *APPEND(&starts, const char *) = at;
         at = read_word(&word, at, !words.count);
-        need_memory(!word.failed);
-        *APPEND(&words, char *) = store_string(text_string(&word), word.bytes.count);
-        text_free(&word);
+        *APPEND(&words, char *) = arena_take(&word);
         at += strspn(at, " \t");
     } while (*at);
     APPEND(&words, char *);
@@ -93,8 +91,5 @@ WCHAR *host_join_line(const char *const *arguments)
         }
         add_quoted(&line, *rest);
     }
-    need_memory(!line.failed);
-    WCHAR *wide = host_to_wide(text_string(&line));
-    text_free(&line);
-    return wide;
+    return host_to_wide(arena_take(&line));
 }

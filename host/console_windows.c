@@ -19,7 +19,7 @@ static struct {
     HANDLE console, pipe, thread;
 } relay;
 
-static atomic_bool outlives_interrupts;
+static atomic_bool survives_interrupts;
 
 static HANDLE handle_of(int descriptor)
 {
@@ -39,7 +39,7 @@ static DWORD whole_bytes(const uint8_t *bytes, DWORD count)
     return count;
 }
 
-static DWORD WINAPI pass_on(void *unused)
+static DWORD WINAPI relay_output(void *unused)
 {
     static uint8_t bytes[BUFFER_BYTES];
     static WCHAR units[BUFFER_BYTES];
@@ -57,7 +57,7 @@ static DWORD WINAPI pass_on(void *unused)
     return 0;
 }
 
-void host_borrow_console(void)
+void host_start_console_relay(void)
 {
     HANDLE inlet;
     if (!relay.console || relay.thread || !CreatePipe(&relay.pipe, &inlet, NULL, BUFFER_BYTES))
@@ -65,14 +65,14 @@ void host_borrow_console(void)
     int descriptor = _open_osfhandle((intptr_t)inlet, _O_WRONLY | _O_BINARY);
     if (descriptor < 0)
         return;
-    relay.thread = CreateThread(NULL, 0, pass_on, NULL, 0, NULL);
+    relay.thread = CreateThread(NULL, 0, relay_output, NULL, 0, NULL);
     for (int stream = OUTPUT; relay.thread && stream <= MESSAGES; stream++)
         if (relay.consoles[stream] >= 0)
             _dup2(descriptor, stream);
     _close(descriptor);
 }
 
-void host_return_console(void)
+void host_stop_console_relay(void)
 {
     fflush(stdout);
     if (!relay.thread)
@@ -86,18 +86,18 @@ void host_return_console(void)
     relay.thread = NULL;
 }
 
-void host_outlive_interrupts(bool outlive)
+void host_survive_interrupts(bool survive)
 {
-    outlives_interrupts = outlive;
+    survives_interrupts = survive;
 }
 
 /* A handler is not inherited, as ignoring the event would be. */
 static BOOL WINAPI on_event(DWORD event)
 {
     /* The window is closing. To return would end us before the profile is complete. */
-    if (outlives_interrupts && event == CTRL_CLOSE_EVENT)
+    if (survives_interrupts && event == CTRL_CLOSE_EVENT)
         Sleep(INFINITE);
-    return outlives_interrupts;
+    return survives_interrupts;
 }
 
 char **host_start(char **words)
@@ -117,8 +117,8 @@ char **host_start(char **words)
     setvbuf(stderr, NULL, _IONBF, 0);
     _setmaxstdio(MAX_STREAMS);
     SetConsoleCtrlHandler(on_event, TRUE);
-    host_borrow_console();
-    atexit(host_return_console);
+    host_start_console_relay();
+    atexit(host_stop_console_relay);
     return host_split_line();
 }
 

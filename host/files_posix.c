@@ -28,7 +28,7 @@
 
 extern char **environ;
 
-static void outlive_signal(int number)
+static void ignore_signal(int number)
 {
     (void)number;
 }
@@ -37,7 +37,7 @@ char **host_start(char **words)
 {
     /* So that a write past a file size limit fails. Unlike SIG_IGN, a handler is not handed down to
        the programs that we start. */
-    struct sigaction action = {.sa_handler = outlive_signal, .sa_flags = SA_RESTART};
+    struct sigaction action = {.sa_handler = ignore_signal, .sa_flags = SA_RESTART};
     struct sigaction inherited;
     if (!sigaction(SIGXFSZ, NULL, &inherited) && inherited.sa_handler != SIG_IGN)
         sigaction(SIGXFSZ, &action, NULL);
@@ -113,7 +113,7 @@ bool host_same_file(const char *a, const char *b)
 
 int host_write_new(const char *stem, const void *bytes, size_t size, const char **path)
 {
-    char *name = store_format("%s.XXXXXX", stem);
+    char *name = arena_format("%s.XXXXXX", stem);
     int descriptor = mkstemp(name);
     if (descriptor < 0)
         return errno;
@@ -186,7 +186,7 @@ int host_run(const char *const *arguments, int *status)
         char *const *posix;
     } list = {arguments};
     /* Ctrl-C ends the child alone, so that our caller can still remove its files. */
-    struct sigaction action = {.sa_handler = outlive_signal, .sa_flags = SA_RESTART};
+    struct sigaction action = {.sa_handler = ignore_signal, .sa_flags = SA_RESTART};
     struct sigaction previous;
     sigaction(SIGINT, &action, &previous);
     pid_t child;
@@ -204,7 +204,7 @@ int host_run(const char *const *arguments, int *status)
 
 const char *host_find_in(const char *folder, const char *name)
 {
-    const char *path = store_format("%s/%s", folder, name);
+    const char *path = arena_format("%s/%s", folder, name);
     if (!access(path, F_OK))
         return path;
     DIR *entries = opendir(*folder ? folder : "/");
@@ -213,7 +213,7 @@ const char *host_find_in(const char *folder, const char *name)
     path = NULL;
     for (const struct dirent *entry; !path && (entry = readdir(entries));)
         if (text_same_caseless(entry->d_name, name))
-            path = store_format("%s/%s", folder, entry->d_name);
+            path = arena_format("%s/%s", folder, entry->d_name);
     closedir(entries);
     return path;
 }
@@ -225,7 +225,7 @@ const char *host_local_path(const char *windows_path)
     struct vector units = {0};
     need_memory(text_to_utf16(&units, windows_path));
     char *converted = cygwin_create_path(CCP_WIN_W_TO_POSIX | CCP_ABSOLUTE, units.items);
-    const char *path = converted && !access(converted, F_OK) ? store_format("%s", converted) : NULL;
+    const char *path = converted && !access(converted, F_OK) ? arena_format("%s", converted) : NULL;
     free(converted);
     vector_free(&units);
     return path;
@@ -235,7 +235,7 @@ const char *host_local_path(const char *windows_path)
 const char *host_windows_path(const char *path)
 {
     char *converted = cygwin_create_path(CCP_POSIX_TO_WIN_A | CCP_ABSOLUTE, path);
-    path = converted ? store_format("%s", converted) : path;
+    path = converted ? arena_format("%s", converted) : path;
     free(converted);
     return path;
 }
@@ -250,7 +250,7 @@ static const char *follow(const char *path, const char *rest)
 {
     while (path && *(rest += strspn(rest, "\\/"))) {
         size_t length = strcspn(rest, "\\/");
-        path = host_find_in(path, store_string(rest, length));
+        path = host_find_in(path, arena_string(rest, length));
         rest += length;
     }
     return path;
@@ -261,8 +261,8 @@ static const char *wine_devices(void)
     const char *prefix = getenv("WINEPREFIX");
     const char *home = getenv("HOME");
     if (prefix && *prefix)
-        return store_format("%s/dosdevices", prefix);
-    return store_format("%s/.wine/dosdevices", home ? home : "");
+        return arena_format("%s/dosdevices", prefix);
+    return arena_format("%s/.wine/dosdevices", home ? home : "");
 }
 
 const char *host_local_path(const char *windows_path)
@@ -275,7 +275,7 @@ const char *host_local_path(const char *windows_path)
     if (!isalpha((unsigned char)rest[0]) || rest[1] != ':')
         return NULL;
     int drive = tolower((unsigned char)rest[0]);
-    const char *path = follow(store_format("%s/%c:", wine_devices(), drive), rest + 2);
+    const char *path = follow(arena_format("%s/%c:", wine_devices(), drive), rest + 2);
     return path || drive != 'z' ? path : follow("", rest + 2);
 }
 #endif

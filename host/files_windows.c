@@ -10,25 +10,17 @@
 
 enum { MAX_NAME_TRIES = 1000, MAX_WRITE_BYTES = 1 << 24, MAX_PATH_UNITS = 32768 };
 
-static const char *keep(struct text *text)
-{
-    need_memory(!text->failed);
-    const char *copy = store_string(text_string(text), text->bytes.count);
-    text_free(text);
-    return copy;
-}
-
 const char *host_from_wide(const WCHAR *units)
 {
     struct text text = {0};
     text_add_utf16(&text, units, wcslen(units));
-    return keep(&text);
+    return arena_take(&text);
 }
 
 static WCHAR *keep_units(struct vector *units)
 {
     size_t bytes = units->count * sizeof(WCHAR);
-    WCHAR *copy = memcpy(store_alloc(bytes), units->items, bytes);
+    WCHAR *copy = memcpy(arena_alloc(bytes), units->items, bytes);
     vector_free(units);
     return copy;
 }
@@ -87,7 +79,7 @@ int host_last_error(void)
 const char *host_variable(const char *name)
 {
     struct text value = {0};
-    return environment_read(&value, name) ? keep(&value) : NULL;
+    return environment_read(&value, name) ? arena_take(&value) : NULL;
 }
 
 /* Opens folders too, and files that a running program is writing. */
@@ -201,7 +193,7 @@ int host_write_new(const char *stem, const void *bytes, size_t size, const char 
         return EFBIG;
     int error = EEXIST;
     for (uint32_t tries = 0; error == EEXIST && tries < MAX_NAME_TRIES; tries++) {
-        const char *name = store_format("%s.%lx-%x", stem, GetCurrentProcessId(), serial++);
+        const char *name = arena_format("%s.%lx-%x", stem, GetCurrentProcessId(), serial++);
         HANDLE handle = CreateFileW(wide_path(name), GENERIC_WRITE, 0, NULL, CREATE_NEW,
                                     FILE_ATTRIBUTE_NORMAL, NULL);
         if (handle == INVALID_HANDLE_VALUE) {
@@ -250,7 +242,7 @@ const char *host_temporary_folder(void)
 
 const char *host_find_in(const char *folder, const char *name)
 {
-    const char *path = store_format("%s\\%s", folder, name);
+    const char *path = arena_format("%s\\%s", folder, name);
     return exists(path) ? path : NULL;
 }
 
@@ -260,9 +252,9 @@ const char *host_local_path(const char *windows_path)
     if (text_starts_caseless(path, "\\\\?\\") || text_starts_caseless(path, "\\??\\")) {
         path += 4;
         if (text_starts_caseless(path, "UNC\\"))
-            path = store_format("\\%s", path + 3);
+            path = arena_format("\\%s", path + 3);
         else if (*path && path[1] != ':')
-            path = store_format("\\\\?\\%s", path);
+            path = arena_format("\\\\?\\%s", path);
     }
     bool has_drive = isalpha((unsigned char)path[0]) && path[1] == ':';
     return (has_drive || text_starts_caseless(path, "\\\\")) && exists(path) ? path : NULL;
@@ -286,13 +278,13 @@ const char *host_own_folder(void)
         CloseHandle(handle);
     }
     size_t length = (size_t)(text_file_name(path) - path);
-    return length ? host_absolute_path(store_string(path, length - 1)) : ".";
+    return length ? host_absolute_path(arena_string(path, length - 1)) : ".";
 }
 
 const char *host_absolute_path(const char *path)
 {
     struct text absolute = {0};
-    return path_make_absolute(&absolute, path) ? keep(&absolute) : path;
+    return path_make_absolute(&absolute, path) ? arena_take(&absolute) : path;
 }
 
 const char *host_short_path(const char *path)
@@ -306,7 +298,7 @@ const char *host_search_path(const char *name, bool (*accept)(const char *path))
 {
     for (const char *rest = host_variable("PATH"); rest && *(rest += strspn(rest, ";\""));) {
         size_t length = strcspn(rest, ";\"");
-        const char *path = store_format("%.*s\\%s", (int)length, rest, name);
+        const char *path = arena_format("%.*s\\%s", (int)length, rest, name);
         if (accept(path))
             return path;
         rest += length;

@@ -47,6 +47,16 @@ int host_replace(const char *from, const char *to);
 void host_remove(const char *path);
 const char *host_temporary_folder(void);
 
+static inline bool host_exists(const char *path)
+{
+    return host_same_file(path, path);
+}
+
+static inline bool host_is_file(const char *path)
+{
+    return host_exists(path) && !host_check_replaceable(path);
+}
+
 /* Runs a program from the PATH on our standard streams. `arguments` ends with NULL. A program
    that stops because its reader has gone has a *status of 0. */
 int host_run(const char *const *arguments, int *status);
@@ -89,7 +99,7 @@ size_t host_character_columns(uint32_t code);
 struct host_job {
     const char *const *arguments; /* ends with NULL */
     const char *scratch_path;     /* removed if we are killed meanwhile, where that can be done */
-    /* May be NULL. Its owner calls it with 0 at the end. */
+    /* May be NULL. The caller of host_supervise calls it last, with 0. */
     void (*each_second)(void *context, uint32_t seconds);
     void *context;
     int status, signal; /* how it ended */
@@ -105,8 +115,5 @@ _Noreturn void host_end_like(const struct host_job *job);
 /* Runs `step` so that its failure does not end us, and returns whether it went through. What it
    changes in memory may be lost. */
 bool host_isolate(void (*step)(const void *context), const void *context);
-
-/* Ends the isolated step that calls it, or else the process. */
-_Noreturn void host_give_up(int status);
 
 #endif

@@ -21,7 +21,7 @@ extern char **environ;
 static const char *real_path(const char *path)
 {
     char *real = realpath(path, NULL);
-    const char *copy = real ? store_string(real, strlen(real)) : NULL;
+    const char *copy = real ? arena_string(real, strlen(real)) : NULL;
     free(real);
     return copy;
 }
@@ -29,7 +29,7 @@ static const char *real_path(const char *path)
 const char *host_own_folder(void)
 {
     const char *path = real_path("/proc/self/exe");
-    return path ? store_string(path, (size_t)(strrchr(path, '/') - path)) : ".";
+    return path ? arena_string(path, (size_t)(strrchr(path, '/') - path)) : ".";
 }
 
 const char *host_absolute_path(const char *path)
@@ -37,7 +37,7 @@ const char *host_absolute_path(const char *path)
     const char *here = path[0] == '/' ? NULL : real_path(".");
     while (here && strncmp(path, "./", 2) == 0)
         path += 1 + strspn(path + 1, "/");
-    return here ? store_format("%s/%s", here[1] ? here : "", path) : path;
+    return here ? arena_format("%s/%s", here[1] ? here : "", path) : path;
 }
 
 const char *host_short_path(const char *path)
@@ -53,7 +53,7 @@ const char *host_search_path(const char *name, bool (*accept)(const char *path))
 {
     for (const char *rest = getenv("PATH"); rest && *(rest += strspn(rest, ":"));) {
         size_t length = strcspn(rest, ":");
-        const char *path = store_format("%.*s/%s", (int)length, rest, name);
+        const char *path = arena_format("%.*s/%s", (int)length, rest, name);
         if (accept(path))
             return path;
         rest += length;
@@ -90,27 +90,27 @@ static bool has_controlling_terminal(void)
     return descriptor >= 0;
 }
 
-/* The guard leads a new process group, and kills it when our end of a pipe closes. That is the
-   only notice that a SIGKILL of this process gives. */
-struct guard {
+/* A watchdog process leads the job's process group, and kills the group when our end of a pipe
+   closes. That is the only way to notice that this process got SIGKILL. */
+struct watchdog {
     pid_t group;
-    int lifeline;
+    int pipe_end;
 };
 
-static _Noreturn void stand_guard(int lifeline, const char *scratch_path)
+static _Noreturn void watch_pipe(int pipe_end, const char *scratch_path)
 {
     char byte;
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
-        if (stream != lifeline)
+        if (stream != pipe_end)
             close(stream);
-    if (!setpgid(0, 0) && read(lifeline, &byte, 1) == 0) {
+    if (!setpgid(0, 0) && read(pipe_end, &byte, 1) == 0) {
         unlink(scratch_path);
         kill(0, SIGKILL);
     }
     _exit(0);
 }
 
-static int guard_start(struct guard *guard, const char *scratch_path)
+static int watchdog_start(struct watchdog *watchdog, const char *scratch_path)
 {
     int ends[2];
     if (pipe(ends))
@@ -119,7 +119,7 @@ static int guard_start(struct guard *guard, const char *scratch_path)
     int error = child < 0 ? errno : 0;
     if (!child) {
         close(ends[1]);
-        stand_guard(ends[0], scratch_path);
+        watch_pipe(ends[0], scratch_path);
     }
     close(ends[0]);
     if (error) {
@@ -128,15 +128,15 @@ static int guard_start(struct guard *guard, const char *scratch_path)
     }
     setpgid(child, child);
     fcntl(ends[1], F_SETFD, FD_CLOEXEC);
-    *guard = (struct guard){child, ends[1]};
+    *watchdog = (struct watchdog){child, ends[1]};
     return 0;
 }
 
-static void guard_dismiss(const struct guard *guard)
+static void watchdog_stop(const struct watchdog *watchdog)
 {
-    kill(guard->group, SIGKILL);
-    waitpid(guard->group, NULL, 0);
-    close(guard->lifeline);
+    kill(watchdog->group, SIGKILL);
+    waitpid(watchdog->group, NULL, 0);
+    close(watchdog->pipe_end);
 }
 
 static int spawn(pid_t *child, const char *const *arguments, pid_t group, const sigset_t *mask)
@@ -156,7 +156,7 @@ static int spawn(pid_t *child, const char *const *arguments, pid_t group, const 
     return error;
 }
 
-static int await(struct host_job *job, pid_t child, pid_t group, const sigset_t *watched)
+static int wait_for_job(struct host_job *job, pid_t child, pid_t group, const sigset_t *watched)
 {
     const struct timespec second = {.tv_sec = 1};
     int ending = 0;
@@ -188,15 +188,15 @@ int host_supervise(struct host_job *job)
     signal(SIGCHLD, SIG_DFL); /* were it ignored, the exit status would be thrown away */
     sigprocmask(SIG_BLOCK, &watched, &inherited);
 
-    struct guard guard = {0};
+    struct watchdog watchdog = {0};
     pid_t child = 0;
-    int error = has_controlling_terminal() ? 0 : guard_start(&guard, job->scratch_path);
+    int error = has_controlling_terminal() ? 0 : watchdog_start(&watchdog, job->scratch_path);
     if (!error)
-        error = spawn(&child, job->arguments, guard.group, &inherited);
+        error = spawn(&child, job->arguments, watchdog.group, &inherited);
     if (!error)
-        error = await(job, child, guard.group, &watched);
-    if (guard.group)
-        guard_dismiss(&guard);
+        error = wait_for_job(job, child, watchdog.group, &watched);
+    if (watchdog.group)
+        watchdog_stop(&watchdog);
     return error;
 }
 
@@ -219,11 +219,6 @@ void host_end_like(const struct host_job *job)
         raise(job->signal);
     }
     _exit(job->status);
-}
-
-void host_give_up(int status)
-{
-    exit(status);
 }
 
 bool host_isolate(void (*step)(const void *context), const void *context)

@@ -1,6 +1,7 @@
 /* host/process_windows.c: starts programs on Windows, and watches over them. */
 #include "host/windows_shared.h"
 #include "support/arena.h"
+#include "support/message.h"
 #include "win/inject.h"
 
 #include <errno.h>
@@ -22,19 +23,14 @@ const char *host_wine(void)
     return "";
 }
 
-static bool is_file(const char *path)
-{
-    return host_same_file(path, path) && !host_check_replaceable(path);
-}
-
 /* Unlike CreateProcess, this does not look in the current folder for a bare name. */
 static const char *find_program(const char *name)
 {
-    const char *with_exe = store_format("%s.exe", name);
+    const char *with_exe = arena_format("%s.exe", name);
     if (text_file_name(name) != name)
-        return is_file(with_exe) ? with_exe : name;
-    const char *path = host_search_path(with_exe, is_file);
-    return path ? path : host_search_path(name, is_file);
+        return host_is_file(with_exe) ? with_exe : name;
+    const char *path = host_search_path(with_exe, host_is_file);
+    return path ? path : host_search_path(name, host_is_file);
 }
 
 /* It starts suspended. */
@@ -43,16 +39,16 @@ static int spawn(const char *const *arguments, PROCESS_INFORMATION *child)
     const char *path = find_program(arguments[0]);
     if (!path)
         return ENOENT;
-    host_return_console();
+    host_stop_console_relay();
     if (inject_spawn(host_absolute_path(path), host_join_line(arguments), CREATE_SUSPENDED, false,
                      child))
         return 0;
     int error = host_last_error();
-    host_borrow_console();
+    host_start_console_relay();
     return error;
 }
 
-static void await(struct host_job *job, const PROCESS_INFORMATION *child)
+static void wait_for_job(struct host_job *job, const PROCESS_INFORMATION *child)
 {
     DWORD status = 0;
     ResumeThread(child->hThread);
@@ -63,7 +59,7 @@ static void await(struct host_job *job, const PROCESS_INFORMATION *child)
     GetExitCodeProcess(child->hProcess, &status);
     CloseHandle(child->hThread);
     CloseHandle(child->hProcess);
-    host_borrow_console();
+    host_start_console_relay();
     job->status = (int)status;
 }
 
@@ -71,11 +67,11 @@ int host_run(const char *const *arguments, int *status)
 {
     PROCESS_INFORMATION child;
     struct host_job job = {0};
-    host_outlive_interrupts(true);
+    host_survive_interrupts(true);
     int error = spawn(arguments, &child);
     if (!error)
-        await(&job, &child);
-    host_outlive_interrupts(false);
+        wait_for_job(&job, &child);
+    host_survive_interrupts(false);
     *status = job.status;
     return error;
 }
@@ -91,7 +87,7 @@ int host_supervise(struct host_job *job)
 {
     PROCESS_INFORMATION child;
     last_job = job;
-    host_outlive_interrupts(true);
+    host_survive_interrupts(true);
     int error = spawn(job->arguments, &child);
     if (error)
         return error;
@@ -100,7 +96,7 @@ int host_supervise(struct host_job *job)
         limit_group(group, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE);
         AssignProcessToJobObject(group, child.hProcess);
     }
-    await(job, &child);
+    wait_for_job(job, &child);
     if (group) {
         limit_group(group, 0); /* what the program left running stays */
         CloseHandle(group);
@@ -113,11 +109,11 @@ void host_end_like(const struct host_job *job)
     exit(job->status);
 }
 
-void host_give_up(int status)
+/* Makes a failure inside host_isolate end only that step's thread. */
+static void end_step(void)
 {
-    if (first_thread_id && first_thread_id != GetCurrentThreadId())
-        _endthreadex((unsigned)status);
-    exit(status);
+    if (first_thread_id != GetCurrentThreadId())
+        _endthreadex(EXIT_ERROR);
 }
 
 /* The step may hold any lock, so all that can be saved is the program's exit status. */
@@ -134,23 +130,24 @@ struct call {
     const void *context;
 };
 
-static unsigned WINAPI take_step(void *context)
+static unsigned WINAPI run_step(void *context)
 {
     const struct call *call = context;
     call->step(call->context);
     return 0;
 }
 
-/* With no fork, the step gets a thread, which host_give_up ends. */
+/* With no fork, the step gets a thread, which end_step ends. */
 bool host_isolate(void (*step)(const void *context), const void *context)
 {
     struct call call = {step, context};
     DWORD status = 1;
     if (!first_thread_id) {
         first_thread_id = GetCurrentThreadId();
+        on_failure = end_step;
         SetUnhandledExceptionFilter(on_crash);
     }
-    HANDLE thread = (HANDLE)_beginthreadex(NULL, 0, take_step, &call, 0, NULL);
+    HANDLE thread = (HANDLE)_beginthreadex(NULL, 0, run_step, &call, 0, NULL);
     if (thread) {
         WaitForSingleObject(thread, INFINITE);
         GetExitCodeThread(thread, &status);

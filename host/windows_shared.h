@@ -21,10 +21,10 @@ WCHAR *host_join_line(const char *const *arguments);
 
 /* A console shows our UTF-8 only between these calls. Outside them the standard handles are the
    user's own, fit to be inherited. */
-void host_borrow_console(void);
-void host_return_console(void);
+void host_start_console_relay(void);
+void host_stop_console_relay(void);
 
 /* While set, Ctrl-C does not end us. */
-void host_outlive_interrupts(bool outlive);
+void host_survive_interrupts(bool survive);
 
 #endif

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <tlhelp32.h>
 
-enum { TIMEOUT_MS = 20000, LOOK_SPACING_MS = 10, MAX_SECONDS = 4000000 };
+enum { TIMEOUT_MS = 20000, POLL_MS = 10, MAX_SECONDS = 4000000 };
 
 struct target {
     const char *name; /* its id, as given */
@@ -187,7 +187,7 @@ uint32_t launch_attach(const struct request *request)
                            wanted > 0 && wanted < MAX_SECONDS ? (DWORD)(wanted * 1000) : INFINITE);
     __atomic_store_n(&view.config->stop, 1, __ATOMIC_RELEASE);
     for (uint32_t waited_ms = 0; waited_ms < TIMEOUT_MS && state_of(view.config) != LAUNCH_DONE &&
-                                 !has_ended(&target, LOOK_SPACING_MS);)
-        waited_ms += LOOK_SPACING_MS;
+                                 !has_ended(&target, POLL_MS);)
+        waited_ms += POLL_MS;
     return 0;
 }

@@ -5,20 +5,8 @@
 #include "launch/launch.h"
 #include "win/files.h"
 #include "win/inject.h"
-#include "win/log.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-void launch_fail(const char *before, const char *subject, const char *after, uint32_t error)
-{
-    struct text line = {0};
-    text_add_all(&line, before, subject, after, NULL);
-    if (error)
-        log_add_cause(&line, error);
-    log_line(&line);
-    ExitProcess(LAUNCH_ERROR);
-}
 
 /* Reads a word by the C runtime's rules, and returns where it ends. */
 static const WCHAR *read_word(struct text *word, const WCHAR *at)
@@ -51,7 +39,7 @@ static const WCHAR *skip_spaces(const WCHAR *at)
     return at;
 }
 
-static void add_order(struct launch_config *config, const char *name, const char *value)
+static void add_entry(struct launch_config *config, const char *name, const char *value)
 {
     if (!launch_config_add(config, name, value))
         launch_fail("", name, " is too long", 0);
@@ -62,11 +50,12 @@ static void add_absolute(struct launch_config *config, const char *name, const c
     struct text absolute = {0};
     if (!path_make_absolute(&absolute, *path ? path : "."))
         launch_fail("cannot use the path '", path, "': ", GetLastError());
-    add_order(config, name, text_string(&absolute));
+    add_entry(config, name, text_string(&absolute));
     text_free(&absolute);
 }
 
-/* Children may have another environment and folder, and an attached process certainly has. */
+/* Resolves every setting here, since a child or an attached process has its own environment and
+   current folder. */
 static void fill_in_settings(struct launch_config *config, const char *default_calls)
 {
     struct settings settings = settings_default(true);
@@ -87,20 +76,21 @@ static void fill_in_settings(struct launch_config *config, const char *default_c
             text_add(&bare, default_calls);
         if (!settings_set(&settings, setting, text_string(&bare), given_as, &complaint))
             launch_fail("", text_string(&complaint), "", 0);
-        (setting == SETTING_OUT ? add_absolute : add_order)(config, variable, text_string(&bare));
+        (setting == SETTING_OUT ? add_absolute : add_entry)(config, variable, text_string(&bare));
         text_free(&bare);
         text_free(&value);
     }
     if (!launch_config_get(config, "GMON_OUT_PREFIX") &&
         environment_read(&value, "GMON_OUT_PREFIX"))
-        add_order(config, "GMON_OUT_PREFIX", text_string(&value));
+        add_entry(config, "GMON_OUT_PREFIX", text_string(&value));
     if (launch_config_get(config, LAUNCH_KEY_JOURNAL))
         add_absolute(config, LAUNCH_KEY_JOURNAL, launch_config_get(config, LAUNCH_KEY_JOURNAL));
     text_free(&value);
     settings_free(&settings);
 }
 
-/* A linked program goes on without its profile, but here the profile is all that was asked for. */
+/* Fails early if the profile cannot be written. A -pg program would run on without one, but here
+   the profile is the whole purpose. */
 static void check_folder(const struct launch_config *config)
 {
     const char *folder = launch_config_get(config, setting_variable(SETTING_OUT));
@@ -116,28 +106,7 @@ static void check_folder(const struct launch_config *config)
     text_free(&probe);
 }
 
-struct launch_config_view launch_give_config(const struct request *request, uint32_t process_id,
-                                             enum launch_kind kind)
-{
-    struct launch_config_view view = launch_config_make(process_id);
-    if (view.config) {
-        FILETIME now;
-        GetSystemTimeAsFileTime(&now);
-        launch_config_copy_strings(view.config, request->config);
-        view.config->kind = kind;
-        view.config->filetime = nt_filetime(now);
-        view.config->launcher_id = GetCurrentProcessId();
-    }
-    return view;
-}
-
-uint32_t launch_number(const struct request *request, const char *name)
-{
-    const char *value = launch_config_get(request->config, name);
-    return value ? (uint32_t)strtoul(value, NULL, 10) : 0;
-}
-
-/* For the launcher, or the runtime, of the other architecture. The exit status is an error code. */
+/* Injects on behalf of a launcher or a runtime of the other architecture. Returns an error code. */
 static uint32_t inject(const struct request *request)
 {
     HANDLE process =
@@ -176,7 +145,7 @@ int main(void)
         char *equals = word.bytes.count ? strchr(word.bytes.items, '=') : NULL;
         if (equals) {
             *equals = '\0';
-            add_order(&config, text_string(&word), equals + 1);
+            add_entry(&config, text_string(&word), equals + 1);
         } else if (*at) {
             text_free(&word);
             request.line = at;
@@ -184,7 +153,7 @@ int main(void)
             request.program = text_string(&word);
         }
     }
-    add_order(&config, LAUNCH_KEY_FOLDER, request.folder);
+    add_entry(&config, LAUNCH_KEY_FOLDER, request.folder);
     bool runs = strcmp(text_string(&verb), "run") == 0 && request.program;
     if (strcmp(text_string(&verb), "inject") == 0)
         return (int)inject(&request);

@@ -1,5 +1,7 @@
 /* launch/program.c: finds a program, and tells why it cannot start. */
-#include "launch/launch.h"
+#include "launch/program.h"
+
+#include "launch/request.h"
 #include "pe/pe.h"
 #include "win/files.h"
 
@@ -71,54 +73,54 @@ void program_find(struct text *path, const char *name)
     check(text_string(path), name);
 }
 
-struct hunt {
+struct dll_search {
     struct text folder;
     struct text seen; /* each name is terminated */
     uint32_t seen_count;
     struct text *missing;
 };
 
-static void hunt_in(struct hunt *hunt, const char *path);
+static void search_imports(struct dll_search *state, const char *path);
 
-static bool hunt_import(void *context, const struct pe_import *import)
+static bool check_import(void *context, const struct pe_import *import)
 {
-    struct hunt *hunt = context;
-    const char *seen = text_string(&hunt->seen);
-    for (size_t at = 0; at < hunt->seen.bytes.count; at += strlen(seen + at) + 1)
+    struct dll_search *state = context;
+    const char *seen = text_string(&state->seen);
+    for (size_t at = 0; at < state->seen.bytes.count; at += strlen(seen + at) + 1)
         if (text_same_caseless(seen + at, import->dll_name))
             return true;
-    text_add_bytes(&hunt->seen, import->dll_name, strlen(import->dll_name) + 1);
+    text_add_bytes(&state->seen, import->dll_name, strlen(import->dll_name) + 1);
     if (text_starts_caseless(import->dll_name, "api-ms-") ||
         text_starts_caseless(import->dll_name, "ext-ms-"))
         return true;
     struct text path = {0};
-    if (search(&path, text_string(&hunt->folder), import->dll_name) ||
+    if (search(&path, text_string(&state->folder), import->dll_name) ||
         search(&path, NULL, import->dll_name))
-        hunt_in(hunt, text_string(&path));
+        search_imports(state, text_string(&path));
     else
-        text_add(hunt->missing, import->dll_name);
+        text_add(state->missing, import->dll_name);
     text_free(&path);
-    return !hunt->missing->bytes.count;
+    return !state->missing->bytes.count;
 }
 
-static void hunt_in(struct hunt *hunt, const char *path)
+static void search_imports(struct dll_search *state, const char *path)
 {
     struct pe_image image;
     size_t size = 0;
-    const void *bytes = hunt->seen_count++ < MAX_DLLS ? file_map(path, &size) : NULL;
+    const void *bytes = state->seen_count++ < MAX_DLLS ? file_map(path, &size) : NULL;
     if (!bytes)
         return;
     if (pe_open(&image, bytes, size, PE_ON_DISK) == PE_OK)
-        pe_each_import(&image, PE_IMPORTS, hunt_import, hunt);
+        pe_each_import(&image, PE_IMPORTS, check_import, state);
     UnmapViewOfFile(bytes);
 }
 
 bool program_find_missing_dll(struct text *name, const char *path)
 {
-    struct hunt hunt = {.missing = name};
-    text_add_bytes(&hunt.folder, path, (size_t)(text_file_name(path) - path));
-    hunt_in(&hunt, path);
-    text_free(&hunt.folder);
-    text_free(&hunt.seen);
+    struct dll_search state = {.missing = name};
+    text_add_bytes(&state.folder, path, (size_t)(text_file_name(path) - path));
+    search_imports(&state, path);
+    text_free(&state.folder);
+    text_free(&state.seen);
     return name->bytes.count > 0;
 }

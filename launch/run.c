@@ -1,5 +1,6 @@
 /* launch/run.c: starts a program with the runtime in it, and waits for it. */
 #include "launch/launch.h"
+#include "launch/program.h"
 #include "win/inject.h"
 #include "win/log.h"
 
@@ -10,12 +11,13 @@
 
 /* The program shares the console, and gets the event itself. A handler is not inherited, as
    ignoring the event would be. */
-static BOOL WINAPI outlive(DWORD event)
+static BOOL WINAPI ignore_interrupt(DWORD event)
 {
     return event == CTRL_C_EVENT || event == CTRL_BREAK_EVENT;
 }
 
-/* As given, but that a Unix path becomes the name that Wine would have made of it. */
+/* The command line as given, except that a Unix path becomes the Windows path that Wine gives it.
+ */
 static WCHAR *command_line(const struct request *request, const char *path)
 {
     static struct vector units;
@@ -64,7 +66,7 @@ uint32_t launch_run(const struct request *request)
     struct text path = {0};
     PROCESS_INFORMATION program;
     program_find(&path, request->program);
-    SetConsoleCtrlHandler(outlive, TRUE);
+    SetConsoleCtrlHandler(ignore_interrupt, TRUE);
     if (!inject_spawn(text_string(&path), command_line(request, text_string(&path)),
                       CREATE_SUSPENDED, false, &program))
         launch_fail("cannot start ", request->program, ": ", GetLastError());
@@ -76,7 +78,7 @@ uint32_t launch_run(const struct request *request)
         TerminateProcess(program.hProcess, LAUNCH_ERROR);
         launch_fail("cannot profile ", request->program, ": ", error);
     }
-    /* Held open here, these would hide from the other end of a pipe that the program closed it. */
+    /* While we hold these open, the other end of a pipe cannot see that the program closed it. */
     CloseHandle(GetStdHandle(STD_INPUT_HANDLE));
     if (GetStdHandle(STD_OUTPUT_HANDLE) != GetStdHandle(STD_ERROR_HANDLE))
         CloseHandle(GetStdHandle(STD_OUTPUT_HANDLE));

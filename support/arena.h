@@ -4,25 +4,28 @@
 
 #include "base/printf_like.h"
 #include "base/table.h"
-#include "base/vector.h"
+#include "base/text.h"
 
 /* Fails with "out of memory". */
-_Noreturn void store_exhausted(void);
+_Noreturn void out_of_memory(void);
 
 static inline void need_memory(bool allocated)
 {
     if (!allocated)
-        store_exhausted();
+        out_of_memory();
 }
 
-/* These three return memory that lasts as long as the process. store_alloc's is zeroed. */
-void *store_alloc(size_t bytes);
-char *store_string(const char *bytes, size_t max_bytes); /* stops at a terminator; adds one */
-char *store_format(const char *format, ...) PRINTF_LIKE(1, 2);
+/* These return memory that lasts as long as the process. arena_alloc's is zeroed. */
+void *arena_alloc(size_t bytes);
+char *arena_string(const char *bytes, size_t max_bytes); /* stops at a terminator; adds one */
+char *arena_format(const char *format, ...) PRINTF_LIKE(1, 2);
+char *arena_take(struct text *text); /* its contents; frees the text */
+
+void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Adds `count` zeroed items to a vector and returns the first. */
-void *store_extend(struct vector *vector, size_t count, size_t item_bytes);
-#define APPEND(vector, type) ((type *)store_extend(vector, 1, sizeof(type)))
+void *must_extend(struct vector *vector, size_t count, size_t item_bytes);
+#define APPEND(vector, type) ((type *)must_extend(vector, 1, sizeof(type)))
 
 /* Uses a table as a map from two numbers to one. A new pair maps to 0. The result is valid until
    the next change. */
@@ -30,5 +33,14 @@ uint32_t *pair_value(struct table *table, uint64_t first, uint64_t second);
 
 /* Returns 0 for a pair that is absent, and does not add it. */
 uint32_t pair_find(const struct table *table, uint64_t first, uint64_t second);
+
+/* Groups by a pair: the item of `list` that `index` maps it to. A new pair gets a new item, which
+   the macro's last arguments initialise. */
+void *pair_item(struct table *index, uint64_t first, uint64_t second, struct vector *list,
+                const void *fresh, size_t item_bytes);
+#define PAIR_ITEM(index, first, second, list, type, ...) \
+    ((type *)pair_item(index, first, second, list, &(type){__VA_ARGS__}, sizeof(type)))
+
+uint64_t hash_string(const char *string);
 
 #endif

@@ -14,7 +14,7 @@ struct block {
 
 static struct block *newest;
 
-void *store_alloc(size_t bytes)
+void *arena_alloc(size_t bytes)
 {
     size_t words = bytes / sizeof(uint64_t) + (bytes % sizeof(uint64_t) != 0);
     if (!newest || newest->free_words < words) {

@@ -1,11 +1,6 @@
 /* support/escape.c: escapes text for terminals, CSV and JSON. */
 #include "support/escape.h"
 
-#include "host/host.h"
-#include "support/arena.h"
-
-#include <stdbool.h>
-#include <stdint.h>
 #include <string.h>
 
 /* Returns the length of the UTF-8 character at `at`, or 0 if there is none. */
@@ -35,82 +30,27 @@ static bool is_control(uint32_t code)
            (code >= 0x2066 && code <= 0x2069);
 }
 
-/* A character, or a byte that has to be escaped. */
-struct glyph {
-    size_t bytes, columns;
-    bool is_escaped;
-};
+size_t escape_printable_bytes(const char *at, uint32_t *code)
+{
+    size_t length = decode(at, code);
+    return is_control(*code) ? 0 : length;
+}
 
-static struct glyph glyph_at(const char *at)
+size_t escape_character(FILE *out, const char *at)
 {
     uint32_t code;
-    size_t length = decode(at, &code);
-    if (!length || is_control(code))
-        return (struct glyph){1, sizeof "\\x00" - 1, true};
-    return (struct glyph){length, code < 0x80 ? 1 : host_character_columns(code), false};
-}
-
-static void print_glyph(FILE *out, const char *at, struct glyph glyph)
-{
-    if (glyph.is_escaped)
+    size_t length = escape_printable_bytes(at, &code);
+    if (!length)
         fprintf(out, "\\x%02x", (uint8_t)*at);
-    else
-        for (size_t i = 0; i < glyph.bytes; i++)
-            fputc(at[i], out);
-}
-
-/* How many printable ASCII characters a string starts with. Most strings hold nothing else. */
-static size_t plain_bytes(const char *string)
-{
-    size_t count = 0;
-    while (string[count] >= ' ' && string[count] <= '~')
-        count++;
-    return count;
+    for (size_t i = 0; i < length; i++)
+        fputc(at[i], out);
+    return length ? length : 1;
 }
 
 void escape_terminal(FILE *out, const char *string)
 {
-    escape_fitted(out, string, SIZE_MAX);
-}
-
-size_t escape_columns(const char *string)
-{
-    size_t columns = plain_bytes(string);
-    for (string += columns; *string;) {
-        struct glyph glyph = glyph_at(string);
-        columns += glyph.columns;
-        string += glyph.bytes;
-    }
-    return columns;
-}
-
-size_t escape_fitted(FILE *out, const char *string, size_t max_columns)
-{
-    static const char dots[] = "...";
-    size_t plain = plain_bytes(string);
-    if (!string[plain] && plain <= max_columns) {
-        fputs(string, out);
-        return plain;
-    }
-    size_t left = escape_columns(string);
-    size_t head = left <= max_columns ? left : (max_columns - strlen(dots)) * 2 / 3;
-    size_t used = 0;
-    bool is_cut = false;
-    while (*string) {
-        struct glyph glyph = glyph_at(string);
-        if (!is_cut && used + glyph.columns > head) {
-            fputs(dots, out);
-            used += strlen(dots);
-            is_cut = true;
-        }
-        if (!is_cut || used + left <= max_columns) {
-            print_glyph(out, string, glyph);
-            used += glyph.columns;
-        }
-        left -= glyph.columns;
-        string += glyph.bytes;
-    }
-    return used;
+    while (*string)
+        string += escape_character(out, string);
 }
 
 static bool starts_formula(const char *string)
@@ -133,9 +73,7 @@ void escape_csv(FILE *out, const char *string)
             fputc('\'', out);
         if (*at == '"')
             fputc('"', out);
-        struct glyph glyph = glyph_at(at);
-        print_glyph(out, at, glyph);
-        at += glyph.bytes;
+        at += escape_character(out, at);
     }
     fputs(quote, out);
 }
@@ -144,8 +82,8 @@ void escape_add_text(struct text *out, const char *string, const char *also)
 {
     while (*string) {
         uint32_t code;
-        size_t length = decode(string, &code);
-        if (!length || is_control(code) || strchr(also, *string)) {
+        size_t length = escape_printable_bytes(string, &code);
+        if (!length || strchr(also, *string)) {
             char escape[sizeof "\\xff"];
             snprintf(escape, sizeof escape, "\\x%02x", (uint8_t)*string++);
             text_add(out, escape);
@@ -177,13 +115,4 @@ void escape_add_json(struct text *out, const char *string)
         string += length ? length : 1;
     }
     text_add(out, "\"");
-}
-
-void escape_json(FILE *out, const char *string)
-{
-    struct text quoted = {0};
-    escape_add_json(&quoted, string);
-    need_memory(!quoted.failed);
-    fputs(text_string(&quoted), out);
-    text_free(&quoted);
 }

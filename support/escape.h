@@ -12,16 +12,15 @@ void escape_add_text(struct text *out, const char *string, const char *also);
 /* Writes control characters, direction overrides and stray bytes as \xNN. */
 void escape_terminal(FILE *out, const char *string);
 
-/* Writes a quoted JSON string, with U+FFFD for stray bytes; or null for NULL. */
-void escape_json(FILE *out, const char *string);
+/* Adds a quoted JSON string, with U+FFFD for stray bytes; or null for NULL. */
 void escape_add_json(struct text *out, const char *string);
 
-/* How many columns of a terminal escape_terminal would fill. */
-size_t escape_columns(const char *string);
+/* The length of the UTF-8 character at `at`, which goes in *code; or 0 for a byte that must be
+   escaped. */
+size_t escape_printable_bytes(const char *at, uint32_t *code);
 
-/* As escape_terminal, but with "..." for the middle of a string wider than `max_columns`, which
-   is at least 3 for such a string. Returns the columns filled. */
-size_t escape_fitted(FILE *out, const char *string, size_t max_columns);
+/* Writes one character or escaped byte as escape_terminal does. Returns the bytes that it took. */
+size_t escape_character(FILE *out, const char *at);
 
 /* Writes an RFC 4180 field, with the escapes of escape_terminal, and an apostrophe before whatever
    a spreadsheet would take for a formula. */

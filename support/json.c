@@ -1,9 +1,19 @@
 /* support/json.c: writes the members of JSON objects. */
 #include "support/json.h"
 
+#include "support/arena.h"
 #include "support/escape.h"
 
 #include <inttypes.h>
+
+void json_quote(FILE *out, const char *string)
+{
+    struct text quoted = {0};
+    escape_add_json(&quoted, string);
+    need_memory(!quoted.failed);
+    fputs(text_string(&quoted), out);
+    text_free(&quoted);
+}
 
 /* Exact, so that sums which hold in nanoseconds hold in the text. */
 void json_seconds(FILE *out, const char *key, uint64_t ns)
@@ -19,7 +29,7 @@ void json_count(FILE *out, const char *key, uint64_t count)
 void json_string(FILE *out, const char *key, const char *string)
 {
     fprintf(out, "\"%s\": ", key);
-    escape_json(out, string);
+    json_quote(out, string);
     fputs(", ", out);
 }
 

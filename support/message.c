@@ -1,12 +1,14 @@
 /* support/message.c: prints warnings and errors. */
 #include "support/message.h"
 
-#include "host/host.h"
 #include "support/escape.h"
 
 #include <stdarg.h>
+#include <stdlib.h>
 
-PRINTF_LIKE(2, 0) static void say(const char *kind, const char *format, va_list arguments)
+void (*on_failure)(void);
+
+PRINTF_LIKE(2, 0) static void print_line(const char *kind, const char *format, va_list arguments)
 {
     char line[8192];
     vsnprintf(line, sizeof line, format, arguments);
@@ -19,7 +21,7 @@ void warn_user(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say("warning: ", format, arguments);
+    print_line("warning: ", format, arguments);
     va_end(arguments);
 }
 
@@ -27,7 +29,9 @@ void fail(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say("", format, arguments);
+    print_line("", format, arguments);
     va_end(arguments);
-    host_give_up(EXIT_ERROR);
+    if (on_failure)
+        on_failure();
+    exit(EXIT_ERROR);
 }

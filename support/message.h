@@ -9,7 +9,8 @@ enum { EXIT_ERROR = 2 };
 /* Both take a printf format, and escape the result for a terminal. */
 void warn_user(const char *format, ...) PRINTF_LIKE(1, 2);
 
-/* Exits with EXIT_ERROR. */
+/* Calls `on_failure` if that is set, then exits with EXIT_ERROR. */
 _Noreturn void fail(const char *format, ...) PRINTF_LIKE(1, 2);
+extern void (*on_failure)(void);
 
 #endif

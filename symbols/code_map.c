@@ -1,25 +1,25 @@
-/* symbols/code_map.c: sorts and searches stretches of code. */
+/* symbols/code_map.c: sorts and searches ranges of code. */
 #include "symbols/code_map.h"
 
 #include "support/arena.h"
 
 static bool begins_before(const void *a, const void *b)
 {
-    return ((const struct stretch *)a)->begin_rva < ((const struct stretch *)b)->begin_rva;
+    return ((const struct code_range *)a)->begin_rva < ((const struct code_range *)b)->begin_rva;
 }
 
 void code_map_sort(struct vector *map)
 {
-    need_memory(vector_sort(map, sizeof(struct stretch), begins_before));
+    need_memory(vector_sort(map, sizeof(struct code_range), begins_before));
 }
 
 size_t code_map_after(const struct vector *map, uint32_t rva)
 {
-    const struct stretch *stretches = map->items;
+    const struct code_range *ranges = map->items;
     size_t low = 0;
     for (size_t high = map->count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (stretches[middle].begin_rva <= rva)
+        if (ranges[middle].begin_rva <= rva)
             low = middle + 1;
         else
             high = middle;
@@ -27,9 +27,15 @@ size_t code_map_after(const struct vector *map, uint32_t rva)
     return low;
 }
 
-const struct stretch *code_map_find(const struct vector *map, uint32_t rva)
+const struct code_range *code_map_find(const struct vector *map, uint32_t rva)
 {
-    const struct stretch *stretches = map->items;
+    const struct code_range *ranges = map->items;
     size_t after = code_map_after(map, rva);
-    return after && rva < stretches[after - 1].end_rva ? &stretches[after - 1] : NULL;
+    return after && rva < ranges[after - 1].end_rva ? &ranges[after - 1] : NULL;
+}
+
+uint32_t code_map_function_start(const struct vector *bounds, uint32_t rva)
+{
+    const struct code_range *bound = code_map_find(bounds, rva);
+    return bound ? bound->symbol.rva : rva;
 }

@@ -38,7 +38,7 @@ static struct link link_of(const struct module_file *file)
     asection *section = bfd_get_section_by_name(object, ".gnu_debuglink");
     bfd_byte *bytes = NULL;
     if (section && section->size && bfd_malloc_and_get_section(object, section, &bytes)) {
-        const char *name = store_string((const char *)bytes, section->size);
+        const char *name = arena_string((const char *)bytes, section->size);
         size_t crc_offset = (strlen(name) + 4) & ~(size_t)3;
         if (*text_file_name(name) && crc_offset + 4 <= section->size)
             link = (struct link){text_file_name(name), (uint32_t)bfd_getl32(bytes + crc_offset)};
@@ -81,7 +81,7 @@ struct debug_file debug_file_find(const struct module_file *file)
     for (size_t i = 0; best != DWARF && (folder = module_file_folder(file, i)); i++) {
         const char *paths[] = {
             host_find_in(folder, name), link.name ? host_find_in(folder, link.name) : NULL,
-            link.name ? host_find_in(store_format("%s/.debug", folder), link.name) : NULL};
+            link.name ? host_find_in(arena_format("%s/.debug", folder), link.name) : NULL};
         for (size_t k = 0; k < sizeof paths / sizeof *paths; k++) {
             if (!paths[k] || host_same_file(paths[k], file->path))
                 continue;
@@ -101,6 +101,23 @@ struct debug_file debug_file_find(const struct module_file *file)
                   "--symbols DIR with the right one",
                   refused, name);
     if (link.name)
-        found.advice = store_format("pass --symbols DIR with its %s", link.name);
+        found.advice = arena_format("pass --symbols DIR with its %s", link.name);
     return found;
+}
+
+/* No directory points to .eh_frame, so it is found by its name, which the linker may have cut. */
+struct pe_range debug_file_eh_frame(const char *path, const struct pe_image *image)
+{
+    struct pe_range range = {0};
+    bfd *object = image->machine == PE_MACHINE_I386 ? libbfd_open(path, image) : NULL;
+    if (!object)
+        return range;
+    const asection *section = bfd_get_section_by_name(object, ".eh_frame");
+    if (!section)
+        section = bfd_get_section_by_name(object, ".eh_fram");
+    if (section)
+        range = (struct pe_range){(uint32_t)(section->vma - image->image_base),
+                                  (uint32_t)section->size};
+    bfd_close(object);
+    return range;
 }

@@ -12,4 +12,7 @@ struct debug_file {
 /* Takes a .gnu_debuglink file with the right CRC, or a build with the same code. */
 struct debug_file debug_file_find(const struct module_file *file);
 
+/* Where an i686 module keeps its unwind data; empty if it has none. */
+struct pe_range debug_file_eh_frame(const char *path, const struct pe_image *image);
+
 #endif

@@ -42,7 +42,7 @@ struct parsed_name name_parse(const char *symbol, bool underscored)
     static const char *const suffixes[] = {".cold", ".part", ".isra", ".constprop", ".localalias"};
     if (symbol[0] && symbol[1] && (symbol[0] == '@' || (underscored && symbol[0] == '_')))
         symbol++;
-    char *name = store_string(symbol, strlen(symbol));
+    char *name = arena_string(symbol, strlen(symbol));
     struct parsed_name parsed = {.name = name};
     if (name[0] == '?')
         return parsed;
@@ -63,33 +63,33 @@ struct parsed_name name_parse(const char *symbol, bool underscored)
 const char *name_without_unit(const char *name)
 {
     const char *suffix = strstr(name, ".lto_priv.");
-    return suffix && suffix != name ? store_string(name, (size_t)(suffix - name)) : name;
+    return suffix && suffix != name ? arena_string(name, (size_t)(suffix - name)) : name;
 }
 
-struct gauge {
+struct meter {
     size_t bytes;
     jmp_buf overflow;
 };
 
 static void measure(const char *piece, size_t bytes, void *context)
 {
-    struct gauge *gauge = context;
+    struct meter *meter = context;
     (void)piece;
-    gauge->bytes += bytes;
-    if (gauge->bytes > MAX_DEMANGLED_BYTES)
-        longjmp(gauge->overflow, 1);
+    meter->bytes += bytes;
+    if (meter->bytes > MAX_DEMANGLED_BYTES)
+        longjmp(meter->overflow, 1);
 }
 
 /* A mangled name refers back to its own parts, so every few bytes can double what it stands for.
-   This form of the demangler allocates nothing, and so can be left at any point. */
+   The callback form of the demangler allocates nothing, so longjmp may leave it at any point. */
 static bool is_too_long(const char *name, int options)
 {
-    struct gauge gauge = {0};
+    struct meter meter = {0};
     if (strlen(name) <= HARMLESS_SYMBOL_BYTES)
         return false;
-    if (setjmp(gauge.overflow))
+    if (setjmp(meter.overflow))
         return true;
-    cplus_demangle_v3_callback(name, options, measure, &gauge);
+    cplus_demangle_v3_callback(name, options, measure, &meter);
     return false;
 }
 
@@ -99,7 +99,7 @@ static const char *demangle(const char *name, int options)
         return name;
     char *demangled = bfd_demangle(NULL, name, options);
     if (demangled)
-        name = store_string(demangled, strlen(demangled));
+        name = arena_string(demangled, strlen(demangled));
     free(demangled);
     return name;
 }

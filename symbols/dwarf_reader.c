@@ -37,7 +37,7 @@ struct dwarf *dwarf_open(const char *path, const struct pe_image *image)
         bfd_close(object);
         return NULL;
     }
-    struct dwarf *dwarf = store_alloc(sizeof *dwarf);
+    struct dwarf *dwarf = arena_alloc(sizeof *dwarf);
     *dwarf = (struct dwarf){.object = object, .path = path, .link_base = image->image_base};
     return dwarf;
 }
@@ -52,7 +52,7 @@ static void read_frames(bfd *object, asection *section, uint64_t offset, struct 
         if (file && strcmp(file, "<unknown>") == 0)
             file = NULL;
         *APPEND(frames, struct source_frame) =
-            (struct source_frame){source_name(name), source_path(file), file ? line : 0};
+            (struct source_frame){intern_name(name), intern_path(file), file ? line : 0};
         found = bfd_find_inliner_info(object, &file, &name, &line);
     }
 }
@@ -79,6 +79,5 @@ void dwarf_frames(struct dwarf *dwarf, uint32_t rva, struct vector *frames)
 
 void dwarf_close(struct dwarf *dwarf)
 {
-    if (dwarf)
-        bfd_close(dwarf->object);
+    bfd_close(dwarf->object);
 }

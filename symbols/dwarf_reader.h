@@ -1,4 +1,4 @@
-/* symbols/dwarf_reader.h: lines and inlined functions from DWARF. */
+/* symbols/dwarf_reader.h: reads an address's frames from DWARF. */
 #ifndef SYMBOLS_DWARF_READER_H
 #define SYMBOLS_DWARF_READER_H
 

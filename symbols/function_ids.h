@@ -1,24 +1,25 @@
-/* symbols/function_ids.h: identities for functions that are known by name and file, not by address.
- */
+/* symbols/function_ids.h: identifies functions that debug data gives by name and file only. */
 #ifndef SYMBOLS_FUNCTION_IDS_H
 #define SYMBOLS_FUNCTION_IDS_H
 
 #include "base/table.h"
-#include "symbols/symbols.h"
+#include "base/vector.h"
+#include "symbols/symbol.h"
 
-/* All zeros is an empty set. Names and files come from symbols/symbol.h. */
-struct unplaced {
+/* All zeros is an empty set. Names and files must be interned. */
+struct function_ids {
     struct table identities;
     struct vector files;
 };
 
-struct symbol unplaced_symbol(struct unplaced *set, const char *name, const char *file);
+/* The function with its bound address, or else with a synthetic one. */
+struct symbol function_ids_get(struct function_ids *set, const char *name, const char *file);
 
 /* Makes `rva` the function's identity, unless it already has one. */
-void unplaced_place(struct unplaced *set, const char *name, const char *file, uint32_t rva);
+void function_ids_bind(struct function_ids *set, const char *name, const char *file, uint32_t rva);
 
-/* `symbol.rva` is at least SYMBOL_FIRST_UNPLACED. */
-const char *unplaced_file(const struct unplaced *set, struct symbol symbol);
-void unplaced_free(struct unplaced *set);
+/* `symbol.rva` is at least SYMBOL_FIRST_SYNTHETIC. */
+const char *function_ids_file(const struct function_ids *set, struct symbol symbol);
+void function_ids_free(struct function_ids *set);
 
 #endif

@@ -9,7 +9,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum likeness { MISSING, UNREADABLE, CHANGED, SAME_CODE, SAME_FILE };
+enum match { MISSING, UNREADABLE, CHANGED, SAME_CODE, SAME_FILE };
 enum { FIRST_SYSTEM_PATH = 3, MAX_WARNINGS = 100 };
 
 static struct vector folders;
@@ -26,14 +26,14 @@ void module_file_add_folder(const char *folder)
     *APPEND(&folders, const char *) = folder;
 }
 
-static bool exe_is_forgiven;
+static bool exe_may_be_missing;
 
-void module_file_forgive_exe(void)
+void module_file_allow_missing_exe(void)
 {
-    exe_is_forgiven = true;
+    exe_may_be_missing = true;
 }
 
-static enum likeness compare(const struct record_module *module, struct module_file *candidate)
+static enum match compare(const struct record_module *module, struct module_file *candidate)
 {
     struct pe_image *image = &candidate->image;
     if (pe_open(image, candidate->file.bytes, candidate->file.size, PE_ON_DISK) != PE_OK)
@@ -49,7 +49,7 @@ static enum likeness compare(const struct record_module *module, struct module_f
 
 static void complain(const struct record_module *module, const char *problem)
 {
-    if (module->flags & RECORD_MODULE_MAIN && !exe_is_forgiven)
+    if (module->flags & RECORD_MODULE_MAIN && !exe_may_be_missing)
         fail("%s; pass --symbols DIR with the build that was profiled, or run it again", problem);
     if (module->flags & RECORD_MODULE_SYSTEM)
         return;
@@ -64,7 +64,7 @@ static void complain(const struct record_module *module, const char *problem)
 static const char *folder_of(const char *path)
 {
     size_t bytes = (size_t)(text_file_name(path) - path);
-    return bytes ? store_string(path, bytes - 1) : ".";
+    return bytes ? arena_string(path, bytes - 1) : ".";
 }
 
 const char *module_file_folder(const struct module_file *file, size_t index)
@@ -76,16 +76,16 @@ const char *module_file_folder(const struct module_file *file, size_t index)
 }
 
 /* Wine loads its own copy of a runtime DLL, under the path of the program's. These folders are
-   large, and a program that has made and deleted many DLLs loaded its runtime before them. */
+   slow to search, so that stops once many modules are missing; the runtimes come before those. */
 static const char *find_in_system(const char *folder, const char *name)
 {
     if (lacking_count > MAX_WARNINGS)
         return NULL;
-    return host_local_path(store_format("C:\\windows\\%s\\%s", folder, name));
+    return host_local_path(arena_format("C:\\windows\\%s\\%s", folder, name));
 }
 
-static struct module_file find(const struct record_module *module, const char *recording_path,
-                               bool is_needed)
+struct module_file module_file_open(const struct record_module *module, const char *recording_path,
+                                    bool is_needed)
 {
     const char *name = record_module_name(module);
     const char *recording_folder = folder_of(recording_path);
@@ -94,10 +94,10 @@ static struct module_file find(const struct record_module *module, const char *r
                            is_needed ? find_in_system("system32", name) : NULL,
                            is_needed ? find_in_system("syswow64", name) : NULL};
     struct module_file best = {0};
-    enum likeness best_likeness = MISSING;
+    enum match best_match = MISSING;
     int best_error = 0;
     bool best_was_given = false;
-    for (size_t i = 0; i < folders.count + COUNT_OF(usual) && best_likeness != SAME_FILE; i++) {
+    for (size_t i = 0; i < folders.count + COUNT_OF(usual) && best_match != SAME_FILE; i++) {
         bool is_given = i < folders.count;
         const char *path = is_given ? host_find_in(((const char *const *)folders.items)[i], name)
                                     : usual[i - folders.count];
@@ -105,40 +105,30 @@ static struct module_file find(const struct record_module *module, const char *r
             continue;
         struct module_file candidate = {.path = path, .recording_folder = recording_folder};
         int error = host_map(&candidate.file, path);
-        enum likeness likeness = error ? UNREADABLE : compare(module, &candidate);
-        if (i >= folders.count + FIRST_SYSTEM_PATH && likeness != SAME_FILE)
-            likeness = MISSING;
-        host_unmap(likeness > best_likeness ? &best.file : &candidate.file);
-        if (likeness > best_likeness) {
+        enum match match = error ? UNREADABLE : compare(module, &candidate);
+        if (i >= folders.count + FIRST_SYSTEM_PATH && match != SAME_FILE)
+            match = MISSING;
+        host_unmap(match > best_match ? &best.file : &candidate.file);
+        if (match > best_match) {
             best = candidate;
-            best_likeness = likeness;
+            best_match = match;
             best_error = error;
             best_was_given = is_given;
         }
     }
-    if (best_likeness == SAME_CODE && !best_was_given)
+    if (best_match == SAME_CODE && !best_was_given)
         warn_user("%s has changed since it was profiled, but its code is the same, so it is used",
                   name);
-    if (best_likeness >= SAME_CODE)
+    if (best_match >= SAME_CODE)
         return best;
     host_unmap(&best.file);
     if (!is_needed)
         return (struct module_file){0};
-    if (best_likeness == CHANGED)
-        complain(module, store_format("%s has changed since it was profiled", name));
-    else if (best_likeness == UNREADABLE)
-        complain(module, store_format("cannot read %s: %s", best.path, strerror(best_error)));
+    if (best_match == CHANGED)
+        complain(module, arena_format("%s has changed since it was profiled", name));
+    else if (best_match == UNREADABLE)
+        complain(module, arena_format("cannot read %s: %s", best.path, strerror(best_error)));
     else
-        complain(module, store_format("cannot find %s, which was at %s", name, module->path));
+        complain(module, arena_format("cannot find %s, which was at %s", name, module->path));
     return (struct module_file){0};
-}
-
-struct module_file module_file_open(const struct record_module *module, const char *recording_path)
-{
-    return find(module, recording_path, true);
-}
-
-struct module_file module_file_find(const struct record_module *module, const char *recording_path)
-{
-    return find(module, recording_path, false);
 }

@@ -16,19 +16,17 @@ struct module_file {
 /* Adds a folder of --symbols, for the rest of the process. Fails if it is no folder. */
 void module_file_add_folder(const char *folder);
 
-/* From now on an exe that cannot be had is a warning, as a DLL is. */
-void module_file_forgive_exe(void);
+/* From now on a missing or changed exe gives a warning, as a DLL does. */
+void module_file_allow_missing_exe(void);
 
 /* The folders that may hold a found file's debug files, from 0 until the result is NULL. */
 const char *module_file_folder(const struct module_file *file, size_t index);
 
-/* Looks in those of --symbols, at the recorded path, beside the recording, in the current folder
-   and in the system's.
-   Without a file that holds the recorded code it fails for the exe, and warns for a DLL that is
-   not the system's. Release the result with host_unmap on its `file`. */
-struct module_file module_file_open(const struct record_module *module, const char *recording_path);
-
-/* Likewise, but leaves out the system's folders, and says nothing if there is no such file. */
-struct module_file module_file_find(const struct record_module *module, const char *recording_path);
+/* Looks in the folders of --symbols, at the recorded path, beside the recording and in the current
+   folder. If the file `is_needed` it also looks in the system's folders; and without one that holds
+   the recorded code, it fails for the exe and warns for a DLL that is not the system's.
+   Release the result with host_unmap on its `file`. */
+struct module_file module_file_open(const struct record_module *module, const char *recording_path,
+                                    bool is_needed);
 
 #endif

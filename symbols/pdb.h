@@ -1,4 +1,4 @@
-/* symbols/pdb.h: Microsoft's debug files and mangled names. */
+/* symbols/pdb.h: finds and reads Microsoft's debug files, and demangles its names. */
 #ifndef SYMBOLS_PDB_H
 #define SYMBOLS_PDB_H
 

@@ -46,9 +46,9 @@ static const char *intern(const WCHAR *units, const char *(*keep)(const char *))
     return kept;
 }
 
-static void place(struct source_frame *frame, const IMAGEHLP_LINEW64 *line)
+static void set_line(struct source_frame *frame, const IMAGEHLP_LINEW64 *line)
 {
-    frame->file = line->FileName ? intern(line->FileName, source_path) : NULL;
+    frame->file = line->FileName ? intern(line->FileName, intern_path) : NULL;
     frame->line = pdb_line(line->LineNumber);
 }
 
@@ -66,9 +66,9 @@ static void visit_inlined(const struct reader *reader, size_t index, DWORD64 add
         DWORD64 distance = 0;
         if (!inlines->symbol(reader->session, address, context, &distance, reader->symbol))
             continue;
-        frame.name = intern(reader->symbol->Name, source_name);
+        frame.name = intern(reader->symbol->Name, intern_name);
         if (inlines->line(reader->session, address, context, 0, &unused, &line))
-            place(&frame, &line);
+            set_line(&frame, &line);
         reader->visit(reader->context, index, frame);
     }
 }
@@ -76,27 +76,27 @@ static void visit_inlined(const struct reader *reader, size_t index, DWORD64 add
 /* dbghelp answers with the nearest symbol and line, however far back they are. */
 static void visit_address(const struct reader *reader, size_t index, DWORD64 address)
 {
-    struct source_frame host = {0};
+    struct source_frame outer = {0};
     IMAGEHLP_LINEW64 line = {.SizeOfStruct = sizeof line};
     const SYMBOL_INFOW *symbol = reader->symbol;
     DWORD64 distance = 0;
     DWORD unused = 0;
     if (SymFromAddrW(reader->session, address, &distance, reader->symbol)) {
-        host.name = intern(symbol->Name, source_name);
+        outer.name = intern(symbol->Name, intern_name);
         if (symbol->Tag == TAG_FUNCTION && address - symbol->Address < symbol->Size &&
             SymGetLineFromAddrW64(reader->session, address, &unused, &line)) {
-            place(&host, &line);
+            set_line(&outer, &line);
             visit_inlined(reader, index, address);
         }
     }
-    reader->visit(reader->context, index, host);
+    reader->visit(reader->context, index, outer);
 }
 
 static const WCHAR *wide_name(const char *path)
 {
     const char *absolute = host_absolute_path(path);
     bool needs_prefix = strlen(absolute) >= MAX_PATH && absolute[1] == ':';
-    return host_to_wide(store_format("%s%s", needs_prefix ? "\\\\?\\" : "", absolute));
+    return host_to_wide(arena_format("%s%s", needs_prefix ? "\\\\?\\" : "", absolute));
 }
 
 /* dbghelp finds the PDB by itself, so it is shown only the folder of the one that was checked. */
@@ -113,15 +113,15 @@ const char *pdb_read(const struct pdb_file *pdb, const uint32_t *rvas, size_t co
                   SYMOPT_IGNORE_CVREC | SYMOPT_IGNORE_NT_SYMPATH | SYMOPT_NO_PROMPTS |
                   SYMOPT_FAIL_CRITICAL_ERRORS | SYMOPT_DISABLE_SYMSRV_AUTODETECT |
                   INCLUDE_32BIT_MODULES);
-    if (!SymInitializeW(reader.session, wide_name(store_format("%s\\..", pdb->path)), FALSE))
-        return store_format("check dbghelp.dll, which did not start (error %lu)", GetLastError());
+    if (!SymInitializeW(reader.session, wide_name(arena_format("%s\\..", pdb->path)), FALSE))
+        return arena_format("check dbghelp.dll, which did not start (error %lu)", GetLastError());
     bool loaded = SymLoadModuleExW(reader.session, NULL, wide_name(pdb->module_path), NULL, BASE, 0,
                                    NULL, 0) &&
                   SymGetModuleInfoW64(reader.session, BASE, &module) && module.SymType == SymPdb;
     for (size_t i = 0; loaded && i < count; i++)
         visit_address(&reader, i, BASE + (DWORD64)rvas[i]);
     SymCleanup(reader.session);
-    return loaded ? NULL : store_format("replace %s, which dbghelp cannot read", pdb->path);
+    return loaded ? NULL : arena_format("replace %s, which dbghelp cannot read", pdb->path);
 }
 
 void pdb_demangle(const char **const *names, size_t count)
@@ -133,6 +133,6 @@ void pdb_demangle(const char **const *names, size_t count)
                                  UNDNAME_NO_ACCESS_SPECIFIERS | UNDNAME_NO_MS_KEYWORDS |
                                      UNDNAME_NO_MEMBER_TYPE | UNDNAME_NO_FUNCTION_RETURNS);
         if (length && length < sizeof meaning - 2)
-            *names[i] = store_string(meaning, length);
+            *names[i] = arena_string(meaning, length);
     }
 }

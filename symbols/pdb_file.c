@@ -84,11 +84,11 @@ static const char *find_in(const char *folder, const char *name, const uint8_t *
 {
     const char *path = host_find_in(folder, name);
     const uint8_t *guid = record + RSDS_GUID;
-    const char *key = store_format("%08" PRIX32 "%04X%04X", load_u32(guid),
+    const char *key = arena_format("%08" PRIX32 "%04X%04X", load_u32(guid),
                                    (unsigned)load_u16(guid + 4), (unsigned)load_u16(guid + 6));
     for (size_t i = 8; i < GUID_BYTES; i++)
-        key = store_format("%s%02X", key, (unsigned)guid[i]);
-    key = store_format("%s%" PRIX32, key, load_u32(record + RSDS_AGE));
+        key = arena_format("%s%02X", key, (unsigned)guid[i]);
+    key = arena_format("%s%" PRIX32, key, load_u32(record + RSDS_AGE));
     const char *stored = path ? host_find_in(path, key) : NULL;
     return stored ? host_find_in(stored, name) : path;
 }
@@ -99,7 +99,7 @@ struct pdb_file pdb_file_find(const struct module_file *file)
     const uint8_t *record = record_of(&file->image, &linked_path);
     if (!record)
         return (struct pdb_file){0};
-    const char *name = store_format("%s", text_file_name(linked_path));
+    const char *name = arena_format("%s", text_file_name(linked_path));
     const char *refused = NULL;
     const char *folder;
     for (size_t i = 0; (folder = module_file_folder(file, i)); i++) {

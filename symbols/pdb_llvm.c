@@ -26,7 +26,7 @@ static const char *find_tool(const char *name)
 {
     const char *path = host_search_path(name, is_runnable);
     for (int version = NEWEST_LLVM; !path && version >= OLDEST_LLVM; version--)
-        path = host_search_path(store_format("%s-%d", name, version), is_runnable);
+        path = host_search_path(arena_format("%s-%d", name, version), is_runnable);
     return path;
 }
 
@@ -40,7 +40,7 @@ static int run_tool(const char *const *arguments, const struct text *input, stru
     } list = {arguments};
     need_memory(!input->failed);
     const char *input_path = NULL;
-    int error = host_write_new(store_format("%s/tickprof", host_temporary_folder()),
+    int error = host_write_new(arena_format("%s/tickprof", host_temporary_folder()),
                                text_string(input), strlen(text_string(input)), &input_path);
     if (error)
         return error;
@@ -111,27 +111,27 @@ static int write_stub(const char *folder, const char *pdb_path, const char **stu
                  {DATA + 20, RECORD},
                  {DATA + 24, RECORD},
                  {RECORD, 0x53445352}}; /* RSDS */
-    uint8_t *bytes = store_alloc(size);
+    uint8_t *bytes = arena_alloc(size);
     for (size_t i = 0; i < COUNT_OF(words); i++)
         store_le(bytes + words[i].offset, words[i].value, 4);
     memcpy(bytes + PATH, pdb_path, size - PATH);
-    return host_write_new(store_format("%s/module", folder), bytes, size, stub_path);
+    return host_write_new(arena_format("%s/module", folder), bytes, size, stub_path);
 }
 
 /* Each frame is a line with a name and one with FILE:LINE:COLUMN. An empty line ends an address. */
 static size_t parse_frames(char *rest, size_t count, pdb_visit *visit, void *context)
 {
     size_t index = 0;
-    for (char *name, *place;
-         index < count && (name = next_line(&rest)) && (place = next_line(&rest));) {
-        struct source_frame frame = {.name = strcmp(name, "??") != 0 ? source_name(name) : NULL};
-        char *colon = strrchr(place, ':');
+    for (char *name, *location;
+         index < count && (name = next_line(&rest)) && (location = next_line(&rest));) {
+        struct source_frame frame = {.name = strcmp(name, "??") != 0 ? intern_name(name) : NULL};
+        char *colon = strrchr(location, ':');
         if (colon)
             *colon = '\0';
-        colon = strrchr(place, ':');
-        if (colon && strncmp(place, "??", 2) != 0) {
+        colon = strrchr(location, ':');
+        if (colon && strncmp(location, "??", 2) != 0) {
             *colon = '\0';
-            frame.file = source_path(place);
+            frame.file = intern_path(location);
             frame.line = pdb_line((uint32_t)strtoul(colon + 1, NULL, 10));
         }
         visit(context, index, frame);
@@ -149,9 +149,9 @@ const char *pdb_read(const struct pdb_file *pdb, const uint32_t *rvas, size_t co
     const char *path = pdb->path;
     const char *tool = find_tool("llvm-symbolizer");
     if (!tool)
-        return store_format("install llvm-symbolizer (in the package llvm) to read %s",
+        return arena_format("install llvm-symbolizer (in the package llvm) to read %s",
                             text_file_name(path));
-    char *folder = store_format("%s/tickprof.XXXXXX", host_temporary_folder());
+    char *folder = arena_format("%s/tickprof.XXXXXX", host_temporary_folder());
     const char *stub = NULL;
     int error = mkdtemp(folder) ? write_stub(folder, host_absolute_path(path), &stub) : errno;
     struct text input = {0};
@@ -163,7 +163,7 @@ const char *pdb_read(const struct pdb_file *pdb, const uint32_t *rvas, size_t co
             text_add(&input, "\n");
         }
         const char *arguments[] = {tool,
-                                   store_format("--obj=%s", stub),
+                                   arena_format("--obj=%s", stub),
                                    "--relative-address",
                                    "--functions=short",
                                    "--no-demangle",
@@ -177,9 +177,9 @@ const char *pdb_read(const struct pdb_file *pdb, const uint32_t *rvas, size_t co
     text_free(&input);
     text_free(&output);
     if (error)
-        return store_format("check TMPDIR and %s, which could not be run: %s", tool,
+        return arena_format("check TMPDIR and %s, which could not be run: %s", tool,
                             strerror(error));
-    return succeeded ? NULL : store_format("replace %s, which llvm-symbolizer cannot read", path);
+    return succeeded ? NULL : arena_format("replace %s, which llvm-symbolizer cannot read", path);
 }
 
 /* The output has each name, then its meaning unless it has none, then an empty line. */
@@ -201,7 +201,7 @@ void pdb_demangle(const char **const *names, size_t count)
         const char *echo = next_line(&rest);
         const char *meaning = next_line(&rest);
         if (meaning && *meaning && next_line(&rest) && strcmp(echo, *names[i]) == 0)
-            *names[i] = store_format("%s", meaning);
+            *names[i] = arena_format("%s", meaning);
     }
     text_free(&input);
     text_free(&output);

@@ -1,30 +1,19 @@
 /* symbols/source_coff.c: names from the COFF symbol table, through libbfd. */
-#include "base/bytes.h"
 #include "support/arena.h"
 #include "support/message.h"
-#include "symbols/code_map.h"
 #include "symbols/demangle.h"
 #include "symbols/libbfd.h"
+#include "symbols/source.h"
 
 #include <ctype.h>
 #include <string.h>
 
 struct entry {
-    struct stretch stretch;
+    struct code_range range;
     uint32_t unit; /* which source file, from 1 */
     uint32_t rank; /* of several names for one address, the highest is shown */
     bool is_clone;
 };
-
-static struct pe_range find_eh_frame(bfd *object, const struct pe_image *image)
-{
-    const asection *section = bfd_get_section_by_name(object, ".eh_frame");
-    if (!section)
-        section = bfd_get_section_by_name(object, ".eh_fram");
-    if (!section)
-        return (struct pe_range){0};
-    return (struct pe_range){(uint32_t)(section->vma - image->image_base), (uint32_t)section->size};
-}
 
 static bool is_label(const asymbol *symbol, uint32_t rva, const struct pe_image *image,
                      const struct vector *bounds)
@@ -37,7 +26,7 @@ static bool is_label(const asymbol *symbol, uint32_t rva, const struct pe_image 
         return true;
     if (image->machine == PE_MACHINE_I386 && name[0] == 'L' && !(symbol->flags & BSF_GLOBAL))
         return true;
-    const struct stretch *bound = code_map_find(bounds, rva);
+    const struct code_range *bound = code_map_find(bounds, rva);
     return bound && bound->begin_rva != rva;
 }
 
@@ -48,7 +37,7 @@ static void read_entries(struct vector *entries, bfd *object, const struct pe_im
     if (bytes <= 0)
         return;
     struct vector list = {0};
-    asymbol **symbols = store_extend(&list, (size_t)bytes, 1);
+    asymbol **symbols = must_extend(&list, (size_t)bytes, 1);
     int64_t count = bfd_canonicalize_symtab(object, symbols);
     uint32_t unit = 1;
     for (int64_t i = 0; i < count; i++) {
@@ -73,12 +62,6 @@ static void read_entries(struct vector *entries, bfd *object, const struct pe_im
     vector_free(&list);
 }
 
-static uint64_t name_hash(const struct entry *entry)
-{
-    const char *name = entry->stretch.symbol.name;
-    return hash_bytes(strlen(name), (const uint8_t *)name, strlen(name));
-}
-
 /* A clone belongs to the function of its name in its own file. Where only clones are left, the
    first stands for them all. */
 static void fold_clones(struct entry *entries, size_t count)
@@ -87,16 +70,17 @@ static void fold_clones(struct entry *entries, size_t count)
     for (size_t i = 0; i < count; i++) {
         const struct entry *entry = &entries[i];
         if (!entry->is_clone)
-            *pair_value(&owners, name_hash(entry), entry->unit) = entry->stretch.begin_rva;
+            *pair_value(&owners, hash_string(entry->range.symbol.name), entry->unit) =
+                entry->range.begin_rva;
     }
     for (size_t i = 0; i < count; i++) {
         struct entry *entry = &entries[i];
         if (!entry->is_clone)
             continue;
-        uint32_t *owner = pair_value(&owners, name_hash(entry), entry->unit);
+        uint32_t *owner = pair_value(&owners, hash_string(entry->range.symbol.name), entry->unit);
         if (!*owner)
-            *owner = entry->stretch.begin_rva;
-        entry->stretch.symbol.rva = *owner;
+            *owner = entry->range.begin_rva;
+        entry->range.symbol.rva = *owner;
     }
     table_free(&owners);
 }
@@ -105,47 +89,63 @@ static bool entry_before(const void *first, const void *second)
 {
     const struct entry *a = first;
     const struct entry *b = second;
-    if (a->stretch.begin_rva != b->stretch.begin_rva)
-        return a->stretch.begin_rva < b->stretch.begin_rva;
+    if (a->range.begin_rva != b->range.begin_rva)
+        return a->range.begin_rva < b->range.begin_rva;
     return a->is_clone != b->is_clone ? b->is_clone : a->rank > b->rank;
 }
 
-/* A symbol has no size. Unwind data keeps it from covering a neighbour that lost its name. */
-static void add_stretches(struct vector *map, const struct vector *list,
-                          const struct vector *bounds)
+/* A COFF symbol has no size. Unwind data limits it, so that it does not cover a following function
+   whose symbol was stripped. */
+static void add_ranges(struct vector *map, const struct vector *list, const struct vector *bounds)
 {
     const struct entry *entries = list->items;
-    const struct stretch *known = bounds->items;
+    const struct code_range *known = bounds->items;
     for (size_t i = 0; i < list->count; i++) {
-        struct stretch stretch = entries[i].stretch;
-        if (i && stretch.begin_rva == entries[i - 1].stretch.begin_rva)
+        struct code_range range = entries[i].range;
+        if (i && range.begin_rva == entries[i - 1].range.begin_rva)
             continue;
-        size_t next = code_map_after(bounds, stretch.begin_rva);
-        if (next && known[next - 1].end_rva > stretch.begin_rva)
-            stretch.end_rva = known[next - 1].end_rva;
-        else if (next < bounds->count && known[next].begin_rva < stretch.end_rva)
-            stretch.end_rva = known[next].begin_rva;
-        stretch.symbol.name = name_without_unit(stretch.symbol.name);
-        *APPEND(map, struct stretch) = stretch;
+        size_t next = code_map_after(bounds, range.begin_rva);
+        if (next && known[next - 1].end_rva > range.begin_rva)
+            range.end_rva = known[next - 1].end_rva;
+        else if (next < bounds->count && known[next].begin_rva < range.end_rva)
+            range.end_rva = known[next].begin_rva;
+        range.symbol.name = name_without_unit(range.symbol.name);
+        *APPEND(map, struct code_range) = range;
     }
 }
 
-void coff_read(struct vector *map, struct vector *bounds, const char *path,
-               const struct pe_image *image)
+static void *open_coff(struct module_info *module, const struct module_file *file)
 {
-    bfd *object = libbfd_open(path, image);
-    if (object) {
-        struct vector entries = {0};
-        bounds_read(bounds, image, find_eh_frame(object, image));
-        read_entries(&entries, object, image, bounds);
-        fold_clones(entries.items, entries.count);
-        need_memory(vector_sort(&entries, sizeof(struct entry), entry_before));
-        add_stretches(map, &entries, bounds);
-        vector_free(&entries);
-    } else {
-        warn_user("libbfd cannot read the symbols of %s: %s", path, bfd_errmsg(bfd_get_error()));
-        bounds_read(bounds, image, (struct pe_range){0});
+    bfd *object = libbfd_open(module->debug_path, &file->image);
+    if (!object) {
+        warn_user("libbfd cannot read the symbols of %s: %s", module->debug_path,
+                  bfd_errmsg(bfd_get_error()));
+        return NULL;
     }
-    if (object)
-        bfd_close(object);
+    struct vector entries = {0};
+    read_entries(&entries, object, &file->image, &module->bounds);
+    fold_clones(entries.items, entries.count);
+    need_memory(vector_sort(&entries, sizeof(struct entry), entry_before));
+    add_ranges(&module->coff, &entries, &module->bounds);
+    vector_free(&entries);
+    bfd_close(object);
+    module->status.has_symbols |= module->coff.count != 0;
+    return module;
 }
+
+/* A chained part of a function, which has no symbol of its own, goes by the function's start. */
+static bool find(void *self, uint32_t rva, struct symbol *symbol)
+{
+    const struct module_info *module = self;
+    const struct code_range *found = code_map_find(&module->coff, rva);
+    if (found) {
+        *symbol = found->symbol;
+        return true;
+    }
+    uint32_t start = code_map_function_start(&module->bounds, rva);
+    found = code_map_find(&module->coff, start);
+    *symbol = found && found->begin_rva == start ? found->symbol : (struct symbol){.rva = start};
+    return found != NULL;
+}
+
+const struct symbol_source coff_source = {.open = open_coff, .find = find};

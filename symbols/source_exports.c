@@ -1,13 +1,17 @@
-/* symbols/source_exports.c: names from the export table, for just the code that is provably theirs.
- */
+/* symbols/source_exports.c: names from the export table, only for code that is provably theirs. */
 #include "base/bytes.h"
 #include "support/arena.h"
-#include "symbols/code_map.h"
 #include "symbols/demangle.h"
+#include "symbols/source.h"
 
 #include <string.h>
 
 enum { MAX_LEAF_BYTES = 128, STUB_BYTES_X86_64 = 32, STUB_BYTES_I686 = 15 };
+
+struct export_names {
+    struct vector map;
+    const struct vector *bounds;
+};
 
 static uint32_t system_call_stub_bytes(const struct pe_image *image, uint32_t rva)
 {
@@ -36,8 +40,11 @@ static uint32_t straight_bytes(const struct pe_image *image, uint32_t rva)
     return length;
 }
 
-void exports_read(struct vector *map, const struct pe_image *image, const struct vector *bounds)
+static void *open_exports(struct module_info *module, const struct module_file *file)
 {
+    const struct pe_image *image = &file->image;
+    struct export_names *names = arena_alloc(sizeof *names);
+    names->bounds = &module->bounds;
     struct pe_exports exports;
     pe_exports_open(image, &exports);
     /* Backwards, so that of several names for one address the first in the alphabet is found. */
@@ -46,16 +53,36 @@ void exports_read(struct vector *map, const struct pe_image *image, const struct
         if (!pe_export_by_position(&exports, position, &entry) || entry.forwarder ||
             !pe_is_code(image, entry.rva))
             continue;
-        const struct stretch *bound = code_map_find(bounds, entry.rva);
+        const struct code_range *bound = code_map_find(names->bounds, entry.rva);
         if (bound && bound->symbol.rva != entry.rva)
             continue;
         uint32_t end_rva = entry.rva + (uint32_t)max_u64(system_call_stub_bytes(image, entry.rva),
                                                          straight_bytes(image, entry.rva));
 
-        *APPEND(map, struct stretch) =
-            (struct stretch){entry.rva,
-                             bound ? bound->end_rva : end_rva,
-                             {.rva = entry.rva, .name = name_parse_export(entry.name)}};
+        *APPEND(&names->map, struct code_range) =
+            (struct code_range){entry.rva,
+                                bound ? bound->end_rva : end_rva,
+                                {.rva = entry.rva, .name = name_parse_export(entry.name)}};
     }
-    code_map_sort(map);
+    code_map_sort(&names->map);
+    return names;
 }
+
+static bool find(void *self, uint32_t rva, struct symbol *symbol)
+{
+    const struct export_names *names = self;
+    const struct code_range *bound = code_map_find(names->bounds, rva);
+    const struct code_range *found = code_map_find(&names->map, bound ? bound->symbol.rva : rva);
+    if (!found || (bound && found->begin_rva != bound->symbol.rva))
+        return false;
+    *symbol = found->symbol;
+    return true;
+}
+
+static void close_exports(void *self)
+{
+    vector_free(&((struct export_names *)self)->map);
+}
+
+const struct symbol_source exports_source = {
+    .open = open_exports, .find = find, .close = close_exports};

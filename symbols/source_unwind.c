@@ -1,18 +1,18 @@
-/* symbols/source_unwind.c: where functions begin and end, from unwind data, which stripping keeps.
- */
+/* symbols/source_unwind.c: where functions begin and end, from unwind data. It has no names,
+   but survives stripping. */
 #include "base/bytes.h"
 #include "support/arena.h"
-#include "symbols/code_map.h"
+#include "symbols/source.h"
 
 #include <string.h>
 
 enum { PDATA_ENTRY_BYTES = 12, UNWIND_CHAINED = 4 << 3, MAX_CHAIN_LINKS = 32 };
 
-static void add(struct vector *bounds, const struct pe_image *image, struct stretch stretch)
+static void add(struct vector *bounds, const struct pe_image *image, struct code_range range)
 {
-    if (stretch.begin_rva < stretch.end_rva && stretch.end_rva <= image->image_bytes &&
-        pe_is_code(image, stretch.begin_rva))
-        *APPEND(bounds, struct stretch) = stretch;
+    if (range.begin_rva < range.end_rva && range.end_rva <= image->image_bytes &&
+        pe_is_code(image, range.begin_rva))
+        *APPEND(bounds, struct code_range) = range;
 }
 
 /* The entry that this one continues, or NULL. */
@@ -38,7 +38,7 @@ static void read_pdata(struct vector *bounds, const struct pe_image *image)
              links++)
             first = next;
         add(bounds, image,
-            (struct stretch){load_u32(entry), load_u32(entry + 4), {.rva = load_u32(first)}});
+            (struct code_range){load_u32(entry), load_u32(entry + 4), {.rva = load_u32(first)}});
         entry += PDATA_ENTRY_BYTES;
     }
 }
@@ -73,17 +73,27 @@ static void read_eh_frame(struct vector *bounds, const struct pe_image *image,
                 rva -= (uint32_t)image->image_base;
             uint32_t entry = entry_of(image, rva);
             add(bounds, image,
-                (struct stretch){entry, rva + load_u32(bytes + at + 12), {.rva = entry}});
+                (struct code_range){entry, rva + load_u32(bytes + at + 12), {.rva = entry}});
         }
         at += 4 + length;
     }
 }
 
-void bounds_read(struct vector *bounds, const struct pe_image *image, struct pe_range eh_frame)
+static void *open_unwind(struct module_info *module, const struct module_file *file)
 {
+    const struct pe_image *image = &file->image;
     if (image->machine == PE_MACHINE_AMD64)
-        read_pdata(bounds, image);
+        read_pdata(&module->bounds, image);
     else if (image->machine == PE_MACHINE_I386)
-        read_eh_frame(bounds, image, eh_frame);
-    code_map_sort(bounds);
+        read_eh_frame(&module->bounds, image, module->eh_frame);
+    code_map_sort(&module->bounds);
+    return &module->bounds;
 }
+
+static bool find(void *bounds, uint32_t rva, struct symbol *symbol)
+{
+    *symbol = (struct symbol){.rva = code_map_function_start(bounds, rva)};
+    return symbol->rva != rva;
+}
+
+const struct symbol_source unwind_source = {.open = open_unwind, .find = find};

@@ -1,7 +1,6 @@
 /* symbols/symbol.c: keeps one copy of each name and path. */
 #include "symbols/symbol.h"
 
-#include "base/bytes.h"
 #include "support/arena.h"
 
 #include <string.h>
@@ -21,17 +20,17 @@ static bool has_text(const void *item, const void *key)
 static struct entry *entry_of(const char *text)
 {
     size_t length = strlen(text);
-    uint64_t hash = hash_bytes(length, (const uint8_t *)text, length);
+    uint64_t hash = hash_string(text);
     const struct table_slot *slot = table_find(&entries, hash, has_text, text);
     if (slot)
         return slot->item;
-    struct entry *entry = store_alloc(sizeof *entry + length + 1);
+    struct entry *entry = arena_alloc(sizeof *entry + length + 1);
     memcpy(entry->text, text, length + 1);
     need_memory(table_add(&entries, hash, entry, 0));
     return entry;
 }
 
-const char *source_name(const char *name)
+const char *intern_name(const char *name)
 {
     return name && *name ? entry_of(name)->text : NULL;
 }
@@ -39,7 +38,7 @@ const char *source_name(const char *name)
 /* Units in different folders reach one header by different paths. */
 static const char *tidy(const char *path)
 {
-    char *out = store_alloc(strlen(path) + 1);
+    char *out = arena_alloc(strlen(path) + 1);
     size_t end = 0;
     size_t removable = 0;
     for (const char *at = path; *at;) {
@@ -61,12 +60,12 @@ static const char *tidy(const char *path)
     return out;
 }
 
-const char *source_path(const char *path)
+const char *intern_path(const char *path)
 {
     if (!path || !*path)
         return NULL;
     struct entry *entry = entry_of(path);
     if (!entry->path)
-        entry->path = source_name(tidy(path));
+        entry->path = intern_name(tidy(path));
     return entry->path;
 }

@@ -1,19 +1,36 @@
-/* symbols/symbol.h: places in source code, as debug information tells of them. */
+/* symbols/symbol.h: what the sources of names answer with: functions and source lines. */
 #ifndef SYMBOLS_SYMBOL_H
 #define SYMBOLS_SYMBOL_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
+/* From here up, a symbol's `rva` is only a number: the function has no known address. */
+#define SYMBOL_FIRST_SYNTHETIC UINT32_C(0x80000000)
+
+struct symbol {
+    uint32_t rva;     /* identifies the function: its start, or if that is unknown the address */
+    bool is_part;     /* the address is in a .cold or .part clone of it */
+    const char *name; /* undecorated but mangled, from the arena; NULL if unknown */
+};
+
 /* An address has one of these for each function inlined there, innermost first, and a last one
-   for their host. The strings come from the two functions below, so pointers can be compared. */
+   for the function that holds them. The strings are interned, so pointers can be compared. */
 struct source_frame {
     const char *name; /* mangled or not; NULL if unknown */
     const char *file; /* NULL if unknown */
     uint32_t line;
 };
 
+/* What a module's sources offer. */
+struct symbols_status {
+    bool has_symbols;   /* a symbol table or a PDB; without them only exports have names */
+    bool has_lines;     /* DWARF or a PDB */
+    const char *advice; /* how to get what it lacks, as a clause; NULL if it lacks nothing */
+};
+
 /* Both return one lasting copy for equal strings, and NULL for NULL or an empty one. */
-const char *source_name(const char *name);
-const char *source_path(const char *path); /* without "." and ".." steps */
+const char *intern_name(const char *name);
+const char *intern_path(const char *path); /* without "." and ".." steps */
 
 #endif

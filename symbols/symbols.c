@@ -1,118 +1,91 @@
 /* symbols/symbols.c: asks each source of names in turn. */
 #include "symbols/symbols.h"
 
+#include "base/bytes.h"
 #include "support/arena.h"
 #include "symbols/debug_file.h"
-#include "symbols/source_dwarf.h"
-#include "symbols/source_pdb.h"
+#include "symbols/source.h"
+
+extern const struct symbol_source pdb_source, dwarf_source, coff_source, exports_source,
+    unwind_source;
+
+/* The first to answer wins. They are opened from the last, so each can build on those after it. */
+static const struct symbol_source *const sources[] = {&pdb_source, &dwarf_source, &coff_source,
+                                                      &exports_source, &unwind_source};
 
 struct symbols {
-    struct vector coff, exports, bounds;
-    struct dwarf *dwarf;  /* or NULL */
-    struct pdb_names pdb; /* used if it has a path */
-    struct inlined inlined;
-    struct unplaced unplaced;
-    const char *advice;
-    struct vector frames, chain; /* scratch */
+    struct module_info module;
+    void *states[COUNT_OF(sources)]; /* NULL for a source that the module lacks */
+    struct vector frames, chain;     /* scratch */
 };
-
-static const char *find_pdb(struct symbols *symbols, const struct module_file *file)
-{
-    struct pdb_file pdb = pdb_file_find(file);
-    symbols->pdb = (struct pdb_names){.file = pdb,
-                                      .bounds = &symbols->bounds,
-                                      .unplaced = &symbols->unplaced,
-                                      .is_i686 = file->image.machine == PE_MACHINE_I386};
-    if (pdb.path)
-        return store_format("pass --symbols DIR with a full %s: this one gave no lines", pdb.name);
-    return pdb.name ? store_format("pass --symbols DIR with its %s", pdb.name) : NULL;
-}
 
 struct symbols *symbols_open(const struct module_file *file)
 {
-    struct symbols *symbols = store_alloc(sizeof *symbols);
+    struct symbols *symbols = arena_alloc(sizeof *symbols);
+    struct symbols_status *status = &symbols->module.status;
     if (!file->path) {
-        symbols->advice = "pass --symbols DIR with the build that was profiled";
+        status->advice = "pass --symbols DIR with the build that was profiled";
         return symbols;
     }
     struct debug_file debug = debug_file_find(file);
-    coff_read(&symbols->coff, &symbols->bounds, debug.path, &file->image);
-    exports_read(&symbols->exports, &file->image, &symbols->bounds);
-    symbols->dwarf = dwarf_open(debug.path, &file->image);
-    symbols->inlined = (struct inlined){
-        .dwarf = symbols->dwarf, .coff = &symbols->coff, .unplaced = &symbols->unplaced};
-    /* MinGW's start-up code brings DWARF even to a program whose own code is in a PDB. */
-    symbols->advice = find_pdb(symbols, file);
-    if (!symbols->advice)
-        symbols->advice = debug.advice;
-    if (!symbols->advice)
-        symbols->advice =
-            symbols->coff.count
-                ? "build it with -g"
-                : "pass --symbols DIR with an unstripped build, or link it without -s";
+    symbols->module.debug_path = debug.path;
+    symbols->module.eh_frame = debug_file_eh_frame(debug.path, &file->image);
+    status->advice = debug.advice;
+    for (size_t i = COUNT_OF(sources); i--;)
+        symbols->states[i] = sources[i]->open(&symbols->module, file);
+    if (!status->advice)
+        status->advice = status->has_symbols
+                             ? "build it with -g"
+                             : "pass --symbols DIR with an unstripped build, or link it without -s";
     return symbols;
 }
 
-bool symbols_need_notice(const struct symbols *symbols)
+bool symbols_need_prefetch(const struct symbols *symbols)
 {
-    return symbols->pdb.file.path != NULL;
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        if (symbols->states[i] && sources[i]->prefetch)
+            return true;
+    return false;
 }
 
-void symbols_announce(struct symbols *symbols, const uint32_t *rvas, size_t count)
+void symbols_prefetch(struct symbols *symbols, const uint32_t *rvas, size_t count)
 {
-    pdb_names_read(&symbols->pdb, rvas, count);
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        if (symbols->states[i] && sources[i]->prefetch)
+            sources[i]->prefetch(symbols->states[i], rvas, count);
 }
 
-struct symbols_state symbols_state(const struct symbols *symbols)
+struct symbols_status symbols_status(const struct symbols *symbols)
 {
-    const struct pdb_names *pdb = &symbols->pdb;
-    struct symbols_state state = {.has_symbols = symbols->coff.count || pdb->has_lines ||
-                                                 (pdb->has_names && symbols->bounds.count),
-                                  .has_lines = symbols->dwarf || pdb->has_lines,
-                                  .advice = pdb->problem};
-    if (!state.advice && !(state.has_symbols && state.has_lines))
-        state.advice = symbols->advice;
-    return state;
+    struct symbols_status status = symbols->module.status;
+    if (symbols->module.problem || (status.has_symbols && status.has_lines))
+        status.advice = symbols->module.problem;
+    return status;
 }
 
 struct symbol symbols_find(struct symbols *symbols, uint32_t rva)
 {
-    const struct stretch *found = code_map_find(&symbols->coff, rva);
-    struct symbol from_pdb = {0};
-    if (symbols->pdb.file.path && (!found || symbols->pdb.has_lines))
-        from_pdb = pdb_names_find(&symbols->pdb, rva);
-    if (from_pdb.name)
-        return from_pdb;
-    if (found)
-        return found->symbol;
-    const struct stretch *bound = code_map_find(&symbols->bounds, rva);
-    if (bound) {
-        rva = bound->symbol.rva;
-        found = code_map_find(&symbols->coff, rva);
-    }
-    if (!found)
-        found = code_map_find(&symbols->exports, rva);
-    if (found && (!bound || found->begin_rva == rva))
-        return found->symbol;
+    struct symbol symbol;
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        if (symbols->states[i] && sources[i]->find &&
+            sources[i]->find(symbols->states[i], rva, &symbol))
+            return symbol;
     return (struct symbol){.rva = rva};
 }
 
-/* Fills in `frames`, and returns whether they came from the PDB. */
-static bool read_frames(struct symbols *symbols, uint32_t rva)
+/* Fills in `frames`. Unless that stays empty, returns the position of their source. */
+static size_t read_frames(struct symbols *symbols, uint32_t rva)
 {
-    pdb_names_frames(&symbols->pdb, rva, &symbols->frames);
-    const struct source_frame *frames = symbols->frames.items;
-    if (symbols->frames.count && frames[symbols->frames.count - 1].file)
-        return true;
-    symbols->frames.count = 0;
-    if (symbols->dwarf)
-        dwarf_frames(symbols->dwarf, rva, &symbols->frames);
-    return false;
+    size_t i = 0;
+    for (symbols->frames.count = 0; i < COUNT_OF(sources) && !symbols->frames.count; i++)
+        if (symbols->states[i] && sources[i]->frames)
+            sources[i]->frames(symbols->states[i], rva, &symbols->frames);
+    return i - 1;
 }
 
 const struct vector *symbols_inlined(struct symbols *symbols, uint32_t rva)
 {
-    bool from_pdb = read_frames(symbols, rva);
+    size_t source = read_frames(symbols, rva);
     symbols->chain.count = 0;
     if (symbols->frames.count < 2)
         return &symbols->chain;
@@ -121,9 +94,7 @@ const struct vector *symbols_inlined(struct symbols *symbols, uint32_t rva)
         struct source_frame frame = ((const struct source_frame *)symbols->frames.items)[i];
         if (!frame.name)
             continue;
-        struct symbol symbol = from_pdb
-                                   ? unplaced_symbol(&symbols->unplaced, frame.name, frame.file)
-                                   : inlined_identify(&symbols->inlined, frame);
+        struct symbol symbol = sources[source]->identify(symbols->states[source], frame);
         /* GCC describes a clone as its function inlined into itself. */
         if (symbol.rva != outer)
             *APPEND(&symbols->chain, struct symbol) = symbol;
@@ -144,20 +115,19 @@ struct source_frame symbols_source(struct symbols *symbols, uint32_t rva, bool i
 
 struct source_frame symbols_start(struct symbols *symbols, struct symbol symbol)
 {
-    if (symbol.rva >= SYMBOL_FIRST_UNPLACED)
-        return (struct source_frame){.file = unplaced_file(&symbols->unplaced, symbol)};
+    if (symbol.rva >= SYMBOL_FIRST_SYNTHETIC)
+        return (struct source_frame){.file = function_ids_file(&symbols->module.ids, symbol)};
     return symbols_source(symbols, symbol.rva, false);
 }
 
 void symbols_close(struct symbols *symbols)
 {
-    vector_free(&symbols->coff);
-    vector_free(&symbols->exports);
-    vector_free(&symbols->bounds);
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        if (symbols->states[i] && sources[i]->close)
+            sources[i]->close(symbols->states[i]);
+    vector_free(&symbols->module.bounds);
+    vector_free(&symbols->module.coff);
+    function_ids_free(&symbols->module.ids);
     vector_free(&symbols->frames);
     vector_free(&symbols->chain);
-    inlined_free(&symbols->inlined);
-    unplaced_free(&symbols->unplaced);
-    pdb_names_free(&symbols->pdb);
-    dwarf_close(symbols->dwarf);
 }

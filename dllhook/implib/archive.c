@@ -2,7 +2,6 @@
 #include "dllhook/implib/archive.h"
 
 #include "base/bytes.h"
-#include "dllhook/implib/imports.h"
 
 #include <stdio.h>
 #include <string.h>

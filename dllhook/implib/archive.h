@@ -2,7 +2,7 @@
 #ifndef DLLHOOK_IMPLIB_ARCHIVE_H
 #define DLLHOOK_IMPLIB_ARCHIVE_H
 
-#include "dllhook/implib/implib.h"
+#include "dllhook/implib/imports.h"
 
 #define ARCHIVE_MAGIC "!<arch>\n"
 enum { ARCHIVE_MAGIC_BYTES = 8 };

@@ -1,9 +1,8 @@
-/* dllhook/implib/imports.c: the list of a library's imports, and the choice of its reader. */
+/* dllhook/implib/imports.c: the list of a library's imports, with its memory and its errors. */
 #include "dllhook/implib/imports.h"
 #include "base/bytes.h"
 #include "base/text.h"
 #include "dllhook/choice.h"
-#include "dllhook/implib/archive.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -86,19 +85,19 @@ static bool same_string(const void *item, const void *key)
     return strcmp(item, key) == 0;
 }
 
-const struct table_slot *implib_recall(const struct table *table, const char *name)
+const struct table_slot *implib_map_find(const struct table *table, const char *name)
 {
     return table_find(table, implib_hash(name), same_string, name);
 }
 
-void implib_remember(struct implib *library, struct table *table, const char *name, uint32_t value)
+void implib_map_add(struct implib *library, struct table *table, const char *name, uint32_t value)
 {
     /* A table never writes to its items. */
     union {
         const char *name;
         void *item;
     } key = {name};
-    if (!implib_recall(table, name) && !table_add(table, implib_hash(name), key.item, value))
+    if (!implib_map_find(table, name) && !table_add(table, implib_hash(name), key.item, value))
         implib_fail(library, too_large);
 }
 
@@ -112,8 +111,8 @@ static bool names_system_data(const char *name)
     return implib_starts_with(name, "IID_I") || implib_starts_with(name, "LIBID_");
 }
 
-/* Cygwin takes anything but a bare jump for the program's own malloc, and has its malloc call it.
- */
+/* Cygwin takes a malloc that is not a bare jump for the program's replacement, and calls it from
+   its own malloc. A counting thunk would therefore recurse. */
 static bool is_cygwins_malloc(const struct implib_entry *entry)
 {
     return entry->export_name && strcmp(entry->export_name, "malloc") == 0 &&
@@ -134,27 +133,10 @@ void implib_add_import(struct implib *library, struct implib_entry entry)
     implib_append(library, &library->entries, &entry, 1, sizeof entry);
 }
 
-bool implib_read(struct implib *library, const void *bytes, size_t size, const char *file_name)
-{
-    if (size >= ARCHIVE_MAGIC_BYTES && memcmp(bytes, ARCHIVE_MAGIC, ARCHIVE_MAGIC_BYTES) == 0) {
-        implib_read_library(library, bytes, size);
-        return !library->error;
-    }
-    struct pe_image image;
-    enum pe_status status = pe_open(&image, bytes, size, PE_ON_DISK);
-    if (status == PE_FOREIGN)
-        return implib_fail(library, "is not a DLL or an import library; give a .dll, .a or .lib");
-    if (status == PE_DAMAGED)
-        return implib_fail(library, IMPLIB_DAMAGED);
-    implib_read_dll(library, &image, file_name);
-    return !library->error;
-}
-
 void implib_free(struct implib *library)
 {
-    struct implib_entry *entries = library->entries.items;
-    for (size_t i = 0; i < library->entries.count; i++)
-        vector_free(&entries[i].defined);
+    FOR_EACH (struct implib_entry, entry, &library->entries)
+        vector_free(&entry->defined);
     char **strings = library->strings.items;
     for (size_t i = 0; i < library->strings.count; i++)
         free(strings[i]);

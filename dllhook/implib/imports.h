@@ -1,15 +1,50 @@
-/* dllhook/implib/imports.h: what the files behind implib.h share. */
+/* dllhook/implib/imports.h: the list of imports that the readers fill and the writer takes. */
 #ifndef DLLHOOK_IMPLIB_IMPORTS_H
 #define DLLHOOK_IMPLIB_IMPORTS_H
 
 #include "base/printf_like.h"
 #include "base/table.h"
-#include "dllhook/implib/implib.h"
+#include "base/vector.h"
 #include "pe/pe.h"
 
 #define IMPLIB_THUNK_SECTION ".text$tickprof_t"
 #define IMPLIB_POINTER_PREFIX "__imp_"
 #define IMPLIB_DAMAGED "is damaged or cut short; get a new copy of it"
+
+enum implib_kind {
+    IMPLIB_FUNCTION,
+    IMPLIB_UNCOUNTED, /* a function that must stay an ordinary import */
+    IMPLIB_DATA,
+    IMPLIB_CONSTANT, /* data whose plain name, too, stands for the import's slot */
+    IMPLIB_OBJECT    /* no import: a member to copy */
+};
+
+struct implib_entry {
+    enum implib_kind kind;
+    const char *symbol; /* the linker's name for an import, or the member name of an object */
+    const char *dll_name;
+    const char *export_name; /* NULL for an import by ordinal */
+    const char *forwarder;   /* "DLL.name" where only that DLL can tell the kind, or NULL */
+    uint16_t ordinal;        /* the loader's hint where there is an export_name */
+    bool nameless;           /* `symbol` was made up */
+    bool any_convention;     /* an i686 export that may have lost its stdcall or fastcall marks */
+    const char *alias, *target; /* of an object that only gives a symbol a second name */
+    const uint8_t *bytes;       /* of an object */
+    size_t size;
+    struct vector defined; /* const char *: the symbols that an object offers */
+};
+
+/* All zeros is an empty library. After a failure every call does nothing of use, and is safe. */
+struct implib {
+    uint16_t machine;
+    bool from_dll;
+    struct vector entries; /* struct implib_entry, in the order that the linker searches them */
+    const char *error;     /* the first failure: what follows the file's name in a message */
+    struct vector strings;
+    size_t string_bytes;
+};
+
+void implib_free(struct implib *library);
 
 /* Keeps the first error, and returns false. */
 bool implib_fail(struct implib *library, const char *error);
@@ -33,10 +68,7 @@ bool implib_starts_with(const char *string, const char *prefix);
 uint64_t implib_hash(const char *string);
 
 /* Uses a table as a map from names, which must outlive it, to numbers. The first value stays. */
-void implib_remember(struct implib *library, struct table *table, const char *name, uint32_t value);
-const struct table_slot *implib_recall(const struct table *table, const char *name);
-
-void implib_read_dll(struct implib *library, const struct pe_image *image, const char *file_name);
-void implib_read_library(struct implib *library, const uint8_t *bytes, size_t size);
+void implib_map_add(struct implib *library, struct table *table, const char *name, uint32_t value);
+const struct table_slot *implib_map_find(const struct table *table, const char *name);
 
 #endif

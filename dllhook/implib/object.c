@@ -2,7 +2,6 @@
 #include "dllhook/implib/object.h"
 
 #include "base/bytes.h"
-#include "dllhook/implib/imports.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -140,10 +139,9 @@ uint16_t object_find_section(const struct object *object, const char *name)
 const struct object_symbol *object_target(const struct object *object, uint16_t section,
                                           uint32_t offset)
 {
-    const struct object_relocation *relocations = object->relocations.items;
-    for (size_t i = 0; i < object->relocations.count; i++)
-        if (relocations[i].section == section && relocations[i].offset == offset)
-            return (const struct object_symbol *)object->symbols.items + relocations[i].symbol;
+    FOR_EACH (const struct object_relocation, relocation, &object->relocations)
+        if (relocation->section == section && relocation->offset == offset)
+            return (const struct object_symbol *)object->symbols.items + relocation->symbol;
     return NULL;
 }
 
@@ -180,16 +178,15 @@ static void put_name(struct sink *sink, struct vector *part, const char *name, b
 static void put_section(struct sink *sink, const struct object *object, uint32_t number)
 {
     const struct object_section *section = object_section(object, number);
-    const struct object_relocation *relocations = object->relocations.items;
     size_t start = HEADER_BYTES + object->sections.count * SECTION_BYTES + sink->body.count;
     size_t count = 0;
     implib_append(sink->library, &sink->body, section->bytes, section->size, 1);
-    for (size_t i = 0; i < object->relocations.count; i++) {
-        if (relocations[i].section != number)
+    FOR_EACH (const struct object_relocation, relocation, &object->relocations) {
+        if (relocation->section != number)
             continue;
-        put(sink, &sink->body, relocations[i].offset, 4);
-        put(sink, &sink->body, relocations[i].symbol, 4);
-        put(sink, &sink->body, relocations[i].type, 2);
+        put(sink, &sink->body, relocation->offset, 4);
+        put(sink, &sink->body, relocation->symbol, 4);
+        put(sink, &sink->body, relocation->type, 2);
         count++;
     }
     put_name(sink, sink->out, section->name, true);
@@ -211,13 +208,12 @@ void object_write(struct implib *library, const struct object *object, struct ve
         put_section(&sink, object, number);
     implib_append(library, out, sink.body.items, sink.body.count, 1);
     size_t symbols_at = out->count;
-    const struct object_symbol *symbols = object->symbols.items;
-    for (size_t i = 0; i < object->symbols.count; i++) {
-        put_name(&sink, out, symbols[i].name, false);
-        put(&sink, out, symbols[i].value, 4);
-        put(&sink, out, symbols[i].section, 2);
-        put(&sink, out, symbols[i].type, 2);
-        put(&sink, out, symbols[i].storage, 1);
+    FOR_EACH (const struct object_symbol, symbol, &object->symbols) {
+        put_name(&sink, out, symbol->name, false);
+        put(&sink, out, symbol->value, 4);
+        put(&sink, out, symbol->section, 2);
+        put(&sink, out, symbol->type, 2);
+        put(&sink, out, symbol->storage, 1);
         put(&sink, out, 0, 1);
     }
     put(&sink, out, 4 + sink.strings.count, 4);

@@ -1,5 +1,5 @@
 /* dllhook/implib/read_dll.c: the imports that a DLL's export table offers. */
-#include "dllhook/implib/imports.h"
+#include "dllhook/implib/read_dll.h"
 
 #include <string.h>
 

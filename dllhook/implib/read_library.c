@@ -1,10 +1,11 @@
-/* dllhook/implib/read_library.c: the imports of an import library, in its long or its short form.
- */
+/* dllhook/implib/read_library.c: reads an import library, in its long or its short form, and
+   leaves a DLL to read_dll.c. */
 #include "base/bytes.h"
 #include "base/table.h"
 #include "dllhook/implib/archive.h"
-#include "dllhook/implib/imports.h"
+#include "dllhook/implib/implib.h"
 #include "dllhook/implib/object.h"
+#include "dllhook/implib/read_dll.h"
 
 #include <string.h>
 
@@ -72,17 +73,16 @@ static bool is_in_tables(const struct object *object, const struct object_symbol
 /* The global symbol of that name that an object defines, or NULL. */
 static const struct object_symbol *definition(const struct object *object, const char *name)
 {
-    const struct object_symbol *symbols = object->symbols.items;
-    for (size_t i = 0; i < object->symbols.count; i++)
-        if (symbols[i].section && strcmp(symbols[i].name, name) == 0)
-            return &symbols[i];
+    FOR_EACH (const struct object_symbol, symbol, &object->symbols)
+        if (symbol->section && strcmp(symbol->name, name) == 0)
+            return symbol;
     return NULL;
 }
 
 /* The member that defines a symbol in .idata, or NULL. */
 static const struct object *owner(const struct reader *reader, const char *name)
 {
-    const struct table_slot *slot = implib_recall(&reader->tables, name);
+    const struct table_slot *slot = implib_map_find(&reader->tables, name);
     return slot ? (const struct object *)reader->objects.items + slot->value : NULL;
 }
 
@@ -108,9 +108,8 @@ static struct object_section follow(const struct reader *reader, const struct ob
 /* An import names its DLL only by needing the member that holds the DLL's descriptor. */
 static const char *dll_name_of(const struct reader *reader, const struct object *object)
 {
-    const struct object_symbol *symbols = object->symbols.items;
-    for (size_t i = 0; i < object->symbols.count; i++) {
-        const struct object *head = symbols[i].section ? NULL : owner(reader, symbols[i].name);
+    FOR_EACH (const struct object_symbol, symbol, &object->symbols) {
+        const struct object *head = symbol->section ? NULL : owner(reader, symbol->name);
         uint16_t descriptor = head ? object_find_section(head, ".idata$2") : 0;
         if (descriptor) {
             struct object_section name = follow(reader, head, descriptor, DESCRIPTOR_NAME_AT);
@@ -181,23 +180,23 @@ static void resolve_aliases(struct implib *library)
     struct table imports = {0};
     for (size_t i = 0; i < library->entries.count; i++)
         if (entries[i].kind != IMPLIB_OBJECT)
-            implib_remember(library, &imports, entries[i].symbol, (uint32_t)i);
+            implib_map_add(library, &imports, entries[i].symbol, (uint32_t)i);
     for (size_t i = 0; i < library->entries.count; i++) {
         const struct table_slot *target =
-            entries[i].alias ? implib_recall(&imports, without_pointer_prefix(entries[i].target))
+            entries[i].alias ? implib_map_find(&imports, without_pointer_prefix(entries[i].target))
                              : NULL;
         if (!target)
             continue;
         const char *symbol = without_pointer_prefix(entries[i].alias);
         vector_free(&entries[i].defined);
         /* A function has two such objects, one for each of its names. */
-        if (!symbol[0] || implib_recall(&imports, symbol)) {
+        if (!symbol[0] || implib_map_find(&imports, symbol)) {
             entries[i].symbol = NULL;
             continue;
         }
         entries[i] = entries[target->value];
         entries[i].symbol = symbol;
-        implib_remember(library, &imports, symbol, (uint32_t)i);
+        implib_map_add(library, &imports, symbol, (uint32_t)i);
     }
     size_t kept = 0;
     for (size_t i = 0; i < library->entries.count; i++)
@@ -230,7 +229,7 @@ static void copy_member(const struct reader *reader, const struct archive_member
 }
 
 /* Whether the index expects an import of a member that cannot be read. */
-static bool is_ruined(const struct archive_member *member, const struct object *object)
+static bool is_damaged_import(const struct archive_member *member, const struct object *object)
 {
     const char *const *names = member->indexed.items;
     /* Microsoft's alias objects have no machine, and big objects start alike. */
@@ -244,24 +243,24 @@ static bool is_ruined(const struct archive_member *member, const struct object *
 static void read_member(struct reader *reader, const struct archive_member *member,
                         const struct object *object)
 {
-    const struct object_symbol *symbols = object->symbols.items;
     const struct object_symbol *pointer = NULL;
     bool tables = false;
     bool others = false;
-    for (size_t i = 0; i < object->symbols.count; i++) {
-        if (!symbols[i].name[0] || !object_section(object, symbols[i].section))
+    FOR_EACH (const struct object_symbol, symbol, &object->symbols) {
+        if (!symbol->name[0] || !object_section(object, symbol->section))
             continue;
-        bool in_tables = is_in_tables(object, &symbols[i]);
+        bool in_tables = is_in_tables(object, symbol);
         tables |= in_tables;
         others |= !in_tables;
-        if (in_tables && implib_starts_with(symbols[i].name, IMPLIB_POINTER_PREFIX))
-            pointer = &symbols[i];
+        if (in_tables && implib_starts_with(symbol->name, IMPLIB_POINTER_PREFIX))
+            pointer = symbol;
     }
     reader->has_imports |= tables || is_short_import(member);
-    /* Heads and tails are left out, since new ones are written. */
+    /* The members that start and end a DLL's import table are left out, since new ones are written.
+     */
     if (is_short_import(member))
         read_short_import(reader->library, member);
-    else if (is_ruined(member, object))
+    else if (is_damaged_import(member, object))
         implib_fail(reader->library, IMPLIB_DAMAGED);
     else if (pointer && !object_find_section(object, ".idata$2"))
         read_long_import(reader, object, pointer);
@@ -269,23 +268,22 @@ static void read_member(struct reader *reader, const struct archive_member *memb
         copy_member(reader, member, object);
 }
 
-static void survey(struct reader *reader, const struct object *object, uint32_t number)
+static void index_object(struct reader *reader, const struct object *object, uint32_t number)
 {
     if (object_find_section(object, IMPLIB_THUNK_SECTION))
         implib_fail(reader->library, "already counts calls; link with it, or give the original");
-    const struct object_symbol *symbols = object->symbols.items;
-    for (size_t i = 0; i < object->symbols.count; i++) {
-        const char *name = symbols[i].name;
-        if (symbols[i].section &&
+    FOR_EACH (const struct object_symbol, symbol, &object->symbols) {
+        const char *name = symbol->name;
+        if (symbol->section &&
             implib_starts_with(name + strspn(name, "_"), "DELAY_IMPORT_DESCRIPTOR_"))
             implib_fail(reader->library, "is a delay-import library; give the DLL instead, or "
                                          "count its calls with TICKPROF_CALLS");
-        if (name[0] && is_in_tables(object, &symbols[i]))
-            implib_remember(reader->library, &reader->tables, name, number);
+        if (name[0] && is_in_tables(object, symbol))
+            implib_map_add(reader->library, &reader->tables, name, number);
     }
 }
 
-void implib_read_library(struct implib *library, const uint8_t *bytes, size_t size)
+static void read_library(struct implib *library, const uint8_t *bytes, size_t size)
 {
     struct reader reader = {.library = library};
     reader.has_index = archive_read(library, bytes, size, &reader.members);
@@ -294,7 +292,7 @@ void implib_read_library(struct implib *library, const uint8_t *bytes, size_t si
     struct object *objects = implib_extend(library, &reader.objects, count, sizeof *objects);
     for (size_t i = 0; i < count && !library->error; i++)
         if (object_read(library, members[i].bytes, members[i].size, &objects[i]))
-            survey(&reader, &objects[i], (uint32_t)i);
+            index_object(&reader, &objects[i], (uint32_t)i);
     for (size_t i = 0; i < count && !library->error; i++)
         read_member(&reader, &members[i], &objects[i]);
     resolve_aliases(library);
@@ -307,4 +305,20 @@ void implib_read_library(struct implib *library, const uint8_t *bytes, size_t si
     vector_free(&reader.members);
     vector_free(&reader.objects);
     table_free(&reader.tables);
+}
+
+bool implib_read(struct implib *library, const void *bytes, size_t size, const char *file_name)
+{
+    if (size >= ARCHIVE_MAGIC_BYTES && memcmp(bytes, ARCHIVE_MAGIC, ARCHIVE_MAGIC_BYTES) == 0) {
+        read_library(library, bytes, size);
+        return !library->error;
+    }
+    struct pe_image image;
+    enum pe_status status = pe_open(&image, bytes, size, PE_ON_DISK);
+    if (status == PE_FOREIGN)
+        return implib_fail(library, "is not a DLL or an import library; give a .dll, .a or .lib");
+    if (status == PE_DAMAGED)
+        return implib_fail(library, IMPLIB_DAMAGED);
+    implib_read_dll(library, &image, file_name);
+    return !library->error;
 }

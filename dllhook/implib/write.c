@@ -2,7 +2,7 @@
 #include "base/bytes.h"
 #include "base/table.h"
 #include "dllhook/implib/archive.h"
-#include "dllhook/implib/imports.h"
+#include "dllhook/implib/implib.h"
 #include "dllhook/implib/object.h"
 
 #include <inttypes.h>
@@ -121,11 +121,11 @@ static void write_head_and_tail(struct writer *writer, const char *group, const 
 
 static const char *group_for(struct writer *writer, const char *dll_name)
 {
-    const struct table_slot *known = implib_recall(&writer->dlls, dll_name);
+    const struct table_slot *known = implib_map_find(&writer->dlls, dll_name);
     uint32_t number = known ? known->value : (uint32_t)writer->dlls.count;
     const char *group = group_name(writer, number);
     if (!known) {
-        implib_remember(writer->library, &writer->dlls, dll_name, number);
+        implib_map_add(writer->library, &writer->dlls, dll_name, number);
         write_head_and_tail(writer, group, dll_name);
     }
     return group;
@@ -162,7 +162,7 @@ static void add_decorated_names(struct writer *writer, const char *symbol, uint1
     for (const char *mark = "_@"; *mark; mark++) {
         for (unsigned bytes = 0; bytes <= MAX_ARGUMENT_BYTES; bytes += 4) {
             const char *name = implib_format(writer->library, "%c%s@%u", *mark, symbol + 1, bytes);
-            if (implib_recall(&writer->symbols, name))
+            if (implib_map_find(&writer->symbols, name))
                 continue;
             add_global(writer, name, thunk, 0);
             add_pointer(writer, name, pointer);
@@ -263,7 +263,7 @@ bool implib_write(struct implib *library, struct vector *archive)
             continue;
         writer.identity = hash_mix(writer.identity, implib_hash(entries[i].symbol));
         writer.identity = hash_mix(writer.identity, implib_hash(entries[i].dll_name));
-        implib_remember(library, &writer.symbols, entries[i].symbol, 0);
+        implib_map_add(library, &writer.symbols, entries[i].symbol, 0);
     }
     for (size_t i = 0; i < library->entries.count && !library->error; i++) {
         if (entries[i].kind == IMPLIB_OBJECT)

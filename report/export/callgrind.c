@@ -1,12 +1,12 @@
 /* report/export/callgrind.c: the callgrind format, for KCachegrind and callgrind_annotate. */
 #include "base/bytes.h"
+#include "report/export/export.h"
 #include "report/export/frames.h"
 #include "report/model/selection.h"
-#include "report/views/views.h"
 #include "support/arena.h"
 #include "support/escape.h"
 
-#include <string.h>
+#include <inttypes.h>
 
 /* A line's own cost, or the calls from one frame to another. */
 struct entry {
@@ -27,38 +27,25 @@ struct writer {
     struct table lines, calls, names;
 };
 
-static struct entry *entry_at(struct writer *writer, uint32_t *position, struct entry fresh)
-{
-    if (!*position) {
-        *APPEND(&writer->entries, struct entry) = fresh;
-        *position = (uint32_t)writer->entries.count;
-    }
-    return (struct entry *)writer->entries.items + *position - 1;
-}
-
 /* The profile has no lines for call sites, so a call stands where its caller starts. */
 static struct entry *call_of(struct writer *writer, uint32_t caller, uint32_t callee)
 {
     const struct profile_function *function = frames_function(&writer->frames, caller);
-    return entry_at(writer, pair_value(&writer->calls, caller, callee),
-                    (struct entry){.frame = caller,
-                                   .is_call = true,
-                                   .callee = callee,
-                                   .line = function->line,
-                                   .file = function->file});
+    return PAIR_ITEM(&writer->calls, caller, callee, &writer->entries, struct entry,
+                     .frame = caller, .is_call = true, .callee = callee, .line = function->line,
+                     .file = function->file);
 }
 
 static void gather_lines(struct writer *writer, const struct profile *profile)
 {
-    const struct profile_tally *tallies = profile->tallies.items;
-    for (size_t i = 0; i < profile->tallies.count; i++) {
-        uint32_t frame = PROFILE_AT(profile, node, tallies[i].node)->function;
-        struct entry line = {.frame = frame, .line = tallies[i].line, .file = tallies[i].file};
-        if (!line.file)
-            line.file = frames_function(&writer->frames, frame)->file;
-        uint32_t *position =
-            pair_value(&writer->lines, (uint64_t)frame << 32 | line.line, (uintptr_t)line.file);
-        cost_add(&entry_at(writer, position, line)->cost, tallies[i].cost);
+    FOR_EACH (const struct profile_tally, tally, &profile->tallies) {
+        uint32_t frame = PROFILE_AT(profile, node, tally->node)->function;
+        const char *file =
+            tally->file ? tally->file : frames_function(&writer->frames, frame)->file;
+        struct entry *line = PAIR_ITEM(&writer->lines, (uint64_t)frame << 32 | tally->line,
+                                       (uintptr_t)file, &writer->entries, struct entry,
+                                       .frame = frame, .line = tally->line, .file = file);
+        cost_add(&line->cost, tally->cost);
     }
 }
 
@@ -70,7 +57,7 @@ static void gather_calls(struct writer *writer, const struct profile *profile)
     struct vector merged = frames_merge(profile, false);
     frames_check_size(frames, &merged, NULL);
     const struct profile_tally *tallies = merged.items;
-    size_t *counted_for = store_alloc(frames->count * sizeof *counted_for);
+    size_t *counted_for = arena_alloc(frames->count * sizeof *counted_for);
     for (size_t i = 0; i < merged.count; i++) {
         const uint32_t *stack = frames_walk(frames, &tallies[i], true);
         for (size_t depth = 0; depth < frames->stack.count; depth++) {
@@ -81,18 +68,15 @@ static void gather_calls(struct writer *writer, const struct profile *profile)
         }
     }
     vector_free(&merged);
-    for (size_t i = 0; i < profile->arcs.count; i++) {
-        const struct profile_arc *arc = PROFILE_AT(profile, arc, i);
+    FOR_EACH (const struct profile_arc, arc, &profile->arcs)
         call_of(writer, arc->caller, arc->callee)->calls += arc->count;
-    }
 }
 
 /* Every name goes behind a number, so that one which starts with "(1)" is not taken for one. */
 static void add_name(struct writer *writer, const char *key, enum name_kind kind, const char *name)
 {
     name = name && *name ? name : "???";
-    uint32_t *number =
-        pair_value(&writer->names, kind, hash_bytes(1, (const uint8_t *)name, strlen(name)));
+    uint32_t *number = pair_value(&writer->names, kind, hash_string(name));
     bool is_new = !*number;
     if (is_new)
         *number = (uint32_t)writer->names.count;
@@ -129,11 +113,8 @@ static void add_call(struct writer *writer, const struct entry *call)
         add_name(writer, "cfi", NAME_FILE, callee->file);
     add_name(writer, "cfn", NAME_FUNCTION, writer->frames.names[call->callee]);
     /* With a count of 0, callgrind_annotate would bill the cost to the caller itself. */
-    text_add(writer->out, "calls=");
-    text_add_number(writer->out, call->calls ? call->calls : 1);
-    text_add(writer->out, " ");
-    text_add_number(writer->out, callee->line);
-    text_add(writer->out, "\n");
+    text_printf(writer->out, "calls=%" PRIu64 " %" PRIu32 "\n", call->calls ? call->calls : 1,
+                callee->line);
 }
 
 static void add_entries(struct writer *writer)
@@ -161,12 +142,12 @@ static void add_entries(struct writer *writer)
 
 static void add_heading(struct text *out, const struct profile *profile)
 {
-    const char *filter = filter_describe(&profile->filter);
+    const char *selection = selection_describe(&profile->selection);
     text_add(out, "# callgrind format\nversion: 1\ncreator: tickprof\ncmd: ");
     escape_add_text(out, PROFILE_AT(profile, module, profile->main_module)->name, "");
-    if (*filter) {
+    if (*selection) {
         text_add(out, "\ndesc: Filter: ");
-        escape_add_text(out, filter, "");
+        escape_add_text(out, selection, "");
     }
     text_add(out, "\ndesc: Calls: a call that was sampled but not counted is shown as 1\n"
                   "positions: line\n"
@@ -182,8 +163,9 @@ static bool has_earlier_frame(const void *a, const void *b)
     return ((const struct entry *)a)->frame < ((const struct entry *)b)->frame;
 }
 
-void callgrind_export(struct text *out, const struct profile *profile)
+void callgrind_export(struct text *out, const struct profile *profile, bool wall)
 {
+    (void)wall; /* it holds both kinds of time */
     struct writer writer = {.out = out, .frames = frames_open(profile)};
     gather_lines(&writer, profile);
     gather_calls(&writer, profile);

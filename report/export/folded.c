@@ -1,6 +1,6 @@
 /* report/export/folded.c: folded stacks, a line to a stack, as flame graph tools read them. */
+#include "report/export/export.h"
 #include "report/export/frames.h"
-#include "report/views/views.h"
 #include "support/arena.h"
 #include "support/escape.h"
 
@@ -17,19 +17,17 @@ static void add_name(struct text *out, const char *name)
 /* Escapes each name once. Returns the bytes that each takes with its separator. */
 static const uint64_t *escape_names(struct frames *frames)
 {
-    uint64_t *bytes = store_alloc(frames->count * sizeof *bytes);
+    uint64_t *bytes = arena_alloc(frames->count * sizeof *bytes);
     for (uint32_t i = 0; i < frames->count; i++) {
         struct text name = {0};
         add_name(&name, frames->names[i]);
-        need_memory(!name.failed);
-        frames->names[i] = store_string(text_string(&name), name.bytes.count);
         bytes[i] = name.bytes.count + 1;
-        text_free(&name);
+        frames->names[i] = arena_take(&name);
     }
     return bytes;
 }
 
-static void export(struct text *out, const struct profile *profile, bool wall)
+void folded_export(struct text *out, const struct profile *profile, bool wall)
 {
     struct frames frames = frames_open(profile);
     struct vector merged = frames_merge(profile, false);
@@ -47,14 +45,4 @@ static void export(struct text *out, const struct profile *profile, bool wall)
     }
     vector_free(&merged);
     frames_close(&frames);
-}
-
-void folded_export(struct text *out, const struct profile *profile)
-{
-    export(out, profile, false);
-}
-
-void folded_export_wall(struct text *out, const struct profile *profile)
-{
-    export(out, profile, true);
 }

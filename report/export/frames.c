@@ -1,32 +1,24 @@
 /* report/export/frames.c: names frames, and lists those of a stack. */
 #include "report/export/frames.h"
 
-#include "base/bytes.h"
 #include "report/export/output_limits.h"
 #include "support/arena.h"
 #include "support/message.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-static uint32_t *name_value(struct table *table, const char *name)
-{
-    size_t length = strlen(name);
-    return pair_value(table, length, hash_bytes(1, (const uint8_t *)name, length));
-}
-
-static void tell_apart(struct frames *frames, bool by_address)
+static void disambiguate(struct frames *frames, bool by_address)
 {
     struct table uses = {0};
     for (uint32_t i = 0; i < frames->count; i++)
-        ++*name_value(&uses, frames->names[i]);
+        ++*pair_value(&uses, 0, hash_string(frames->names[i]));
     for (uint32_t i = 0; i < frames->root; i++) {
         const struct profile_function *function = frames_function(frames, i);
         const char *module = PROFILE_AT(frames->profile, module, function->module)->name;
         const char *name = frames->names[i];
-        if (function->module && *name_value(&uses, name) > 1)
-            frames->names[i] = by_address ? store_format("%s+0x%" PRIx32, name, function->rva)
-                                          : store_format("%s@%s", name, module);
+        if (function->module && *pair_value(&uses, 0, hash_string(name)) > 1)
+            frames->names[i] = by_address ? arena_format("%s+0x%" PRIx32, name, function->rva)
+                                          : arena_format("%s@%s", name, module);
     }
     table_free(&uses);
 }
@@ -38,8 +30,8 @@ struct frames frames_open(const struct profile *profile)
         .profile = profile,
         .root = root,
         .count = root + 1,
-        .names = (const char **)store_alloc((root + profile->phases.count) * sizeof(char *)),
-        .of_phase = store_alloc(profile->phases.count * sizeof(uint32_t))};
+        .names = (const char **)arena_alloc((root + profile->phases.count) * sizeof(char *)),
+        .of_phase = arena_alloc(profile->phases.count * sizeof(uint32_t))};
     for (uint32_t i = 1; i < root; i++)
         frames.names[i] = PROFILE_AT(profile, function, i)->name;
     frames.names[FRAME_CUT] = "[cut stack]";
@@ -47,16 +39,16 @@ struct frames frames_open(const struct profile *profile)
     struct table numbers = {0};
     for (uint32_t i = 1; i < profile->phases.count; i++) {
         const char *name = PROFILE_AT(profile, phase, i)->name;
-        uint32_t *frame = name_value(&numbers, name);
+        uint32_t *frame = pair_value(&numbers, 0, hash_string(name));
         if (!*frame) {
             *frame = frames.count++;
-            frames.names[*frame] = store_format("[phase %s]", name);
+            frames.names[*frame] = arena_format("[phase %s]", name);
         }
         frames.of_phase[i] = *frame;
     }
     table_free(&numbers);
-    tell_apart(&frames, false);
-    tell_apart(&frames, true);
+    disambiguate(&frames, false);
+    disambiguate(&frames, true);
     return frames;
 }
 
@@ -101,23 +93,17 @@ const uint32_t *frames_walk(struct frames *frames, const struct profile_tally *t
 
 struct vector frames_merge(const struct profile *profile, bool by_thread)
 {
-    const struct profile_tally *tallies = profile->tallies.items;
     struct vector merged = {0};
-    struct profile_tally *sums = store_extend(&merged, profile->tallies.count + 1, sizeof *sums);
     struct table positions = {0};
-    merged.count = 0;
-    for (size_t i = 0; i < profile->tallies.count; i++) {
-        struct profile_tally key = {.thread = by_thread ? tallies[i].thread : 0,
-                                    .phase = tallies[i].phase,
-                                    .node = tallies[i].node,
-                                    .flags = is_cut(profile, &tallies[i]) ? RECORD_TALLY_CUT : 0};
-        uint32_t *position = pair_value(&positions, (uint64_t)key.thread << 32 | key.phase,
-                                        (uint64_t)key.flags << 32 | key.node);
-        if (!*position) {
-            sums[merged.count++] = key;
-            *position = (uint32_t)merged.count;
-        }
-        cost_add(&sums[*position - 1].cost, tallies[i].cost);
+    FOR_EACH (const struct profile_tally, tally, &profile->tallies) {
+        struct profile_tally key = {.thread = by_thread ? tally->thread : 0,
+                                    .phase = tally->phase,
+                                    .node = tally->node,
+                                    .flags = is_cut(profile, tally) ? RECORD_TALLY_CUT : 0};
+        struct profile_tally *sum =
+            pair_item(&positions, (uint64_t)key.thread << 32 | key.phase,
+                      (uint64_t)key.flags << 32 | key.node, &merged, &key, sizeof key);
+        cost_add(&sum->cost, tally->cost);
     }
     table_free(&positions);
     return merged;
@@ -129,18 +115,17 @@ static double weigh(const struct frames *frames, const struct vector *list, cons
     const struct profile *profile = frames->profile;
     const struct profile_node *nodes = profile->nodes.items;
     const struct profile_phase *phases = profile->phases.items;
-    const struct profile_tally *tallies = list->items;
     struct vector sums = {0};
     uint64_t *of_node =
-        store_extend(&sums, profile->nodes.count + profile->phases.count, sizeof *of_node);
+        must_extend(&sums, profile->nodes.count + profile->phases.count, sizeof *of_node);
     uint64_t *of_phase = of_node + profile->nodes.count;
     for (size_t i = 1; i < profile->nodes.count; i++)
         of_node[i] = of_node[nodes[i].parent] + (weights ? weights[nodes[i].function] : 1);
     for (size_t i = 1; i < profile->phases.count; i++)
         of_phase[i] = of_phase[phases[i].parent] + (weights ? weights[frames->of_phase[i]] : 1);
     double weight = 0;
-    for (size_t i = 0; i < list->count; i++)
-        weight += (double)(of_node[tallies[i].node] + of_phase[tallies[i].phase]);
+    FOR_EACH (const struct profile_tally, tally, list)
+        weight += (double)(of_node[tally->node] + of_phase[tally->phase]);
     vector_free(&sums);
     return weight;
 }
@@ -170,6 +155,6 @@ void frames_keep_timed(struct vector *list, bool wall)
 const char *frames_thread_name(const struct profile *profile, uint32_t thread)
 {
     const struct profile_thread *item = PROFILE_AT(profile, thread, thread);
-    return *item->name ? store_format("%s (%" PRIu32 ")", item->name, item->system_id)
-                       : store_format("thread %" PRIu32, item->system_id);
+    return *item->name ? arena_format("%s (%" PRIu32 ")", item->name, item->system_id)
+                       : arena_format("thread %" PRIu32, item->system_id);
 }

@@ -2,13 +2,14 @@
 #include "gmon/module_view.h"
 #include "gmon/static_functions.h"
 #include "host/output_files.h"
+#include "report/export/export.h"
 #include "report/export/output_limits.h"
-#include "report/views/views.h"
+#include "report/model/read.h"
 #include "support/arena.h"
 #include "support/message.h"
 
 struct target {
-    const struct input *last_input; /* a view takes all loads of a module at once */
+    const struct input *last_input; /* gmon_add_module takes all loads of a module at once */
     bool is_used;
     uint64_t link_base;
     struct module_file module_file;
@@ -57,9 +58,8 @@ static struct target *target_of(struct export *export, const struct record_modul
 static void open_module_file(struct target *target, const struct record_module *module,
                              const struct input *input)
 {
-    target->module_file = module->link_base && !is_exe(module)
-                              ? module_file_find(module, input->path)
-                              : module_file_open(module, input->path);
+    target->module_file =
+        module_file_open(module, input->path, !module->link_base || is_exe(module));
     target->link_base =
         module->link_base ? module->link_base : target->module_file.image.image_base;
 }
@@ -79,7 +79,7 @@ static void add_module(struct export *export, const struct record_module *module
 /* By id, whether a module is on a stack or was called. */
 static const bool *modules_in_use(const struct recording *recording)
 {
-    bool *in_use = store_alloc(recording->modules.count * sizeof *in_use);
+    bool *in_use = arena_alloc(recording->modules.count * sizeof *in_use);
     for (size_t id = 1; id < recording->frames.count; id++)
         in_use[recording_frame(recording, id)->module] = true;
     for (size_t i = 0; i < recording->arcs.count; i++)
@@ -118,9 +118,7 @@ static struct output encode(struct export *export, size_t number, const char *ou
     struct target *target = (struct target *)export->targets.items + number;
     struct text suffix = {0};
     gmon_file_suffix(&suffix, &export->whole, number);
-    need_memory(!suffix.failed);
-    const char *path = store_format("%s%s", out, text_string(&suffix));
-    text_free(&suffix);
+    const char *path = arena_format("%s%s", out, arena_take(&suffix));
     const struct module_file *file = &target->module_file;
     bool is_usable = file->path && file->image.image_base == target->link_base;
     if (!gmon_place_static_functions(&target->data, is_usable ? &file->image : NULL))
@@ -136,14 +134,12 @@ static void warn_of_gprof(const struct text *misread_names)
         return;
     struct text line = {0};
     gmon_add_warning(&line, text_string(misread_names));
-    need_memory(!line.failed);
-    warn_user("%s", text_string(&line));
-    text_free(&line);
+    warn_user("%s", arena_take(&line));
 }
 
 void gmon_export(const char *out, const char *const *paths, size_t count)
 {
-    struct input *inputs = store_alloc(count * sizeof *inputs);
+    struct input *inputs = arena_alloc(count * sizeof *inputs);
     struct export export = {0};
     struct vector outputs = {0};
     add_target(&export, NULL);

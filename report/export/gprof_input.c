@@ -1,7 +1,7 @@
 /* report/export/gprof_input.c: the whole process as one program that gprof can read. */
 #include "gmon/file.h"
+#include "report/export/export.h"
 #include "report/export/output_limits.h"
-#include "report/views/views.h"
 #include "support/arena.h"
 
 #include <inttypes.h>
@@ -22,8 +22,8 @@ static char *gprof_name(const struct profile *profile, const struct profile_func
     if (function->symbol && strlen(function->symbol) < MAX_NAME_BYTES)
         name = function->symbol;
     if (function->symbol && function->module != profile->main_module)
-        name = store_format("%s@%s", name, PROFILE_AT(profile, module, function->module)->name);
-    char *word = store_string(name, MAX_NAME_BYTES);
+        name = arena_format("%s@%s", name, PROFILE_AT(profile, module, function->module)->name);
+    char *word = arena_string(name, MAX_NAME_BYTES);
     for (char *at = word; *at; at++) {
         bool c1_control = (uint8_t)at[0] == 0xc2 && (uint8_t)at[1] < 0xa0;
         if (c1_control && at[1])
@@ -45,15 +45,13 @@ void gprof_input(const struct profile *profile, struct vector *gmon, struct text
     for (size_t i = 1; i < count; i++) {
         const struct profile_function *function = PROFILE_AT(profile, function, i);
         /* For an i686 exe, gprof takes one underscore off every name. */
-        text_add(symbols, store_format("%" PRIx64 " T %s%s\n", address_of(i), i686 ? "_" : "",
-                                       gprof_name(profile, function)));
+        text_printf(symbols, "%" PRIx64 " T %s%s\n", address_of(i), i686 ? "_" : "",
+                    gprof_name(profile, function));
         gmon_add_time(&data, address_of(i) + FUNCTION_BYTES / 2, function->self.cpu_ns);
     }
-    text_add(symbols, store_format("%" PRIx64 " T [end]\n", address_of(count)));
-    for (size_t i = 0; i < profile->arcs.count; i++) {
-        const struct profile_arc *arc = PROFILE_AT(profile, arc, i);
+    text_printf(symbols, "%" PRIx64 " T [end]\n", address_of(count));
+    FOR_EACH (const struct profile_arc, arc, &profile->arcs)
         gmon_add_arc(&data, address_of(arc->caller), address_of(arc->callee), arc->count);
-    }
     need_memory(!symbols->failed);
     limits_encode_gmon(&data, gmon, "gprof's input");
     gmon_free(&data);

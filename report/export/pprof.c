@@ -1,9 +1,9 @@
 /* report/export/pprof.c: pprof's profile.proto, compressed with gzip. */
 #include "base/bytes.h"
+#include "report/export/export.h"
 #include "report/export/frames.h"
 #include "report/model/phase_sums.h"
 #include "report/model/selection.h"
-#include "report/views/views.h"
 #include "support/arena.h"
 #include "support/escape.h"
 
@@ -76,9 +76,7 @@ static void put_bytes(struct text *out, uint64_t field, struct text *contents)
 static uint32_t string_of(struct writer *writer, const char *string)
 {
     string = string ? string : "";
-    size_t length = strlen(string);
-    uint32_t *position =
-        pair_value(&writer->strings, length, hash_bytes(1, (const uint8_t *)string, length));
+    uint32_t *position = pair_value(&writer->strings, 0, hash_string(string));
     if (!*position) {
         struct text escaped = {0};
         *position = (uint32_t)writer->strings.count;
@@ -189,8 +187,8 @@ static void add_tallies(struct writer *writer)
 {
     const struct profile *profile = writer->profile;
     const struct profile_tally *tallies = profile->tallies.items;
-    const char **threads = (const char **)store_alloc(profile->threads.count * sizeof(char *));
-    const char **phases = (const char **)store_alloc(profile->phases.count * sizeof(char *));
+    const char **threads = (const char **)arena_alloc(profile->threads.count * sizeof(char *));
+    const char **phases = (const char **)arena_alloc(profile->phases.count * sizeof(char *));
     struct text ids = {0};
     for (uint32_t i = 0; i < profile->threads.count; i++)
         threads[i] = frames_thread_name(profile, i);
@@ -214,8 +212,7 @@ static void add_tallies(struct writer *writer)
 /* Only the direct caller of a counted call is known, so its stack is cut above that. */
 static void add_calls(struct writer *writer)
 {
-    for (size_t i = 0; i < writer->profile->arcs.count; i++) {
-        const struct profile_arc *arc = PROFILE_AT(writer->profile, arc, i);
+    FOR_EACH (const struct profile_arc, arc, &writer->profile->arcs) {
         put_number(&writer->sample, SAMPLE_LOCATIONS, caller_location(writer, arc->callee));
         put_number(&writer->sample, SAMPLE_LOCATIONS, caller_location(writer, arc->caller));
         put_number(&writer->sample, SAMPLE_LOCATIONS, caller_location(writer, FRAME_CUT));
@@ -228,7 +225,7 @@ static void add_heading(struct writer *writer)
     const uint64_t filetime_of_1970 = UINT64_C(116444736000000000);
     const struct profile *profile = writer->profile;
     const struct record_header *header = &profile->header;
-    const char *filter = filter_describe(&profile->filter);
+    const char *selection = selection_describe(&profile->selection);
     struct text *body = &writer->body;
     string_of(writer, ""); /* must be string 0 */
     add_type(writer, PROFILE_SAMPLE_TYPE, "samples", "count");
@@ -241,8 +238,8 @@ static void add_heading(struct writer *writer)
     put_number(body, PROFILE_PERIOD, header->rate_hz ? 1000000000 / header->rate_hz : 0);
     put_number(body, PROFILE_TIME_NS, excess_u64(header->start_filetime, filetime_of_1970) * 100);
     put_number(body, PROFILE_DURATION_NS, header->elapsed_ns);
-    if (*filter)
-        put_number(body, PROFILE_COMMENT, string_of(writer, store_format("Only %s", filter)));
+    if (*selection)
+        put_number(body, PROFILE_COMMENT, string_of(writer, arena_format("Only %s", selection)));
     /* pprof takes the first mapping for the program. */
     if (profile->main_module)
         add_mapping(writer, profile->main_module);
@@ -273,10 +270,11 @@ static void add_gzip(struct text *out, const struct text *plain)
     deflateEnd(&stream);
 }
 
-void pprof_export(struct text *out, const struct profile *profile)
+void pprof_export(struct text *out, const struct profile *profile, bool wall)
 {
+    (void)wall; /* it holds both kinds of time */
     struct writer writer = {.profile = profile, .frames = frames_open(profile)};
-    writer.caller_locations = store_alloc(writer.frames.count * sizeof(uint32_t));
+    writer.caller_locations = arena_alloc(writer.frames.count * sizeof(uint32_t));
     frames_check_size(&writer.frames, &profile->tallies, NULL);
     add_heading(&writer);
     add_tallies(&writer);

@@ -1,7 +1,7 @@
 /* report/export/speedscope.c: speedscope's JSON, with a sampled profile to a thread. */
+#include "report/export/export.h"
 #include "report/export/frames.h"
 #include "report/model/selection.h"
-#include "report/views/views.h"
 #include "support/arena.h"
 #include "support/escape.h"
 
@@ -81,15 +81,16 @@ static size_t add_threads(struct text *out, struct frames *frames, bool wall)
     return busiest;
 }
 
-static void export(struct text *out, const struct profile *profile, bool wall)
+void speedscope_export(struct text *out, const struct profile *profile, bool wall)
 {
     struct frames frames = frames_open(profile);
-    const char *filter = filter_describe(&profile->filter);
+    const char *selection = selection_describe(&profile->selection);
     text_add(out, "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\n"
                   "\"exporter\":\"tickprof\",\"name\":");
-    escape_add_json(out, store_format("%s, %s time%s%s",
-                                      PROFILE_AT(profile, module, profile->main_module)->name,
-                                      wall ? "wall-clock" : "CPU", *filter ? ", " : "", filter));
+    escape_add_json(out,
+                    arena_format("%s, %s time%s%s",
+                                 PROFILE_AT(profile, module, profile->main_module)->name,
+                                 wall ? "wall-clock" : "CPU", *selection ? ", " : "", selection));
     text_add(out, ",\n\"shared\":{\"frames\":[");
     add_frames(out, &frames);
     text_add(out, "]},\n\"profiles\":[");
@@ -98,14 +99,4 @@ static void export(struct text *out, const struct profile *profile, bool wall)
     text_add_number(out, busiest);
     text_add(out, "}\n");
     frames_close(&frames);
-}
-
-void speedscope_export(struct text *out, const struct profile *profile)
-{
-    export(out, profile, false);
-}
-
-void speedscope_export_wall(struct text *out, const struct profile *profile)
-{
-    export(out, profile, true);
 }

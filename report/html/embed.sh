@@ -26,7 +26,7 @@ array() {
 }
 
 libraries=$(sh "$here/libraries.sh" find) || libraries=
-echo '#include "report/html/page_text.h"'
+echo '#include "report/html/page.h"'
 # shellcheck disable=SC2016 # the dollars are sed's
 array html_page_start '/^@profile$/,$d'
 array html_page_end '1,/^@profile$/d'

@@ -5,7 +5,7 @@ EXTRA_DIST += \
 	report/html/model.js report/html/graph.js report/html/table.js report/html/page.js
 
 if COMMAND
-libreport_a_SOURCES += report/html/page.c report/html/page_text.h
+libreport_a_SOURCES += report/html/page.c report/html/page.h
 nodist_libreport_a_SOURCES = html_page.c
 endif
 CLEANFILES += html_page.c

@@ -1,8 +1,7 @@
 /* report/html/page.c: the HTML page, with the profile in it as html/model.js describes. */
+#include "report/html/page.h"
 #include "base/bytes.h"
-#include "report/html/page_text.h"
 #include "report/views/heading.h"
-#include "report/views/views.h"
 #include "support/arena.h"
 #include "support/escape.h"
 #include "support/message.h"
@@ -79,15 +78,15 @@ static void add_stacks(struct text *out, const struct profile *profile)
     text_add(out, "]}");
 }
 
-void html_export(struct text *page, const struct profile *profile)
+void html_export(struct text *page, const struct profile *profile, bool wall)
 {
+    (void)wall; /* it holds both kinds of time */
     if (!html_page_start[0])
         fail("--format html needs d3-flame-graph, which this build lacks; in the source folder run "
              "'sh report/html/libraries.sh fetch', then build again");
     struct text names = {0};
     add_names(&names, profile);
-    need_memory(!names.failed);
-    const char *json = text_string(&names);
+    const char *json = arena_take(&names);
     text_add(page, (const char *)html_page_start);
     /* With no '<', nothing in a name can end the script element or change how it is parsed. */
     for (const char *mark; (mark = strchr(json, '<')) != NULL; json = mark + 1) {
@@ -95,7 +94,6 @@ void html_export(struct text *page, const struct profile *profile)
         text_add(page, "\\u003c");
     }
     text_add(page, json);
-    text_free(&names);
     add_stacks(page, profile);
     text_add_all(page, (const char *)html_page_end, "\n", NULL);
 }

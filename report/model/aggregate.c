@@ -1,12 +1,23 @@
-/* report/model/aggregate.c: adds one recording's stacks and time to a profile. */
-#include "base/bytes.h"
-#include "record/call_sites.h"
-#include "report/model/checks.h"
-#include "report/model/lookup.h"
-#include "support/arena.h"
-#include "support/message.h"
+/* report/model/aggregate.c: builds the call tree, and sums the time and the calls. */
+#include "report/model/aggregate.h"
 
-#include <string.h>
+#include "base/bytes.h"
+#include "report/model/checks.h"
+#include "report/model/classify.h"
+#include "report/model/waits.h"
+#include "support/arena.h"
+
+struct merge {
+    struct profile *profile;
+    const struct recording *recording;
+    const struct names *names;
+    uint32_t *nodes, *threads, *phases; /* from the recording's ids to the profile's numbers */
+};
+
+static const struct named_frame *named_frame(const struct merge *merge, uint32_t id)
+{
+    return (const struct named_frame *)merge->names->frames.items + id;
+}
 
 static uint32_t node_under(struct profile *profile, uint32_t parent, uint32_t function,
                            bool is_inlined)
@@ -26,139 +37,55 @@ static uint32_t node_under(struct profile *profile, uint32_t parent, uint32_t fu
     return *number;
 }
 
-static uint32_t child_of(struct profile *profile, uint32_t parent, uint32_t function)
+static void add_nodes(struct merge *merge)
 {
-    return node_under(profile, parent, function, false);
-}
-
-/* What lies at a frame's address. */
-struct site {
-    struct place place;
-    uint32_t first_inlined, inlined_count; /* in a list of functions */
-};
-
-struct wanted_frame {
-    uint64_t place; /* module << 32 | rva */
-    uint32_t id;
-};
-
-static bool holds_anything(const struct record_tally *tally)
-{
-    return tally->samples || tally->cpu_ns || tally->wall_ns;
-}
-
-static bool place_before(const void *a, const void *b)
-{
-    return ((const struct wanted_frame *)a)->place < ((const struct wanted_frame *)b)->place;
-}
-
-/* Looks each address up once and in order, which is several times quicker than in the order of the
-   samples. A frame that no tally leads to keeps a function of 0. */
-static void find_sites(struct loader *loader, struct site *sites, struct vector *inlined)
-{
-    const struct recording *recording = loader->recording;
-    struct vector wanted = {0};
-    for (size_t i = 0; i < recording->tallies.count; i++)
-        if (holds_anything(recording_tally(recording, i)))
-            sites[recording_tally(recording, i)->frame].place.function = FUNCTION_UNKNOWN;
-    for (uint32_t id = (uint32_t)recording->frames.count - 1; id > 0; id--) {
-        const struct record_frame *frame = recording_frame(recording, id);
-        if (!sites[id].place.function)
+    struct profile *profile = merge->profile;
+    const uint32_t *inlined = merge->names->inlined.items;
+    for (uint32_t id = 1; id < merge->recording->frames.count; id++) {
+        const struct named_frame *frame = named_frame(merge, id);
+        if (!frame->function)
             continue;
-        sites[frame->caller].place.function = FUNCTION_UNKNOWN;
-        *APPEND(&wanted, struct wanted_frame) = (struct wanted_frame){
-            (uint64_t)frame->module << 32 | rva_of(loader, frame->module, frame->address), id};
+        uint32_t node = merge->nodes[recording_frame(merge->recording, id)->caller];
+        if (frame->import && frame->import != frame->function)
+            node = node_under(profile, node, frame->import, false);
+        if (!frame->is_part || PROFILE_AT(profile, node, node)->function != frame->function)
+            node = node_under(profile, node, frame->function, false);
+        for (uint32_t i = 0; i < frame->inlined_count; i++)
+            node = node_under(profile, node, inlined[frame->first_inlined + i], true);
+        merge->nodes[id] = node;
     }
-    need_memory(vector_sort(&wanted, sizeof(struct wanted_frame), place_before));
-    const struct wanted_frame *frames = wanted.items;
-    struct site site = {0};
-    for (size_t i = 0; i < wanted.count; i++) {
-        if (i == 0 || frames[i].place != frames[i - 1].place) {
-            const struct record_frame *frame = recording_frame(recording, frames[i].id);
-            site.place = place_of(loader, frame->module, frame->address);
-            const struct vector *symbols = inlined_at(loader, frame->module, frame->address);
-            site.first_inlined = (uint32_t)inlined->count;
-            site.inlined_count = (uint32_t)symbols->count;
-            for (size_t s = 0; s < symbols->count; s++)
-                *APPEND(inlined, uint32_t) =
-                    function_of(loader->profile, loader->modules[frame->module],
-                                ((const struct symbol *)symbols->items)[s]);
-        }
-        sites[frames[i].id] = site;
-    }
-    vector_free(&wanted);
 }
 
-static void add_nodes(struct loader *loader)
+static struct profile_tally tally_of(struct merge *merge, const struct record_tally *record)
 {
-    struct profile *profile = loader->profile;
-    struct vector list = {0};
-    struct vector inlined = {0};
-    struct site *sites = store_extend(&list, loader->recording->frames.count, sizeof *sites);
-    find_sites(loader, sites, &inlined);
-    for (uint32_t id = 1; id < list.count; id++) {
-        const struct record_frame *frame = recording_frame(loader->recording, id);
-        struct site site = sites[id];
-        uint32_t node = loader->nodes[frame->caller];
-        if (!site.place.function)
-            continue;
-        const struct record_arc *entry =
-            call_sites_find(&loader->call_sites, loader->recording, frame);
-        if (entry && import_function(loader, entry->import) != site.place.function)
-            node = child_of(profile, node, import_function(loader, entry->import));
-        if (!site.place.is_part || PROFILE_AT(profile, node, node)->function != site.place.function)
-            node = child_of(profile, node, site.place.function);
-        const uint32_t *functions = inlined.items;
-        for (uint32_t i = 0; functions && i < site.inlined_count; i++)
-            node = node_under(profile, node, functions[site.first_inlined + i], true);
-        loader->nodes[id] = node;
-    }
-    vector_free(&list);
-    vector_free(&inlined);
-}
-
-static void locate(struct loader *loader, const struct record_frame *frame,
-                   struct profile_tally *tally)
-{
-    struct profile *profile = loader->profile;
-    tally->rva = rva_of(loader, frame->module, frame->address);
-    if (!frame->module || !(profile->flags & PROFILE_LINES))
-        return;
-    const struct profile_module *module =
-        PROFILE_AT(profile, module, loader->modules[frame->module]);
-    struct source_frame source =
-        symbols_source(module->symbols, tally->rva, shows_inlining(profile, module));
-    tally->file = source.file;
-    tally->line = source.line;
-}
-
-static struct profile_tally tally_of(struct loader *loader, const struct record_tally *record)
-{
-    const struct record_frame *frame = recording_frame(loader->recording, record->frame);
-    struct profile_tally tally = {.thread = loader->threads[record->thread],
-                                  .phase = loader->phases[record->phase],
-                                  .node = loader->nodes[record->frame],
+    const struct record_frame *frame = recording_frame(merge->recording, record->frame);
+    struct profile_tally tally = {.thread = merge->threads[record->thread],
+                                  .phase = merge->phases[record->phase],
+                                  .node = merge->nodes[record->frame],
                                   .flags = record->flags,
                                   .cost = {record->samples, record->cpu_ns, record->wall_ns}};
     if (record->flags & RECORD_TALLY_WAITING)
         tally.cost = (struct cost){.wall_ns = record->wall_ns};
-    if (record->flags & RECORD_TALLY_OVERHEAD)
-        tally.node = child_of(loader->profile, tally.node, FUNCTION_PROFILER);
-    else if (!frame)
-        tally.node = child_of(loader->profile, 0, FUNCTION_NOT_SAMPLED);
-    else
-        locate(loader, frame, &tally);
+    if (record->flags & RECORD_TALLY_OVERHEAD) {
+        tally.node = node_under(merge->profile, tally.node, FUNCTION_PROFILER, false);
+    } else if (!frame) {
+        tally.node = node_under(merge->profile, 0, FUNCTION_NOT_SAMPLED, false);
+    } else {
+        tally.rva = rva_of(merge->recording, frame->module, frame->address);
+        tally.file = named_frame(merge, record->frame)->file;
+        tally.line = named_frame(merge, record->frame)->line;
+    }
     return tally;
 }
 
-/* In the order of their frames, so that this and every later pass finds its nodes and functions
-   in the processor's cache. */
-static void add_tallies(struct loader *loader)
+/* A counting sort puts them in the order of their frames, so that this and every later pass finds
+   its nodes and functions in the processor's cache. */
+static void add_tallies(struct merge *merge)
 {
-    const struct recording *recording = loader->recording;
+    const struct recording *recording = merge->recording;
     struct vector list = {0};
     uint32_t *ends =
-        store_extend(&list, recording->frames.count + 1 + recording->tallies.count, sizeof *ends);
+        must_extend(&list, recording->frames.count + 1 + recording->tallies.count, sizeof *ends);
     uint32_t *order = ends + recording->frames.count + 1;
     for (size_t i = 0; i < recording->tallies.count; i++)
         ends[recording_tally(recording, i)->frame + 1]++;
@@ -166,52 +93,51 @@ static void add_tallies(struct loader *loader)
         ends[id] += ends[id - 1];
     for (uint32_t i = 0; i < recording->tallies.count; i++)
         order[ends[recording_tally(recording, i)->frame]++] = i;
-    struct vector *tallies = &loader->profile->tallies;
+    struct vector *tallies = &merge->profile->tallies;
     size_t first = tallies->count;
-    store_extend(tallies, recording->tallies.count, sizeof(struct profile_tally));
+    must_extend(tallies, recording->tallies.count, sizeof(struct profile_tally));
     tallies->count = first;
     for (size_t i = 0; i < recording->tallies.count; i++)
-        if (holds_anything(recording_tally(recording, order[i])))
+        if (!tally_is_empty(recording_tally(recording, order[i])))
             ((struct profile_tally *)tallies->items)[tallies->count++] =
-                tally_of(loader, recording_tally(recording, order[i]));
+                tally_of(merge, recording_tally(recording, order[i]));
     vector_free(&list);
 }
 
-static void add_threads(struct loader *loader)
+static void add_threads(struct merge *merge)
 {
-    for (size_t id = 1; id < loader->recording->threads.count; id++) {
-        const struct record_thread *thread = recording_thread(loader->recording, id);
+    for (size_t id = 1; id < merge->recording->threads.count; id++) {
+        const struct record_thread *thread = recording_thread(merge->recording, id);
         if (!thread)
             continue;
-        loader->threads[id] = (uint32_t)loader->profile->threads.count;
-        *APPEND(&loader->profile->threads, struct profile_thread) =
-            (struct profile_thread){.name = store_string(thread->name, sizeof thread->name),
+        merge->threads[id] = (uint32_t)merge->profile->threads.count;
+        *APPEND(&merge->profile->threads, struct profile_thread) =
+            (struct profile_thread){.name = arena_string(thread->name, sizeof thread->name),
                                     .system_id = thread->system_id,
-                                    .process_id = loader->recording->header->process_id};
+                                    .process_id = merge->recording->header->process_id};
     }
 }
 
-static void add_phases(struct loader *loader)
+static void add_phases(struct merge *merge)
 {
-    struct profile *profile = loader->profile;
-    for (size_t id = 1; id < loader->recording->phases.count; id++) {
-        const struct record_phase *phase = recording_phase(loader->recording, id);
+    struct profile *profile = merge->profile;
+    for (size_t id = 1; id < merge->recording->phases.count; id++) {
+        const struct record_phase *phase = recording_phase(merge->recording, id);
         if (!phase)
             continue;
-        const char *name = store_string(phase->name, sizeof phase->name);
-        uint32_t parent = loader->phases[phase->parent];
-        uint32_t *number = pair_value(&profile->phase_index, parent,
-                                      hash_bytes(1, (const uint8_t *)name, strlen(name)));
+        const char *name = arena_string(phase->name, sizeof phase->name);
+        uint32_t parent = merge->phases[phase->parent];
+        uint32_t *number = pair_value(&profile->phase_index, parent, hash_string(name));
         if (!*number) {
             *number = (uint32_t)profile->phases.count;
             *APPEND(&profile->phases, struct profile_phase) =
                 (struct profile_phase){.name = name, .parent = parent};
         }
-        loader->phases[id] = *number;
+        merge->phases[id] = *number;
     }
 }
 
-void profile_add_header(struct profile *profile, const struct recording *recording)
+void aggregate_header(struct profile *profile, const struct recording *recording)
 {
     /* A sum has one of these only if each part does, and any other flag if one part does. */
     const uint32_t of_all = RECORD_FINISHED | RECORD_ALL_THREADS | RECORD_HAS_STACKS;
@@ -243,34 +169,93 @@ void profile_add_header(struct profile *profile, const struct recording *recordi
     sum->flags = (sum->flags & header->flags) | ((sum->flags | header->flags) & ~of_all);
 }
 
-static uint32_t *numbers_for(const struct vector *list)
+void aggregate_recording(struct profile *profile, const struct recording *recording,
+                         const struct names *names)
 {
-    return store_alloc((list->count + 1) * sizeof(uint32_t));
+    struct merge merge = {profile,
+                          recording,
+                          names,
+                          id_map_for(&recording->frames),
+                          id_map_for(&recording->threads),
+                          id_map_for(&recording->phases)};
+    if (!profile->recording_count++)
+        profile->main_module = names->main_module;
+    aggregate_header(profile, recording);
+    add_threads(&merge);
+    add_phases(&merge);
+    add_nodes(&merge);
+    add_tallies(&merge);
+    FOR_EACH (const struct profile_arc, call, &names->calls)
+        PAIR_ITEM(&profile->arc_index, call->caller, call->callee, &profile->arcs,
+                  struct profile_arc, call->caller, call->callee, 0)
+            ->count += call->count;
 }
 
-void profile_add(struct profile *profile, const struct input *input)
+/* Only a function's outermost node on each path counts, so recursion is counted once. */
+static void sum_totals(struct profile *profile)
 {
-    const struct recording *recording = &input->recording;
-    struct loader loader = {.profile = profile,
-                            .input = input,
-                            .recording = recording,
-                            .modules = numbers_for(&recording->modules),
-                            .nodes = numbers_for(&recording->frames),
-                            .threads = numbers_for(&recording->threads),
-                            .phases = numbers_for(&recording->phases),
-                            .imports = numbers_for(&recording->imports)};
-    need_memory(call_sites_open(&loader.call_sites, recording));
-    const struct record_module *exe = recording_main_module(recording);
-    uint32_t main_module = exe ? module_of(&loader, exe->id) : 0;
-    if (!profile->header.version)
-        profile->main_module = main_module;
-    profile_add_header(profile, recording);
-    add_threads(&loader);
-    add_phases(&loader);
-    add_nodes(&loader);
-    add_tallies(&loader);
-    loader_add_arcs(&loader);
-    table_free(&loader.ids_by_name);
-    vector_free(&loader.call_sites);
-    vector_free(&loader.unmatched);
+    const struct profile_node *nodes = profile->nodes.items;
+    struct vector list = {0};
+    uint32_t *depths = must_extend(&list, profile->functions.count, sizeof *depths);
+    for (uint32_t at = nodes[0].first_child; at;) {
+        if (depths[nodes[at].function]++ == 0)
+            cost_add(&PROFILE_AT(profile, function, nodes[at].function)->total, nodes[at].total);
+        uint32_t next = nodes[at].first_child;
+        for (; at && !next; at = nodes[at].parent) {
+            depths[nodes[at].function]--;
+            next = nodes[at].next_sibling;
+        }
+        at = next;
+    }
+    vector_free(&list);
+}
+
+static void clear_sums(struct profile *profile)
+{
+    const struct cost none = {0};
+    FOR_EACH (struct profile_function, function, &profile->functions) {
+        function->self = function->total = function->own = none;
+        function->calls = function->wait_ns = 0;
+        function->longest_wait = 0;
+    }
+    FOR_EACH (struct profile_thread, thread, &profile->threads) {
+        thread->self = none;
+        thread->wait_ns = 0;
+        thread->longest_wait = 0;
+    }
+    FOR_EACH (struct profile_node, node, &profile->nodes)
+        node->total = none;
+    FOR_EACH (struct profile_module, module, &profile->modules)
+        module->self = none;
+    FOR_EACH (struct profile_phase, phase, &profile->phases)
+        phase->self = none;
+    profile->waits.count = 0;
+    profile->wait_ns = profile->cut_samples = 0;
+}
+
+void aggregate_sums(struct profile *profile)
+{
+    clear_sums(profile);
+    const struct profile_tally *tallies = profile->tallies.items;
+    struct profile_node *nodes = profile->nodes.items;
+    for (size_t i = 0; i < profile->tallies.count; i++) {
+        struct profile_tally tally = tallies[i];
+        struct profile_function *function =
+            PROFILE_AT(profile, function, nodes[tally.node].function);
+        cost_add(&nodes[tally.node].total, tally.cost);
+        cost_add(&function->self, tally.cost);
+        cost_add(&PROFILE_AT(profile, module, function->module)->self, tally.cost);
+        cost_add(&PROFILE_AT(profile, thread, tally.thread)->self, tally.cost);
+        cost_add(&PROFILE_AT(profile, phase, tally.phase)->self, tally.cost);
+        if (tally.flags & RECORD_TALLY_CUT)
+            profile->cut_samples += tally.cost.samples;
+    }
+    for (size_t i = profile->nodes.count - 1; i > 0; i--)
+        cost_add(&nodes[nodes[i].parent].total, nodes[i].total);
+    profile->cost = nodes[0].total;
+    sum_totals(profile);
+    FOR_EACH (const struct profile_arc, arc, &profile->arcs)
+        PROFILE_AT(profile, function, arc->callee)->calls += arc->count;
+    classify_functions(profile);
+    waits_sum(profile);
 }

@@ -1,4 +1,4 @@
-/* report/model/callers.c: a function's neighbours in the stacks and in the call counts. */
+/* report/model/callers.c: a function's callers and callees, from the stacks and the call counts. */
 #include "report/model/callers.h"
 
 #include "base/bytes.h"
@@ -58,7 +58,7 @@ static _Noreturn void suggest(const struct vector *all, const char *name)
     for (uint64_t edits = 0; !count && edits <= min_u64(strlen(name) / 3, 3); edits++)
         for (size_t i = 0; i < all->count && count < MAX_SUGGESTIONS; i++)
             if (edits_between(name, rows[i].name) == edits)
-                list = store_format("%s%s%s", list, count++ ? ", " : "", rows[i].name);
+                list = arena_format("%s%s%s", list, count++ ? ", " : "", rows[i].name);
     if (count)
         fail("the profile has no function '%s'; the nearest names are: %s", name, list);
     fail("the profile has no function '%s': it was inlined, or never sampled; tickprof report "
@@ -66,14 +66,13 @@ static _Noreturn void suggest(const struct vector *all, const char *name)
          name);
 }
 
-struct vector relatives_find(const struct profile *profile, const char *name)
+struct vector callers_find_function(const struct profile *profile, const char *name)
 {
     const char *at = strrchr(name, '@');
-    const char *before_at = at ? store_string(name, (size_t)(at - name)) : NULL;
+    const char *before_at = at ? arena_string(name, (size_t)(at - name)) : NULL;
     struct vector all = rows_of(profile, BY_FUNCTION, true);
     struct vector found = {0};
-    for (size_t i = 0; i < all.count; i++) {
-        const struct row *row = (const struct row *)all.items + i;
+    FOR_EACH (const struct row, row, &all) {
         if (matches(profile, row->number, name, before_at))
             *APPEND(&found, struct row) = *row;
     }
@@ -83,13 +82,13 @@ struct vector relatives_find(const struct profile *profile, const char *name)
     return found;
 }
 
-struct relative {
+struct neighbour {
     struct cost cost;
     uint64_t calls;
     const struct profile_tally *last_tally;
 };
 
-static void add_stack(struct relative *relatives, const struct profile *profile,
+static void add_stack(struct neighbour *neighbours, const struct profile *profile,
                       const struct profile_tally *tally, uint32_t function, enum relation relation)
 {
     const struct profile_node *nodes = profile->nodes.items;
@@ -98,35 +97,34 @@ static void add_stack(struct relative *relatives, const struct profile *profile,
             [CALLERS] = nodes[nodes[at].parent].function, [CALLEES] = nodes[at].function};
         uint32_t other = ends[relation];
         if (ends[relation == CALLERS ? CALLEES : CALLERS] != function || other == function ||
-            relatives[other].last_tally == tally || (!other && !(tally->flags & RECORD_TALLY_CUT)))
+            neighbours[other].last_tally == tally || (!other && !(tally->flags & RECORD_TALLY_CUT)))
             continue;
-        relatives[other].last_tally = tally;
-        cost_add(&relatives[other].cost, tally->cost);
+        neighbours[other].last_tally = tally;
+        cost_add(&neighbours[other].cost, tally->cost);
     }
 }
 
-struct vector relatives_of(const struct profile *profile, uint32_t function, enum relation relation,
+struct vector callers_rows(const struct profile *profile, uint32_t function, enum relation relation,
                            bool wall)
 {
     struct vector list = {0};
-    struct relative *relatives = store_extend(&list, profile->functions.count, sizeof *relatives);
+    struct neighbour *neighbours = must_extend(&list, profile->functions.count, sizeof *neighbours);
     for (size_t i = 0; i < profile->tallies.count; i++)
-        add_stack(relatives, profile, (const struct profile_tally *)profile->tallies.items + i,
+        add_stack(neighbours, profile, (const struct profile_tally *)profile->tallies.items + i,
                   function, relation);
-    for (size_t i = 0; i < profile->arcs.count; i++) {
-        const struct profile_arc *arc = PROFILE_AT(profile, arc, i);
+    FOR_EACH (const struct profile_arc, arc, &profile->arcs) {
         if ((relation == CALLERS ? arc->callee : arc->caller) == function)
-            relatives[relation == CALLERS ? arc->caller : arc->callee].calls += arc->count;
+            neighbours[relation == CALLERS ? arc->caller : arc->callee].calls += arc->count;
     }
     struct vector rows = {0};
     for (uint32_t i = 0; i < profile->functions.count; i++) {
-        uint64_t ns = cost_ns(relatives[i].cost, wall);
-        if (ns || relatives[i].calls)
+        uint64_t ns = cost_ns(neighbours[i].cost, wall);
+        if (ns || neighbours[i].calls)
             *APPEND(&rows, struct row) =
                 (struct row){.name = i ? PROFILE_AT(profile, function, i)->name : "[cut stack]",
                              .number = i,
-                             .total = relatives[i].cost,
-                             .calls = relatives[i].calls,
+                             .total = neighbours[i].cost,
+                             .calls = neighbours[i].calls,
                              .rank_ns = ns};
     }
     vector_free(&list);

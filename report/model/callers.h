@@ -8,12 +8,12 @@ enum relation { CALLERS, CALLEES };
 
 /* Returns the rows of the functions that `name` stands for, to be freed: it may lack a C++
    parameter list, and may end in @MODULE. Where there is none it fails, and suggests some. */
-struct vector relatives_find(const struct profile *profile, const char *name);
+struct vector callers_find_function(const struct profile *profile, const char *name);
 
 /* Returns rows to be freed, the costliest first. A row's `total` is that of the stacks which hold
    the call, each counted once; a function's calls to itself have none. Row number 0 stands for
    the callers that cut stacks lack. */
-struct vector relatives_of(const struct profile *profile, uint32_t function, enum relation relation,
+struct vector callers_rows(const struct profile *profile, uint32_t function, enum relation relation,
                            bool wall);
 
 #endif

@@ -3,7 +3,6 @@
 #include "report/model/checks.h"
 
 #include "base/bytes.h"
-#include "report/views/text_table.h"
 #include "support/arena.h"
 #include "support/message.h"
 
@@ -16,6 +15,7 @@ enum {
     NOTABLE_GAP_NS = 100000000,    /* or a hundredth of the run */
     POOLED_PERIODS = 6,
     NOTABLE_ESTIMATE_PERCENT = 1,
+    FEW_SAMPLES = 50,
     MAX_WARNINGS = 3
 };
 
@@ -24,14 +24,14 @@ static uint64_t beyond(uint64_t used_ns, uint64_t limit_ns, uint64_t slack_ns)
     return excess_u64(used_ns, limit_ns) > slack_ns ? used_ns - limit_ns : 0;
 }
 
-/* A thread's moments count from the profile's start, but `elapsed_ns` from its last reset. */
+/* A thread's start and end count from the profile's start, but `elapsed_ns` from its last reset. */
 static uint64_t beyond_lifetime(const struct record_header *header,
                                 const struct record_thread *thread, uint64_t cpu_ns)
 {
     uint64_t life_ns = header->elapsed_ns;
     if (thread->end_ns)
         life_ns = min_u64(life_ns, excess_u64(thread->end_ns, thread->start_ns));
-    /* A cycle's worth is itself an estimate. */
+    /* A quarter is allowed because the conversion from cycles to time is itself an estimate. */
     return beyond(cpu_ns, life_ns,
                   life_ns / 4 + LIFETIME_SLACK_NS +
                       POOLED_PERIODS * UINT64_C(1000000000) / header->rate_hz);
@@ -43,7 +43,7 @@ void checks_add(struct profile *profile, const struct recording *recording)
     bool totals_are_final = header->flags & RECORD_FINISHED && !header->gap_ns;
     uint64_t lag_ns = totals_are_final ? ROUNDING_NS : STALE_NS;
     struct vector list = {0};
-    uint64_t *cpu_ns = store_extend(&list, recording->threads.count + 1, sizeof *cpu_ns);
+    uint64_t *cpu_ns = must_extend(&list, recording->threads.count + 1, sizeof *cpu_ns);
     for (size_t i = 0; i < recording->tallies.count; i++)
         cpu_ns[recording_tally(recording, i)->thread] += recording_tally(recording, i)->cpu_ns;
     uint64_t total_ns = 0;
@@ -53,7 +53,7 @@ void checks_add(struct profile *profile, const struct recording *recording)
         const struct record_thread *thread = recording_thread(recording, id);
         total_ns += cpu_ns[id];
         slack_ns += min_u64(cpu_ns[id], lag_ns);
-        /* The row of the short threads, which has no id, stands for many at once. */
+        /* Short-lived threads share one record, which has no id and so no lifetime to check. */
         uint64_t over_ns =
             thread && thread->system_id ? beyond_lifetime(header, thread, cpu_ns[id]) : 0;
         profile->overbilled_threads += over_ns != 0;
@@ -68,21 +68,21 @@ void checks_add(struct profile *profile, const struct recording *recording)
 const char *const *checks_warnings(const struct profile *profile)
 {
     const struct record_header *header = &profile->header;
-    const char **warnings = store_alloc((MAX_WARNINGS + 1) * sizeof *warnings);
+    const char **warnings = arena_alloc((MAX_WARNINGS + 1) * sizeof *warnings);
     size_t count = 0;
     if (profile->overbilled_ns)
-        warnings[count++] = store_format(
+        warnings[count++] = arena_format(
             "the times are at least %.3f s too high: %s; a clock was misread, so profile again",
             seconds_of(profile->overbilled_ns),
             profile->overbilled_threads ? "a thread has more CPU time than it lived"
                                         : "the threads have more CPU time than the process");
     if (header->gap_ns >= min_u64(NOTABLE_GAP_NS, header->elapsed_ns / 100 + 1))
-        warnings[count++] = store_format(
+        warnings[count++] = arena_format(
             "sampling stopped for %.3f s, as the profiler's thread was killed or suspended; no "
             "function has that time, so shares cover only the rest",
             seconds_of(header->gap_ns));
     if (percent_of(header->estimated_ns, header->process_cpu_ns) >= NOTABLE_ESTIMATE_PERCENT)
-        warnings[count++] = store_format(
+        warnings[count++] = arena_format(
             "%.3f s is estimated from samples, as a thread's clock could not be read; under Wine, "
             "keep line breaks out of thread names",
             seconds_of(header->estimated_ns));
@@ -101,4 +101,16 @@ void checks_warn_user(const struct profile *profile)
         warn_user("the recording lost some data, so the export lacks it; see tickprof report");
     for (const char *const *warning = checks_warnings(profile); *warning; warning++)
         warn_user("%s", *warning);
+}
+
+const char *checks_sample_advice(const struct profile *profile)
+{
+    if (profile->cost.samples >= FEW_SAMPLES)
+        return NULL;
+    if (profile->left_out_ns > profile->cost.cpu_ns)
+        return "too few samples to trust the times; widen the filter, or run longer";
+    if (profile->header.elapsed_ns > 1000000000 &&
+        profile->wait_ns > profile->cost.wall_ns / 10 * 9)
+        return "too few samples to trust the CPU times; it mostly waited: see --wall";
+    return "too few samples to trust the times; run longer or raise TICKPROF_RATE";
 }

@@ -15,4 +15,7 @@ const char *const *checks_warnings(const struct profile *profile);
 /* Says on standard error what the profile lacks, for output that has no heading to say it in. */
 void checks_warn_user(const struct profile *profile);
 
+/* What to do about too few samples, or NULL if there are enough. */
+const char *checks_sample_advice(const struct profile *profile);
+
 #endif

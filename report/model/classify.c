@@ -4,11 +4,10 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
-#include "support/arena.h"
 
 #include <string.h>
 
-/* Those that programs ship in their own folders. */
+/* The system's DLLs, and the language runtimes that programs ship in their own folders. */
 static bool is_library_module(const struct profile_module *module)
 {
     static const char *const prefixes[] = {
@@ -22,7 +21,7 @@ static bool is_library_module(const struct profile_module *module)
     return (module->record->flags & RECORD_MODULE_SYSTEM) != 0;
 }
 
-/* Those that are linked into the program itself. */
+/* Start-up and thread code that is linked into the program itself. */
 static bool is_library_function(const char *name)
 {
     static const char *const prefixes[] = {"pthread_", "_pthread_", "__pthread_", "do_sema_b_wait",
@@ -33,7 +32,7 @@ static bool is_library_function(const char *name)
     return strstr(name, "ainCRTStartup") != NULL;
 }
 
-void roles_assign(struct profile *profile)
+void classify_functions(struct profile *profile)
 {
     struct profile_function *functions = profile->functions.items;
     for (size_t i = 1; i < profile->functions.count; i++) {
@@ -43,13 +42,10 @@ void roles_assign(struct profile *profile)
         function->only_starts_threads =
             function->is_library && !function->self.cpu_ns && function->total.cpu_ns;
     }
-    struct vector list = {0};
-    bool *under_own_code = store_extend(&list, profile->nodes.count, sizeof *under_own_code);
+    struct profile_node *nodes = profile->nodes.items;
     for (size_t i = 1; i < profile->nodes.count; i++) {
-        const struct profile_node *node = PROFILE_AT(profile, node, i);
-        under_own_code[i] = under_own_code[node->parent] || !functions[node->function].is_library;
-        if (under_own_code[i])
-            functions[node->function].only_starts_threads = false;
+        struct profile_function *function = &functions[nodes[i].function];
+        nodes[i].has_own_code = nodes[nodes[i].parent].has_own_code || !function->is_library;
+        function->only_starts_threads &= !nodes[i].has_own_code;
     }
-    vector_free(&list);
 }

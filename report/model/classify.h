@@ -5,7 +5,7 @@
 
 #include "report/model/profile.h"
 
-/* Sets each function's `is_library` and `only_starts_threads`. */
-void roles_assign(struct profile *profile);
+/* Sets each function's `is_library` and `only_starts_threads`, and each node's `has_own_code`. */
+void classify_functions(struct profile *profile);
 
 #endif

@@ -4,13 +4,13 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "report/model/checks.h"
-#include "report/views/heading.h"
 #include "support/arena.h"
 
 #include <math.h>
 #include <string.h>
 
-/* Windows' step; Wine's is 10 ms. Three deviations, since many functions are judged at once. */
+/* Windows' CPU clock advances in steps of this size, and Wine's in smaller ones. The noise is
+   three standard deviations, since many functions are judged at once. */
 enum { CLOCK_STEP_NS = 15625000, DEVIATIONS = 3 };
 
 static uint64_t distance(const uint64_t *pair)
@@ -44,8 +44,8 @@ static double clock_variance(const struct profile *profile)
     return (double)max_u64(threads, 1) * CLOCK_STEP_NS * CLOCK_STEP_NS / 6;
 }
 
-/* A share of the total is binomial in the samples. A hit and a miss are added, so that a share of
-   none or of all is not taken for certain. */
+/* The samples in a function follow a binomial distribution. One hit and one miss are added
+   (Laplace), so that a share of 0% or 100% still has some variance. */
 static double share_variance(const struct profile *profile, uint64_t ns, double of_clock)
 {
     double whole = (double)profile->cost.cpu_ns;
@@ -58,12 +58,11 @@ static void add_noise(struct comparison *comparison)
 {
     const struct profile *const *profiles = comparison->profiles;
     double clocks[] = {clock_variance(profiles[OLD]), clock_variance(profiles[NEW])};
-    struct change *changes = comparison->changes.items;
     comparison->total.noise_ns = (uint64_t)(DEVIATIONS * sqrt(clocks[OLD] + clocks[NEW]));
-    for (size_t i = 0; i < comparison->changes.count; i++) {
-        double variance = share_variance(profiles[OLD], changes[i].ns[OLD], clocks[OLD]) +
-                          share_variance(profiles[NEW], changes[i].ns[NEW], clocks[NEW]);
-        changes[i].noise_ns = (uint64_t)(DEVIATIONS * sqrt(variance));
+    FOR_EACH (struct change, change, &comparison->changes) {
+        double variance = share_variance(profiles[OLD], change->ns[OLD], clocks[OLD]) +
+                          share_variance(profiles[NEW], change->ns[NEW], clocks[NEW]);
+        change->noise_ns = (uint64_t)(DEVIATIONS * sqrt(variance));
     }
 }
 
@@ -83,44 +82,34 @@ struct pairings {
 static struct pairing *pairing_of(struct pairings *pairings, const struct profile_module *module)
 {
     bool is_exe = module->record->flags & RECORD_MODULE_MAIN;
-    uint32_t *position =
-        pair_value(&pairings->index, is_exe, is_exe ? 0 : record_name_hash(module->name));
-    if (!*position) {
-        APPEND(&pairings->list, struct pairing)->first = module;
-        *position = (uint32_t)pairings->list.count;
-    }
-    return (struct pairing *)pairings->list.items + *position - 1;
+    return PAIR_ITEM(&pairings->index, is_exe, is_exe ? 0 : record_name_hash(module->name),
+                     &pairings->list, struct pairing, .first = module);
 }
 
-static void add_counterparts(struct pairings *pairings, const struct profile *profile)
+static void add_pairings(struct pairings *pairings, const struct profile *profile)
 {
     for (size_t i = 1; i < profile->modules.count; i++) {
         const struct profile_module *module = PROFILE_AT(profile, module, i);
         struct pairing *pairing = pairing_of(pairings, module);
         const struct profile_module *first = pairing->first;
         pairing->name = module->name;
-        pairing->folds_all |=
-            !module->path != !first->path || module->has_symbols != first->has_symbols;
+        pairing->folds_all |= !module->path != !first->path ||
+                              module->status.has_symbols != first->status.has_symbols;
         pairing->folds_offsets |= !record_module_same(module->record, first->record);
     }
-}
-
-static uint64_t hash_of(const char *string)
-{
-    return hash_bytes(1, (const uint8_t *)string, strlen(string));
 }
 
 static void add_note(struct comparison *comparison, enum side side, const char *note)
 {
     *APPEND(&comparison->notes, const char *) =
-        store_format("%s: %s", side == OLD ? "old" : "new", note);
+        arena_format("%s: %s", side == OLD ? "old" : "new", note);
 }
 
 static const struct pairing *pair_modules(struct comparison *comparison, enum side side,
                                           struct pairings *all)
 {
     const struct profile *profile = comparison->profiles[side];
-    struct pairing *pairings = store_alloc(profile->modules.count * sizeof *pairings);
+    struct pairing *pairings = arena_alloc(profile->modules.count * sizeof *pairings);
     pairings[0].name = "";
     for (size_t i = 1; i < profile->modules.count; i++) {
         const struct profile_module *module = PROFILE_AT(profile, module, i);
@@ -129,12 +118,13 @@ static const struct pairing *pair_modules(struct comparison *comparison, enum si
             continue;
         if (!module->path)
             add_note(comparison, side,
-                     store_format("the %s that was profiled is gone, so its functions cannot be "
+                     arena_format("the %s that was profiled is gone, so its functions cannot be "
                                   "named; keep it beside the recording, or pass --symbols DIR",
                                   module->name));
-        else if (!module->has_symbols && (pairings[i].folds_all || pairings[i].folds_offsets))
+        else if (!module->status.has_symbols &&
+                 (pairings[i].folds_all || pairings[i].folds_offsets))
             add_note(comparison, side,
-                     store_format("%s has no symbols, so its functions cannot all be matched",
+                     arena_format("%s has no symbols, so its functions cannot all be matched",
                                   module->name));
     }
     return pairings;
@@ -156,13 +146,9 @@ static void add_side(struct comparison *comparison, enum side side, struct table
             name = "[all functions]";
         else if (pairing->folds_offsets && !function->symbol)
             name = "[unnamed functions]";
-        uint32_t *position = pair_value(index, hash_of(pairing->name), hash_of(name));
-        if (!*position) {
-            *APPEND(&comparison->changes, struct change) =
-                (struct change){.name = name, .module = pairing->name};
-            *position = (uint32_t)comparison->changes.count;
-        }
-        struct change *change = (struct change *)comparison->changes.items + *position - 1;
+        struct change *change =
+            PAIR_ITEM(index, hash_string(pairing->name), hash_string(name), &comparison->changes,
+                      struct change, .name = name, .module = pairing->name);
         change->ns[side] += function->self.cpu_ns;
         change->calls[side] += name == function->name ? function->calls : 0;
     }
@@ -175,8 +161,8 @@ static void add_side(struct comparison *comparison, enum side side, struct table
         add_note(comparison, side, *warning);
     if (!(profile->header.flags & RECORD_ALL_THREADS))
         add_note(comparison, side, "only threads that called moncontrol(1) were profiled");
-    if (heading_sample_advice(profile))
-        add_note(comparison, side, heading_sample_advice(profile));
+    if (checks_sample_advice(profile))
+        add_note(comparison, side, checks_sample_advice(profile));
 }
 
 static bool matters_more(const void *first, const void *second)
@@ -197,7 +183,7 @@ void comparison_make(struct comparison *comparison)
     struct table index = {0};
     struct pairings all = {0};
     for (enum side side = OLD; side < SIDE_COUNT; side++)
-        add_counterparts(&all, comparison->profiles[side]);
+        add_pairings(&all, comparison->profiles[side]);
     for (enum side side = OLD; side < SIDE_COUNT; side++)
         add_side(comparison, side, &index, &all);
     vector_free(&all.list);

@@ -4,7 +4,6 @@
 #define REPORT_MODEL_COMPARISON_H
 
 #include "report/model/profile.h"
-#include "report/views/text_table.h"
 
 enum side { OLD, NEW, SIDE_COUNT };
 
@@ -34,8 +33,5 @@ bool comparison_regressed(const struct comparison *comparison);
 bool change_is_noise(const struct change *change);
 double change_seconds(const struct change *change);
 double change_percent(const struct change *change); /* needs some old time */
-
-void diff_text(FILE *out, const struct comparison *comparison, struct layout layout);
-void diff_json(FILE *out, const struct comparison *comparison, size_t max_rows);
 
 #endif

@@ -1,49 +1,42 @@
-/* report/model/lookup.h: what the parts of profile_add share while they read one recording. */
+/* report/model/lookup.h: a part of the name stage: finds the profile's function for an address or
+   an import of one recording. */
 #ifndef REPORT_MODEL_LOOKUP_H
 #define REPORT_MODEL_LOOKUP_H
 
 #include "report/model/profile.h"
 
-struct loader {
+/* Set the first five. The two arrays start as zeros, and map the recording's ids to the profile's
+   numbers. A module is filled in when first needed, so a DLL that did nothing is never opened. */
+struct lookup {
     struct profile *profile;
-    const struct input *input;
     const struct recording *recording;
-    /* From the recording's ids to the profile's numbers. Modules are filled in when
-       first needed, so that a DLL that did nothing is never opened. */
-    uint32_t *modules, *nodes, *threads, *phases, *imports;
+    const char *path;
+    uint32_t *modules, *imports;
     struct table ids_by_name; /* the last module of each name; empty until needed */
-    struct vector call_sites;
-    struct vector unmatched; /* by site: calls that a thunk counted and the function has yet to */
 };
 
-struct place {
+struct location {
     uint32_t function;
-    bool is_part;
+    bool is_part; /* in a .cold or .part clone of it */
 };
-
-static inline uint32_t rva_of(const struct loader *loader, uint32_t module_id, uint64_t run_address)
-{
-    const struct record_module *module = recording_module(loader->recording, module_id);
-    return module ? (uint32_t)(run_address - module->load_base) : 0;
-}
 
 /* The profile's number for a module of the recording, which is opened if it is new. */
-uint32_t module_of(struct loader *loader, uint32_t id);
+uint32_t lookup_module(struct lookup *lookup, uint32_t id);
 
 /* The number of a module's function, which is added if it is new. */
-uint32_t function_of(struct profile *profile, uint32_t module, struct symbol symbol);
+uint32_t lookup_function(struct lookup *lookup, uint32_t module_id, struct symbol symbol);
 
 /* The function whose code holds the address, whatever was inlined into it. */
-struct place place_of(struct loader *loader, uint32_t module_id, uint64_t run_address);
-
-bool shows_inlining(const struct profile *profile, const struct profile_module *module);
+struct location lookup_address(struct lookup *lookup, uint32_t module_id, uint64_t run_address);
 
 /* The symbols of the functions inlined there, outermost first. */
-const struct vector *inlined_at(struct loader *loader, uint32_t module_id, uint64_t run_address);
+const struct vector *lookup_inlined(struct lookup *lookup, uint32_t module_id,
+                                    uint64_t run_address);
+
+/* The source line of a frame that lookup_address has seen, or all zeros. */
+struct source_frame lookup_line(const struct lookup *lookup, const struct record_frame *frame);
 
 /* The function that an import of the recording stands for. */
-uint32_t import_function(struct loader *loader, uint32_t id);
-
-void loader_add_arcs(struct loader *loader);
+uint32_t lookup_import(struct lookup *lookup, uint32_t id);
 
 #endif

@@ -1,81 +1,189 @@
-/* report/model/name.c: adds a recording's calls to a profile, each of them once. */
+/* report/model/name.c: names a recording's stack frames, then the two ends of its counted calls. */
+#include "report/model/name.h"
+
 #include "base/bytes.h"
+#include "record/call_sites.h"
 #include "report/model/lookup.h"
 #include "support/arena.h"
+#include "symbols/pdb.h"
 
-static struct place callee_of(struct loader *loader, const struct record_arc *arc)
+struct wanted_frame {
+    uint64_t key; /* module << 32 | rva */
+    uint32_t id;
+};
+
+static bool key_before(const void *a, const void *b)
 {
-    if (arc->import)
-        return (struct place){import_function(loader, arc->import), false};
-    return place_of(loader, arc->to_module, arc->to_address);
+    return ((const struct wanted_frame *)a)->key < ((const struct wanted_frame *)b)->key;
 }
 
-static void add_calls(struct profile *profile, uint32_t caller, uint32_t callee, uint64_t count)
+/* The frames on the stacks of the tallies, by address. Marks each with FUNCTION_UNKNOWN. */
+static struct vector wanted_frames(const struct recording *recording, struct named_frame *named)
 {
-    uint32_t *position = pair_value(&profile->arc_index, caller, callee);
-    if (!*position) {
-        *APPEND(&profile->arcs, struct profile_arc) = (struct profile_arc){caller, callee, 0};
-        *position = (uint32_t)profile->arcs.count;
+    struct vector wanted = {0};
+    for (size_t i = 0; i < recording->tallies.count; i++)
+        if (!tally_is_empty(recording_tally(recording, i)))
+            named[recording_tally(recording, i)->frame].function = FUNCTION_UNKNOWN;
+    for (uint32_t id = (uint32_t)recording->frames.count - 1; id > 0; id--) {
+        const struct record_frame *frame = recording_frame(recording, id);
+        if (!named[id].function)
+            continue;
+        named[frame->caller].function = FUNCTION_UNKNOWN;
+        *APPEND(&wanted, struct wanted_frame) = (struct wanted_frame){
+            (uint64_t)frame->module << 32 | rva_of(recording, frame->module, frame->address), id};
     }
-    PROFILE_AT(profile, arc, *position - 1)->count += count;
+    need_memory(vector_sort(&wanted, sizeof(struct wanted_frame), key_before));
+    return wanted;
 }
 
-/* As in the stacks, a call comes from the innermost function inlined at its site. A function's
-   inlined head is not the caller of its own .part clone. */
-static uint32_t caller_of(struct loader *loader, const struct record_arc *arc, uint32_t host,
-                          struct place to)
+static struct named_frame name_frame(struct lookup *lookup, struct names *names,
+                                     const struct record_frame *frame)
 {
-    const struct vector *inlined = inlined_at(loader, arc->from_module, arc->from_address - 1);
+    struct location location = lookup_address(lookup, frame->module, frame->address);
+    const struct vector *inlined = lookup_inlined(lookup, frame->module, frame->address);
+    FOR_EACH (const struct symbol, symbol, inlined)
+        *APPEND(&names->inlined, uint32_t) = lookup_function(lookup, frame->module, *symbol);
+    return (struct named_frame){.function = location.function,
+                                .is_part = location.is_part,
+                                .first_inlined = (uint32_t)(names->inlined.count - inlined->count),
+                                .inlined_count = (uint32_t)inlined->count};
+}
+
+/* Looks each address up once and in order, which is several times quicker than in the order of the
+   samples. */
+static void name_frames(struct lookup *lookup, struct names *names)
+{
+    const struct recording *recording = lookup->recording;
+    struct named_frame *named = must_extend(&names->frames, recording->frames.count, sizeof *named);
+    struct vector wanted = wanted_frames(recording, named);
+    const struct wanted_frame *frames = wanted.items;
+    for (size_t i = 0; i < wanted.count; i++)
+        named[frames[i].id] =
+            i && frames[i].key == frames[i - 1].key
+                ? named[frames[i - 1].id]
+                : name_frame(lookup, names, recording_frame(recording, frames[i].id));
+    vector_free(&wanted);
+
+    struct vector sites = {0};
+    need_memory(call_sites_open(&sites, recording));
+    for (uint32_t id = 1; id < recording->frames.count; id++) {
+        const struct record_arc *entry =
+            named[id].function ? call_sites_find(&sites, recording, recording_frame(recording, id))
+                               : NULL;
+        named[id].import = entry ? lookup_import(lookup, entry->import) : 0;
+    }
+    vector_free(&sites);
+}
+
+static void name_lines(const struct lookup *lookup, struct named_frame *named)
+{
+    for (size_t i = 0; i < lookup->recording->tallies.count; i++) {
+        const struct record_tally *tally = recording_tally(lookup->recording, i);
+        const struct record_frame *frame = recording_frame(lookup->recording, tally->frame);
+        if (!frame || tally_is_empty(tally) || tally->flags & RECORD_TALLY_OVERHEAD)
+            continue;
+        struct source_frame source = lookup_line(lookup, frame);
+        named[tally->frame].file = source.file;
+        named[tally->frame].line = source.line;
+    }
+}
+
+/* As in the stacks, a call comes from the innermost function inlined at its site. But where a
+   function's first part is inlined and calls its own .part clone, the call comes from outside. */
+static uint32_t caller_of(struct lookup *lookup, const struct record_arc *arc, uint32_t outer,
+                          struct location to)
+{
+    const struct vector *inlined = lookup_inlined(lookup, arc->from_module, arc->from_address - 1);
     for (size_t i = inlined->count; i--;) {
-        uint32_t function = function_of(loader->profile, loader->modules[arc->from_module],
-                                        ((const struct symbol *)inlined->items)[i]);
+        uint32_t function =
+            lookup_function(lookup, arc->from_module, ((const struct symbol *)inlined->items)[i]);
         if (!to.is_part || function != to.function)
             return function;
     }
-    return host;
+    return outer;
 }
 
-/* Entering a .part clone is a call only where the rest of the function was inlined into the
-   caller. Otherwise the function called the clone, or jumped to it, which looks like a second
-   call from the same site. A -pg function of a DLL likewise counts again what its thunk has
-   counted. Hence a pass for each kind of arc. */
+/* Two kinds of recorded arc can repeat a call, so the kinds are read in this order:
+   - A -pg function of a DLL counts again the calls that its import's thunk has counted.
+   - Entering a .part clone is a call only where the rest of the function was inlined into the
+     caller. Otherwise the function called the clone, or jumped to it, which looks like a second
+     call from the same site. */
 enum arc_kind { ARC_IMPORT, ARC_WHOLE, ARC_PART };
 
-static void add_arcs(struct loader *loader, enum arc_kind kind, struct table *whole_calls)
+/* By call site and callee: the calls that a thunk has counted and the callee has yet to repeat. */
+struct thunk_counts {
+    struct table index;
+    struct vector counts;
+};
+
+static void name_calls(struct lookup *lookup, enum arc_kind kind, struct thunk_counts *seen,
+                       struct vector *calls)
 {
-    for (size_t i = 0; i < loader->recording->arcs.count; i++) {
-        const struct record_arc *arc = recording_arc(loader->recording, i);
+    for (size_t i = 0; i < lookup->recording->arcs.count; i++) {
+        const struct record_arc *arc = recording_arc(lookup->recording, i);
         if (!arc->count || (kind == ARC_IMPORT) != (arc->import != 0))
             continue;
-        struct place to = callee_of(loader, arc);
-        if (kind != (arc->import ? ARC_IMPORT : to.is_part ? ARC_PART : ARC_WHOLE))
+        struct location to = arc->import
+                                 ? (struct location){lookup_import(lookup, arc->import), false}
+                                 : lookup_address(lookup, arc->to_module, arc->to_address);
+        if (to.is_part != (kind == ARC_PART))
             continue;
-        struct place from = place_of(loader, arc->from_module, arc->from_address - 1);
+        struct location from = lookup_address(lookup, arc->from_module, arc->from_address - 1);
         uint64_t ends = (uint64_t)arc->from_module << 32 | to.function;
         if (kind == ARC_PART && ((from.function == to.function && !from.is_part) ||
-                                 pair_find(whole_calls, arc->from_address, ends)))
+                                 pair_find(&seen->index, arc->from_address, ends)))
             continue;
         uint64_t count = arc->count;
         if (kind != ARC_PART) {
-            uint32_t *site = pair_value(whole_calls, arc->from_address, ends);
-            if (!*site) {
-                APPEND(&loader->unmatched, uint64_t);
-                *site = (uint32_t)loader->unmatched.count;
-            }
-            uint64_t *unmatched = (uint64_t *)loader->unmatched.items + *site - 1;
+            uint64_t *counted =
+                PAIR_ITEM(&seen->index, arc->from_address, ends, &seen->counts, uint64_t, 0);
             if (kind == ARC_WHOLE)
-                count = excess_u64(count, *unmatched);
-            *unmatched =
-                kind == ARC_IMPORT ? *unmatched + count : *unmatched - (arc->count - count);
+                count = excess_u64(count, *counted);
+            *counted = kind == ARC_IMPORT ? *counted + count : excess_u64(*counted, arc->count);
         }
-        add_calls(loader->profile, caller_of(loader, arc, from.function, to), to.function, count);
+        *APPEND(calls, struct profile_arc) =
+            (struct profile_arc){caller_of(lookup, arc, from.function, to), to.function, count};
     }
 }
 
-void loader_add_arcs(struct loader *loader)
+struct names names_resolve(struct profile *profile, const struct input *input)
 {
-    struct table whole_calls = {0};
+    const struct recording *recording = &input->recording;
+    struct lookup lookup = {.profile = profile,
+                            .recording = recording,
+                            .path = input->path,
+                            .modules = id_map_for(&recording->modules),
+                            .imports = id_map_for(&recording->imports)};
+    const struct record_module *exe = recording_main_module(recording);
+    struct names names = {.main_module = exe ? lookup_module(&lookup, exe->id) : 0};
+    struct thunk_counts seen = {0};
+    name_frames(&lookup, &names);
+    if (profile->flags & PROFILE_LINES)
+        name_lines(&lookup, names.frames.items);
     for (enum arc_kind kind = ARC_IMPORT; kind <= ARC_PART; kind++)
-        add_arcs(loader, kind, &whole_calls);
-    table_free(&whole_calls);
+        name_calls(&lookup, kind, &seen, &names.calls);
+    table_free(&seen.index);
+    vector_free(&seen.counts);
+    table_free(&lookup.ids_by_name);
+    return names;
+}
+
+void names_free(struct names *names)
+{
+    vector_free(&names->frames);
+    vector_free(&names->inlined);
+    vector_free(&names->calls);
+}
+
+void names_demangle_microsoft(struct profile *profile)
+{
+    struct vector names = {0};
+    for (size_t i = 1; i < profile->functions.count; i++) {
+        struct profile_function *function = PROFILE_AT(profile, function, i);
+        if (function->symbol && function->name[0] == '?')
+            *APPEND(&names, const char **) = &function->name;
+    }
+    if (names.count)
+        pdb_demangle(names.items, names.count);
+    vector_free(&names);
 }

@@ -1,7 +1,6 @@
 /* report/model/phase_sums.c: sums tallies up the tree of phases. */
 #include "report/model/phase_sums.h"
 
-#include "base/bytes.h"
 #include "support/arena.h"
 
 #include <string.h>
@@ -16,7 +15,7 @@ const char *phase_path(const struct profile *profile, uint32_t phase)
     size_t end = 0;
     for (uint32_t at = phase; at; at = phases[at].parent)
         end += strlen(phases[at].name) + (phases[at].parent ? gap : 0);
-    char *path = store_alloc(end + 1);
+    char *path = arena_alloc(end + 1);
     for (uint32_t at = phase; at; at = phases[at].parent) {
         size_t length = strlen(phases[at].name);
         end -= length;
@@ -36,24 +35,18 @@ struct sums {
 
 static struct phase_sum *sum_of(struct sums *sums, uint32_t phase, uint32_t thread)
 {
-    uint32_t *position = pair_value(&sums->index, phase, thread);
-    if (!*position) {
-        *APPEND(&sums->list, struct phase_sum) =
-            (struct phase_sum){.phase = phase, .thread = thread};
-        *position = (uint32_t)sums->list.count;
-    }
-    return (struct phase_sum *)sums->list.items + *position - 1;
+    return PAIR_ITEM(&sums->index, phase, thread, &sums->list, struct phase_sum, .phase = phase,
+                     .thread = thread);
 }
 
 /* For each phase, the one that it is summed under. */
 static const uint32_t *keys_of(const struct profile *profile, bool by_name)
 {
-    uint32_t *keys = store_alloc(profile->phases.count * sizeof *keys);
+    uint32_t *keys = arena_alloc(profile->phases.count * sizeof *keys);
     struct table firsts = {0};
     for (uint32_t i = 1; i < profile->phases.count; i++) {
         const char *name = PROFILE_AT(profile, phase, i)->name;
-        uint32_t *first = pair_value(&firsts, by_name ? 0 : i,
-                                     hash_bytes(1, (const uint8_t *)name, strlen(name)));
+        uint32_t *first = pair_value(&firsts, by_name ? 0 : i, hash_string(name));
         keys[i] = *first = *first ? *first : i;
     }
     table_free(&firsts);
@@ -73,7 +66,7 @@ struct vector phases_sum(const struct profile *profile, uint32_t split)
     bool by_name = split & PHASES_BY_NAME;
     bool by_thread = split & PHASES_BY_THREAD;
     const uint32_t *keys = keys_of(profile, by_name);
-    size_t *counted_for = store_alloc(profile->phases.count * sizeof *counted_for);
+    size_t *counted_for = arena_alloc(profile->phases.count * sizeof *counted_for);
     struct sums sums = {0};
     for (uint32_t i = 1; i < profile->phases.count && !by_thread; i++)
         if (!phases[i].is_left_out)

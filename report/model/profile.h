@@ -1,9 +1,10 @@
-/* report/model/profile.h: the one model behind every report: recordings summed, by function. */
+/* report/model/profile.h: the model behind every view and export: recordings, summed by function.
+ */
 #ifndef REPORT_MODEL_PROFILE_H
 #define REPORT_MODEL_PROFILE_H
 
 #include "base/table.h"
-#include "report/model/read.h"
+#include "record/reader.h"
 #include "symbols/symbols.h"
 
 struct cost {
@@ -29,44 +30,48 @@ static inline double seconds_of(uint64_t ns)
     return (double)ns / 1e9;
 }
 
+static inline double percent_of(uint64_t part, uint64_t whole)
+{
+    return 100 * (double)part / (double)(whole ? whole : 1);
+}
+
 /* One build of one file, wherever and however often it was loaded. */
 struct profile_module {
     const char *name;
     const struct record_module *record; /* a copy of its first record */
     const char *path;                   /* of the local file, or NULL */
     struct symbols *symbols;
-    bool has_symbols;   /* a symbol table or a PDB; without them only exports have names */
-    bool has_lines;     /* DWARF or a PDB */
-    const char *advice; /* how to get what it lacks, as a clause; NULL if it lacks nothing */
+    struct symbols_status status;
     struct cost self;
-    bool is_left_out; /* by a filter; likewise for threads and phases */
+    bool is_left_out; /* by a selection; likewise for threads and phases */
 };
 
 struct profile_function {
     const char *name;   /* for people */
-    const char *symbol; /* mangled; NULL where `name` is an offset or a stand-in */
-    uint32_t module;    /* 0 for a stand-in */
+    const char *symbol; /* mangled; NULL where `name` is an offset or a pseudo-function */
+    uint32_t module;    /* 0 for a pseudo-function */
     uint32_t rva;
     const char *file; /* where it starts, with PROFILE_LINES; NULL and 0 if unknown */
     uint32_t line;
     uint64_t calls; /* 0 where nothing counted them */
     struct cost self;
-    struct cost total;     /* of the stacks that it is on, each counted once */
-    struct cost own;       /* its self, and what it spent in library functions */
-    uint64_t wait_ns;      /* the part of `own` spent waiting */
-    uint32_t longest_wait; /* its position in `waits` + 1, or 0 */
-    bool is_library;       /* of the system or the C runtime */
-    bool only_starts_threads;
+    struct cost total;        /* of the stacks that it is on, each counted once */
+    struct cost own;          /* its self, and what it spent in library functions */
+    uint64_t wait_ns;         /* the part of `own` spent waiting */
+    uint32_t longest_wait;    /* its position in `waits` + 1, or 0 */
+    bool is_library;          /* of the system or the C runtime */
+    bool only_starts_threads; /* a library function with no time of its own, above all own code */
 };
 
-/* The stand-ins, which every profile has. */
+/* The pseudo-functions, which every profile has. */
 enum { FUNCTION_UNKNOWN = 1, FUNCTION_PROFILER, FUNCTION_NOT_SAMPLED };
 
-/* A place in the call tree. Node 0 is the root, and a parent comes before its children. */
+/* A node of the call tree. Node 0 is the root, and a parent comes before its children. */
 struct profile_node {
     uint32_t parent, first_child, next_sibling;
     uint32_t function;
-    bool is_inlined; /* its code is part of its parent's, so no call was made or counted */
+    bool is_inlined;   /* its code is part of its parent's, so no call was made or counted */
+    bool has_own_code; /* it or one of its callers is no library function */
     struct cost total;
 };
 
@@ -113,7 +118,7 @@ struct profile_phase {
 };
 
 /* Each is NULL, or what the user asked for. See report/model/selection.h. */
-struct filter {
+struct selection {
     const char *thread, *module, *phase;
 };
 
@@ -139,23 +144,16 @@ struct profile {
     struct cost cost;
     uint64_t wait_ns;
     uint64_t cut_samples; /* whose stacks do not reach their thread's root */
-    struct filter filter;
-    uint64_t left_out_ns; /* CPU time that the filter dropped */
+    struct selection selection;
+    uint64_t left_out_ns; /* CPU time that the selection dropped */
     struct table module_index, function_index, node_index, arc_index, phase_index;
 };
 
-/* Sums the recordings, or fails with the cause. Strings come from support/arena.h. */
-void profile_load(struct profile *profile, const char *const *paths, size_t count);
-void profile_load_with(struct profile *profile, const char *const *paths, size_t count,
-                       uint32_t flags);
+/* Makes an empty profile. report/model/load.h fills one. Its strings are in the arena. */
+void profile_init(struct profile *profile, uint32_t flags);
 void profile_free(struct profile *profile);
 
-/* The steps of profile_load. */
-void profile_add(struct profile *profile, const struct input *input);
-void profile_add_header(struct profile *profile, const struct recording *recording); /* alone */
-void profile_sum(struct profile *profile); /* may be repeated */
-
-/* False for a function of a module that the filter leaves out. */
+/* False for a function of a module that the selection leaves out. */
 bool profile_shows(const struct profile *profile, uint32_t function);
 
 /* Process CPU time that neither a tally nor the sampler accounts for. */

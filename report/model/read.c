@@ -2,7 +2,7 @@
 #include "report/model/read.h"
 
 #include "base/bytes.h"
-#include "report/export/output_limits.h"
+#include "include/tickprof.h"
 #include "support/arena.h"
 #include "support/message.h"
 
@@ -26,10 +26,61 @@ static bool has_gmon_beside(const char *path)
 {
     size_t stem_bytes = strlen(path) - min_u64(strlen(path), strlen(".tick"));
     struct host_file file;
-    if (strcmp(path + stem_bytes, ".tick") != 0 || host_map(&file, store_string(path, stem_bytes)))
+    if (strcmp(path + stem_bytes, ".tick") != 0 || host_map(&file, arena_string(path, stem_bytes)))
         return false;
     host_unmap(&file);
     return true;
+}
+
+/* Windows allows 255 UTF-16 units, and each takes up to three bytes. */
+enum { MAX_FILE_NAME_BYTES = 3 * 255 };
+
+static uint32_t caller_of(const struct recording *recording, size_t id)
+{
+    return recording_frame(recording, id)->caller;
+}
+
+static uint32_t parent_of(const struct recording *recording, size_t id)
+{
+    const struct record_phase *phase = recording_phase(recording, id);
+    return phase ? phase->parent : 0;
+}
+
+static bool is_deeper(const struct recording *recording, size_t count,
+                      uint32_t (*above)(const struct recording *, size_t), uint32_t most)
+{
+    struct vector list = {0};
+    uint16_t *depths = must_extend(&list, count, sizeof *depths);
+    bool deeper = false;
+    for (size_t id = 1; id < count && !deeper; id++) {
+        depths[id] = (uint16_t)(depths[above(recording, id)] + 1);
+        deeper = depths[id] > most;
+    }
+    vector_free(&list);
+    return deeper;
+}
+
+static _Noreturn void refuse(const struct input *input, const char *what, int most,
+                             const char *unit)
+{
+    fail("%s is damaged: it has %s more than %d %s; copy it again, or profile the program again",
+         input->path, what, most, unit);
+}
+
+/* Refuses a well-formed recording that holds what the runtime never writes, and that would make the
+   work out of all proportion to its size. */
+static void check_limits(const struct input *input)
+{
+    const struct recording *recording = &input->recording;
+    if (is_deeper(recording, recording->frames.count, caller_of, RECORD_MAX_FRAMES))
+        refuse(input, "a stack of", RECORD_MAX_FRAMES, "frames");
+    if (is_deeper(recording, recording->phases.count, parent_of, TICKPROF_MOST_DEPTH))
+        refuse(input, "phases nested", TICKPROF_MOST_DEPTH, "deep");
+    for (size_t id = 1; id < recording->modules.count; id++) {
+        const struct record_module *module = recording_module(recording, id);
+        if (module && strlen(record_module_name(module)) > MAX_FILE_NAME_BYTES)
+            refuse(input, "a file name of", MAX_FILE_NAME_BYTES, "bytes");
+    }
 }
 
 void input_open(struct input *input, const char *path)
@@ -61,11 +112,16 @@ void input_open(struct input *input, const char *path)
              (int)(strlen(path) - strlen(".tick")), path);
     if (status != RECORDING_OK)
         fail("%s %s", path, problems[status]);
-    limits_check_input(input);
+    check_limits(input);
 }
 
 void input_close(struct input *input)
 {
     recording_close(&input->recording);
     host_unmap(&input->file);
+}
+
+uint32_t *id_map_for(const struct vector *list)
+{
+    return arena_alloc((list->count + 1) * sizeof(uint32_t));
 }

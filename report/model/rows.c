@@ -63,22 +63,15 @@ static void add_modules(struct listing *listing, const struct profile *profile)
 
 static void add_lines(struct listing *listing, const struct profile *profile)
 {
-    const struct profile_tally *tallies = profile->tallies.items;
     struct table index = {0};
-    for (size_t i = 0; i < profile->tallies.count; i++) {
-        const struct profile_tally *tally = &tallies[i];
+    FOR_EACH (const struct profile_tally, tally, &profile->tallies) {
         if (!counts(listing, tally->cost))
             continue;
         uint32_t function = PROFILE_AT(profile, node, tally->node)->function;
-        uint32_t *position =
-            pair_value(&index, (uintptr_t)tally->file, (uint64_t)function << 32 | tally->line);
-        if (!*position) {
-            add(listing, PROFILE_AT(profile, function, function)->name, function, (struct cost){0});
-            *position = (uint32_t)listing->rows.count;
-        }
-        struct row *row = (struct row *)listing->rows.items + *position - 1;
-        row->file = tally->file;
-        row->line = tally->line;
+        struct row *row = PAIR_ITEM(
+            &index, (uintptr_t)tally->file, (uint64_t)function << 32 | tally->line, &listing->rows,
+            struct row, .name = PROFILE_AT(profile, function, function)->name, .number = function,
+            .file = tally->file, .line = tally->line);
         cost_add(&row->self, tally->cost);
         row->rank_ns = cost_ns(row->self, listing->wall);
     }

@@ -19,14 +19,14 @@ struct row {
 };
 
 /* Returns a vector of rows, the costliest first, for the caller to free. Among modules, each
-   stand-in function has a row numbered 0, so that the rows add up. With `wall` the order is that
-   of wall-clock time, and functions that only waited are there too. A line's name and number are
-   its function's. Phases have no rows: see report/model/phase_sums.h. */
+   pseudo-function has a row numbered 0, so that the rows add up. With `wall` the order is that of
+   wall-clock time, and functions that only waited are there too. A line's name and number are its
+   function's. Phases have no rows: see report/model/phase_sums.h. */
 struct vector rows_of(const struct profile *profile, enum grouping grouping, bool wall);
 
 void rows_sort(struct vector *rows);
 
-/* The name of a function's module; empty for a stand-in. */
+/* The name of a function's module; empty for a pseudo-function. */
 const char *rows_module_name(const struct profile *profile, uint32_t function);
 
 #endif

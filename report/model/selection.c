@@ -1,7 +1,8 @@
-/* report/model/selection.c: drops the tallies and arcs that a filter leaves out. */
+/* report/model/selection.c: drops the tallies and arcs that a selection leaves out. */
 #include "report/model/selection.h"
 
 #include "base/text.h"
+#include "report/model/aggregate.h"
 #include "report/model/phase_sums.h"
 #include "report/model/waits.h"
 #include "support/arena.h"
@@ -35,11 +36,11 @@ static _Noreturn void refuse(const char *kind, const char *wanted, const struct 
 {
     const char *list = "";
     for (size_t i = 0; i < choices->count; i++)
-        list = store_format("%s%s%s", list, i ? ", " : "", choices->names[i]);
+        list = arena_format("%s%s%s", list, i ? ", " : "", choices->names[i]);
     if (!choices->count)
         fail("the profile has no %s '%s', nor any other; leave out --%s", kind, wanted, kind);
     fail("the profile has no %s '%s'; choose from: %s%s", kind, wanted, list,
-         choices->has_more ? store_format(", and more (see report --by %s)", kind) : "");
+         choices->has_more ? arena_format(", and more (see report --by %s)", kind) : "");
 }
 
 static const char *trimmed(const char *string)
@@ -49,7 +50,7 @@ static const char *trimmed(const char *string)
     size_t length = strlen(string);
     while (length && isspace((uint8_t)string[length - 1]))
         length--;
-    return store_string(string, length);
+    return arena_string(string, length);
 }
 
 /* Names are tried as given first, so that two which differ only in case can be told apart. */
@@ -69,12 +70,12 @@ static void choose_threads(struct profile *profile, const char *wanted)
         bool found = false;
         for (size_t i = 0; i < profile->threads.count; i++) {
             struct profile_thread *thread = PROFILE_AT(profile, thread, i);
-            const char *id = store_format("%" PRIu32, thread->system_id);
+            const char *id = arena_format("%" PRIu32, thread->system_id);
             thread->is_left_out =
                 !same_name(id, wanted, strictness) && !same_name(thread->name, wanted, strictness);
             found |= !thread->is_left_out;
             if (i)
-                offer(&choices, *thread->name ? store_format("%s (%s)", id, thread->name) : id);
+                offer(&choices, *thread->name ? arena_format("%s (%s)", id, thread->name) : id);
         }
         if (found)
             return;
@@ -112,7 +113,7 @@ static void choose_modules(struct profile *profile, const char *wanted)
         const char *dot = strrchr(module->name, '.');
         size_t stem_bytes = dot ? (size_t)(dot - module->name) : 0;
         module->is_left_out = !same_name(module->name, name, LOOSE) &&
-                              !same_name(store_string(module->name, stem_bytes), name, LOOSE);
+                              !same_name(arena_string(module->name, stem_bytes), name, LOOSE);
         found |= !module->is_left_out;
         if (i)
             offer(&choices, module->name);
@@ -128,7 +129,7 @@ static bool passes(const struct profile *profile, const struct profile_tally *ta
            !PROFILE_AT(profile, phase, tally->phase)->is_left_out &&
            (profile_shows(profile, function) ||
             (tally->flags & RECORD_TALLY_WAITING &&
-             profile_shows(profile, waits_place(profile, tally).function)));
+             profile_shows(profile, waits_attribute(profile, tally).function)));
 }
 
 static void keep_passing(struct profile *profile)
@@ -144,14 +145,14 @@ static void keep_passing(struct profile *profile)
         if (profile_shows(profile, PROFILE_AT(profile, arc, i)->callee))
             *PROFILE_AT(profile, arc, kept++) = *PROFILE_AT(profile, arc, i);
     profile->arcs.count = kept;
-    profile_sum(profile);
+    aggregate_sums(profile);
 }
 
 static void keep_module(struct profile *profile, const char *wanted)
 {
     struct vector copy = {0};
     struct profile_function *functions = profile->functions.items;
-    struct profile_function *before = store_extend(&copy, profile->functions.count, sizeof *before);
+    struct profile_function *before = must_extend(&copy, profile->functions.count, sizeof *before);
     memcpy(before, functions, copy.count * sizeof *before);
     choose_modules(profile, wanted);
     keep_passing(profile);
@@ -161,30 +162,30 @@ static void keep_module(struct profile *profile, const char *wanted)
     vector_free(&copy);
 }
 
-void profile_filter(struct profile *profile, const struct filter *filter)
+void selection_apply(struct profile *profile, const struct selection *selection)
 {
     uint64_t whole_ns = profile->cost.cpu_ns;
-    profile->filter = *filter;
-    if (filter->thread)
-        choose_threads(profile, filter->thread);
-    if (filter->phase)
-        choose_phases(profile, filter->phase);
-    if (filter->thread || filter->phase) {
+    profile->selection = *selection;
+    if (selection->thread)
+        choose_threads(profile, selection->thread);
+    if (selection->phase)
+        choose_phases(profile, selection->phase);
+    if (selection->thread || selection->phase) {
         profile->arcs.count = 0;
         keep_passing(profile);
     }
-    if (filter->module)
-        keep_module(profile, filter->module);
+    if (selection->module)
+        keep_module(profile, selection->module);
     profile->left_out_ns = whole_ns - profile->cost.cpu_ns;
 }
 
 static const char *with_part(const char *text, const char *kind, const char *value)
 {
-    return value ? store_format("%s%s%s %s", text, *text ? ", " : "", kind, value) : text;
+    return value ? arena_format("%s%s%s %s", text, *text ? ", " : "", kind, value) : text;
 }
 
-const char *filter_describe(const struct filter *filter)
+const char *selection_describe(const struct selection *selection)
 {
-    const char *text = with_part("", "thread", filter->thread);
-    return with_part(with_part(text, "phase", filter->phase), "module", filter->module);
+    const char *text = with_part("", "thread", selection->thread);
+    return with_part(with_part(text, "phase", selection->phase), "module", selection->module);
 }

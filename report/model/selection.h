@@ -4,15 +4,15 @@
 
 #include "report/model/profile.h"
 
-/* Keeps the tallies that pass all of the filter, and sums the profile again. Call it once, after
+/* Keeps the tallies that pass all of the selection, and sums the profile again. Call it once, after
    profile_load. Where a part matches nothing it fails, and names what there is.
 
    Calls are not recorded by thread or phase, so those filters drop every arc. A module keeps the
    time in its own code, the waits that it asked for and the calls to it; the `total`, `own` and
    `wait_ns` of its functions still include what they called in other modules. */
-void profile_filter(struct profile *profile, const struct filter *filter);
+void selection_apply(struct profile *profile, const struct selection *selection);
 
-/* Such as "thread worker, phase gc"; empty for no filter. */
-const char *filter_describe(const struct filter *filter);
+/* Such as "thread worker, phase gc"; empty for no selection. */
+const char *selection_describe(const struct selection *selection);
 
 #endif

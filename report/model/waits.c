@@ -1,4 +1,5 @@
-/* report/model/waits.c: every wait is in ntdll, so this looks up the stack for who asked for it. */
+/* report/model/waits.c: a thread always waits inside ntdll, so each wait is given to the
+   innermost function of the program on its stack. */
 #include "report/model/waits.h"
 
 #include "base/bytes.h"
@@ -11,12 +12,13 @@ static struct profile_function *function_at(const struct profile *profile, uint3
     return PROFILE_AT(profile, function, PROFILE_AT(profile, node, node)->function);
 }
 
-struct profile_wait waits_place(const struct profile *profile, const struct profile_tally *tally)
+struct profile_wait waits_attribute(const struct profile *profile,
+                                    const struct profile_tally *tally)
 {
     const struct profile_node *nodes = profile->nodes.items;
     uint32_t call = 0;
     uint32_t at = tally->node;
-    /* Inlined code, such as std::mutex::lock, counts as its host. */
+    /* Inlined code, such as std::mutex::lock, counts as the function that holds it. */
     for (; at && (nodes[at].is_inlined || function_at(profile, at)->is_library);
          at = nodes[at].parent)
         call = nodes[at].is_inlined ? call : nodes[at].function;
@@ -52,20 +54,16 @@ static void chain_waits(struct profile *profile)
 void waits_sum(struct profile *profile)
 {
     struct table index = {0};
-    for (size_t i = 0; i < profile->tallies.count; i++) {
-        const struct profile_tally *tally = (struct profile_tally *)profile->tallies.items + i;
-        struct profile_wait place = waits_place(profile, tally);
-        cost_add(&PROFILE_AT(profile, function, place.function)->own, tally->cost);
+    FOR_EACH (const struct profile_tally, tally, &profile->tallies) {
+        struct profile_wait wait = waits_attribute(profile, tally);
+        cost_add(&PROFILE_AT(profile, function, wait.function)->own, tally->cost);
         if (!(tally->flags & RECORD_TALLY_WAITING) &&
             !is_system_call(function_at(profile, tally->node)))
             continue;
-        uint32_t *position =
-            pair_value(&index, place.thread, (uint64_t)place.function << 32 | place.call);
-        if (!*position) {
-            *APPEND(&profile->waits, struct profile_wait) = place;
-            *position = (uint32_t)profile->waits.count;
-        }
-        cost_add(&PROFILE_AT(profile, wait, *position - 1)->cost, tally->cost);
+        struct profile_wait *sum =
+            pair_item(&index, wait.thread, (uint64_t)wait.function << 32 | wait.call,
+                      &profile->waits, &wait, sizeof wait);
+        cost_add(&sum->cost, tally->cost);
     }
     table_free(&index);
 

@@ -4,10 +4,12 @@
 
 #include "report/model/profile.h"
 
-/* Fills in profile->waits, and each `own` cost and `wait_ns`. Needs roles_assign first. */
+/* Fills in profile->waits, and each `own` cost and `wait_ns`. Needs classify_functions first. */
 void waits_sum(struct profile *profile);
 
-/* Whose wait a tally would be. A stack with none of the program's functions keeps its innermost. */
-struct profile_wait waits_place(const struct profile *profile, const struct profile_tally *tally);
+/* The thread, the program's function and the library call that a tally's waiting belongs to. A
+   stack with none of the program's functions goes to its innermost one. */
+struct profile_wait waits_attribute(const struct profile *profile,
+                                    const struct profile_tally *tally);
 
 #endif

@@ -1,5 +1,5 @@
 /* report/views/diff_report.c: a comparison as text or as JSON. */
-#include "report/model/comparison.h"
+#include "report/views/views.h"
 #include "support/arena.h"
 #include "support/escape.h"
 #include "support/json.h"
@@ -13,8 +13,8 @@ static const char *calls_change(const struct change *change, const char *plus)
     if (!calls[OLD] || !calls[NEW])
         return NULL;
     if (calls[NEW] < calls[OLD])
-        return store_format("-%" PRIu64, calls[OLD] - calls[NEW]);
-    return store_format("%s%" PRIu64, calls[NEW] > calls[OLD] ? plus : "", calls[NEW] - calls[OLD]);
+        return arena_format("-%" PRIu64, calls[OLD] - calls[NEW]);
+    return arena_format("%s%" PRIu64, calls[NEW] > calls[OLD] ? plus : "", calls[NEW] - calls[OLD]);
 }
 
 static void print_heading(FILE *out, const struct comparison *comparison)
@@ -45,26 +45,25 @@ void diff_text(FILE *out, const struct comparison *comparison, struct layout lay
         {"old s", NULL, 6},  {"new s", NULL, 7},    {"change", NULL, 7},
         {"is", NULL, 0},     {"calls", NULL, 6},    {"change", NULL, 7},
         {"module", NULL, 0}, {"function", NULL, 0}, {0}};
-    struct grid grid = {.columns = columns, .layout = layout};
+    struct text_table table = {.columns = columns, .layout = layout};
     print_heading(out, comparison);
-    for (size_t i = 0; i < comparison->changes.count; i++) {
-        const struct change *change = (const struct change *)comparison->changes.items + i;
+    FOR_EACH (const struct change, change, &comparison->changes) {
         const char *direction = change->ns[NEW] > change->ns[OLD] ? "slower" : "faster";
         const char *calls = calls_change(change, "+");
         if (change->calls[OLD] && !change->calls[NEW])
-            calls = store_format("was %" PRIu64, change->calls[OLD]);
-        grid_add_seconds(&grid, change->ns[OLD]);
-        grid_add_seconds(&grid, change->ns[NEW]);
-        grid_add(&grid, store_format("%+.3f", change_seconds(change)));
-        grid_add(&grid, change_is_noise(change) ? "noise" : direction);
-        grid_add_calls(&grid, change->calls[NEW]);
-        grid_add(&grid, calls);
-        grid_add(&grid, change->module);
-        grid_add(&grid, change->name);
+            calls = arena_format("was %" PRIu64, change->calls[OLD]);
+        text_table_add_seconds(&table, change->ns[OLD]);
+        text_table_add_seconds(&table, change->ns[NEW]);
+        text_table_add(&table, arena_format("%+.3f", change_seconds(change)));
+        text_table_add(&table, change_is_noise(change) ? "noise" : direction);
+        text_table_add_calls(&table, change->calls[NEW]);
+        text_table_add(&table, calls);
+        text_table_add(&table, change->module);
+        text_table_add(&table, change->name);
     }
     if (comparison->changes.count) {
         fputc('\n', out);
-        grid_print(out, &grid);
+        text_table_print(out, &table);
     }
 }
 
@@ -89,7 +88,7 @@ void diff_json(FILE *out, const struct comparison *comparison, size_t max_rows)
             comparison_regressed(comparison) ? "true" : "false");
     for (size_t i = 0; i < comparison->notes.count; i++) {
         fputs(i ? ", " : "", out);
-        escape_json(out, ((const char *const *)comparison->notes.items)[i]);
+        json_quote(out, ((const char *const *)comparison->notes.items)[i]);
     }
     fputs("],\n \"functions\": [", out);
     for (size_t i = 0; i < comparison->changes.count && (!max_rows || i < max_rows); i++) {

@@ -4,69 +4,41 @@
 #include "base/text.h"
 #include "report/model/checks.h"
 #include "report/model/selection.h"
-#include "report/views/text_table.h"
 #include "support/arena.h"
 #include "support/escape.h"
 
 #include <inttypes.h>
 
-enum {
-    FEW_SAMPLES = 50,
-    NOTABLE_LATE_PERCENT = 5,
-    NOTABLE_CUT_PERCENT = 5,
-    NOTABLE_SYSTEM_PERCENT = 5
-};
-
-const char *heading_sample_advice(const struct profile *profile)
-{
-    if (profile->cost.samples >= FEW_SAMPLES)
-        return NULL;
-    if (profile->left_out_ns > profile->cost.cpu_ns)
-        return "too few samples to trust the times; widen the filter, or run longer";
-    if (profile->header.elapsed_ns > 1000000000 &&
-        profile->wait_ns > profile->cost.wall_ns / 10 * 9)
-        return "too few samples to trust the CPU times; it mostly waited: see --wall";
-    return "too few samples to trust the times; run longer or raise TICKPROF_RATE";
-}
+enum { NOTABLE_LATE_PERCENT = 5, NOTABLE_CUT_PERCENT = 5, NOTABLE_SYSTEM_PERCENT = 5 };
 
 static void add_lost(struct text *out, uint64_t count, const char *what)
 {
     if (count)
-        text_add(out, store_format("Lost:     %" PRIu64 " %s, which the figures leave out\n", count,
-                                   what));
+        text_printf(out, "Lost:     %" PRIu64 " %s, which the figures leave out\n", count, what);
 }
 
-/* No rebuild helps a stack that ends among the system's functions, as a starting thread's does. */
+/* Samples whose cut stack holds some of the program's own code. No rebuild helps the others. */
 static uint64_t cut_in_own_code(const struct profile *profile)
 {
     uint64_t samples = 0;
-    for (size_t i = 0; i < profile->tallies.count; i++) {
-        const struct profile_tally *tally =
-            (const struct profile_tally *)profile->tallies.items + i;
-        const struct profile_node *node = PROFILE_AT(profile, node, tally->node);
-        if (!(tally->flags & RECORD_TALLY_CUT))
-            continue;
-        while (node->parent && PROFILE_AT(profile, function, node->function)->is_library)
-            node = PROFILE_AT(profile, node, node->parent);
-        if (!PROFILE_AT(profile, function, node->function)->is_library)
+    FOR_EACH (const struct profile_tally, tally, &profile->tallies)
+        if (tally->flags & RECORD_TALLY_CUT && PROFILE_AT(profile, node, tally->node)->has_own_code)
             samples += tally->cost.samples;
-    }
     return samples;
 }
 
 static void add_scope(struct text *out, const struct profile *profile)
 {
-    const struct filter *filter = &profile->filter;
+    const struct selection *selection = &profile->selection;
     if (profile->recording_count > 1)
-        text_add(out, store_format("Summed:   %zu recordings\n", profile->recording_count));
-    if (!filter->thread && !filter->phase && !filter->module)
+        text_printf(out, "Summed:   %zu recordings\n", profile->recording_count);
+    if (!selection->thread && !selection->phase && !selection->module)
         return;
     text_add(out, "Only:     ");
-    escape_add_text(out, filter_describe(filter), "");
-    text_add(out, store_format("; %.1f%% of the profiled CPU time\n",
-                               percent_of(profile->cost.cpu_ns,
-                                          profile->cost.cpu_ns + profile->left_out_ns)));
-    if (filter->thread || filter->phase)
+    escape_add_text(out, selection_describe(selection), "");
+    text_printf(out, "; %.1f%% of the profiled CPU time\n",
+                percent_of(profile->cost.cpu_ns, profile->cost.cpu_ns + profile->left_out_ns));
+    if (selection->thread || selection->phase)
         text_add(out, "Note:     calls are not recorded by thread or phase, so none are shown\n");
 }
 
@@ -74,58 +46,53 @@ static void add_unattributed(struct text *out, const struct profile *profile)
 {
     uint64_t ns = profile_unattributed_ns(profile);
     if (ns)
-        text_add(
-            out,
-            store_format("Unplaced: %.3f s (%.1f%%) was not sampled, or was outside every module\n",
-                         seconds_of(ns), percent_of(ns, profile->cost.cpu_ns)));
+        text_printf(out, "Unplaced: %.3f s (%.1f%%) was not sampled, or was outside every module\n",
+                    seconds_of(ns), percent_of(ns, profile->cost.cpu_ns));
 }
 
 /* Hardly anyone has symbols for Windows' own DLLs, so those are named only where it matters. */
-static void add_lack(struct text *out, const struct profile *profile,
-                     const struct profile_module *module)
+static void add_missing_symbols(struct text *out, const struct profile *profile,
+                                const struct profile_module *module)
 {
     double percent = percent_of(module->self.cpu_ns, profile->cost.cpu_ns);
-    bool lacks_lines = profile->flags & PROFILE_LINES && !module->has_lines;
+    bool lacks_lines = profile->flags & PROFILE_LINES && !module->status.has_lines;
     /* An import that the runtime redirects leads into its DLL, which holds none of the program. */
     bool is_ours = text_same_caseless(module->name, "tickprof.dll");
-    if (!module->advice || is_ours || module->is_left_out ||
-        (module->has_symbols && !lacks_lines) ||
+    if (!module->status.advice || is_ours || module->is_left_out ||
+        (module->status.has_symbols && !lacks_lines) ||
         (module->record->flags & RECORD_MODULE_SYSTEM && percent < NOTABLE_SYSTEM_PERCENT))
         return;
     text_add(out, "Symbols:  ");
     escape_add_text(out, module->name, "");
-    text_add(out, store_format(" (%.1f%% of the time) has no %s; ", percent,
-                               module->has_symbols ? "line numbers" : "symbols"));
-    escape_add_text(out, module->advice, "");
+    text_printf(out, " (%.1f%% of the time) has no %s; ", percent,
+                module->status.has_symbols ? "line numbers" : "symbols");
+    escape_add_text(out, module->status.advice, "");
     text_add(out, "\n");
 }
 
 static void add_lines(struct text *out, const struct profile *profile)
 {
     const struct record_header *header = &profile->header;
-    text_add(out,
-             store_format("Profiled: %.3f s of CPU time in %.3f s; %" PRIu64 " samples at %.0f Hz",
-                          seconds_of(profile->cost.cpu_ns), seconds_of(header->elapsed_ns),
-                          profile->cost.samples, profile_achieved_hz(profile)));
-    text_add(out, store_format(" (%" PRIu32, profile->min_rate_hz));
+    text_printf(out, "Profiled: %.3f s of CPU time in %.3f s; %" PRIu64 " samples at %.0f Hz",
+                seconds_of(profile->cost.cpu_ns), seconds_of(header->elapsed_ns),
+                profile->cost.samples, profile_achieved_hz(profile));
+    text_printf(out, " (%" PRIu32, profile->min_rate_hz);
     if (profile->max_rate_hz != profile->min_rate_hz)
-        text_add(out, store_format(" to %" PRIu32, profile->max_rate_hz));
+        text_printf(out, " to %" PRIu32, profile->max_rate_hz);
     text_add(out, " asked for)\n");
-    text_add(out, store_format(
-                      "Process:  %.3f s of CPU time; %.3f s in the sampler, %.3f s unexplained\n",
-                      seconds_of(header->process_cpu_ns), seconds_of(header->sampler_cpu_ns),
-                      seconds_of(profile_unexplained_ns(profile))));
+    text_printf(out, "Process:  %.3f s of CPU time; %.3f s in the sampler, %.3f s unexplained\n",
+                seconds_of(header->process_cpu_ns), seconds_of(header->sampler_cpu_ns),
+                seconds_of(profile_unexplained_ns(profile)));
     for (const char *const *warning = checks_warnings(profile); *warning; warning++)
-        text_add(out, store_format("Warning:  %s\n", *warning));
+        text_printf(out, "Warning:  %s\n", *warning);
     add_scope(out, profile);
     add_unattributed(out, profile);
     if (!(header->flags & RECORD_HAS_STACKS))
         text_add(out, "Stacks:   not recorded, so totals leave out what a function called\n");
     else if (profile->cost.samples)
-        text_add(out, store_format("Stacks:   %.1f%% cut short%s\n",
-                                   percent_of(profile->cut_samples, profile->cost.samples),
-                                   profile->cut_samples ? "; outer callers' totals leave those out"
-                                                        : ""));
+        text_printf(out, "Stacks:   %.1f%% cut short%s\n",
+                    percent_of(profile->cut_samples, profile->cost.samples),
+                    profile->cut_samples ? "; outer callers' totals leave those out" : "");
     if (profile->has_i686 &&
         percent_of(cut_in_own_code(profile), profile->cost.samples) >= NOTABLE_CUT_PERCENT)
         text_add(out,
@@ -137,29 +104,27 @@ static void add_lines(struct text *out, const struct profile *profile)
     add_lost(out, header->lost_threads, "threads");
     add_lost(out, header->lost_imports, "imports' calls");
     if (percent_of(header->late_rounds, header->rounds) >= NOTABLE_LATE_PERCENT &&
-        !heading_sample_advice(profile))
-        text_add(out, store_format("Note:     %.0f%% of samples waited for a core, so time in "
-                                   "short bursts leans late\n",
-                                   percent_of(header->late_rounds, header->rounds)));
+        !checks_sample_advice(profile))
+        text_printf(out,
+                    "Note:     %.0f%% of samples waited for a core, so time in "
+                    "short bursts leans late\n",
+                    percent_of(header->late_rounds, header->rounds));
     if (header->flags & RECORD_SHORT_OF_MEMORY)
         text_add(out, "Note:     the profiler ran out of memory, so the figures may be too low\n");
     for (size_t i = 1; i < profile->modules.count; i++)
-        add_lack(out, profile, PROFILE_AT(profile, module, i));
+        add_missing_symbols(out, profile, PROFILE_AT(profile, module, i));
     if (!(header->flags & RECORD_ALL_THREADS))
         text_add(out, "Note:     only threads that called moncontrol(1) were profiled\n");
     if (profile->unfinished_count)
         text_add(out,
                  "Note:     unfinished recording; the program was killed or is still running\n");
-    if (heading_sample_advice(profile))
-        text_add(out, store_format("Note:     %s\n", heading_sample_advice(profile)));
+    if (checks_sample_advice(profile))
+        text_printf(out, "Note:     %s\n", checks_sample_advice(profile));
 }
 
 const char *heading_of(const struct profile *profile)
 {
     struct text text = {0};
     add_lines(&text, profile);
-    need_memory(!text.failed);
-    const char *heading = store_string(text_string(&text), text.bytes.count);
-    text_free(&text);
-    return heading;
+    return arena_take(&text);
 }

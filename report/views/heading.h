@@ -7,7 +7,4 @@
 /* Whole lines, escaped for a terminal. */
 const char *heading_of(const struct profile *profile);
 
-/* What to do about too few samples, or NULL if there are enough. */
-const char *heading_sample_advice(const struct profile *profile);
-
 #endif

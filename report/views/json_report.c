@@ -2,7 +2,6 @@
 #include "report/model/callers.h"
 #include "report/model/checks.h"
 #include "report/model/phase_sums.h"
-#include "report/views/heading.h"
 #include "report/views/views.h"
 #include "support/arena.h"
 #include "support/escape.h"
@@ -21,8 +20,8 @@ static void print_source(FILE *out, const char *file, uint32_t line)
 
 static void print_module(FILE *out, const struct profile_module *module)
 {
-    fprintf(out, "\"has_symbols\": %s, ", module->has_symbols ? "true" : "false");
-    json_string(out, "advice", module->advice);
+    fprintf(out, "\"has_symbols\": %s, ", module->status.has_symbols ? "true" : "false");
+    json_string(out, "advice", module->status.advice);
 }
 
 static void print_function(FILE *out, const struct profile *profile, const struct row *row)
@@ -100,7 +99,7 @@ static bool has_earlier_phase(const void *a, const void *b)
 /* Sorts the parts by phase, and returns where those of each phase start, and the last ones end. */
 static const size_t *group_parts(const struct profile *profile, struct vector *parts)
 {
-    size_t *starts = store_alloc((profile->phases.count + 1) * sizeof *starts);
+    size_t *starts = arena_alloc((profile->phases.count + 1) * sizeof *starts);
     need_memory(vector_sort(parts, sizeof(struct phase_sum), has_earlier_phase));
     for (size_t i = 0; i < parts->count; i++)
         starts[((const struct phase_sum *)parts->items)[i].phase + 1]++;
@@ -165,14 +164,13 @@ static void print_waits(FILE *out, const struct profile *profile)
     fputc(']', out);
 }
 
-static void print_relatives(FILE *out, const struct profile *profile, const struct view *view,
-                            enum relation relation)
+static void print_calls(FILE *out, const struct profile *profile, const struct view *view,
+                        enum relation relation)
 {
     size_t printed = 0;
     fprintf(out, ",\n \"%s\": [", relation == CALLERS ? "callers" : "callees");
-    for (size_t i = 0; i < view->focus.count; i++) {
-        const struct row *focus = (const struct row *)view->focus.items + i;
-        struct vector rows = relatives_of(profile, focus->number, relation, view->wall);
+    FOR_EACH (const struct row, focus, &view->focus) {
+        struct vector rows = callers_rows(profile, focus->number, relation, view->wall);
         keep_top(&rows, view, BY_FUNCTION);
         for (size_t j = 0; j < rows.count; j++) {
             const struct row *row = (const struct row *)rows.items + j;
@@ -200,7 +198,7 @@ static void print_checks(FILE *out, const struct profile *profile)
     fputs("\"warnings\": [", out);
     for (size_t i = 0; warnings[i]; i++) {
         fputs(i ? ", " : "", out);
-        escape_json(out, warnings[i]);
+        json_quote(out, warnings[i]);
     }
     fputs("], ", out);
 }
@@ -229,7 +227,7 @@ void json_report(FILE *out, const struct profile *profile, const struct view *vi
     fprintf(out, "\"short_of_memory\": %s, ",
             header->flags & RECORD_SHORT_OF_MEMORY ? "true" : "false");
     print_checks(out, profile);
-    json_string(out, "advice", heading_sample_advice(profile));
+    json_string(out, "advice", checks_sample_advice(profile));
     json_count(out, "rate_hz", header->rate_hz);
     fprintf(out, "\"achieved_rate_hz\": %.1f, \"finished\": %s", profile_achieved_hz(profile),
             profile->unfinished_count ? "false" : "true");
@@ -242,8 +240,8 @@ void json_report(FILE *out, const struct profile *profile, const struct view *vi
     print_phases(out, profile, view, 0);
     print_waits(out, profile);
     if (view->focus.count) {
-        print_relatives(out, profile, view, CALLERS);
-        print_relatives(out, profile, view, CALLEES);
+        print_calls(out, profile, view, CALLERS);
+        print_calls(out, profile, view, CALLEES);
     }
     fputs("}\n", out);
 }

@@ -2,6 +2,7 @@
 #include "report/views/text_table.h"
 
 #include "base/bytes.h"
+#include "host/host.h"
 #include "support/arena.h"
 #include "support/escape.h"
 
@@ -10,72 +11,140 @@
 
 enum { MIN_NAME_COLUMNS = 10, MAX_PADDED_COLUMNS = 64, NAME_GAP = 2 };
 
-double percent_of(uint64_t part, uint64_t whole)
+/* Moves *at past one character, or one byte that is shown as \xNN, and returns its width. */
+static size_t next_width(const char **at)
 {
-    return 100 * (double)part / (double)max_u64(whole, 1);
+    uint32_t code;
+    size_t length = escape_printable_bytes(*at, &code);
+    *at += length ? length : 1;
+    return !length ? strlen("\\x00") : code < 0x80 ? 1 : host_character_columns(code);
 }
 
-void grid_add(struct grid *grid, const char *cell)
+/* How many printable ASCII characters a string starts with. Most strings hold nothing else. */
+static size_t plain_bytes(const char *string)
 {
-    *APPEND(&grid->cells, const char *) = cell ? cell : grid->layout.csv ? "" : "-";
+    size_t count = 0;
+    while (string[count] >= ' ' && string[count] <= '~')
+        count++;
+    return count;
 }
 
-void grid_add_count(struct grid *grid, uint64_t count)
+static size_t width_of(const char *string)
 {
-    grid_add(grid, store_format("%" PRIu64, count));
+    size_t columns = plain_bytes(string);
+    for (string += columns; *string;)
+        columns += next_width(&string);
+    return columns;
 }
 
-void grid_add_calls(struct grid *grid, uint64_t calls)
+/* Escapes a string, with "..." for its middle if it is too wide. Returns the columns filled. */
+static size_t print_fitted(FILE *out, const char *string, size_t max_columns)
 {
-    grid_add(grid, calls ? store_format("%" PRIu64, calls) : NULL);
+    static const char dots[] = "...";
+    size_t plain = plain_bytes(string);
+    if (!string[plain] && plain <= max_columns) {
+        fputs(string, out);
+        return plain;
+    }
+    size_t left = width_of(string);
+    size_t head = left <= max_columns ? left : (max_columns - strlen(dots)) * 2 / 3;
+    size_t used = 0;
+    for (bool is_cut = false; *string;) {
+        const char *character = string;
+        size_t width = next_width(&string);
+        if (!is_cut && used + width > head) {
+            fputs(dots, out);
+            used += strlen(dots);
+            is_cut = true;
+        }
+        if (!is_cut || used + left <= max_columns) {
+            escape_character(out, character);
+            used += width;
+        }
+        left -= width;
+    }
+    return used;
 }
 
-void grid_add_seconds(struct grid *grid, uint64_t ns)
+void text_table_add(struct text_table *table, const char *cell)
 {
-    grid_add(grid, store_format("%.*f", grid->layout.csv ? 9 : 3, (double)ns / 1e9));
+    *APPEND(&table->cells, const char *) = cell ? cell : table->layout.csv ? "" : "-";
 }
 
-void grid_add_share(struct grid *grid, uint64_t ns, uint64_t whole_ns)
+void text_table_add_count(struct text_table *table, uint64_t count)
 {
-    grid_add(grid, store_format("%.*f", grid->layout.csv ? 3 : 1, percent_of(ns, whole_ns)));
-    grid_add_seconds(grid, ns);
+    text_table_add(table, arena_format("%" PRIu64, count));
+}
+
+void text_table_add_calls(struct text_table *table, uint64_t calls)
+{
+    text_table_add(table, calls ? arena_format("%" PRIu64, calls) : NULL);
+}
+
+void text_table_add_seconds(struct text_table *table, uint64_t ns)
+{
+    text_table_add(table, arena_format("%.*f", table->layout.csv ? 9 : 3, (double)ns / 1e9));
+}
+
+void text_table_add_share(struct text_table *table, uint64_t ns, uint64_t whole_ns)
+{
+    text_table_add(table,
+                   arena_format("%.*f", table->layout.csv ? 3 : 1, percent_of(ns, whole_ns)));
+    text_table_add_seconds(table, ns);
+}
+
+void text_table_add_function(struct text_table *table, const struct profile *profile,
+                             const struct row *row)
+{
+    text_table_add(table, rows_module_name(profile, row->number));
+    text_table_add(table, row->name);
+}
+
+void text_table_add_thread(struct text_table *table, const struct profile *profile, uint32_t number)
+{
+    const struct profile_thread *thread = PROFILE_AT(profile, thread, number);
+    text_table_add_count(table, thread->system_id);
+    text_table_add(table, thread->name);
+    text_table_add(table, arena_format("%" PRIu32 "%s%s", thread->system_id,
+                                       *thread->name ? " " : "", thread->name));
 }
 
 struct shape {
     size_t column_count, row_count;
-    size_t widths[GRID_MAX_COLUMNS];
+    size_t widths[MAX_TABLE_COLUMNS];
 };
 
-static size_t gap_before(const struct grid *grid, size_t column)
+static size_t gap_before(const struct text_table *table, size_t column)
 {
-    return !column ? 0 : grid->columns[column].width ? 1 : NAME_GAP;
+    return !column ? 0 : table->columns[column].width ? 1 : NAME_GAP;
 }
 
-static void measure(const struct grid *grid, struct shape *shape)
+static void measure(const struct text_table *table, struct shape *shape)
 {
-    const char *const *cells = grid->cells.items;
+    const char *const *cells = table->cells.items;
     for (size_t i = 0; i < shape->column_count; i++) {
-        if (!grid->columns[i].title)
+        if (!table->columns[i].title)
             continue;
-        uint64_t width = max_u64(grid->columns[i].width, strlen(grid->columns[i].title));
+        uint64_t width = max_u64(table->columns[i].width, strlen(table->columns[i].title));
         for (size_t row = 0; row < shape->row_count; row++)
-            width = max_u64(width, escape_columns(cells[row * shape->column_count + i]));
+            width = max_u64(width, width_of(cells[row * shape->column_count + i]));
         shape->widths[i] = (size_t)width;
     }
 }
 
-/* Takes from the widest column of names; the last, which says most, counts at half its width. */
-static void fit(const struct grid *grid, struct shape *shape)
+/* Narrows the widest column of names until the table fits. The last column matters most, so it
+   may stay twice as wide as the others. */
+static void fit(const struct text_table *table, struct shape *shape)
 {
     size_t used = 0;
     for (size_t i = 0; i < shape->column_count; i++)
-        used += grid->columns[i].title ? gap_before(grid, i) + shape->widths[i] : 0;
-    for (; used > grid->layout.terminal_columns; used--) {
+        used += table->columns[i].title ? gap_before(table, i) + shape->widths[i] : 0;
+    for (; used > table->layout.terminal_columns; used--) {
         size_t widest = 0;
         size_t most = 0;
         for (size_t i = 0; i < shape->column_count; i++) {
             size_t weight = shape->widths[i] * (i + 1 == shape->column_count ? 1 : 2);
-            if (!grid->columns[i].width && shape->widths[i] > MIN_NAME_COLUMNS && weight > most) {
+            if (!table->columns[i].width && shape->widths[i] > MIN_NAME_COLUMNS && weight > most) {
                 widest = i;
                 most = weight;
             }
@@ -86,37 +155,37 @@ static void fit(const struct grid *grid, struct shape *shape)
     }
 }
 
-static void print_text_row(FILE *out, const struct grid *grid, const struct shape *shape,
+static void print_text_row(FILE *out, const struct text_table *table, const struct shape *shape,
                            const char *const *cells)
 {
-    size_t spaces = 0; /* put off, so that no line ends in them */
+    size_t spaces = 0; /* held back, so that no line ends in them */
     for (size_t i = 0; i < shape->column_count; i++) {
-        if (!grid->columns[i].title || !cells[i])
+        if (!table->columns[i].title || !cells[i])
             continue;
         size_t width = shape->widths[i];
         size_t used = 0;
-        spaces += gap_before(grid, i);
-        if (grid->columns[i].width)
+        spaces += gap_before(table, i);
+        if (table->columns[i].width)
             spaces += width - strlen(cells[i]);
         if (*cells[i]) {
             fprintf(out, "%*s", (int)spaces, "");
             spaces = 0;
-            used = escape_fitted(out, cells[i], width);
+            used = print_fitted(out, cells[i], width);
         }
-        if (!grid->layout.terminal_columns)
+        if (!table->layout.terminal_columns)
             width = (size_t)min_u64(width, MAX_PADDED_COLUMNS);
-        if (!grid->columns[i].width)
+        if (!table->columns[i].width)
             spaces += (size_t)excess_u64(width, used);
     }
     fputc('\n', out);
 }
 
-static void print_csv_row(FILE *out, const struct grid *grid, const struct shape *shape,
+static void print_csv_row(FILE *out, const struct text_table *table, const struct shape *shape,
                           const char *const *cells)
 {
     const char *separator = "";
     for (size_t i = 0; i < shape->column_count; i++) {
-        if (!grid->columns[i].key)
+        if (!table->columns[i].key)
             continue;
         fputs(separator, out);
         escape_csv(out, cells[i]);
@@ -125,25 +194,25 @@ static void print_csv_row(FILE *out, const struct grid *grid, const struct shape
     fputs("\r\n", out);
 }
 
-void grid_print(FILE *out, struct grid *grid)
+void text_table_print(FILE *out, struct text_table *table)
 {
-    const struct layout *layout = &grid->layout;
-    const char *titles[GRID_MAX_COLUMNS] = {0};
+    const struct layout *layout = &table->layout;
+    const char *titles[MAX_TABLE_COLUMNS] = {0};
     struct shape shape = {0};
-    for (const struct column *column = grid->columns; column->title || column->key; column++)
+    for (const struct column *column = table->columns; column->title || column->key; column++)
         titles[shape.column_count++] = layout->csv ? column->key : column->title;
-    size_t all_rows = grid->cells.count / (size_t)max_u64(shape.column_count, 1);
+    size_t all_rows = table->cells.count / (size_t)max_u64(shape.column_count, 1);
     shape.row_count = layout->max_rows ? (size_t)min_u64(all_rows, layout->max_rows) : all_rows;
-    measure(grid, &shape);
+    measure(table, &shape);
     if (layout->terminal_columns)
-        fit(grid, &shape);
-    void (*print_row)(FILE *, const struct grid *, const struct shape *, const char *const *) =
-        layout->csv ? print_csv_row : print_text_row;
-    print_row(out, grid, &shape, titles);
+        fit(table, &shape);
+    void (*print_row)(FILE *, const struct text_table *, const struct shape *,
+                      const char *const *) = layout->csv ? print_csv_row : print_text_row;
+    print_row(out, table, &shape, titles);
     for (size_t i = 0; i < shape.row_count; i++)
-        print_row(out, grid, &shape,
-                  (const char *const *)grid->cells.items + i * shape.column_count);
+        print_row(out, table, &shape,
+                  (const char *const *)table->cells.items + i * shape.column_count);
     if (shape.row_count < all_rows && !layout->csv)
         fprintf(out, "(%zu more)\n", all_rows - shape.row_count);
-    vector_free(&grid->cells);
+    vector_free(&table->cells);
 }

@@ -2,12 +2,11 @@
 #ifndef REPORT_VIEWS_TEXT_TABLE_H
 #define REPORT_VIEWS_TEXT_TABLE_H
 
-#include "base/vector.h"
+#include "report/model/rows.h"
 
-#include <stdint.h>
 #include <stdio.h>
 
-enum { GRID_MAX_COLUMNS = 12 };
+enum { MAX_TABLE_COLUMNS = 12 };
 
 /* A list of columns ends with one that has neither a title nor a key. */
 struct column {
@@ -23,22 +22,29 @@ struct layout {
 };
 
 /* Set `columns` and `layout`, zero the rest, and add the cells row by row. */
-struct grid {
+struct text_table {
     const struct column *columns;
     struct layout layout;
     struct vector cells;
 };
 
 /* Keeps the pointer. NULL stands for a value that is not known. */
-void grid_add(struct grid *grid, const char *cell);
-void grid_add_count(struct grid *grid, uint64_t count);
-void grid_add_calls(struct grid *grid, uint64_t calls); /* 0 is not known */
-void grid_add_seconds(struct grid *grid, uint64_t ns);
-void grid_add_share(struct grid *grid, uint64_t ns, uint64_t whole_ns); /* percent, then seconds */
+void text_table_add(struct text_table *table, const char *cell);
+void text_table_add_count(struct text_table *table, uint64_t count);
+void text_table_add_calls(struct text_table *table, uint64_t calls); /* 0 is not known */
+void text_table_add_seconds(struct text_table *table, uint64_t ns);
+void text_table_add_share(struct text_table *table, uint64_t ns,
+                          uint64_t whole_ns); /* percent, then seconds */
+
+/* Two cells: the module and the name. */
+void text_table_add_function(struct text_table *table, const struct profile *profile,
+                             const struct row *row);
+
+/* Three cells: the id and the name for CSV, and both in one for text. */
+void text_table_add_thread(struct text_table *table, const struct profile *profile,
+                           uint32_t number);
 
 /* Writes the table, and frees its cells. */
-void grid_print(FILE *out, struct grid *grid);
-
-double percent_of(uint64_t part, uint64_t whole);
+void text_table_print(FILE *out, struct text_table *table);
 
 #endif

@@ -2,9 +2,9 @@
 #include "base/bytes.h"
 #include "dllhook/choice.h"
 #include "gmon/static_functions.h"
-#include "symbols/code_map.h"
 #include "symbols/demangle.h"
 #include "symbols/pdb.h"
+#include "symbols/source.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>
@@ -64,14 +64,16 @@ static void read_symbols(void)
         if (memcmp(section.name, ".eh_fram", 8) == 0)
             eh_frame = (struct pe_range){section.rva, section.bytes};
     }
-    struct vector bounds = {0};
-    struct vector names = {0};
-    EXPECT(pe_code_hash(&image) != 0);
-    bounds_read(&bounds, &image, eh_frame);
-    exports_read(&names, &image, &bounds);
-    const struct stretch *found = code_map_find(&names, image.entry_rva);
-    EXPECT(!found || (found->begin_rva <= image.entry_rva && image.entry_rva < found->end_rva));
+    extern const struct symbol_source unwind_source, exports_source;
     struct module_file file = {.path = "a.dll", .recording_folder = ".", .image = image};
+    struct module_info module = {.eh_frame = eh_frame};
+    struct symbol symbol;
+    EXPECT(pe_code_hash(&image) != 0);
+    unwind_source.open(&module, &file);
+    void *exports = exports_source.open(&module, &file);
+    EXPECT(!exports_source.find(exports, image.entry_rva, &symbol) || symbol.name);
+    const struct code_range *found = code_map_find(&module.bounds, image.entry_rva);
+    EXPECT(!found || (found->begin_rva <= image.entry_rva && image.entry_rva < found->end_rva));
     touch_string(pdb_file_find(&file).name);
 }
 

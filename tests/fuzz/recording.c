@@ -1,7 +1,9 @@
 /* tests/fuzz/recording.c: a recording, through the reader and on to each output of the command. */
 #include "base/bytes.h"
+#include "report/html/page.h"
 #include "report/model/callers.h"
 #include "report/model/comparison.h"
+#include "report/model/load.h"
 #include "report/model/selection.h"
 #include "report/views/views.h"
 #include "tests/fuzz/fuzz.h"
@@ -23,11 +25,11 @@ static uint32_t choose(uint32_t count)
 
 static void load(struct profile *profile)
 {
-    static const struct filter filters[] = {
+    static const struct selection selections[] = {
         {0}, {.thread = "worker"}, {.phase = "Eval > GC"}, {.module = "program"}};
     size_t count = 1 + choose(2);
-    profile_load_with(profile, paths, count, choose(4));
-    profile_filter(profile, &filters[choose(COUNT_OF(filters))]);
+    profile_load(profile, paths, count, choose(4));
+    selection_apply(profile, &selections[choose(COUNT_OF(selections))]);
     uint64_t self_ns = 0;
     for (size_t i = 0; i < profile->functions.count; i++) {
         const struct profile_function *function = PROFILE_AT(profile, function, i);
@@ -62,21 +64,22 @@ static void callers(void)
     struct profile profile;
     load(&profile);
     struct view view = {.wall = choose(2)};
-    view.focus = relatives_find(&profile, choose(2) ? "saves_many" : "recurses@program.exe");
+    view.focus = callers_find_function(&profile, choose(2) ? "saves_many" : "recurses@program.exe");
     text_report(sink, &profile, &view);
     json_report(sink, &profile, &view);
 }
 
 static void export(void)
 {
-    static void (*const writers[])(struct text *, const struct profile *) = {
-        pprof_export,  callgrind_export,   speedscope_export, speedscope_export_wall,
-        folded_export, folded_export_wall, html_export};
+    static export_write *const writers[] = {pprof_export, callgrind_export, speedscope_export,
+                                            folded_export, html_export};
     struct profile profile;
     load(&profile);
     for (size_t i = 0; i < COUNT_OF(writers); i++) {
         struct text out = {0};
-        writers[i](&out, &profile);
+        writers[i](&out, &profile, false);
+        if (writers[i] == speedscope_export || writers[i] == folded_export)
+            writers[i](&out, &profile, true);
         text_free(&out);
     }
 }

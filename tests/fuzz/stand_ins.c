@@ -1,5 +1,5 @@
-/* tests/fuzz/stand_ins.c: memory, failure and a host that let the command's code run many times in
-   one process, and keep it from the machine's files. */
+/* tests/fuzz/pseudo_functions.c: memory, failure and a host that let the command's code run many
+   times in one process, and keep it from the machine's files. */
 #include "base/memory.h"
 #include "base/text.h"
 #include "host/output_files.h"
@@ -54,7 +54,7 @@ void memory_free(void *block, size_t bytes)
 }
 
 /* One block each, where the real arena would hide an overrun. */
-void *store_alloc(size_t bytes)
+void *arena_alloc(size_t bytes)
 {
     void *block = memory_alloc(bytes);
     need_memory(block != NULL);

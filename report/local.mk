@@ -1,0 +1,37 @@
+# The model of a profile, its views and its exports.
+if COMMAND
+libreport_a_SOURCES += \
+	report/export/callgrind.c \
+	report/export/export.h \
+	report/export/folded.c \
+	report/export/frames.c report/export/frames.h \
+	report/export/gmon.c \
+	report/export/gprof_input.c \
+	report/export/output_limits.c report/export/output_limits.h \
+	report/export/pprof.c \
+	report/export/speedscope.c \
+	report/model/aggregate.c report/model/aggregate.h \
+	report/model/callers.c report/model/callers.h \
+	report/model/checks.c report/model/checks.h \
+	report/model/classify.c report/model/classify.h \
+	report/model/comparison.c report/model/comparison.h \
+	report/model/load.c report/model/load.h \
+	report/model/lookup.c report/model/lookup.h \
+	report/model/name.c report/model/name.h \
+	report/model/phase_sums.c report/model/phase_sums.h \
+	report/model/profile.c report/model/profile.h \
+	report/model/read.c report/model/read.h \
+	report/model/rows.c report/model/rows.h \
+	report/model/selection.c report/model/selection.h \
+	report/model/waits.c report/model/waits.h \
+	report/views/callers_view.c \
+	report/views/diff_report.c \
+	report/views/flat_view.c \
+	report/views/heading.c report/views/heading.h \
+	report/views/json_report.c \
+	report/views/phases_view.c \
+	report/views/text_report.c \
+	report/views/text_table.c report/views/text_table.h \
+	report/views/views.h \
+	report/views/wall_view.c
+endif

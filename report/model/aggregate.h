@@ -1,0 +1,17 @@
+/* report/model/aggregate.h: stage 3 of 4. Merges named recordings into a profile, and sums it. */
+#ifndef REPORT_MODEL_AGGREGATE_H
+#define REPORT_MODEL_AGGREGATE_H
+
+#include "report/model/name.h"
+
+/* Adds a recording's threads, phases, stacks, time and calls. It looks nothing up. */
+void aggregate_recording(struct profile *profile, const struct recording *recording,
+                         const struct names *names);
+
+/* Adds only its overall counters and flags. */
+void aggregate_header(struct profile *profile, const struct recording *recording);
+
+/* Works out every sum from the tallies and the arcs. May be repeated. */
+void aggregate_sums(struct profile *profile);
+
+#endif

@@ -1,0 +1,16 @@
+/* report/model/load.h: takes recordings once through the stages, in one direction:
+
+     1 read.h       a file             -> a checked recording
+     2 name.h       its addresses      -> functions and lines, from symbols/
+     3 aggregate.h  its named stacks   -> the profile, which selection.h may then narrow
+     4 render       the profile        -> report/views/, report/export/ or report/html/
+   */
+#ifndef REPORT_MODEL_LOAD_H
+#define REPORT_MODEL_LOAD_H
+
+#include "report/model/profile.h"
+
+/* Runs stages 1 to 3, or fails with the cause. `flags` holds profile_flag values. */
+void profile_load(struct profile *profile, const char *const *paths, size_t count, uint32_t flags);
+
+#endif

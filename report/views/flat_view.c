@@ -1,0 +1,109 @@
+/* report/views/flat_view.c: CPU time by function, line, thread or module. */
+#include "report/views/heading.h"
+#include "report/views/views.h"
+#include "support/arena.h"
+
+#include <inttypes.h>
+
+static void print_functions(FILE *out, const struct profile *profile, const struct view *view,
+                            const struct vector *list)
+{
+    static const struct column columns[] = {
+        {"self %", "self_percent", 6},   {"self s", "self_seconds", 9},
+        {"total s", "total_seconds", 9}, {NULL, "samples", 9},
+        {"calls", "calls", 8},           {"module", "module", 0},
+        {"function", "name", 0},         {0}};
+    struct text_table table = {.columns = columns, .layout = view->layout};
+    FOR_EACH (const struct row, row, list) {
+        text_table_add_share(&table, row->self.cpu_ns, profile->cost.cpu_ns);
+        text_table_add_seconds(&table, row->total.cpu_ns);
+        text_table_add_count(&table, row->self.samples);
+        text_table_add_calls(&table, row->calls);
+        text_table_add_function(&table, profile, row);
+    }
+    text_table_print(out, &table);
+}
+
+static void print_lines(FILE *out, const struct profile *profile, const struct view *view,
+                        const struct vector *list)
+{
+    static const struct column columns[] = {{"self %", "self_percent", 6},
+                                            {"self s", "self_seconds", 9},
+                                            {"samples", "samples", 9},
+                                            {NULL, "file", 0},
+                                            {NULL, "line", 1},
+                                            {"line", NULL, 0},
+                                            {"module", "module", 0},
+                                            {"function", "name", 0},
+                                            {0}};
+    struct text_table table = {.columns = columns, .layout = view->layout};
+    FOR_EACH (const struct row, row, list) {
+        const char *file = row->file;
+        const char *line = file ? arena_format("%" PRIu32, row->line) : NULL;
+        text_table_add_share(&table, row->self.cpu_ns, profile->cost.cpu_ns);
+        text_table_add_count(&table, row->self.samples);
+        text_table_add(&table, file);
+        text_table_add(&table, line);
+        text_table_add(&table, file ? arena_format("%s:%s", text_file_name(file), line) : NULL);
+        text_table_add_function(&table, profile, row);
+    }
+    text_table_print(out, &table);
+}
+
+static void print_groups(FILE *out, const struct profile *profile, const struct view *view,
+                         const struct vector *list)
+{
+    static const struct column of_threads[] = {{"CPU %", "cpu_percent", 6},
+                                               {"CPU s", "cpu_seconds", 9},
+                                               {"samples", "samples", 9},
+                                               {NULL, "id", 1},
+                                               {NULL, "name", 0},
+                                               {"thread", NULL, 0},
+                                               {0}};
+    static const struct column of_modules[] = {{"CPU %", "cpu_percent", 6},
+                                               {"CPU s", "cpu_seconds", 9},
+                                               {"samples", "samples", 9},
+                                               {"module", "name", 0},
+                                               {0}};
+    bool by_thread = view->grouping == BY_THREAD;
+    struct text_table table = {.columns = by_thread ? of_threads : of_modules,
+                               .layout = view->layout};
+    FOR_EACH (const struct row, row, list) {
+        text_table_add_share(&table, row->self.cpu_ns, profile->cost.cpu_ns);
+        text_table_add_count(&table, row->self.samples);
+        if (by_thread)
+            text_table_add_thread(&table, profile, row->number);
+        else
+            text_table_add(&table, row->name);
+    }
+    text_table_print(out, &table);
+}
+
+void flat_view(FILE *out, const struct profile *profile, const struct view *view)
+{
+    struct vector rows = rows_of(profile, view->grouping, false);
+    if (!rows.count && !view->layout.csv)
+        fputs(NO_ROWS, out);
+    else if (view->grouping == BY_FUNCTION)
+        print_functions(out, profile, view, &rows);
+    else if (view->grouping == BY_LINE)
+        print_lines(out, profile, view, &rows);
+    else
+        print_groups(out, profile, view, &rows);
+    vector_free(&rows);
+}
+
+void text_summary(FILE *out, const struct profile *profile, size_t max_rows)
+{
+    const struct view view = {0};
+    struct vector list = rows_of(profile, BY_FUNCTION, false);
+    const struct row *rows = list.items;
+    while (list.count && (list.count > max_rows || !rows[list.count - 1].self.cpu_ns))
+        list.count--;
+    fputs(heading_of(profile), out);
+    if (list.count) {
+        fputc('\n', out);
+        print_functions(out, profile, &view, &list);
+    }
+    vector_free(&list);
+}

@@ -1,0 +1,26 @@
+# From an address to names and lines.
+if COMMAND
+libreport_a_SOURCES += \
+	symbols/code_map.c symbols/code_map.h \
+	symbols/debug_file.c symbols/debug_file.h \
+	symbols/demangle.c symbols/demangle.h \
+	symbols/dwarf_reader.c symbols/dwarf_reader.h \
+	symbols/function_ids.c symbols/function_ids.h \
+	symbols/libbfd.h \
+	symbols/module_file.c symbols/module_file.h \
+	symbols/pdb.h \
+	symbols/pdb_file.c \
+	symbols/source.h \
+	symbols/source_coff.c \
+	symbols/source_dwarf.c \
+	symbols/source_exports.c \
+	symbols/source_pdb.c \
+	symbols/source_unwind.c \
+	symbols/symbol.c symbols/symbol.h \
+	symbols/symbols.c symbols/symbols.h
+if MINGW
+libreport_a_SOURCES += symbols/pdb_dbghelp.c
+else
+libreport_a_SOURCES += symbols/pdb_llvm.c
+endif
+endif
