@@ -13,9 +13,11 @@ struct vector {
 };
 
 /* Loops with `item` pointing to each item in turn. The vector must not grow meanwhile. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type and a name cannot have them */
 #define FOR_EACH(type, item, vector)   \
     for (type *item = (vector)->items; \
          (vector)->count && item < (type *)(vector)->items + (vector)->count; item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Adds `count` zeroed items and returns the first, or NULL if memory ran out. Items may move. */
 void *vector_extend(struct vector *vector, size_t count, size_t item_bytes);

@@ -10,6 +10,7 @@ struct pdb_names {
     struct pdb_file file;
     bool is_i686;
     bool has_names, has_lines;
+    const char *problem; /* from pdb_read, which is then not tried again */
     struct vector answers, frames;
     struct table by_rva; /* to a position in `answers` + 1 */
 };
@@ -122,9 +123,11 @@ static void prefetch(void *self, const uint32_t *rvas, size_t count)
             ask(&batch, bound->symbol.rva - 1);
         }
     }
-    if (batch.rvas.count && !module->problem)
-        module->problem =
+    if (batch.rvas.count && !names->problem)
+        names->problem =
             pdb_read(&names->file, batch.rvas.items, batch.rvas.count, take_frame, &batch);
+    if (names->problem)
+        module->problem = names->problem;
     vector_free(&batch.rvas);
     module->status.has_symbols |= names->has_lines || (names->has_names && module->bounds.count);
     module->status.has_lines |= names->has_lines;

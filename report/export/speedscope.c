@@ -5,6 +5,8 @@
 #include "support/arena.h"
 #include "support/escape.h"
 
+#include <inttypes.h>
+
 static void add_frames(struct text *out, const struct frames *frames)
 {
     for (uint32_t i = 0; i < frames->count; i++) {
@@ -15,10 +17,8 @@ static void add_frames(struct text *out, const struct frames *frames)
             text_add(out, ",\"file\":");
             escape_add_json(out, function->file);
         }
-        if (function->line) {
-            text_add(out, ",\"line\":");
-            text_add_number(out, function->line);
-        }
+        if (function->line)
+            text_printf(out, ",\"line\":%" PRIu32, function->line);
         text_add(out, "}");
     }
 }
@@ -45,9 +45,7 @@ static void add_thread(struct text *out, struct frames *frames, const struct pro
         text_add_number(out, cost_ns(tallies[i].cost, wall));
         sum_ns += cost_ns(tallies[i].cost, wall);
     }
-    text_add(out, "],\"startValue\":0,\"endValue\":");
-    text_add_number(out, sum_ns);
-    text_add(out, "}");
+    text_printf(out, "],\"startValue\":0,\"endValue\":%" PRIu64 "}", sum_ns);
 }
 
 static bool has_earlier_thread(const void *a, const void *b)
@@ -95,8 +93,6 @@ void speedscope_export(struct text *out, const struct profile *profile, bool wal
     add_frames(out, &frames);
     text_add(out, "]},\n\"profiles\":[");
     size_t busiest = add_threads(out, &frames, wall);
-    text_add(out, "],\n\"activeProfileIndex\":");
-    text_add_number(out, busiest);
-    text_add(out, "}\n");
+    text_printf(out, "],\n\"activeProfileIndex\":%zu}\n", busiest);
     frames_close(&frames);
 }

@@ -109,9 +109,8 @@ struct vector callers_rows(const struct profile *profile, uint32_t function, enu
 {
     struct vector list = {0};
     struct neighbour *neighbours = must_extend(&list, profile->functions.count, sizeof *neighbours);
-    for (size_t i = 0; i < profile->tallies.count; i++)
-        add_stack(neighbours, profile, (const struct profile_tally *)profile->tallies.items + i,
-                  function, relation);
+    FOR_EACH (const struct profile_tally, tally, &profile->tallies)
+        add_stack(neighbours, profile, tally, function, relation);
     FOR_EACH (const struct profile_arc, arc, &profile->arcs) {
         if ((relation == CALLERS ? arc->callee : arc->caller) == function)
             neighbours[relation == CALLERS ? arc->caller : arc->callee].calls += arc->count;

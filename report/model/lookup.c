@@ -1,7 +1,6 @@
 /* report/model/lookup.c: turns a recording's addresses and imports into functions. */
 #include "report/model/lookup.h"
 
-#include "base/bytes.h"
 #include "base/text.h"
 #include "report/model/read.h"
 #include "support/arena.h"
@@ -40,7 +39,8 @@ uint32_t lookup_module(struct lookup *lookup, uint32_t id)
     if (lookup->modules[id])
         return lookup->modules[id];
     struct profile *profile = lookup->profile;
-    const struct record_module *record = recording_module(lookup->recording, id);
+    const struct record_module *record =
+        ((const struct record_module *const *)lookup->recording->modules.items)[id];
     size_t bytes = sizeof *record + strlen(record->path) + 1;
     const struct record_module *copy = memcpy(arena_alloc(bytes), record, bytes);
     uint32_t number =

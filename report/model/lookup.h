@@ -5,7 +5,7 @@
 
 #include "report/model/profile.h"
 
-/* Set the first five. The two arrays start as zeros, and map the recording's ids to the profile's
+/* Set all but the last. The two arrays start as zeros, and map the recording's ids to the profile's
    numbers. A module is filled in when first needed, so a DLL that did nothing is never opened. */
 struct lookup {
     struct profile *profile;
