@@ -2,7 +2,7 @@
 #ifndef DLLHOOK_IMPLIB_ARCHIVE_H
 #define DLLHOOK_IMPLIB_ARCHIVE_H
 
-#include "dllhook/implib/imports.h"
+#include "dllhook/implib/import_list.h"
 
 #define ARCHIVE_MAGIC "!<arch>\n"
 enum { ARCHIVE_MAGIC_BYTES = 8 };

@@ -2,7 +2,7 @@
 #ifndef DLLHOOK_IMPLIB_IMPLIB_H
 #define DLLHOOK_IMPLIB_IMPLIB_H
 
-#include "dllhook/implib/imports.h"
+#include "dllhook/implib/import_list.h"
 
 /* Reads any bytes, which must outlive `library`. `file_name` has no folder; it names a DLL that
    does not name itself. Returns false on failure. */

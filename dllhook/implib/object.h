@@ -2,7 +2,7 @@
 #ifndef DLLHOOK_IMPLIB_OBJECT_H
 #define DLLHOOK_IMPLIB_OBJECT_H
 
-#include "dllhook/implib/imports.h"
+#include "dllhook/implib/import_list.h"
 
 enum { OBJECT_EXTERNAL = 2, OBJECT_STATIC = 3, OBJECT_WEAK = 105, OBJECT_FUNCTION_TYPE = 0x20 };
 

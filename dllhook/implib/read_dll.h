@@ -2,7 +2,7 @@
 #ifndef DLLHOOK_IMPLIB_READ_DLL_H
 #define DLLHOOK_IMPLIB_READ_DLL_H
 
-#include "dllhook/implib/imports.h"
+#include "dllhook/implib/import_list.h"
 
 void implib_read_dll(struct implib *library, const struct pe_image *image, const char *file_name);
 

@@ -1,6 +1,6 @@
-/* dllhook/implib/imports.h: the list of imports that the readers fill and the writer takes. */
-#ifndef DLLHOOK_IMPLIB_IMPORTS_H
-#define DLLHOOK_IMPLIB_IMPORTS_H
+/* dllhook/implib/import_list.h: the list of imports that the readers fill and the writer takes. */
+#ifndef DLLHOOK_IMPLIB_IMPORT_LIST_H
+#define DLLHOOK_IMPLIB_IMPORT_LIST_H
 
 #include "base/printf_like.h"
 #include "base/table.h"

@@ -1,5 +1,5 @@
-/* dllhook/implib/imports.c: the list of a library's imports, with its memory and its errors. */
-#include "dllhook/implib/imports.h"
+/* dllhook/implib/import_list.c: the list of a library's imports, with its memory and its errors. */
+#include "dllhook/implib/import_list.h"
 #include "base/bytes.h"
 #include "base/text.h"
 #include "dllhook/choice.h"
