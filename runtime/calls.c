@@ -225,7 +225,8 @@ void calls_count(uintptr_t to_address, const uintptr_t *from_slot, uint32_t entr
     if (!profiler_is_running(owner) || (threads_slot() && threads_slot()->calls.muted))
         return;
     if (!threads_current()) {
-        if (reentry_guard_is_inside())
+        /* The child of a Cygwin fork has a copy of the profiler, and nothing that it points to. */
+        if (nt_process_id() != owner->process_id || reentry_guard_is_inside())
             return;
         struct private_stack *spare = threads_take_spare_stack(owner);
         if (spare) {
