@@ -26,7 +26,7 @@ whole is free software under the GNU General Public License, version 3 or later 
 and comes with NO WARRANTY.
 
 Its corresponding source is offered in the same place as this zip:
-  tickprof-$version.tar.gz, in which scripts/dist builds this zip on Debian 12
+  tickprof-$version.tar.gz, in which scripts/dist builds this zip on Debian $(</etc/debian_version)
   $(basename "$(binutils_tarball)"), used unchanged
 The rest comes from the Debian source packages named below; "apt-get source NAME" fetches one.
 If you pass the zip on, offer the source with it.
