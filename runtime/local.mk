@@ -25,7 +25,9 @@ EXTRA_DIST += runtime/entry/dll.def runtime/entry/exports.txt runtime/tickprof.p
 
 if WINDOWS
 # The runtime has no C library and keeps off the vector registers, whatever CFLAGS says.
+# So <windows.h> must leave out __faststorefence, whose SSE built-in is then an error from GCC 14 on.
 runtime_cflags = $(AM_CFLAGS) -O2 -ffreestanding -mgeneral-regs-only -fno-stack-protector \
+	-D__INTRINSIC_DEFINED___faststorefence \
 	-mno-stack-arg-probe -U_FORTIFY_SOURCE $(RUNTIME_CC_FLAGS) $(runtime_arch_cflags)
 
 runtime_sources = \
