@@ -37,7 +37,7 @@ tests_unit_run_SOURCES = $(unit_sources)
 tests_unit_run_CPPFLAGS = $(AM_CPPFLAGS) $(CUNIT_CFLAGS)
 tests_unit_run_LDADD = $(unit_libraries) libshared.a $(CUNIT_LIBS)
 
-EXTRA_DIST += pytest.ini tests/e2e tests/harness tests/programs
+EXTRA_DIST += pytest.ini tests/e2e tests/harness tests/programs tests/windows_model
 
 .PHONY: unit-tests check-cunit check-e2e
 unit-tests: $(BUILT_SOURCES)

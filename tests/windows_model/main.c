@@ -1,0 +1,143 @@
+/* tests/windows_model/main.c: starts the model in a process, and patches Wine's functions. */
+#include "tests/windows_model/model.h"
+
+#include "tests/windows_model/scheduler.h"
+#include "tests/windows_model/threads.h"
+
+#include <string.h>
+
+enum {
+    MAX_HOOKS = 32,
+    /* A stub opens by loading the call's number, and on x86_64 by moving an argument as well. */
+    STUB_HEAD_BYTES = sizeof(void *) == 8 ? 8 : 5,
+    MOV_EAX = 0xb8,
+    TRAMPOLINE_BYTES = 32
+};
+
+static void overwrite(void *place, const void *bytes, size_t size)
+{
+    DWORD protection = 0;
+    VirtualProtect(place, size, PAGE_EXECUTE_READWRITE, &protection);
+    for (size_t i = 0; i < size; i++)
+        ((volatile uint8_t *)place)[i] = ((const uint8_t *)bytes)[i];
+    VirtualProtect(place, size, protection, &protection);
+}
+
+/* On x86_64 a jump to this DLL, which lies below 4 GiB, fits in a stub's head. */
+static void write_jump(uint8_t *from, uintptr_t to)
+{
+    struct __attribute__((packed)) {
+        uint8_t opcode;
+        uint32_t distance;
+    } relative = {0xe9, (uint32_t)(to - (uintptr_t)from - 5)};
+    struct __attribute__((packed)) {
+        uint8_t opcode;
+        uint32_t address;
+        uint16_t jump_rax;
+    } low = {MOV_EAX, (uint32_t)to, 0xe0ff};
+    struct __attribute__((packed)) {
+        uint16_t opcode;
+        uint32_t distance;
+        uint64_t address;
+    } indirect = {0x25ff, 0, to};
+    if (sizeof(void *) == 4)
+        overwrite(from, &relative, sizeof relative);
+    else if (to == low.address)
+        overwrite(from, &low, sizeof low);
+    else
+        overwrite(from, &indirect, sizeof indirect);
+}
+
+static _Noreturn void give_up(const char *name)
+{
+    static const char lead[] = "the model of Windows cannot hook this Wine's ";
+    HANDLE error = GetStdHandle(STD_ERROR_HANDLE);
+    DWORD written = 0;
+    WriteFile(error, lead, sizeof lead - 1, &written, NULL);
+    WriteFile(error, name, (DWORD)strlen(name), &written, NULL);
+    WriteFile(error, "\n", 1, &written, NULL);
+    TerminateProcess(THIS_PROCESS, ERROR_DLL_INIT_FAILED);
+    __builtin_trap();
+}
+
+any_function *hook_system_call(const char *name, any_function *hook)
+{
+    __attribute__((section(
+        ".text$trampolines"))) static const uint8_t trampolines[MAX_HOOKS][TRAMPOLINE_BYTES] = {
+        {0}};
+    static size_t used;
+    uint8_t *stub = (uint8_t *)(uintptr_t)GetProcAddress(GetModuleHandleW(L"ntdll.dll"), name);
+    if (!stub || stub[STUB_HEAD_BYTES - 5] != MOV_EAX || used == MAX_HOOKS)
+        give_up(name);
+    uint8_t *trampoline = (uint8_t *)(uintptr_t)trampolines[used++];
+    overwrite(trampoline, stub, STUB_HEAD_BYTES);
+    write_jump(trampoline + STUB_HEAD_BYTES, (uintptr_t)stub + STUB_HEAD_BYTES);
+    write_jump(stub, (uintptr_t)hook);
+    return (any_function *)(uintptr_t)trampoline;
+}
+
+/* Where kernelbase has a function, kernel32's is a jump to it. */
+void replace_function(const char *name, any_function *replacement)
+{
+    FARPROC function = GetProcAddress(GetModuleHandleW(L"kernelbase.dll"), name);
+    if (!function)
+        function = GetProcAddress(GetModuleHandleW(L"kernel32.dll"), name);
+    if (!function)
+        give_up(name);
+    write_jump((uint8_t *)(uintptr_t)function, (uintptr_t)replacement);
+}
+
+/* The exports by which programs tell Wine: wine_get_version and its like. */
+static void hide_wine(void)
+{
+    static const char mark[] = "wine_get_";
+    uint8_t *base = (uint8_t *)GetModuleHandleW(L"ntdll.dll");
+    const IMAGE_NT_HEADERS *headers = (void *)(base + ((IMAGE_DOS_HEADER *)base)->e_lfanew);
+    const IMAGE_EXPORT_DIRECTORY *exports =
+        (void *)(base + headers->OptionalHeader.DataDirectory[0].VirtualAddress);
+    const uint32_t *names = (void *)(base + exports->AddressOfNames);
+    const uint16_t *indexes = (void *)(base + exports->AddressOfNameOrdinals);
+    uint32_t *functions = (void *)(base + exports->AddressOfFunctions);
+    for (uint32_t i = 0; i < exports->NumberOfNames; i++)
+        if (strncmp((const char *)base + names[i], mark, sizeof mark - 1) == 0)
+            overwrite(&functions[indexes[i]], &(uint32_t){0}, sizeof *functions);
+}
+
+uint32_t setting_number(const char *name)
+{
+    char digits[10] = "";
+    uint32_t number = 0;
+    GetEnvironmentVariableA(name, digits, sizeof digits);
+    for (const char *digit = digits; *digit >= '0' && *digit <= '9'; digit++)
+        number = number * 10 + (uint32_t)(*digit - '0');
+    return number;
+}
+
+BOOL succeeded(NTSTATUS status)
+{
+    if (!NT_SUCCESS(status))
+        SetLastError(RtlNtStatusToDosError(status));
+    return NT_SUCCESS(status);
+}
+
+/* Exported, so that kernel32 has something to import. */
+__declspec(dllexport) BOOL WINAPI model_entry(HINSTANCE self, DWORD reason, void *reserved);
+
+BOOL WINAPI model_entry(HINSTANCE self, DWORD reason, void *reserved)
+{
+    (void)self;
+    (void)reserved;
+    DWORD last_error = GetLastError();
+    if (reason == DLL_PROCESS_ATTACH) {
+        hide_wine();
+        threads_open();
+        clocks_open();
+        scheduler_open();
+        processes_open();
+        scanner_open();
+    }
+    if (reason == DLL_PROCESS_ATTACH || reason == DLL_THREAD_ATTACH)
+        scheduler_start_thread(threads_add_self());
+    SetLastError(last_error);
+    return TRUE;
+}
