@@ -22,11 +22,14 @@ boot_wine() {
 
 # Wine's server does the work of Windows' kernel, so where that is allowed it waits for no core.
 boot_windows_model() {
-    local priority=() stamp=$WINEPREFIX/wine-version version
+    local priority=() stamp=$WINEPREFIX/made-by version
     chrt --rr 2 true 2>/dev/null && priority=(chrt --rr 2)
-    # Another Wine would not replace the kernel32.dll that the model has changed.
-    version=$(wine --version)
-    [[ -f $stamp && $(<"$stamp") != "$version" ]] && rm -rf "${WINEPREFIX:?}"/{*,.update-timestamp}
+    # Neither another Wine nor another installer would replace a kernel32.dll that has been changed.
+    version=$(wine --version && cksum <"$root/tests/windows_model/install.py")
+    if [[ ! -f $stamp || $(<"$stamp") != "$version" ]]; then
+        wineserver -k &>/dev/null && wineserver -w
+        rm -rf "${WINEPREFIX:?}"/{*,.update-timestamp}
+    fi
     boot_wine "${priority[@]}" || return
     "$python" "$root/tests/windows_model/install.py" "$WINEPREFIX" || return
     [[ -f $stamp ]] && return

@@ -14,6 +14,8 @@ DLL = "windows_model.dll"
 FOLDERS = {"x86_64": "system32", "i686": "syswow64"}
 WINE_MARK = b"Wine builtin DLL"  # by which Wine would load its own file in place of this one
 DESCRIPTOR_BYTES = 20
+PAGE_BYTES = 4096
+WRITABLE_DATA = 0xc0000040
 
 
 def build(arch: str, dll: Path) -> None:
@@ -31,45 +33,46 @@ def build(arch: str, dll: Path) -> None:
     draft.replace(dll)
 
 
-def add_import(kernel32: Path) -> None:
-    """Moves the list of imported DLLs to the spare end of the headers, and adds the model."""
-    image = bytearray(kernel32.read_bytes())
-    if WINE_MARK not in image[:128]:
-        return
-
+def with_import(image: bytearray) -> bytearray:
+    """Adds a section that holds the list of imported DLLs, with the model at its end."""
     def number(offset: int, size: int = 4) -> int:
         return int.from_bytes(image[offset:offset + size], "little")
 
     optional = number(0x3c) + 24
-    word = 8 if number(optional, 2) == 0x20b else 4
-    directory = optional + (120 if word == 8 else 104)
-    first = optional + number(optional - 4, 2)
-    sections = range(first, first + 40 * number(optional - 18, 2), 40)
+    directory = optional + (120 if number(optional, 2) == 0x20b else 104)
+    first, count = optional + number(optional - 4, 2), number(optional - 18, 2)
+    sections = range(first, first + 40 * count, 40)
     home = max(section for section in sections if number(section + 12) <= number(directory))
     start = end = number(directory) - number(home + 12) + number(home + 20)
     while number(end + 12):
         end += DESCRIPTOR_BYTES
 
-    lookup = (sections.stop + 15) // 16 * 16
+    lookup = number(optional + 56)  # the image's size, and so the new section's address
     slots, function, dll, table = lookup + 16, lookup + 32, lookup + 48, lookup + 80
-    descriptors = image[start:end] + struct.pack("<5I", lookup, 0, 0, dll, slots)
-    descriptors += bytes(DESCRIPTOR_BYTES)
+    descriptors = image[start:end] + struct.pack("<5I20x", lookup, 0, 0, dll, slots)
     added = struct.pack("<Q8xQ8x2x14s32s", function, function, b"model_entry", DLL.encode())
-    added += descriptors
-    if lookup + len(added) > number(optional + 60) or any(image[lookup:lookup + len(added)]):
-        sys.exit(f"{kernel32} has no room in its headers for another import")
-    image[lookup:lookup + len(added)] = added
+    image += bytes(-len(image) % PAGE_BYTES)
+    struct.pack_into("<8s4I12xI", image, sections.stop, b".model", PAGE_BYTES, lookup, PAGE_BYTES,
+                     len(image), WRITABLE_DATA)
+    struct.pack_into("<H", image, optional - 18, count + 1)
+    struct.pack_into("<I", image, optional + 56, lookup + PAGE_BYTES)
     struct.pack_into("<2I", image, directory, table, len(descriptors))
-    draft = kernel32.with_suffix(".new")
-    draft.write_bytes(image.replace(WINE_MARK, bytes(len(WINE_MARK)), 1))
-    draft.replace(kernel32)
+    return image + (added + descriptors).ljust(PAGE_BYTES, b"\0")
+
+
+def patch(kernel32: Path) -> None:
+    image = bytearray(kernel32.read_bytes())
+    if WINE_MARK in image[:128]:
+        draft = kernel32.with_suffix(".new")
+        draft.write_bytes(with_import(image).replace(WINE_MARK, bytes(len(WINE_MARK)), 1))
+        draft.replace(kernel32)
 
 
 def main(prefix: Path) -> None:
     for arch, name in FOLDERS.items():
         folder = prefix / "drive_c" / "windows" / name
         build(arch, folder / DLL)
-        add_import(folder / "kernel32.dll")
+        patch(folder / "kernel32.dll")
 
 
 if __name__ == "__main__":
