@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness.dlls import APP, build_dll, compiler_file, copy_cpp_dlls, counting
+from harness.dlls import APP, allow_delay_loads, build_dll, compiler_file, copy_cpp_dlls, counting
 from harness.profile import parse_gprof
 from harness.target import Link
 from harness.workspace import PROGRAMS
@@ -89,6 +89,7 @@ def test_calls_by_delay_load_api_set_and_getprocaddress_are_counted(
         *(windows_resolver(work) if resolver == "BY_WINDOWS" else []),
         import_library(work, "-y", "work.dll", "dll_next"),
         import_library(work, "-l", "api-ms-win-core-synch-l1-2-0.dll", "SleepEx@8")])
+    allow_delay_loads(exe)
     assert work.run(exe, env={"TICKPROF_CALLS": setting}).out.strip() == pointer
     expected = {"dll_next": 50, "SleepEx": 6, "MulDiv": by_pointer}
     assert calls(work.report(), expected) == expected
@@ -160,6 +161,7 @@ def test_forbidden_patching_is_reported_and_sampling_goes_on(work):
     exe = work.build("dll_forbidden.c", link=Link.LGMON, flags=[
         *windows_resolver(work),
         import_library(work, "-y", "shlwapi.dll", "PathIsRootA@4", "PathIsRelativeA@4")])
+    allow_delay_loads(exe)
     [message] = work.run(exe, env=APP).messages
     assert "forbids" in message and "sampling goes on" in message
     report = work.report()

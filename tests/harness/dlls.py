@@ -8,11 +8,20 @@ from harness.target import Link
 from harness.workspace import Workspace
 
 APP = {"TICKPROF_CALLS": "app"}
+SECTION_FLAGS_TOP_BYTE, SECTION_WRITABLE = 39, 0x80  # in a PE section header
 
 
 def build_dll(work: Workspace, source: str | Path, name: str, link: Link = Link.PLAIN,
               flags: Sequence[Argument] = ()) -> Path:
     return work.build(source, link=link, flags=["-shared", *flags], name=name)
+
+
+def allow_delay_loads(exe: Path) -> None:
+    """binutils 2.44 puts delay-load slots in a read-only .idata, so that any program crashes on
+    its first such call. This makes the section writable, as in 2.40."""
+    image = bytearray(exe.read_bytes())
+    image[image.index(b".idata\0\0") + SECTION_FLAGS_TOP_BYTE] |= SECTION_WRITABLE
+    exe.write_bytes(image)
 
 
 def counting(work: Workspace, source: str | Path, name: str) -> Path:
