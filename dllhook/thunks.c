@@ -3,30 +3,41 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "dllhook/thunk_template.h"
 #include "win/nt.h"
 
 #include <string.h>
 
-enum { JUMP_BYTES = 6, BUCKET_COUNT = 4096, ALIGN_BYTES = 16 };
-enum { MODRM_CALL = 0x15, MODRM_JUMP = 0x25 };
+enum { JUMP_BYTES = 6, BUCKET_COUNT = 4096, CACHE_LINE_BYTES = 64 };
+enum { MODRM_CALL = 0x15, MODRM_JUMP = 0x25, SHORT_JUMP = 0xeb };
 
 struct made_thunk {
+    uint8_t entry[THUNK_TEMPLATE_BYTES];
     struct made_thunk *next;
     uintptr_t target;
     uintptr_t counter;
-    _Alignas(ALIGN_BYTES) uint8_t code[2 * JUMP_BYTES];
+    uint8_t call[JUMP_BYTES];
+    uint8_t jump[JUMP_BYTES];
     char names[];
 };
+
+_Static_assert(offsetof(struct made_thunk, call) == THUNK_CALL_AT, "the template jumps there");
 
 void tickprof_count_import(void);
 
 static struct made_thunk *buckets[BUCKET_COUNT];
 static uint32_t used_bytes;
+static int32_t table_tls_offset;
+
+void thunks_open(int32_t tls_offset)
+{
+    table_tls_offset = tls_offset;
+}
 
 /* An operand in memory is relative to the instruction's end on x86_64, and absolute on i686. */
-static uintptr_t operand_origin(const uint8_t *instruction)
+static uintptr_t operand_origin(const uint8_t *end)
 {
-    return sizeof(void *) == 8 ? (uintptr_t)instruction + JUMP_BYTES : 0;
+    return sizeof(void *) == 8 ? (uintptr_t)end : 0;
 }
 
 struct thunk thunk_read(const uint8_t *jump)
@@ -34,15 +45,38 @@ struct thunk thunk_read(const uint8_t *jump)
     intptr_t operand = (int32_t)load_u32(jump + 2);
     const char *names = (const char *)jump + JUMP_BYTES;
     size_t first_bytes = strlen(names) + 1;
-    return (struct thunk){(const uintptr_t *)(operand_origin(jump) + (uintptr_t)operand), names,
+    return (struct thunk){(const uintptr_t *)(operand_origin(jump + JUMP_BYTES) + (uintptr_t)operand), names,
                           first_bytes + strlen(names + first_bytes) + 1};
+}
+
+static void write_operand(uint8_t *end, const void *operand)
+{
+    store_le(end - 4, (uintptr_t)operand - operand_origin(end), 4);
 }
 
 static void write_indirect(uint8_t *at, uint8_t modrm, const uintptr_t *operand)
 {
     at[0] = 0xff;
     at[1] = modrm;
-    store_le(at + 2, (uintptr_t)operand - operand_origin(at), 4);
+    write_operand(at + JUMP_BYTES, operand);
+}
+
+static void skip_entry_to(struct made_thunk *thunk, size_t offset)
+{
+    thunk->entry[0] = SHORT_JUMP;
+    thunk->entry[1] = (uint8_t)(offset - 2);
+}
+
+static void write_code(struct made_thunk *thunk)
+{
+    memcpy(thunk->entry, thunk_template.code, sizeof thunk->entry);
+    store_le(thunk->entry + thunk_template.tls_offset_end - 4, (uint32_t)table_tls_offset, 4);
+    write_operand(thunk->entry + thunk_template.to_address_end, thunk->jump);
+    write_operand(thunk->entry + thunk_template.target_end, &thunk->target);
+    if (table_tls_offset <= 0) /* the slot is not in the TEB itself */
+        skip_entry_to(thunk, offsetof(struct made_thunk, call));
+    write_indirect(thunk->call, MODRM_CALL, &thunk->counter);
+    write_indirect(thunk->jump, MODRM_JUMP, &thunk->target);
 }
 
 static uintptr_t reserve(struct module_map *modules)
@@ -66,7 +100,7 @@ static struct made_thunk *allocate(struct module_map *modules, size_t wanted)
 {
     static uint32_t committed_bytes;
     uintptr_t base = reserve(modules);
-    uint32_t bytes = (uint32_t)(wanted + ALIGN_BYTES - 1) / ALIGN_BYTES * ALIGN_BYTES;
+    uint32_t bytes = (uint32_t)(wanted + CACHE_LINE_BYTES - 1) / CACHE_LINE_BYTES * CACHE_LINE_BYTES;
     if (!base || __atomic_load_n(&used_bytes, __ATOMIC_RELAXED) > MODULE_MAP_THUNK_BYTES)
         return NULL;
     uint32_t end = __atomic_add_fetch(&used_bytes, bytes, __ATOMIC_RELAXED);
@@ -93,32 +127,30 @@ uintptr_t thunk_make(struct module_map *modules, uintptr_t target, const char *d
     for (const struct made_thunk *thunk = first; thunk; thunk = thunk->next)
         if (thunk->target == target && text_same_caseless(thunk->names, dll_name) &&
             strcmp(thunk->names + dll_bytes, function_name) == 0)
-            return (uintptr_t)thunk->code;
+            return (uintptr_t)thunk->entry;
     struct made_thunk *thunk = allocate(modules, sizeof *thunk + dll_bytes + function_bytes);
     if (!thunk)
         return 0;
     thunk->target = target;
     thunk->counter = (uintptr_t)tickprof_count_import;
-    write_indirect(thunk->code, MODRM_CALL, &thunk->counter);
-    write_indirect(thunk->code + JUMP_BYTES, MODRM_JUMP, &thunk->target);
+    write_code(thunk);
     memcpy(thunk->names, dll_name, dll_bytes);
     memcpy(thunk->names + dll_bytes, function_name, function_bytes);
-    nt.flush_code(NT_THIS_PROCESS, thunk->code, sizeof thunk->code);
+    nt.flush_code(NT_THIS_PROCESS, thunk, sizeof *thunk);
     thunk->next = first;
     while (!__atomic_compare_exchange_n(bucket, &thunk->next, thunk, true, __ATOMIC_RELEASE,
                                         __ATOMIC_RELAXED))
         continue;
-    return (uintptr_t)thunk->code;
+    return (uintptr_t)thunk->entry;
 }
 
 uintptr_t thunk_made_target(uintptr_t thunk)
 {
-    return *thunk_read((const uint8_t *)thunk + JUMP_BYTES).slot;
+    return ((const struct made_thunk *)thunk)->target;
 }
 
 bool thunks_copy_without_counting(struct vector *copy, const struct module_map *modules)
 {
-    enum { NOP = 0x90 };
     for (size_t i = 0; i < BUCKET_COUNT; i++) {
         for (const struct made_thunk *thunk = __atomic_load_n(&buckets[i], __ATOMIC_ACQUIRE); thunk;
              thunk = thunk->next) {
@@ -127,7 +159,7 @@ bool thunks_copy_without_counting(struct vector *copy, const struct module_map *
                 return false;
             struct made_thunk *place =
                 memcpy((uint8_t *)copy->items + offset, thunk, sizeof *thunk);
-            memset(place->code, NOP, JUMP_BYTES);
+            skip_entry_to(place, offsetof(struct made_thunk, jump));
         }
     }
     return true;

@@ -1,12 +1,15 @@
 /* dllhook/thunks.h: the code that stands between a caller and a DLL function, and counts.
 
-   A thunk from an import library and one made at run time have the same shape:
+   A thunk from an import library and one made at run time end in the same way:
 
        call tickprof_count_import
        jmp *slot                     ff 25, where the call returns to
        "DLL", 0, "function", 0
 
-   It leaves the stack as it found it, so the function returns straight to its caller. */
+   One made at run time first tries to count the call by itself (dllhook/thunk_template.h). One from
+   an import library does not, as it may be linked with a release whose tables differ.
+
+   Both leave the stack as they found it, so the function returns straight to its caller. */
 #ifndef DLLHOOK_THUNKS_H
 #define DLLHOOK_THUNKS_H
 
@@ -17,6 +20,9 @@ struct thunk {
     const char *names;
     size_t names_bytes;
 };
+
+/* Comes before thunk_make. `tls_offset` is the value for mcount_tls_offset. */
+void thunks_open(int32_t tls_offset);
 
 /* Reads the thunk whose jump is at `jump`. */
 struct thunk thunk_read(const uint8_t *jump);

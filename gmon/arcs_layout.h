@@ -1,4 +1,4 @@
-/* gmon/arcs_layout.h: what the assembly entries and the C code agree on. */
+/* gmon/arcs_layout.h: what the assembly, here and in dllhook/, and the C code agree on. */
 #ifndef GMON_ARCS_LAYOUT_H
 #define GMON_ARCS_LAYOUT_H
 

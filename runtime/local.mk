@@ -46,6 +46,7 @@ runtime_sources = \
 	win/size_limit.c win/size_limit.h \
 	dllhook/intercept.c dllhook/intercept.h \
 	dllhook/patch.c dllhook/patch.h \
+	dllhook/thunk_template.h \
 	dllhook/thunks.c dllhook/thunks.h \
 	gmon/mcount.h gmon/vectors.c gmon/vectors.inc \
 	sampler/windows/capture.c \
@@ -93,11 +94,11 @@ runtime_sources = \
 
 if X86_64
 runtime_arch_cflags = -mcmodel=small
-runtime_sources += win/stack_x86_64.S gmon/mcount_x86_64.S
+runtime_sources += win/stack_x86_64.S gmon/mcount_x86_64.S dllhook/thunk_template_x86_64.S
 dll_entry = dll_entry
 else
 runtime_arch_cflags = -fno-omit-frame-pointer -fno-asynchronous-unwind-tables
-runtime_sources += win/stack_i686.S gmon/mcount_i686.S
+runtime_sources += win/stack_i686.S gmon/mcount_i686.S dllhook/thunk_template_i686.S
 dll_entry = _dll_entry@12
 endif
 

@@ -2,6 +2,7 @@
 #include "runtime/start.h"
 
 #include "base/memory.h"
+#include "dllhook/thunks.h"
 #include "runtime/calls.h"
 #include "runtime/core/sampler_thread.h"
 #include "runtime/core/threads.h"
@@ -68,6 +69,7 @@ bool start_hooks(struct profiler *profiler, const struct runtime_vtable *vtable)
     profiler->sampler_thread.main = sampler_loop;
     if (!profiler->loader.tls_offset)
         return false;
+    thunks_open(profiler->loader.tls_offset);
     calls_open(profiler);
     exits_open(profiler);
     imports_open(profiler);

@@ -95,7 +95,7 @@ static bool is_thunk(const struct walked_frame *frame)
            (frame->module->thunks_begin && frame->address >= frame->module->thunks_begin);
 }
 
-/* A thunk has pushed nothing, and a prologue only a few words. */
+/* A thunk or a prologue has pushed only a few words. */
 static bool leave_profiler(struct walker *walker)
 {
     uint64_t sp = stack_pointer(walker);

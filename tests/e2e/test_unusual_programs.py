@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness.dlls import APP
 from harness.process import run
 from harness.profile import parse_gprof
 from harness.tools import need_programs
@@ -27,7 +28,9 @@ def test_nested_function_keeps_its_chain_and_its_caller(work, level):
 @pytest.mark.parametrize("taken", [1, 50, 64])
 def test_calls_are_exact_with_the_first_tls_slots_taken(work, taken):
     exe = work.build("tls_slots.c", flags=[f"-DTAKEN={taken}"])
-    assert int(work.run(exe).out) <= 4  # the C library takes a few, and the profiler keeps one
+    # The C library takes a few, and the profiler keeps one.
+    assert int(work.run(exe, env=APP).out) <= 4
+    assert work.report().calls("GetTickCount") == 200_000
     assert work.gprof(exe).arcs["call_often", "leaf"] == 200_000
 
 

@@ -25,8 +25,10 @@ KEEP void leaf(void)
 
 KEEP DWORD WINAPI call_often(void *unused)
 {
-    for (int i = 0; i < 100000; i++)
+    for (int i = 0; i < 100000; i++) {
         leaf();
+        GetTickCount();
+    }
     return 0;
 }
 

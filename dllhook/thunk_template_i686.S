@@ -1,0 +1,49 @@
+/* dllhook/thunk_template_i686.S: is copied, never run here. Only the flags change. */
+#include "dllhook/thunk_template.h"
+#include "base/open_calls.h"
+#include "gmon/arcs_layout.h"
+
+#define INNERMOST ARCS_OPEN_CALLS + OPEN_CALLS_INNERMOST
+#define ANY_ADDRESS 0x7fffffff /* takes four bytes */
+
+/* After the pushes:   8(%esp)  the caller's return address, "from"
+                       4(%esp)  eax
+                        (%esp)  edx */
+    .section .rdata, "dr"
+    .globl _thunk_template
+_thunk_template:
+0:  pushl %eax
+    pushl %edx
+    movl %fs:0, %eax
+1:  testl %eax, %eax
+    jz 4f
+    /* open_calls_note, for a call at the same depth as the last. */
+    leal 8(%esp), %edx
+    cmpl %edx, INNERMOST + OPEN_CALL_SLOT(%eax)
+    jne 4f
+    movl 8(%esp), %edx
+    movl %edx, INNERMOST + OPEN_CALL_RETURN(%eax)
+    movl %ebp, INNERMOST + OPEN_CALL_FRAME(%eax)
+    andl ARCS_MASK(%eax), %edx
+    movl ARCS_SLOTS(%eax), %eax
+    movl (%eax,%edx), %eax
+    movl 8(%esp), %edx
+    cmpl %edx, ARC_FROM(%eax)
+    jne 4f
+    cmpl $ANY_ADDRESS, ARC_TO(%eax)
+2:  jne 4f
+    movl ARC_COUNT(%eax), %edx
+    incl %edx
+    jz 4f /* the carry is left to the call */
+    movl %edx, ARC_COUNT(%eax)
+    popl %edx
+    popl %eax
+    jmp *ANY_ADDRESS
+3:
+4:  popl %edx
+    popl %eax
+    jmp 5f
+    .org 0b + THUNK_TEMPLATE_BYTES, 0xcc
+    .byte 1b - 0b, 2b - 0b, 3b - 0b
+    .org 0b + THUNK_CALL_AT
+5:
