@@ -15,8 +15,10 @@ enum {
     NOTABLE_GAP_NS = 100000000,    /* or a hundredth of the run */
     POOLED_PERIODS = 6,
     NOTABLE_ESTIMATE_PERCENT = 1,
+    NOTABLE_OVERHEAD_PERCENT = 10,
+    NOTABLE_OVERHEAD_NS = 50000000, /* less may be a stray sample or two */
     FEW_SAMPLES = 50,
-    MAX_WARNINGS = 3
+    MAX_WARNINGS = 4
 };
 
 static uint64_t beyond(uint64_t used_ns, uint64_t limit_ns, uint64_t slack_ns)
@@ -35,6 +37,22 @@ static uint64_t beyond_lifetime(const struct record_header *header,
     return beyond(cpu_ns, life_ns,
                   life_ns / 4 + LIFETIME_SLACK_NS +
                       POOLED_PERIODS * UINT64_C(1000000000) / header->rate_hz);
+}
+
+static void add_overhead(struct profile *profile, const struct recording *recording)
+{
+    for (size_t i = 0; i < recording->tallies.count; i++) {
+        const struct record_tally *tally = recording_tally(recording, i);
+        uint64_t cpu_ns = tally->flags & RECORD_TALLY_WAITING ? 0 : tally->cpu_ns;
+        profile->recorded_ns += cpu_ns;
+        profile->overhead_ns += tally->flags & RECORD_TALLY_OVERHEAD ? cpu_ns : 0;
+    }
+    for (size_t i = 0; i < recording->arcs.count; i++) {
+        const struct record_arc *arc = recording_arc(recording, i);
+        bool is_patched = arc->import && !arc->to_module;
+        profile->has_patched_calls |= arc->count && is_patched;
+        profile->has_built_in_calls |= arc->count && !is_patched;
+    }
 }
 
 void checks_add(struct profile *profile, const struct recording *recording)
@@ -63,6 +81,33 @@ void checks_add(struct profile *profile, const struct recording *recording)
         header->flags & RECORD_CYCLE_TIMES ? 0 : beyond(total_ns, header->process_cpu_ns, slack_ns);
     profile->overbilled_ns += max_u64(by_threads_ns, by_process_ns);
     vector_free(&list);
+    add_overhead(profile, recording);
+}
+
+static double overhead_percent_of(uint64_t overhead_ns, uint64_t cpu_ns)
+{
+    return overhead_ns < NOTABLE_OVERHEAD_NS ? 0 : percent_of(overhead_ns, cpu_ns);
+}
+
+/* Of what is shown, or else of the whole: a selection can hide the row, but not its effect. */
+static double overhead_percent(const struct profile *profile)
+{
+    uint64_t shown_ns = profile->functions.count
+                            ? PROFILE_AT(profile, function, FUNCTION_PROFILER)->self.cpu_ns
+                            : 0;
+    double shown = overhead_percent_of(shown_ns, profile->cost.cpu_ns);
+    return shown > NOTABLE_OVERHEAD_PERCENT
+               ? shown
+               : overhead_percent_of(profile->overhead_ns, profile->recorded_ns);
+}
+
+static const char *overhead_advice(const struct profile *profile)
+{
+    if (profile->has_built_in_calls)
+        return "build without -pg or counting import libraries, and use run --calls none";
+    if (profile->has_patched_calls)
+        return "use --calls none, or TICKPROF_CALLS=none for a linked program";
+    return "take fewer snapshots and dumps";
 }
 
 const char *const *checks_warnings(const struct profile *profile)
@@ -86,6 +131,10 @@ const char *const *checks_warnings(const struct profile *profile)
             "%.3f s is estimated from samples, as a thread's clock could not be read; under Wine, "
             "keep line breaks out of thread names",
             seconds_of(header->estimated_ns));
+    if (overhead_percent(profile) > NOTABLE_OVERHEAD_PERCENT)
+        warnings[count++] = arena_format(
+            "[profiler] holds %.1f%% of the CPU time, so shares are distorted; for truer ones, %s",
+            overhead_percent(profile), overhead_advice(profile));
     warnings[count] = NULL;
     return warnings;
 }

@@ -5,8 +5,8 @@
 
 #include "report/model/profile.h"
 
-/* Adds to the profile's `overbilled_threads` and `overbilled_ns`. Each recording is checked alone,
-   so that a sum cannot hide a fault. */
+/* Adds to the profile's figures behind the warnings. Each recording's bounds are checked alone, so
+   that a sum cannot hide a fault. */
 void checks_add(struct profile *profile, const struct recording *recording);
 
 /* Why the times are not to be taken at face value: sentences, up to a NULL. */

@@ -139,6 +139,10 @@ struct profile {
     bool has_i686;
     uint64_t overbilled_threads; /* with more CPU time than they lived; see report/model/checks.h */
     uint64_t overbilled_ns;      /* CPU time that cannot have been used */
+    /* Whatever the selection: all CPU time, and the profiler's part of it. */
+    uint64_t recorded_ns, overhead_ns;
+    bool has_patched_calls; /* counted by thunks made at run time */
+    bool has_built_in_calls; /* counted by -pg or an import library */
     size_t recording_count;
     uint32_t main_module; /* the first recording's exe, or 0 */
     struct cost cost;

@@ -5,10 +5,13 @@ import struct
 import pytest
 
 from harness import ways
+from harness.dlls import build_dll
 from harness.process import ON_WINDOWS
 from harness.scripted import Script
+from harness.target import Link
 
 SHORT_OF_MEMORY = 16
+OVERHEAD = 4
 
 
 def profile(work, way, *arguments):
@@ -92,6 +95,57 @@ def test_every_output_warns_of_a_doubtful_recording_even_in_a_sum(work, change, 
         assert warning in work.tickprof("gprof", *files).err
         for kind in ("folded", "gmon"):
             assert warning in work.tickprof("export", "--format", kind, "-o", "out", *files).err
+
+
+def write_overhead(work, own, overhead, calls="patched", elsewhere=0):
+    """The numbers are of samples: two on thread 40, and the last on thread 41."""
+    script = Script(work, work.build("wrong_numbers.c"))
+    frame, thread = script.frame("before"), script.thread(40)
+    script.samples(own, frame, thread)
+    script.samples(overhead, frame, thread, flags=OVERHEAD)
+    script.samples(elsewhere, frame, script.thread(41))
+    if calls == "patched":
+        script.dll_calls(9, "before", 0, 16, b"a.dll\0f")
+    elif calls == "built in":
+        script.calls(9, "before", "after")
+    script.write(work.folder / "gmon.out.tick")
+
+
+@pytest.mark.parametrize("target", ["x86_64"], indirect=True)
+@pytest.mark.parametrize("calls, advice", [
+    ("patched", "--calls none, or TICKPROF_CALLS=none"), ("none", "fewer snapshots"),
+    ("built in", "without -pg or counting import libraries, and use run --calls none")])
+def test_every_output_warns_when_the_profiler_holds_over_a_tenth(work, calls, advice):
+    write_overhead(work, 89, 11, calls)
+    [warning] = work.report().json["warnings"]
+    assert "[profiler] holds 11.0% of the CPU time, so shares are distorted" in warning
+    assert advice in warning and f"Warning:  {warning}\n" in work.tickprof("report").out
+    assert warning in work.tickprof("diff", "gmon.out.tick", "gmon.out.tick").out
+    assert warning in work.tickprof("gprof").err
+    for kind in ("gmon", "html"):
+        assert warning in work.tickprof("export", "--format", kind, "-o", "out").err
+    assert warning in (work.folder / "out").read_text()
+
+
+@pytest.mark.parametrize("target", ["x86_64"], indirect=True)
+@pytest.mark.parametrize("own, overhead, elsewhere, selection, is_told", [
+    (90, 10, 0, [], False), (2, 2, 0, [], False), (50, 50, 900, [], False),
+    (50, 50, 900, ["--thread", "40"], True), (50, 50, 0, ["--module", "wrong_numbers.exe"], True)])
+def test_the_profilers_share_is_judged_in_the_selection_and_in_the_whole(work, own, overhead,
+                                                                         elsewhere, selection,
+                                                                         is_told):
+    write_overhead(work, own, overhead, elsewhere=elsewhere)
+    warnings = work.report(*selection).json["warnings"]
+    assert ["holds 50.0%" in warning for warning in warnings] == [True] * is_told
+
+
+def test_run_warns_of_a_program_that_does_little_but_call_a_dll(work):
+    dll = build_dll(work, "tiny_calls.c", "tiny.dll", flags=["-DLIBRARY"])
+    exe = work.build("tiny_calls.c", link=Link.PLAIN, flags=[dll])
+    summary = work.tickprof("run", "--rate", "500", exe).err
+    assert "shares are distorted" in summary and "--calls none" in summary
+    assert work.report().calls("next") == 400_000_000
+    assert "distorted" not in work.tickprof("run", "--calls", "none", exe).err
 
 
 def test_a_sum_keeps_each_recordings_memory_warning_and_rate(work):
