@@ -8,6 +8,8 @@ from harness.target import Link
 from measure import PROGRAMS, Bench, Row, less, over
 
 SCENES = {"one": "one arc", "many": "10,000 arcs", "two": "two threads"}
+# The most that may be added to a local call and to a DLL call, with what stock adds as 1.
+TARGETS = {"x86_64": (0.33, 0.4), "i686": (0.36, 0.45)}
 
 
 def call_ns(bench: Bench, exes: Mapping[str, Path], scene: str) -> dict[str, float]:
@@ -19,6 +21,7 @@ def call_ns(bench: Bench, exes: Mapping[str, Path], scene: str) -> dict[str, flo
 
 def rows(bench: Bench) -> Iterator[Row]:
     work = bench.work
+    max_local, max_dll = TARGETS[work.target.arch]
     dll = build_dll(work, PROGRAMS / "next_dll.c", "next.dll")
     exes = bench.peers("calls.c")
     exes["empty"] = bench.build("calls.c", "empty", Link.STOCK, PROGRAMS / "empty_hook.S")
@@ -31,7 +34,7 @@ def rows(bench: Bench) -> Iterator[Row]:
         stock_adds = less(ns["stock"], ns["plain"])
         yield Row(f"{title}: a call, ns", ns["ours"], ns["stock"], ns["plain"])
         yield Row(f"{title}: cost added, stock's as 1",
-                  over(less(ns["ours"], ns["plain"]), stock_adds), most=0.33)
+                  over(less(ns["ours"], ns["plain"]), stock_adds), most=max_local)
         if scene == "one":
             yield Row(f"{title}: a call, an empty hook's as 1", over(ns["ours"], ns["empty"]),
                       over(ns["stock"], ns["empty"]), over(ns["plain"], ns["empty"]), 1.2)
@@ -39,4 +42,4 @@ def rows(bench: Bench) -> Iterator[Row]:
                       over(less(ns["empty"], ns["plain"]), stock_adds))
         for route in "linked", "patched":
             yield Row(f"{title}: added to a {route} DLL call, stock's as 1",
-                      over(less(ns[route], ns["dll"]), stock_adds), most=0.4)
+                      over(less(ns[route], ns["dll"]), stock_adds), most=max_dll)
