@@ -53,6 +53,7 @@ start_wine() {
     # No offer to download Mono or Gecko, no desktop menus, and no debugger after a crash.
     export WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe,winedbg.exe='
     unset DISPLAY WAYLAND_DISPLAY WINEARCH
+    unset TMPDIR # Debian 13's Wine can crash on starting if it is set
     mkdir -p "$WINEPREFIX"
     exec 8>"$build/$name.lock"
     flock --shared 8

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import shutil
 
 import pytest
@@ -43,10 +42,9 @@ def test_each_architecture_is_measured_despite_settings_and_nothing_is_left(work
     scratch = work.folder / "tëmp files"
     scratch.mkdir()
     (scratch / "gmon.out").write_text("the user's own")
-    # Debian's Wine looks for its server under TMPDIR, so it must keep the one that it had.
+    # Debian's Wine looks for its server under TMPDIR, which the scripts started it without.
     wine = tmp_path_factory.mktemp("wrapper") / "wine"
-    own = shlex.quote(os.environ.get("TMPDIR", "/tmp"))
-    wine.write_text(f'#!/bin/sh\nTMPDIR={own} exec wine "$@"\n')
+    wine.write_text('#!/bin/sh\nunset TMPDIR\nexec wine "$@"\n')
     wine.chmod(0o755)
     result = work.tickprof("doctor", env={
         "WINE": str(wine), "TMP": str(scratch),
