@@ -60,6 +60,13 @@ bool unwind_cygwin_return(const struct module_map *modules, const struct stack_c
 bool unwind_cygwin_stub(const struct module_map *modules, const struct stack_copy *stack,
                         uint32_t *taken, struct registers *registers);
 
+/* If `function` is Cygwin's sigdelayed, and is calling a handler, moves `registers` to the code
+   that the signal interrupted, at any instruction. Otherwise returns false, with nothing changed.
+ */
+bool unwind_cygwin_signal(const struct module_map *modules, const struct module *module,
+                          struct pe_function function, const struct stack_copy *stack,
+                          uint32_t *taken, struct registers *registers);
+
 /* Whether a frame that has no caller, with its stack pointer at `sp`, is the first on a stack that
    Cygwin made. Those do not lead back to Windows' own root. */
 bool unwind_cygwin_is_root(const struct walked_frame *frame, uint64_t sp,

@@ -266,8 +266,13 @@ static void walk_from(struct walk *walk, const struct module_map *modules,
         const struct module *module = frame->module;
         sp = registers.general[REGISTER_SP];
         struct pe_function function;
-        if (module &&
-            pe_function_at(&module->image, (uint32_t)(frame->address - module->base), &function)) {
+        bool is_described =
+            module &&
+            pe_function_at(&module->image, (uint32_t)(frame->address - module->base), &function);
+        if (is_described && !interrupted &&
+            unwind_cygwin_signal(modules, module, function, stack, &cygwin_returns, &registers)) {
+            interrupted = true;
+        } else if (is_described) {
             if (!unwind_x86_64(&module->image, module->base, &registers, stack, &interrupted))
                 break;
             if (!interrupted)
