@@ -25,7 +25,7 @@ struct gprof_symbol {
 
 struct gprof_symbols {
     struct vector list; /* by address, one to an address; empty for a stripped file */
-    /* The stand-in functions of runtime/first.S, or 0. */
+    /* The placeholder functions of runtime/first.S, or 0. */
     uint32_t static_calls_rva;
     uint32_t unnamed_rva;
 };

@@ -7,8 +7,8 @@
 #include "record/reader.h"
 
 /* Adds the time and calls of `module`, wherever it was loaded, at their link-time addresses.
-   An exe that links the runtime also gets all other time, at its stand-in functions. Whatever has
-   no place in the module is left out, since gprof would credit it to a neighbour.
+   An exe that links the runtime also gets all other time, at its placeholder functions. Whatever
+   has no place in the module is left out, since gprof would credit it to a neighbour.
 
    `profile` starts as all zeros, and may then take the same module of further recordings. Pass
    the ImageBase of the module's file as `link_base`: module->link_base, unless that is 0. */

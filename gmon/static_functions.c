@@ -1,6 +1,6 @@
 /* gmon/static_functions.c: moves time and calls to where plain gprof names them truly.
 
-   One stand-in is only ever called, and the other only ever calls. A single one would join
+   One placeholder is only ever called, and the other only ever calls. A single one would join
    unrelated functions into cycles of the call graph. */
 #include "gmon/static_functions.h"
 
@@ -76,10 +76,11 @@ static void place_times(struct placer *placer, struct gmon_profile *profile)
     }
 }
 
-static uint64_t stand_in_for_call(struct placer *placer, uint32_t stand_in_rva, uint64_t address)
+static uint64_t placeholder_for_call(struct placer *placer, uint32_t placeholder_rva,
+                                     uint64_t address)
 {
-    placer->has_misplaced_calls |= !stand_in_rva;
-    return stand_in_rva ? address_of(placer, stand_in_rva) : address;
+    placer->has_misplaced_calls |= !placeholder_rva;
+    return placeholder_rva ? address_of(placer, placeholder_rva) : address;
 }
 
 /* The calls from one site to one function. */
@@ -144,9 +145,9 @@ static void place_arcs(struct placer *placer, struct gmon_profile *profile)
         if (is_counted_already(&whole_calls, &arcs[i], from, to))
             continue;
         if (!from.function)
-            from.address = stand_in_for_call(placer, placer->symbols.unnamed_rva, from.address);
+            from.address = placeholder_for_call(placer, placer->symbols.unnamed_rva, from.address);
         if (!to.function || to.function->kind != GPROF_GLOBAL_FUNCTION)
-            to.address = stand_in_for_call(placer, placer->symbols.static_calls_rva, to.address);
+            to.address = placeholder_for_call(placer, placer->symbols.static_calls_rva, to.address);
         arcs[kept++] = (struct gmon_arc){from.address, to.address, arcs[i].count};
     }
     profile->arcs.count = kept;

@@ -7,10 +7,10 @@
 #include "pe/pe.h"
 
 /* Moves the time and calls that gprof would misplace: a clone's to its function, and the rest to
-   the module's stand-in functions. Call it once, after the last gmon_add_module. `image` is the
+   the module's placeholder functions. Call it once, after the last gmon_add_module. `image` is the
    module's file on disk, or NULL if that cannot be had.
 
-   Returns false if plain gprof may still mislead, for want of stand-ins or of the file: in any
+   Returns false if plain gprof may still mislead, for want of placeholders or of the file: in any
    call, or in 1% of the process's time and at least five ticks. A stripped file counts as right. */
 bool gmon_place_static_functions(struct gmon_profile *profile, const struct pe_image *image);
 
