@@ -17,6 +17,7 @@ enum pe_directory {
     PE_EXPORTS = 0,
     PE_IMPORTS = 1,
     PE_FUNCTIONS = 3,
+    PE_RELOCATIONS = 5,
     PE_DEBUG = 6,
     PE_DELAY_IMPORTS = 13,
     PE_CLR = 14

@@ -5,6 +5,7 @@ libreport_a_SOURCES += \
 	symbols/debug_file.c symbols/debug_file.h \
 	symbols/demangle.c symbols/demangle.h \
 	symbols/dwarf_reader.c symbols/dwarf_reader.h \
+	symbols/entry_points.c symbols/entry_points.h \
 	symbols/function_ids.c symbols/function_ids.h \
 	symbols/libbfd.h \
 	symbols/module_file.c symbols/module_file.h \
@@ -14,10 +15,12 @@ libreport_a_SOURCES += \
 	symbols/source_coff.c \
 	symbols/source_dwarf.c \
 	symbols/source_exports.c \
+	symbols/source_flow.c \
 	symbols/source_pdb.c \
 	symbols/source_unwind.c \
 	symbols/symbol.c symbols/symbol.h \
-	symbols/symbols.c symbols/symbols.h
+	symbols/symbols.c symbols/symbols.h \
+	symbols/x86.c symbols/x86.h
 if MINGW
 libreport_a_SOURCES += symbols/pdb_dbghelp.c
 else

@@ -7,11 +7,11 @@
 #include "symbols/source.h"
 
 extern const struct symbol_source pdb_source, dwarf_source, coff_source, exports_source,
-    unwind_source;
+    flow_source, unwind_source;
 
 /* The first to answer wins. They are opened from the last, so each can build on those after it. */
-static const struct symbol_source *const sources[] = {&pdb_source, &dwarf_source, &coff_source,
-                                                      &exports_source, &unwind_source};
+static const struct symbol_source *const sources[] = {
+    &pdb_source, &dwarf_source, &coff_source, &exports_source, &flow_source, &unwind_source};
 
 struct symbols {
     struct module_info module;
@@ -127,6 +127,7 @@ void symbols_close(struct symbols *symbols)
             sources[i]->close(symbols->states[i]);
     vector_free(&symbols->module.bounds);
     vector_free(&symbols->module.coff);
+    vector_free(&symbols->module.traced);
     function_ids_free(&symbols->module.ids);
     vector_free(&symbols->frames);
     vector_free(&symbols->chain);

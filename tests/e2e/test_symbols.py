@@ -1,12 +1,13 @@
 """Names and lines from DWARF, separate debug files and PDBs."""
 
 import json
+import re
 import shutil
 
 import pytest
 
 from harness.process import run
-from harness.real import REAL
+from harness.real import REAL, microsoft_runtime
 from harness.target import Link
 from harness.tools import need
 from harness.workspace import PROGRAMS
@@ -128,3 +129,30 @@ def test_libstdcxx_is_named_from_its_dwarf_down_to_lines(work):
     _, names = functions(work, "libstdc++-6.dll")
     assert any(name.startswith("std::_Rb_tree_increment(") for name in names)
     assert "tree.cc:" in by_line(work)
+
+
+@pytest.mark.parametrize("level", ["-O2", "-Os"])
+def test_code_without_unwind_data_is_grouped_by_function_and_never_misnamed(work, level):
+    dll = work.build("bare_code_dll.c", link=Link.PLAIN, name="bare.dll", flags=[
+        "-shared", level, "-fno-asynchronous-unwind-tables", "-fno-unwind-tables",
+        "-fno-toplevel-reorder", "-Wl,--image-base=0x30000000"])
+    exe = work.build("bare_code.c", link=Link.PLAIN, flags=[dll])
+    helpers = re.findall(r"^(\w+) t _?(?:pointed_at|shared)$", work.tool("nm", dll).out, re.M)
+    work.tool("strip", dll)
+    work.tickprof("run", "--rate", "1000", "--calls", "none", exe)
+    rows, _ = functions(work, dll.name)
+    busy = {name for name, row in rows.items() if row["self_seconds"]}
+    assert busy - {"calls_helpers"} == {"only_jumps", "branches", *(
+        f"bare.dll+{int(address, 16) - 0x30000000:#x}" for address in helpers)}
+
+
+@only_x86_64
+def test_microsofts_ucrtbase_is_named_by_its_exports(work):
+    need(REAL)
+    shutil.copy(REAL / "ucrtbase.dll", work.folder)
+    work.tickprof("run", "--rate", "1000", work.build("ucrt_calls.c", link=Link.PLAIN),
+                  env=microsoft_runtime())
+    rows, _ = functions(work, "ucrtbase.dll")
+    whole = sum(row["self_seconds"] for row in rows.values())
+    shares = [rows[name]["self_seconds"] / whole for name in ("rint", "memset", "memchr")]
+    assert min(shares) > 0.03 and sum(shares) > 0.7

@@ -4,3 +4,9 @@ import os
 from pathlib import Path
 
 REAL = Path(os.environ.get("TEST_REAL", "/nonexistent"))
+
+
+def microsoft_runtime() -> dict[str, str]:
+    """Makes Wine load the C runtime that lies beside a program, and not its own."""
+    others = os.environ.get("WINEDLLOVERRIDES", "")
+    return {"WINEDLLOVERRIDES": f"ucrtbase,vcruntime140=n,b;{others}"}
