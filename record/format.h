@@ -82,10 +82,10 @@ struct record_chunk {
 
 enum record_module_flag {
     RECORD_MODULE_MAIN = 1,   /* the exe */
-    RECORD_MODULE_SYSTEM = 2, /* from the Windows folder */
+    RECORD_MODULE_SYSTEM = 2, /* from the Windows folder, or Wine's own in place of the file */
 };
 
-/* Stand-in functions of a module that links the runtime, RECORD_ANCHOR_BYTES apart. */
+/* Placeholder functions of a module that links the runtime, RECORD_ANCHOR_BYTES apart. */
 enum record_anchor {
     RECORD_ANCHOR_OTHER_MODULES,
     RECORD_ANCHOR_OVERHEAD,

@@ -15,9 +15,10 @@ struct module {
     uintptr_t thunks_begin;  /* the last part of that, from counting import libraries */
     uintptr_t runtime_end;
     bool is_only_profiler;
-    bool has_arcs;    /* some thread's arc table holds an address in it */
-    bool has_samples; /* the sampler's own */
-    bool file_read;   /* the sampler's own: link_base has been looked for */
+    bool is_wine_builtin; /* which Wine may map under the path of a program's own ucrtbase.dll */
+    bool has_arcs;        /* some thread's arc table holds an address in it */
+    bool has_samples;     /* the sampler's own */
+    bool file_read;       /* the sampler's own: link_base has been looked for */
 
     uint32_t lost_imports; /* the most that one attempt at patching has had to leave */
     uint32_t lost_delayed; /* likewise, of its delay-load imports */

@@ -116,10 +116,14 @@ static void prepare(struct profiler *profiler, struct module *module, bool loade
 
 static void read_headers(void *context)
 {
+    enum { WINE_MARK_OFFSET = 64 };
+    static const char wine_mark[] = "Wine builtin DLL";
     struct module *module = context;
     bool is_image =
         pe_open(&module->image, (const void *)module->base, NT_PAGE_BYTES, PE_LOADED) == PE_OK;
     module->image.size = is_image ? module->image.image_bytes : 0;
+    module->is_wine_builtin =
+        memcmp((const void *)(module->base + WINE_MARK_OFFSET), wine_mark, sizeof wine_mark) == 0;
 }
 
 /* Makes a module that is in no map, and has no record. */
@@ -139,7 +143,8 @@ static void note_load(struct profiler *profiler, const void *base, const UNICODE
     const void *exe = nt_teb()->ProcessEnvironmentBlock->Reserved3[1];
     uint32_t flags = base == exe ? RECORD_MODULE_MAIN : 0;
     if (!flags &&
-        text_starts_caseless(text_string(&path), text_string(&profiler->loader.windows_folder)))
+        (unrecorded.is_wine_builtin ||
+         text_starts_caseless(text_string(&path), text_string(&profiler->loader.windows_folder))))
         flags = RECORD_MODULE_SYSTEM;
     struct module *module = NULL;
     if (path.failed)
