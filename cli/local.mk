@@ -13,6 +13,12 @@ tickprof_SOURCES = \
 	cli/command.h \
 	cli/diff.c \
 	cli/doctor.c \
+	cli/doctor_accuracy.c \
+	cli/doctor_accuracy.h \
+	cli/doctor_checks.c \
+	cli/doctor_checks.h \
+	cli/doctor_trial.c \
+	cli/doctor_trial.h \
 	cli/export.c \
 	cli/gprof.c \
 	cli/implib.c \

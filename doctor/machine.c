@@ -85,9 +85,29 @@ static DWORD WINAPI spin_until(void *flag)
     return 0;
 }
 
+static void describe_system(struct findings *findings)
+{
+    const char *(*get_wine_version)(void) = (const char *(*)(void))nt_find_wine();
+    findings->is_wine = get_wine_version != NULL;
+    if (get_wine_version)
+        lstrcpynA(findings->wine_version, get_wine_version(), sizeof findings->wine_version);
+    /* GetVersionEx tells a program with no manifest that it runs on Windows 8. */
+    typedef LONG WINAPI version_getter(OSVERSIONINFOW *);
+    version_getter *get_version = (version_getter *)nt_find(L"ntdll.dll", "RtlGetVersion");
+    OSVERSIONINFOW version = {.dwOSVersionInfoSize = sizeof version};
+    if (get_version)
+        get_version(&version);
+    findings->windows_version[0] = version.dwMajorVersion;
+    findings->windows_version[1] = version.dwMinorVersion;
+    findings->windows_version[2] = version.dwBuildNumber;
+    SYSTEM_INFO system;
+    GetNativeSystemInfo(&system);
+    findings->processors = system.dwNumberOfProcessors;
+}
+
 uint32_t machine_measure(struct findings *findings)
 {
-    findings->is_wine = nt_find_wine() != NULL;
+    describe_system(findings);
     findings->clock_step_ns = median_ns(await_clock_step, NULL);
     findings->sleep_ns = median_ns(time_sleep, NULL);
     HANDLE timer = CreateWaitableTimerExW(NULL, NULL, HIGH_RESOLUTION_TIMER, TIMER_ALL_ACCESS);

@@ -1,20 +1,20 @@
 /* doctor/main.c: tickprof-doctor.exe, which `tickprof doctor` runs under the profiler. */
+#include "base/bytes.h"
 #include "doctor/findings.h"
 #include "win/files.h"
 #include "win/launch_config.h"
 #include "win/log.h"
 
+#include <string.h>
+
 enum { WORKLOAD_MS = 4000, EXIT_ERROR = 2 };
 
-int main(void)
+static uint32_t measure_accuracy(void)
 {
-    struct launch_config_view view =
-        nt_open() ? launch_config_open(nt_process_id()) : (struct launch_config_view){0};
+    struct launch_config_view view = launch_config_open(nt_process_id());
     const char *journal = view.config ? launch_config_get(view.config, LAUNCH_KEY_JOURNAL) : NULL;
-    if (!journal) {
-        log_string("tickprof-doctor.exe is a part of tickprof; use 'tickprof doctor'");
-        return EXIT_ERROR;
-    }
+    if (!journal)
+        return ERROR_BAD_ENVIRONMENT;
     struct findings findings = {0};
     struct text path = {0};
     text_add_all(&path, journal, FINDINGS_SUFFIX, NULL);
@@ -24,6 +24,28 @@ int main(void)
     if (!error && !file_write_whole(text_string(&path), &findings, sizeof findings))
         error = GetLastError();
     text_free(&path);
+    return error;
+}
+
+static const struct {
+    const char *name;
+    uint32_t (*run)(void);
+} modes[] = {{MODE_ACCURACY, measure_accuracy},
+             {MODE_CALLS, checks_make_calls},
+             {MODE_CHILD, checks_start_child},
+             {MODE_ATTACH, checks_be_attached_to},
+             {MODE_CRASH, checks_crash}};
+
+int main(int count, char **words)
+{
+    size_t mode = 0;
+    while (mode < COUNT_OF(modes) && (count < 2 || strcmp(words[1], modes[mode].name) != 0))
+        mode++;
+    if (!nt_open() || mode == COUNT_OF(modes)) {
+        log_string("tickprof-doctor.exe is a part of tickprof; use 'tickprof doctor'");
+        return EXIT_ERROR;
+    }
+    uint32_t error = modes[mode].run();
     if (!error)
         return 0;
     struct text line = {0};

@@ -12,7 +12,7 @@ _tickprof_options() {
     export) echo "--format -o --output --wall $filters --symbols" ;;
     diff) echo --fail-above --top --json --symbols ;;
     implib) echo -o --output --data ;;
-    doctor) echo --rate ;;
+    doctor) echo --rate --json ;;
     esac
 }
 

@@ -1,5 +1,7 @@
 """tickprof doctor."""
 
+import getpass
+import json
 import os
 import re
 import shutil
@@ -11,6 +13,8 @@ from harness.target import ARCHES
 
 ROW = re.compile(r"^  (\S.*?) +([\d.]+)% +([\d.]+)% +([-+][\d.]+)$", re.MULTILINE)
 INSTALLED = os.environ.get("TEST_ARCHES", "").split() or list(ARCHES)
+CHECKS = ["calls", "child", "attach", "crash"]
+EXACT = "1000000 -pg calls and 1000000 DLL calls counted, of 1000000 each"
 once = pytest.mark.parametrize("target", INSTALLED[:1], indirect=True)
 
 
@@ -35,6 +39,9 @@ def check_section(text):
     assert 0.5 <= float(re.search(r"CPU clock step +([\d.]+) ms", text)[1]) <= 32
     assert float(re.search(r"Sleep\(1\): ([\d.]+) ms", text)[1]) > 0
     assert float(re.search(r"([\d.]+) ms to stop a thread", text)[1]) > 0
+    assert re.findall(r"^  (\S.*?) +passed: ", text, re.MULTILINE) == [
+        "Exact calls", "A child process", "Attach", "A crash"]
+    assert text.count(EXACT) == 3
 
 
 @once
@@ -61,14 +68,54 @@ def test_each_architecture_is_measured_despite_settings_and_nothing_is_left(work
 @pytest.mark.skipif(ON_WINDOWS, reason="an install there has one architecture")
 @pytest.mark.parametrize("target", ["i686"], indirect=True)
 def test_a_stripped_install_of_one_architecture_admits_to_too_few_samples(work):
-    for folder in ("bin", f"{work.target.triplet}/bin"):
-        shutil.copytree(work.target.install / folder, work.folder / folder)
-    work.tool("strip", f"{work.target.triplet}/bin/tickprof-doctor.exe")
-    command = [work.folder / "bin" / "tickprof", "doctor"]
+    command = [install_alone(work), "doctor"]
+    work.tool("strip", next(work.folder.rglob("tickprof-doctor.exe")))
     out = run(command, work.folder).out
     assert "x86_64" not in out
     check_section(out)
     assert "too few to judge by" in run([*command, "--rate", "1"], work.folder).out
+
+
+def install_alone(work):
+    """Copies the command and one architecture to a private place, and returns the command."""
+    home = work.folder / "prïvate attach name"
+    for folder in {"bin", "bin" if ON_WINDOWS else f"{work.target.triplet}/bin"}:
+        shutil.copytree(work.target.install / folder, home / folder)
+    return home / "bin" / work.target.command.name
+
+
+def check_is_anonymous(out):
+    assert not re.search(r"[/\\]|vate", out) and f'"{getpass.getuser()}"' not in out
+
+
+@once
+def test_json_is_one_block_with_no_names_or_paths(work):
+    result = run([install_alone(work), "doctor", "--json"], work.folder)
+    check_is_anonymous(result.out)
+    whole = json.loads(result.out)
+    (part,) = whole["architectures"]
+    assert whole["passed"] and not result.err and part["name"] == work.target.arch
+    assert whole["version"] == work.tickprof("--version").out.split()[1]
+    assert [name for name, check in part["checks"].items() if check["passed"]] == CHECKS
+    assert part["checks"]["crash"]["detail"] == EXACT
+    assert (part["machine"]["wine_version"] is None) == ON_WINDOWS
+    assert re.fullmatch(r"[1-9]\d*\.\d+\.\d+", part["machine"]["windows_version"])
+    assert part["machine"]["processors"] >= 1
+    rows = part["accuracy"]["functions"]
+    assert part["accuracy"]["largest_error_points"] == pytest.approx(
+        max(abs(row["profiled_percent"] - row["true_percent"]) for row in rows), abs=0.16)
+
+
+@once
+def test_a_quarantined_dll_fails_every_check_and_the_json_stays_whole(work):
+    command = install_alone(work)
+    next(command.parents[1].rglob("tickprof.dll")).unlink()
+    result = run([command, "doctor", "--json"], work.folder, status=2)
+    check_is_anonymous(result.out)
+    whole = json.loads(result.out)
+    (part,) = whole["architectures"]
+    assert not whole["passed"] and part["accuracy"] is None and "security software" in part["error"]
+    assert [name for name, check in part["checks"].items() if not check["passed"]] == CHECKS
 
 
 @once

@@ -233,6 +233,7 @@ def test_gprof_is_found_on_the_path_or_explained(download, profiled, work):
 def test_doctor_finds_both_architectures(download, work):
     out = download(work, "doctor").out
     assert "x86_64" in out and "i686" in out and out.count("Sampling rate") == 2
+    assert out.count(" passed: ") == 8
     assert not list(work.folder.iterdir())
 
 
