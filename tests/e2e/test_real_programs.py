@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from harness.process import windows_path
-from harness.real import REAL
+from harness.process import ON_WINDOWS, windows_path
+from harness.real import REAL, microsoft_runtime
 from harness.tools import need
 
 TOOLS = REAL / "Library" / "bin"
@@ -15,6 +15,13 @@ SCRIPT = """
 import lzma, zlib
 data = open("words", "rb").read()
 print(sum(zlib.crc32(zlib.compress(data, 9)) for _ in range(4)), zlib.crc32(lzma.compress(data)))
+"""
+SEARCH = """
+import time
+data = bytes(100000)
+while time.process_time() < 1:
+    places = {data.find(1) for _ in range(1000)}
+print(places)
 """
 
 pytestmark = pytest.mark.parametrize("target", ["x86_64"], indirect=True)
@@ -28,18 +35,26 @@ def words(work):
     (work.folder / "words").write_text(" ".join(dice.choices(vocabulary, k=400_000)))
 
 
-def profile(work, exe, *arguments, output=None):
+@pytest.fixture(params=["microsoft"] if ON_WINDOWS else ["microsoft", "wine"])
+def runtime(request):
+    """Whose ucrtbase.dll is loaded. Wine maps its own under the path of the program's."""
+    return request.param
+
+
+def profile(work, runtime, exe, *arguments, output=None):
     """Checks what must hold for any program. Returns each module's share of the time."""
     def outcome(result):
         return result.out, output and (work.folder / output).read_bytes()
 
-    env = {"WINEPATH": windows_path(TOOLS)}
+    env = {"WINEPATH": windows_path(TOOLS),
+           **(microsoft_runtime() if runtime == "microsoft" else {})}
     alone = outcome(work.run(exe, *arguments, env=env))
     assert any(alone)
     if output:
         (work.folder / output).unlink()
     profiled = work.tickprof("run", "--rate", "400", exe, *arguments, env=env)
     assert outcome(profiled) == alone and "warning" not in profiled.err
+    assert "has changed" not in profiled.err
     report = work.report()
     whole = report.json
     explained = whole["cpu_seconds"] - report.seconds("[not sampled]")
@@ -49,20 +64,29 @@ def profile(work, exe, *arguments, output=None):
             for row in whole["modules"]}
 
 
-def test_sqlite_has_most_time_in_its_own_code(work):
-    shares = profile(work, TOOLS / "sqlite3.exe", ":memory:", QUERY)
+def test_sqlite_has_most_time_in_its_own_code(work, runtime):
+    shares = profile(work, runtime, TOOLS / "sqlite3.exe", ":memory:", QUERY)
     assert shares["sqlite3.exe"] + shares.get("sqlite3.dll", 0) > 0.5
 
 
-def test_xz_has_its_time_in_liblzma_on_two_threads(work):
-    shares = profile(work, TOOLS / "xz.exe", "-T2", "--block-size=1MiB", "-k", "words",
+def test_xz_has_its_time_in_liblzma_on_two_threads(work, runtime):
+    shares = profile(work, runtime, TOOLS / "xz.exe", "-T2", "--block-size=1MiB", "-k", "words",
                      output="words.xz")
     assert shares["liblzma.dll"] > 0.8
     whole = work.report().json
     assert sum(row["cpu_seconds"] > 0.2 * whole["cpu_seconds"] for row in whole["threads"]) == 2
 
 
-def test_python_has_its_time_in_zlib_and_liblzma(work):
-    shares = profile(work, REAL / "python.exe", "-c", SCRIPT)
+def test_python_has_its_time_in_zlib_and_liblzma(work, runtime):
+    shares = profile(work, runtime, REAL / "python.exe", "-c", SCRIPT)
     assert shares["zlib.dll"] > 0.1 and shares["liblzma.dll"] > 0.2
     assert shares["zlib.dll"] + shares["liblzma.dll"] > 0.7
+
+
+def test_time_in_the_c_runtime_is_named(work, runtime):
+    shares = profile(work, runtime, REAL / "python.exe", "-c", SEARCH)
+    assert shares.get("ucrtbase.dll", 0) + shares.get("vcruntime140.dll", 0) > 0.2
+    assert work.report().percent("memchr") > 15
+    if not ON_WINDOWS:  # only Wine's own copy counts as the system's
+        files = [name.lower() for name in work.profile_files()]
+        assert ("gmon.out.vcruntime140.dll" in files) == (runtime == "microsoft")
