@@ -1,7 +1,8 @@
 /* dllhook/thunk_template.h: the code with which a thunk that is made at run time starts.
 
    It is the hit path of gmon/mcount_*.S, for an arc in its home slot. It ends with a jump to the
-   function, and leaves any other case to the thunk's call, which is THUNK_CALL_AT from its start. */
+   function, and leaves any other case to the thunk's call, which is THUNK_CALL_AT from its start.
+ */
 #ifndef DLLHOOK_THUNK_TEMPLATE_H
 #define DLLHOOK_THUNK_TEMPLATE_H
 

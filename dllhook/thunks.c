@@ -45,8 +45,9 @@ struct thunk thunk_read(const uint8_t *jump)
     intptr_t operand = (int32_t)load_u32(jump + 2);
     const char *names = (const char *)jump + JUMP_BYTES;
     size_t first_bytes = strlen(names) + 1;
-    return (struct thunk){(const uintptr_t *)(operand_origin(jump + JUMP_BYTES) + (uintptr_t)operand), names,
-                          first_bytes + strlen(names + first_bytes) + 1};
+    return (struct thunk){
+        (const uintptr_t *)(operand_origin(jump + JUMP_BYTES) + (uintptr_t)operand), names,
+        first_bytes + strlen(names + first_bytes) + 1};
 }
 
 static void write_operand(uint8_t *end, const void *operand)
@@ -100,7 +101,8 @@ static struct made_thunk *allocate(struct module_map *modules, size_t wanted)
 {
     static uint32_t committed_bytes;
     uintptr_t base = reserve(modules);
-    uint32_t bytes = (uint32_t)(wanted + CACHE_LINE_BYTES - 1) / CACHE_LINE_BYTES * CACHE_LINE_BYTES;
+    uint32_t bytes =
+        (uint32_t)(wanted + CACHE_LINE_BYTES - 1) / CACHE_LINE_BYTES * CACHE_LINE_BYTES;
     if (!base || __atomic_load_n(&used_bytes, __ATOMIC_RELAXED) > MODULE_MAP_THUNK_BYTES)
         return NULL;
     uint32_t end = __atomic_add_fetch(&used_bytes, bytes, __ATOMIC_RELAXED);

@@ -77,6 +77,7 @@ runtime_sources = \
 	runtime/hooks/thread_calls.c runtime/hooks/thread_calls.h \
 	runtime/api/control.c runtime/api/control.h \
 	runtime/api/filter.c runtime/api/filter.h \
+	runtime/api/phase_switch.h \
 	runtime/api/phases.c runtime/api/phases.h \
 	runtime/api/profil.c runtime/api/profil.h \
 	runtime/api/snapshot.c runtime/api/snapshot.h \

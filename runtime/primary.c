@@ -5,6 +5,7 @@
 #include "gmon/mcount.h"
 #include "runtime/api/control.h"
 #include "runtime/api/filter.h"
+#include "runtime/api/phase_switch.h"
 #include "runtime/api/phases.h"
 #include "runtime/api/profil.h"
 #include "runtime/api/snapshot.h"

@@ -141,7 +141,7 @@ struct profile {
     uint64_t overbilled_ns;      /* CPU time that cannot have been used */
     /* Whatever the selection: all CPU time, and the profiler's part of it. */
     uint64_t recorded_ns, overhead_ns;
-    bool has_patched_calls; /* counted by thunks made at run time */
+    bool has_patched_calls;  /* counted by thunks made at run time */
     bool has_built_in_calls; /* counted by -pg or an import library */
     size_t recording_count;
     uint32_t main_module; /* the first recording's exe, or 0 */

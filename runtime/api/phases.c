@@ -3,19 +3,11 @@
 #include "runtime/api/phases.h"
 
 #include "base/memory.h"
+#include "runtime/api/phase_switch.h"
 
 #include <string.h>
 
 _Static_assert((size_t)TICKPROF_NAME_BYTES == (size_t)RECORD_NAME_BYTES, "names are stored whole");
-
-struct phase {
-    const struct phase *parent;
-    struct phase *next; /* in its bucket */
-    uint32_t depth;
-    uint32_t last_word;  /* the offset in the name of the word that holds its terminator */
-    uintptr_t last_mask; /* of that word, up to the terminator */
-    struct record_phase record;
-};
 
 bool name_is_valid(const char *name)
 {
@@ -33,27 +25,6 @@ static bool is_phase(const struct phase *phase, const struct phase *parent, cons
         if (!*known)
             return true;
     return false;
-}
-
-typedef uintptr_t __attribute__((may_alias, aligned(1))) word;
-
-/* As is_phase, a word at a time. That reads past the end of a shorter name, so near the end of a
-   page it just says no. */
-static inline bool is_surely_phase(const struct phase *phase, const struct phase *parent,
-                                   const char *name)
-{
-    const char *known = phase->record.name;
-    uint32_t at = phase->last_word;
-    if (!LIKELY(phase->parent == parent &&
-                (uintptr_t)name % NT_PAGE_BYTES + at <= NT_PAGE_BYTES - sizeof(word)))
-        return false;
-    uintptr_t difference =
-        (*(const word *)(known + at) ^ *(const word *)(name + at)) & phase->last_mask;
-    while (at) {
-        at -= (uint32_t)sizeof(word);
-        difference |= *(const word *)(known + at) ^ *(const word *)(name + at);
-    }
-    return difference == 0;
 }
 
 /* Threads that add one phase at once each make a record, which readers merge. */
@@ -77,8 +48,8 @@ static const struct phase *find_or_add(struct profiler *profiler, const struct p
         .parent = parent,
         .next = first,
         .depth = parent ? parent->depth + 1 : 1,
-        .last_word = (uint32_t)(length - length % sizeof(word)),
-        .last_mask = UINTPTR_MAX >> 8 * (sizeof(word) - 1 - length % sizeof(word)),
+        .last_word = (uint32_t)(length - length % sizeof(name_word)),
+        .last_mask = UINTPTR_MAX >> 8 * (sizeof(name_word) - 1 - length % sizeof(name_word)),
         .record = {.id = __atomic_add_fetch(&profiler->api.phase_count, 1, __ATOMIC_RELAXED),
                    .parent = parent ? parent->record.id : 0}};
     text_copy_field(phase->record.name, sizeof phase->record.name, name);
@@ -93,22 +64,7 @@ static const struct phase *find_or_add(struct profiler *profiler, const struct p
     return phase;
 }
 
-static int32_t move_to(struct thread_state *state, const struct phase *phase)
-{
-    state->phases.open = phase;
-    __atomic_store_n(&state->thread.info.phase, phase ? phase->record.id : 0, __ATOMIC_RELEASE);
-    return TICKPROF_OK;
-}
-
-/* The name's address finds a guess, and its text confirms it: a buffer may be reused. */
-static const struct phase **guess(struct thread_state *state, const char *name)
-{
-    uint32_t hash = (uint32_t)((uintptr_t)name + (uintptr_t)state->phases.open) * 0x9e3779b1U;
-    return &state->phases.recent[hash / (UINT32_MAX / PHASES_REMEMBERED + 1)];
-}
-
-static __attribute__((noinline)) IN_REGISTERS int32_t begin_anew(struct profiler *profiler,
-                                                                 const char *name)
+IN_REGISTERS int32_t phase_begin_anew(struct profiler *profiler, const char *name)
 {
     struct thread_state *state = NULL;
     int32_t status = threads_enter(profiler, &state);
@@ -120,39 +76,16 @@ static __attribute__((noinline)) IN_REGISTERS int32_t begin_anew(struct profiler
     if (parent && parent->depth == TICKPROF_MOST_DEPTH)
         return TICKPROF_TOO_DEEP;
     struct own_work work = own_work_begin(state);
-    const struct phase *phase = *guess(state, name) = find_or_add(profiler, parent, name);
+    const struct phase *phase = *phase_guess(state, name) = find_or_add(profiler, parent, name);
     own_work_end(work);
-    return phase ? move_to(state, phase) : TICKPROF_NO_ROOM;
+    return phase ? phase_move_to(state, phase) : TICKPROF_NO_ROOM;
 }
 
-/* A thread has guesses and open phases only once it has been adopted. */
-static inline struct thread_state *state_if_running(const struct profiler *profiler)
-{
-    return LIKELY(profiler_is_sampling(profiler)) ? threads_slot() : NULL;
-}
-
-IN_REGISTERS int32_t phase_begin(struct profiler *profiler, const char *name)
-{
-    struct thread_state *state = state_if_running(profiler);
-    const struct phase *phase = LIKELY(state && name) ? *guess(state, name) : NULL;
-    if (LIKELY(phase && is_surely_phase(phase, state->phases.open, name)))
-        return move_to(state, phase);
-    return begin_anew(profiler, name);
-}
-
-static __attribute__((noinline)) IN_REGISTERS int32_t why_not_open(struct profiler *profiler)
+IN_REGISTERS int32_t phase_why_not_open(struct profiler *profiler)
 {
     struct thread_state *state = NULL;
     int32_t status = threads_enter(profiler, &state);
     return status != TICKPROF_OK ? status : TICKPROF_NO_PHASE;
-}
-
-IN_REGISTERS int32_t phase_end(struct profiler *profiler)
-{
-    struct thread_state *state = state_if_running(profiler);
-    if (LIKELY(state && state->phases.open))
-        return move_to(state, state->phases.open->parent);
-    return why_not_open(profiler);
 }
 
 int32_t name_thread(struct profiler *profiler, const char *name)

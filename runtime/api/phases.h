@@ -3,11 +3,8 @@
 #ifndef RUNTIME_API_PHASES_H
 #define RUNTIME_API_PHASES_H
 
-#include "gmon/mcount.h"
 #include "runtime/core/threads.h"
 
-IN_REGISTERS int32_t phase_begin(struct profiler *profiler, const char *name);
-IN_REGISTERS int32_t phase_end(struct profiler *profiler);
 int32_t name_thread(struct profiler *profiler, const char *name);
 
 /* Not NULL, not empty, and short enough for TICKPROF_NAME_BYTES. */
