@@ -5,11 +5,13 @@
 released=$build/released
 released_commit=64565951a7306d66fe9a9a987a3e0a9eb904f23e
 
+# That release lacks the definition that runtime/local.mk now gives for GCC 14.
 build_released_library() {
     local triplet=$1-w64-mingw32 folder=$released/source/$1
     mkdir "$folder" &&
         quietly "released-configure-$1" env -C "$folder" -u CC -u CFLAGS -u CPPFLAGS -u LDFLAGS \
-            -u LIBS ../configure --host="$triplet" --prefix=/ --disable-dependency-tracking &&
+            -u LIBS ../configure --host="$triplet" --prefix=/ --disable-dependency-tracking \
+            CPPFLAGS=-D__INTRINSIC_DEFINED___faststorefence &&
         quietly "released-make-$1" make -C "$folder" DESTDIR="../../$triplet" \
             install-libLIBRARIES install-includeHEADERS
 }
