@@ -91,6 +91,12 @@ void threads_release(void *context, struct windows_thread *thread, bool ended)
         arc_table_init(&pooled->state.calls);
         pooled->state.imports = (struct table){0};
     }
+    /* Wine drops a thread that overflows again while the first overflow is being handled, and
+       gives it exit code 0. If it was the program's last, that must not pass for success. */
+    if (ended && pooled->state.has_overflowed && !thread->info.leaving &&
+        !profiler->sampler.last_exit_code)
+        profiler->sampler.last_exit_code = EXCEPTION_STACK_OVERFLOW;
+    pooled->state.has_overflowed = false;
     arc_table_close(&pooled->state.calls);
     pooled->state.calls.muted = pooled->state.calls.paused = 0;
     pooled->state.phases = (struct phase_nest){0};

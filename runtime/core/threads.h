@@ -25,6 +25,7 @@ struct thread_state {
     uint32_t epoch; /* the counting epoch and resets that it has caught up with */
     uint32_t resets;
     const struct filter *filter; /* that it is inside */
+    bool has_overflowed;         /* its stack */
     struct windows_thread thread;
     struct phase_nest phases;
     uint64_t counters[TICKPROF_MOST_COUNTERS];

@@ -15,6 +15,7 @@ static void abandon_own_work(void)
     struct thread_state *state = profiler_is_running(owner) ? threads_current() : NULL;
     if (!state)
         return;
+    state->has_overflowed = true;
     own_work_set_depth(state, 0);
     sampler_lock_abandon(owner, nt_thread_id());
     __atomic_store_n(&state->filter, NULL, __ATOMIC_RELEASE);
