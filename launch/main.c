@@ -137,6 +137,8 @@ int main(void)
     static struct launch_config config;
     static struct text verb;
     static struct text word;
+    if (!nt_open())
+        launch_fail("this Windows lacks a function that the profiler needs", "", "", 0);
     struct request request = {.config = &config, .folder = own_folder()};
     const WCHAR *at = skip_spaces(read_word(&word, GetCommandLineW()));
     for (at = skip_spaces(read_word(&verb, at)); *at && !request.line;) {

@@ -167,6 +167,16 @@ static uint32_t ask_other_launcher(HANDLE process, HANDLE thread, const char *fo
     return error;
 }
 
+/* QueueUserAPC would pass on this thread's activation context, a pointer that leads nowhere in the
+   other process. An APC of ntdll's has three arguments, as LoadLibraryExW has. */
+static uint32_t queue_load(HANDLE thread, void *path)
+{
+    typedef NTSTATUS NTAPI queue_function(HANDLE, any_function *, void *, void *, void *);
+    queue_function *queue = (queue_function *)nt_find(L"ntdll.dll", "NtQueueApcThread");
+    any_function *load = nt_find(L"kernel32.dll", "LoadLibraryExW");
+    return queue ? nt.status_to_error(queue(thread, load, path, NULL, NULL)) : ERROR_PROC_NOT_FOUND;
+}
+
 uint32_t inject_at_start(HANDLE process, HANDLE thread, const char *folder)
 {
     uint32_t machine = inject_machine_of(process);
@@ -175,6 +185,5 @@ uint32_t inject_at_start(HANDLE process, HANDLE thread, const char *folder)
     if (machine != INJECT_OWN_MACHINE)
         return ask_other_launcher(process, thread, folder, machine);
     void *path = inject_copy_path(process, folder);
-    PAPCFUNC load = (PAPCFUNC)nt_find(L"kernel32.dll", "LoadLibraryW");
-    return path && QueueUserAPC(load, thread, (ULONG_PTR)path) ? ERROR_SUCCESS : GetLastError();
+    return path ? queue_load(thread, path) : GetLastError();
 }
