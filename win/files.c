@@ -89,24 +89,34 @@ HANDLE file_open(const char *absolute, DWORD access, DWORD sharing, DWORD dispos
     return file == INVALID_HANDLE_VALUE ? NULL : file;
 }
 
+bool file_wait_for_holder(uint32_t *waited_ms)
+{
+    enum { TIMEOUT_MS = 500 };
+    if (*waited_ms >= TIMEOUT_MS)
+        return false;
+    Sleep(*waited_ms + 1);
+    *waited_ms += *waited_ms + 1;
+    return true;
+}
+
 void file_delete(const char *absolute)
 {
     struct vector wide = {0};
+    uint32_t waited_ms = 0;
     if (path_to_wide(&wide, absolute))
-        DeleteFileW(wide.items);
+        while (!DeleteFileW(wide.items) && GetLastError() == ERROR_SHARING_VIOLATION &&
+               file_wait_for_holder(&waited_ms))
+            continue;
     vector_free(&wide);
 }
 
-/* Virus scanners and indexers hold a new file for a moment. */
 static bool move_patiently(const WCHAR *from, const WCHAR *to)
 {
-    enum { LONGEST_WAIT_MS = 256 };
-    for (DWORD wait_ms = 1; !MoveFileExW(from, to, MOVEFILE_REPLACE_EXISTING); wait_ms *= 2) {
+    for (uint32_t waited_ms = 0; !MoveFileExW(from, to, MOVEFILE_REPLACE_EXISTING);) {
         DWORD error = GetLastError();
-        if (wait_ms > LONGEST_WAIT_MS ||
-            (error != ERROR_ACCESS_DENIED && error != ERROR_SHARING_VIOLATION))
+        if ((error != ERROR_ACCESS_DENIED && error != ERROR_SHARING_VIOLATION) ||
+            !file_wait_for_holder(&waited_ms))
             return false;
-        Sleep(wait_ms);
     }
     return true;
 }

@@ -21,6 +21,10 @@ void path_make_folders(const char *absolute);
 /* CreateFile; returns NULL on failure. */
 HANDLE file_open(const char *absolute, DWORD access, DWORD sharing, DWORD disposition);
 
+/* Virus scanners and indexers hold a file for a moment. Sleeps before another try, for longer each
+   time, or returns false once half a second has gone. `waited_ms` starts at 0. */
+bool file_wait_for_holder(uint32_t *waited_ms);
+
 void file_delete(const char *absolute);
 
 /* Renames a file, over any that is there. */

@@ -117,6 +117,51 @@ static uint32_t claim(struct output *output)
     return output->file ? ERROR_SUCCESS : ERROR_INVALID_HANDLE;
 }
 
+/* Of a recording that could not be claimed. A running profile has it open for writing, and a
+   scanner or a report does not. A parent's is kept even once the parent has ended. */
+static bool belongs_to_another_profile(const struct output *output)
+{
+    const DWORD no_writers = FILE_SHARE_READ | FILE_SHARE_DELETE;
+    struct text path = {0};
+    struct record_header old = {0};
+    DWORD got = 0;
+    text_add_all(&path, text_string(&output->stem), RECORDING_SUFFIX, NULL);
+    HANDLE file = file_open(text_string(&path), GENERIC_READ, no_writers, OPEN_EXISTING);
+    bool has_writer = !file && GetLastError() == ERROR_SHARING_VIOLATION;
+    if (has_writer)
+        file = file_open(text_string(&path), GENERIC_READ, no_writers | FILE_SHARE_WRITE,
+                         OPEN_EXISTING);
+    text_free(&path);
+    if (!file)
+        return false;
+    bool is_parents = ReadFile(file, &old, sizeof old, &got, NULL) && got &&
+                      process_tree_made(output->tree, &old);
+    nt.close(file);
+    return has_writer || is_parents;
+}
+
+/* Sets output->error as `claim` would. Returns true if an earlier run's recording stays held. */
+static bool claim_patiently(struct output *output)
+{
+    uint32_t waited_ms = 0;
+    while ((output->error = claim(output)) == ERROR_SHARING_VIOLATION &&
+           !belongs_to_another_profile(output))
+        if (!file_wait_for_holder(&waited_ms))
+            return true; /* Windows only */
+    return false;
+}
+
+/* The earlier run's files would pass for this one's. Its recording cannot be removed. */
+static void give_way_to_holder(const struct output *output, const char *usual_stem)
+{
+    struct text line = {0};
+    delete_stale_files(usual_stem);
+    text_add_all(&line, "another program has ", usual_stem,
+                 RECORDING_SUFFIX " open, so that stays an earlier run's; this run is in ",
+                 text_file_name(text_string(&output->stem)), RECORDING_SUFFIX, NULL);
+    log_line(&line);
+}
+
 void output_open(struct output *output, const struct process_tree *tree, const char *folder)
 {
     struct text relative = {0};
@@ -128,6 +173,7 @@ void output_open(struct output *output, const struct process_tree *tree, const c
         output->error = relative.failed ? ERROR_NOT_ENOUGH_MEMORY : GetLastError();
         text_add(&output->stem, text_string(&relative));
     }
+    bool is_held = false;
     /* gmon.out, then gmon.out.PID, and as ids come round again, gmon.out.PID-2 and so on. */
     for (uint32_t turn = with_id; output->error == ERROR_SHARING_VIOLATION &&
                                   turn < MAX_NAMES_TRIED && !memory_has_run_out();
@@ -140,8 +186,13 @@ void output_open(struct output *output, const struct process_tree *tree, const c
             text_add(&output->stem, "-");
             text_add_number(&output->stem, turn);
         }
-        output->error = claim(output);
+        if (turn == 0)
+            is_held = claim_patiently(output);
+        else
+            output->error = claim(output);
     }
+    if (is_held && !output->error)
+        give_way_to_holder(output, text_string(&base));
     text_free(&relative);
     text_free(&base);
 }
@@ -214,7 +265,7 @@ bool output_move(struct output *output, const char *folder)
     text_add_all(&to, text_string(&moved.stem), RECORDING_SUFFIX, NULL);
     if (done && !output_is_recording(output, text_string(&to))) {
         /* Claiming the place shows that no other process is using it. */
-        done = claim(&moved) == ERROR_SUCCESS;
+        done = !claim_patiently(&moved) && moved.error == ERROR_SUCCESS;
         handle_close(moved.file);
         if (done && !(done = file_move(text_string(&from), text_string(&to))))
             file_delete(text_string(&to));
