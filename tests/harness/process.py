@@ -10,6 +10,7 @@ from pathlib import Path
 
 ON_WINDOWS = sys.platform in ("win32", "cygwin", "msys")
 WINE = [] if ON_WINDOWS else ["wine"]
+UNDER_MODEL = os.environ.get("WINDOWS_MODEL") == "1"  # see tests/windows_model
 TIMEOUT_SECONDS = 120.0
 
 Argument = str | Path | int

@@ -83,6 +83,8 @@ static NTSTATUS NTAPI on_NtQueryInformationProcess(HANDLE process, ULONG kind, v
 
 static BOOL WINAPI on_QueryThreadCycleTime(HANDLE handle, ULONG64 *cycles)
 {
+    if (is_refusing)
+        return succeeded(LENGTH_MISMATCH);
     struct thread_ref ref = threads_find(handle);
     *cycles = clocks_thread_cycles(ref);
     return succeeded(ref.slot ? 0 : (NTSTATUS)STATUS_INVALID_HANDLE);
@@ -92,6 +94,8 @@ static BOOL WINAPI on_QueryThreadCycleTime(HANDLE handle, ULONG64 *cycles)
 static BOOL WINAPI on_QueryProcessCycleTime(HANDLE process, ULONG64 *cycles)
 {
     struct cpu_times times = {0};
+    if (is_refusing)
+        return succeeded(LENGTH_MISMATCH);
     if (is_this_process(process)) {
         *cycles = cycles_of(read_ns(&process_clock, LINUX_WHOLE_PROCESS));
         return TRUE;

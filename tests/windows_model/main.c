@@ -14,6 +14,8 @@ enum {
     TRAMPOLINE_BYTES = 32
 };
 
+bool is_refusing;
+
 static void overwrite(void *place, const void *bytes, size_t size)
 {
     DWORD protection = 0;
@@ -48,14 +50,13 @@ static void write_jump(uint8_t *from, uintptr_t to)
         overwrite(from, &indirect, sizeof indirect);
 }
 
-static _Noreturn void give_up(const char *name)
+static _Noreturn void give_up(const char *what, const char *name)
 {
-    static const char lead[] = "the model of Windows cannot hook this Wine's ";
-    HANDLE error = GetStdHandle(STD_ERROR_HANDLE);
+    const char *const parts[] = {"the model of Windows cannot ", what, name, "\n"};
     DWORD written = 0;
-    WriteFile(error, lead, sizeof lead - 1, &written, NULL);
-    WriteFile(error, name, (DWORD)strlen(name), &written, NULL);
-    WriteFile(error, "\n", 1, &written, NULL);
+    for (size_t i = 0; i < ARRAYSIZE(parts); i++)
+        WriteFile(GetStdHandle(STD_ERROR_HANDLE), parts[i], (DWORD)strlen(parts[i]), &written,
+                  NULL);
     TerminateProcess(THIS_PROCESS, ERROR_DLL_INIT_FAILED);
     __builtin_trap();
 }
@@ -68,7 +69,7 @@ any_function *hook_system_call(const char *name, any_function *hook)
     static size_t used;
     uint8_t *stub = (uint8_t *)(uintptr_t)GetProcAddress(GetModuleHandleW(L"ntdll.dll"), name);
     if (!stub || stub[STUB_HEAD_BYTES - 5] != MOV_EAX || used == MAX_HOOKS)
-        give_up(name);
+        give_up("hook this Wine's ", name);
     uint8_t *trampoline = (uint8_t *)(uintptr_t)trampolines[used++];
     overwrite(trampoline, stub, STUB_HEAD_BYTES);
     write_jump(trampoline + STUB_HEAD_BYTES, (uintptr_t)stub + STUB_HEAD_BYTES);
@@ -83,7 +84,7 @@ void replace_function(const char *name, any_function *replacement)
     if (!function)
         function = GetProcAddress(GetModuleHandleW(L"kernel32.dll"), name);
     if (!function)
-        give_up(name);
+        give_up("hook this Wine's ", name);
     write_jump((uint8_t *)(uintptr_t)function, (uintptr_t)replacement);
 }
 
@@ -120,6 +121,23 @@ BOOL succeeded(NTSTATUS status)
     return NT_SUCCESS(status);
 }
 
+/* Code that coverage.py has compiled sets bytes at a fixed address. In a file they outlive a kill,
+   and add up over processes. */
+static void map_coverage(void)
+{
+    enum { HITS_ADDRESS = 0x5e000000, HITS_BYTES = 1 << 24 };
+    static WCHAR path[MAX_PATH];
+    if (!GetEnvironmentVariableW(L"WINDOWS_MODEL_HITS", path, MAX_PATH))
+        return;
+    HANDLE file = CreateFileW(path, GENERIC_READ | GENERIC_WRITE,
+                              FILE_SHARE_READ | FILE_SHARE_WRITE, NULL, OPEN_EXISTING, 0, NULL);
+    HANDLE section = CreateFileMappingW(file, NULL, PAGE_READWRITE, 0, HITS_BYTES, NULL);
+    if (!MapViewOfFileEx(section, FILE_MAP_WRITE, 0, 0, 0, (void *)HITS_ADDRESS))
+        give_up("map the file ", "WINDOWS_MODEL_HITS");
+    CloseHandle(section);
+    CloseHandle(file);
+}
+
 /* Exported, so that kernel32 has something to import. */
 __declspec(dllexport) BOOL WINAPI model_entry(HINSTANCE self, DWORD reason, void *reserved);
 
@@ -129,6 +147,8 @@ BOOL WINAPI model_entry(HINSTANCE self, DWORD reason, void *reserved)
     (void)reserved;
     DWORD last_error = GetLastError();
     if (reason == DLL_PROCESS_ATTACH) {
+        is_refusing = setting_number("WINDOWS_MODEL_REFUSE");
+        map_coverage();
         hide_wine();
         threads_open();
         clocks_open();

@@ -36,6 +36,9 @@ void replace_function(const char *name, any_function *replacement);
 /* An environment variable's value as a whole number, or 0. */
 uint32_t setting_number(const char *name);
 
+/* WINDOWS_MODEL_REFUSE=1: requests for cycles and states fail, as they may on some Windows. */
+extern bool is_refusing;
+
 /* Sets the last error from a failure, as kernel32 does. */
 BOOL succeeded(NTSTATUS status);
 

@@ -178,7 +178,7 @@ static NTSTATUS NTAPI on_NtQueryInformationThread(HANDLE handle, ULONG kind, voi
     *needed = kind == QUERY_TIMES    ? sizeof(struct cpu_times)
               : kind == QUERY_CYCLES ? 2 * sizeof(uint64_t)
                                      : sizeof(struct thread_status);
-    if (bytes != *needed)
+    if (bytes != *needed || (is_refusing && kind != QUERY_TIMES))
         return LENGTH_MISMATCH;
     if (kind == QUERY_TIMES)
         return tell_times(handle, ref, answer);
