@@ -32,8 +32,8 @@ class Place(NamedTuple):
 def capabilities() -> tuple[set[str], set[str]]:
     """The ones that Wine has, and the ones that Windows has."""
     header = (ROOT / "win/capabilities.h").read_text()
-    wine, windows = (set(re.findall(r"\.(\w+) = true", body))
-                     for body in re.findall(r"return \(struct capabilities\)\{(.*?)\}", header, re.S))
+    bodies = re.findall(r"return \(struct capabilities\)\{(.*?)\}", header, re.S)
+    wine, windows = (set(re.findall(r"\.(\w+) = true", body)) for body in bodies)
     return wine, windows
 
 
@@ -68,7 +68,10 @@ def offset(name: str) -> int:
 def compile_with_probes(folder: Path, command: Sequence[str], source: Path, output: str) -> None:
     text = source.read_text()
     on_wine, on_windows = (places_kept(command, source, present) for present in capabilities())
-    marked = {number for number, line in enumerate(text.splitlines(), 1) if MARK.search(line)}
+    # The code for an operand counts as its operator's, which may end the line before.
+    rows = text.splitlines()
+    marked = {number - rows[number - 2].endswith(("&&", "||"))
+              for number, row in enumerate(rows, 1) if MARK.search(row)}
     wanted = on_windows - on_wine | {Place(number, ANY_COLUMN) for number in marked}
     lines, names = [], set()
     for line, place in located(assembly(command, source, text, "-Og"), source):
@@ -101,7 +104,8 @@ def report(folder: Path) -> int:
     missed = sorted(name for name in names if not hits[offset(name)])
     for name in missed:
         file, line, _ = name.split(":")
-        print(f"{name}: not executed: {(ROOT / file).read_text().splitlines()[int(line) - 1].strip()}")
+        code = (ROOT / file).read_text().splitlines()[int(line) - 1]
+        print(f"{name}: not executed: {code.strip()}")
     print(f"{len(names) - len(missed)} of {len(names)} places that depend on Windows were executed")
     return 1 if missed or not names else 0
 

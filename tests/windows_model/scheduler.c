@@ -94,7 +94,7 @@ static NTSTATUS NTAPI on_NtGetContextThread(HANDLE handle, CONTEXT *context)
 {
     struct thread *thread = threads_find(handle).thread;
     if (thread && atomic_exchange(&thread->is_late, false))
-        real_NtDelayExecution(FALSE, &(LARGE_INTEGER){.QuadPart = late_ms * INT64_C(-10000)});
+        real_NtDelayExecution(FALSE, &(LARGE_INTEGER){.QuadPart = (int64_t)late_ms * -10000});
     return real_NtGetContextThread(handle, context);
 }
 

@@ -16,9 +16,9 @@ struct cpu_clock {
 struct thread {
     _Atomic int64_t created;          /* of the last thread that started with this id */
     _Atomic int64_t created_critical; /* of the last one that was made time-critical */
-    int32_t tid;
     struct cpu_clock clock;
     _Atomic uint64_t switches; /* below the lower half of the clock at which they were counted */
+    int32_t tid;
     _Atomic int32_t suspensions;
     _Atomic bool is_real_time;
     _Atomic bool is_late; /* it was waiting for a core when it was suspended */
