@@ -1,6 +1,7 @@
 /* runtime/output/gmon_files.c: writes the files for gprof. */
 #include "runtime/output/gmon_files.h"
 
+#include "base/memory.h"
 #include "gmon/module_view.h"
 #include "gmon/static_functions.h"
 #include "runtime/output/losses.h"
@@ -65,7 +66,8 @@ static void save_module(struct profiler *profiler, const struct recording *recor
 
 static void warn_of_gprof(struct profiler *profiler, const struct text *misread_names)
 {
-    if (!misread_names->bytes.count || profiler->output.has_warned_of_gprof)
+    /* A shortage of memory may be the cause, and has its own warning. */
+    if (!misread_names->bytes.count || profiler->output.has_warned_of_gprof || memory_has_run_out())
         return;
     profiler->output.has_warned_of_gprof = true;
     struct text line = {0};
