@@ -6,7 +6,7 @@ import pytest
 
 from harness import ways
 from harness.dlls import build_dll
-from harness.process import ON_WINDOWS
+from harness.process import ON_WINDOWS, UNDER_MODEL
 from harness.scripted import Script
 from harness.target import Link
 
@@ -31,7 +31,7 @@ def assert_even_halves(work):
 def test_a_threads_name_does_not_change_its_time(work, way, name):
     profile(work, way, "odd_name", name)
     report = assert_even_halves(work)
-    is_estimated = name != "brackets" and not ON_WINDOWS
+    is_estimated = name != "brackets" and not (ON_WINDOWS or UNDER_MODEL)
     assert ["estimated" in warning for warning in report["warnings"]] == [True] * is_estimated
     if way == "linked":
         assert 35 < work.gprof(work.folder / "wrong_numbers.exe").percent("after") < 65
