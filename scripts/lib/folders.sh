@@ -30,7 +30,7 @@ configure_folder() {
     windows) # tickprof.exe alone; scripts/lib/zip.sh makes the link to libbfd
         options=(--host=x86_64-w64-mingw32 --enable-command --enable-werror CFLAGS=-O2
             "CPPFLAGS=-isystem ../windows-libbfd/include" "LDFLAGS=-s -L../windows-libbfd/lib"
-            "BFD_LIBS=-lbfd -lsframe -liberty -l:libz.a")
+            "BFD_LIBS=-lopcodes -lbfd -lsframe -liberty -l:libz.a")
         ;;
     sanitize)
         options=("CFLAGS=-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all")

@@ -1,4 +1,4 @@
-# scripts/lib/libbfd.sh: cross-builds libbfd, which Debian ships for Windows only as source.
+# scripts/lib/libbfd.sh: cross-builds libbfd and libopcodes, which Debian has only as source.
 # shellcheck shell=bash disable=SC2154
 
 # It takes minutes, so TICKPROF_CACHE may name a folder that outlives build/.
@@ -6,6 +6,7 @@ libbfd=$(realpath -m -- "${TICKPROF_CACHE:-$build}")/libbfd
 libbfd_options=(--host=x86_64-w64-mingw32 --enable-targets=i686-w64-mingw32 --disable-shared
     --disable-nls --disable-plugins --disable-werror --disable-dependency-tracking
     --with-system-zlib --without-zstd CFLAGS=-O1)
+libbfd_targets=(all-bfd all-opcodes)
 
 binutils_tarball() {
     compgen -G '/usr/src/binutils/binutils-*.tar.xz' | tail -n 1
@@ -19,17 +20,17 @@ compile_libbfd() {
             --exclude '*/testsuite/*/*' --exclude '*/gold' --exclude '*/gprofng' &&
         env -C "$objects" -u CC -u CPPFLAGS -u LDFLAGS -u LIBS ../source/configure \
             "${libbfd_options[@]}" &&
-        make -C "$objects" -j "$jobs" MAKEINFO=true all-bfd &&
+        make -C "$objects" -j "$jobs" MAKEINFO=true "${libbfd_targets[@]}" &&
         mkdir -p "$libbfd"/{include,lib} &&
         cp "$objects"/{bfd/.libs/libbfd.a,libsframe/.libs/libsframe.a,libiberty/libiberty.a} \
-            "$libbfd/lib" &&
+            "$objects/opcodes/.libs/libopcodes.a" "$libbfd/lib" &&
         cp "$objects/bfd/bfd.h" "$source"/include/{ansidecl,symcat,diagnostics,demangle,libiberty}.h \
-            "$libbfd/include"
+            "$source/include/dis-asm.h" "$libbfd/include"
 }
 
 build_libbfd() {
     local recipe scratch status=0
-    recipe="$(cksum <"$(binutils_tarball)") ${libbfd_options[*]}"
+    recipe="$(cksum <"$(binutils_tarball)") ${libbfd_options[*]} ${libbfd_targets[*]}"
     mkdir -p "$libbfd"
     (
         flock 7

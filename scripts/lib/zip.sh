@@ -32,7 +32,7 @@ The rest comes from the Debian source packages named below; "apt-get source NAME
 If you pass the zip on, offer the source with it.
 
 In tickprof.exe:
-  libbfd and libsframe ($(debian_source binutils-source)): GPL-3.txt
+  libbfd, libopcodes and libsframe ($(debian_source binutils-source)): GPL-3.txt
   libiberty (the same source): LGPL-2.1.txt and GPL-3.txt; see binutils.txt
   zlib ($(debian_source libz-mingw-w64-dev)): zlib.txt
   d3-flame-graph and parts of d3, also in each HTML page that it writes: d3-*.txt
