@@ -14,7 +14,7 @@ shared_sources = \
 	base/bytes.h \
 	base/dice.c base/dice.h \
 	base/memory.h \
-	pe/pe.c pe/pe.h pe/pe_links.c \
+	pe/pe.c pe/pe.h pe/pe_debug.c pe/pe_links.c \
 	pe/pe_symbols.c pe/pe_symbols.h \
 	base/printf_like.h \
 	base/settings.c base/settings.h \
@@ -25,6 +25,7 @@ shared_sources = \
 	gmon/gprof_symbols.c gmon/gprof_symbols.h \
 	gmon/module_view.c gmon/module_view.h \
 	gmon/static_functions.c gmon/static_functions.h \
+	record/build_id.c record/build_id.h \
 	record/call_sites.c record/call_sites.h \
 	record/format.h \
 	record/reader.c record/reader.h \

@@ -82,6 +82,16 @@ bool pe_is_code(const struct pe_image *image, uint32_t rva);
 /* Identifies the code of an image on disk. Stripping leaves it unchanged. Never 0. */
 uint64_t pe_code_hash(const struct pe_image *image);
 
+/* What ties an image to its PDB. GNU ld's --build-id writes the same, with an empty path. */
+struct pe_codeview {
+    const uint8_t *guid; /* 16 bytes */
+    uint32_t age;
+    const char *pdb_path; /* at link time */
+};
+
+/* Returns false if the debug directory has no such entry. */
+bool pe_codeview(const struct pe_image *image, struct pe_codeview *codeview);
+
 /* An entry of the x86_64 function table (.pdata). */
 struct pe_function {
     uint32_t begin_rva;

@@ -15,7 +15,8 @@ enum {
     RECORD_NAME_BYTES = 104, /* of a thread or a phase, with its terminator */
     RECORD_MAX_RATE_HZ = 10000,
     RECORD_MAX_MODULES = 65535,
-    RECORD_MAX_FRAMES = 1024 /* in one stack */
+    RECORD_MAX_PDB_NAME_BYTES = 255, /* without its terminator */
+    RECORD_MAX_FRAMES = 1024         /* in one stack */
 };
 
 enum record_header_flag {
@@ -68,7 +69,8 @@ enum record_type {
     RECORD_ARC = 5,
     RECORD_IMPORT = 6,
     RECORD_PHASE = 7,
-    RECORD_RETIRED = 8 /* what a reset has dropped */
+    RECORD_RETIRED = 8, /* what a reset has dropped */
+    RECORD_BUILD_ID = 9
 };
 
 /* `count` records of one type follow. A type of 0 means that the rest of the block is unused. */
@@ -108,6 +110,14 @@ struct record_module {
     uint32_t checksum;
     uint32_t anchor_rva; /* the first record_anchor, or 0 */
     char path[];         /* the Windows path in UTF-8, terminated */
+};
+
+/* From a module's CodeView entry, if it has one. */
+struct record_build_id {
+    uint32_t module;
+    uint32_t age;
+    uint8_t guid[16];
+    char pdb_name[]; /* terminated; empty for a build id that names no PDB */
 };
 
 struct record_thread {
@@ -171,6 +181,7 @@ struct record_phase {
 _Static_assert(sizeof(struct record_header) == 256, "the same on every architecture");
 _Static_assert(sizeof(struct record_chunk) == RECORD_CHUNK_ALIGN, "keeps arcs in one cache line");
 _Static_assert(sizeof(struct record_module) == 72, "the same on every architecture");
+_Static_assert(sizeof(struct record_build_id) == 24, "the same on every architecture");
 _Static_assert(sizeof(struct record_thread) == 128, "the same on every architecture");
 _Static_assert(sizeof(struct record_frame) == 16, "the same on every architecture");
 _Static_assert(sizeof(struct record_tally) == 40, "the same on every architecture");

@@ -14,6 +14,7 @@ struct module {
     uintptr_t runtime_begin; /* the module's copy of the profiler's code, if it has one */
     uintptr_t thunks_begin;  /* the last part of that, from counting import libraries */
     uintptr_t runtime_end;
+    bool has_build_id; /* in the recording */
     bool is_only_profiler;
     bool is_wine_builtin; /* which Wine may map under the path of a program's own ucrtbase.dll */
     bool has_arcs;        /* some thread's arc table holds an address in it */

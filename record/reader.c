@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "record/build_id.h"
 
 #include <string.h>
 
@@ -71,6 +72,11 @@ static enum recording_status take(struct scan *scan, uint32_t type, const uint8_
         if (!has_strings(record, bytes, sizeof(struct record_module), 1))
             return RECORDING_DAMAGED;
         return put(&recording->modules, record, RECORD_MAX_MODULES);
+    case RECORD_BUILD_ID:
+        bytes = (size_t)min_u64(bytes, sizeof(union build_id_buffer));
+        if (!has_strings(record, bytes, sizeof(struct record_build_id), 1))
+            return RECORDING_DAMAGED;
+        return put(&recording->build_ids, record, RECORD_MAX_MODULES);
     case RECORD_IMPORT:
         if (!has_strings(record, bytes, sizeof(struct record_import), 2))
             return RECORDING_DAMAGED;
@@ -91,6 +97,7 @@ static enum recording_status take(struct scan *scan, uint32_t type, const uint8_
 static enum recording_status scan_chunk(struct scan *scan, const struct record_chunk *chunk)
 {
     static const uint32_t min_bytes[] = {[RECORD_MODULE] = sizeof(struct record_module),
+                                         [RECORD_BUILD_ID] = sizeof(struct record_build_id),
                                          [RECORD_THREAD] = sizeof(struct record_thread),
                                          [RECORD_FRAME] = sizeof(struct record_frame),
                                          [RECORD_TALLY] = sizeof(struct record_tally),
@@ -145,6 +152,8 @@ static bool id_is_valid(const struct vector *list, uint32_t id)
 static bool references_are_valid(const struct recording *recording)
 {
     bool valid = true;
+    for (size_t id = 1; id < recording->build_ids.count; id++)
+        valid &= !recording_build_id(recording, id) || recording_module(recording, id);
     for (size_t id = 1; id < recording->frames.count; id++) {
         const struct record_frame *frame = recording_frame(recording, id);
         valid &= frame->caller < id && place_is_valid(recording, frame->module, frame->address);
@@ -206,8 +215,8 @@ enum recording_status recording_open_spans(struct recording *recording,
 {
     /* A record is written after those that it names, so in a live recording the types are listed
        in the opposite order. */
-    static const uint32_t types[] = {RECORD_TALLY, RECORD_ARC,    RECORD_FRAME, RECORD_IMPORT,
-                                     RECORD_PHASE, RECORD_THREAD, RECORD_MODULE};
+    static const uint32_t types[] = {RECORD_TALLY, RECORD_ARC,    RECORD_FRAME,    RECORD_IMPORT,
+                                     RECORD_PHASE, RECORD_THREAD, RECORD_BUILD_ID, RECORD_MODULE};
     const struct record_header *header = (const void *)spans->bytes;
     struct scan scan = {recording, 0};
     for (size_t i = 0; i < span_count; i++)
@@ -226,9 +235,9 @@ enum recording_status recording_open_spans(struct recording *recording,
 
 void recording_close(struct recording *recording)
 {
-    struct vector *lists[] = {&recording->modules, &recording->threads, &recording->frames,
-                              &recording->imports, &recording->phases,  &recording->tallies,
-                              &recording->arcs};
+    struct vector *lists[] = {&recording->modules, &recording->threads,  &recording->frames,
+                              &recording->imports, &recording->phases,   &recording->tallies,
+                              &recording->arcs,    &recording->build_ids};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         vector_free(lists[i]);
     recording->header = NULL;

@@ -31,6 +31,7 @@ struct recording {
     const struct record_header *header;
     struct vector modules, threads, frames, imports, phases; /* by id; an id may be unused */
     struct vector tallies, arcs;
+    struct vector build_ids; /* by the id of their module */
 };
 
 /* Opens a whole file, 8-byte aligned in memory. On failure there is nothing to close. */
@@ -53,6 +54,13 @@ static inline const struct record_module *recording_module(const struct recordin
                                                            size_t id)
 {
     return recording_item(&recording->modules, id);
+}
+
+/* NULL for a module that has none, and in a recording from before they were kept. */
+static inline const struct record_build_id *recording_build_id(const struct recording *recording,
+                                                               size_t module_id)
+{
+    return recording_item(&recording->build_ids, module_id);
 }
 
 static inline const struct record_thread *recording_thread(const struct recording *recording,

@@ -1,6 +1,7 @@
 # From an address to names and lines.
 if COMMAND
 libreport_a_SOURCES += \
+	symbols/build_id.c symbols/build_id.h \
 	symbols/code_map.c symbols/code_map.h \
 	symbols/debug_file.c symbols/debug_file.h \
 	symbols/demangle.c symbols/demangle.h \

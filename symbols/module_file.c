@@ -84,8 +84,9 @@ static const char *find_in_system(const char *folder, const char *name)
     return host_local_path(arena_format("C:\\windows\\%s\\%s", folder, name));
 }
 
-struct module_file module_file_open(const struct record_module *module, const char *recording_path,
-                                    bool is_needed)
+struct module_file module_file_open(const struct record_module *module,
+                                    const struct record_build_id *build_id,
+                                    const char *recording_path, bool is_needed)
 {
     const char *name = record_module_name(module);
     const char *recording_folder = folder_of(recording_path);
@@ -103,7 +104,8 @@ struct module_file module_file_open(const struct record_module *module, const ch
                                     : usual[i - folders.count];
         if (!path)
             continue;
-        struct module_file candidate = {.path = path, .recording_folder = recording_folder};
+        struct module_file candidate = {
+            .path = path, .recording_folder = recording_folder, .build_id = build_id};
         int error = host_map(&candidate.file, path);
         enum match match = error ? UNREADABLE : compare(module, &candidate);
         if (i >= folders.count + FIRST_SYSTEM_PATH && match != SAME_FILE)

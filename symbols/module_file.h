@@ -9,6 +9,7 @@
 struct module_file {
     const char *path; /* NULL where no file can be trusted */
     const char *recording_folder;
+    const struct record_build_id *build_id; /* as recorded, or NULL */
     struct host_file file;
     struct pe_image image;
 };
@@ -26,7 +27,8 @@ const char *module_file_folder(const struct module_file *file, size_t index);
    folder. If the file `is_needed` it also looks in the system's folders; and without one that holds
    the recorded code, it fails for the exe and warns for a DLL that is not the system's.
    Release the result with host_unmap on its `file`. */
-struct module_file module_file_open(const struct record_module *module, const char *recording_path,
-                                    bool is_needed);
+struct module_file module_file_open(const struct record_module *module,
+                                    const struct record_build_id *build_id,
+                                    const char *recording_path, bool is_needed);
 
 #endif

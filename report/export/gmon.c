@@ -59,7 +59,8 @@ static void open_module_file(struct target *target, const struct record_module *
                              const struct input *input)
 {
     target->module_file =
-        module_file_open(module, input->path, !module->link_base || is_exe(module));
+        module_file_open(module, recording_build_id(&input->recording, module->id), input->path,
+                         !module->link_base || is_exe(module));
     target->link_base =
         module->link_base ? module->link_base : target->module_file.image.image_base;
 }

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "report/model/read.h"
 #include "support/arena.h"
+#include "symbols/build_id.h"
 #include "symbols/demangle.h"
 
 #include <inttypes.h>
@@ -47,10 +48,13 @@ uint32_t lookup_module(struct lookup *lookup, uint32_t id)
         record_module_intern(&profile->module_index, copy, (uint32_t)profile->modules.count);
     need_memory(number != 0);
     if (number == profile->modules.count) {
-        struct module_file file = module_file_open(copy, lookup->path, true);
+        const struct record_build_id *build_id =
+            build_id_copy(recording_build_id(lookup->recording, id));
+        struct module_file file = module_file_open(copy, build_id, lookup->path, true);
         *APPEND(&profile->modules, struct profile_module) =
             (struct profile_module){.name = record_module_name(copy),
                                     .record = copy,
+                                    .build_id = build_id,
                                     .path = file.path,
                                     .symbols = symbols_open(&file)};
         host_unmap(&file.file);

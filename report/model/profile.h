@@ -40,6 +40,7 @@ struct profile_module {
     const char *name;
     const struct record_module *record; /* a copy of its first record */
     const char *path;                   /* of the local file, or NULL */
+    const struct record_build_id *build_id; /* or NULL; see symbols/build_id.h */
     struct symbols *symbols;
     struct symbols_status status;
     struct cost self;

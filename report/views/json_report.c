@@ -6,6 +6,7 @@
 #include "support/arena.h"
 #include "support/escape.h"
 #include "support/json.h"
+#include "symbols/build_id.h"
 
 #include <inttypes.h>
 
@@ -22,6 +23,9 @@ static void print_module(FILE *out, const struct profile_module *module)
 {
     fprintf(out, "\"has_symbols\": %s, ", module->status.has_symbols ? "true" : "false");
     json_string(out, "advice", module->status.advice);
+    const struct record_build_id *id = module->build_id;
+    json_string(out, "build_id", build_id_text(id));
+    json_string(out, "pdb_name", id && *id->pdb_name ? id->pdb_name : NULL);
 }
 
 static void print_function(FILE *out, const struct profile *profile, const struct row *row)

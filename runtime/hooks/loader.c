@@ -12,6 +12,7 @@
 #include "runtime/hooks/imports.h"
 #include "runtime/hooks/thread_calls.h"
 #include "runtime/output/losses.h"
+#include "runtime/output/module_files.h"
 #include "win/fault_guard.h"
 #include "win/inject.h"
 
@@ -153,6 +154,8 @@ static void note_load(struct profiler *profiler, const void *base, const UNICODE
         module = module_map_load(&profiler->modules, &unrecorded.image, text_string(&path), flags,
                                  profiler_elapsed_ns(profiler));
     text_free(&path);
+    if (module)
+        module_files_note_build_id(&profiler->modules, module);
     /* Left unbound, the copy in a module that is lost would start a second profiler. */
     if (profiler_is_running(profiler))
         prepare(profiler, module ? module : &unrecorded, false);

@@ -1,8 +1,31 @@
-/* runtime/output/module_files.c: completes module records from the files on disk. */
+/* runtime/output/module_files.c: completes module records from their images and files. */
 #include "runtime/output/module_files.h"
 
+#include "record/build_id.h"
 #include "win/fault_guard.h"
 #include "win/files.h"
+
+struct build_id_search {
+    const struct pe_image *image;
+    union build_id_buffer found;
+    size_t bytes;
+};
+
+static void read_build_id(void *context)
+{
+    struct build_id_search *search = context;
+    search->bytes = record_build_id_read(&search->found, search->image);
+}
+
+void module_files_note_build_id(struct module_map *modules, struct module *module)
+{
+    struct build_id_search search = {.image = &module->image};
+    if (module->has_build_id || !fault_guard_run(read_build_id, &search) || !search.bytes)
+        return;
+    search.found.record.module = module->id;
+    module->has_build_id =
+        record_append_alone(modules->writer, RECORD_BUILD_ID, &search.found, search.bytes) != NULL;
+}
 
 struct module_file {
     struct record_module *record;

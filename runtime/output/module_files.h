@@ -5,6 +5,10 @@
 
 #include "record/modules.h"
 
+/* The exception: for the holder of the module lock, at a load. It records the build id from the
+   loaded image, and calls only ntdll. */
+void module_files_note_build_id(struct module_map *modules, struct module *module);
+
 /* Reads those of the modules that have come to have samples or calls. */
 void module_files_read_new(struct module_map *modules);
 

@@ -1,12 +1,14 @@
 """A second reader, written from docs/recording.md, agrees with the runtime and the command."""
 
 import struct
+import uuid
 from collections import defaultdict
 
 import pytest
 
 BLOCK = 65536
-MODULE, TALLY, ARC = 1, 4, 5
+MODULE, TALLY, ARC, BUILD_ID = 1, 4, 5, 9
+GUID = uuid.UUID("00112233445566778899aabbccddeeff")
 
 
 def records_by_type(data):
@@ -47,7 +49,7 @@ def code_hash(image):
 
 @pytest.mark.parametrize("source", ["two_callers.c", "huge_code.c"])
 def test_recording_is_as_specified(work, source):
-    exe = work.build(source, flags=["-fno-toplevel-reorder"])
+    exe = work.build(source, flags=["-fno-toplevel-reorder", f"-Wl,--build-id=0x{GUID.hex}"])
     work.run(exe)
     data = (work.folder / "gmon.out.tick").read_bytes()
     machine = {"x86_64": 0x8664, "i686": 0x14c}[work.target.arch]
@@ -59,8 +61,12 @@ def test_recording_is_as_specified(work, source):
     image = exe.read_bytes()
     assert struct.unpack_from("<2Q", main, 24) == (len(image), code_hash(image))
     assert main[72:].rstrip(b"\0").decode().endswith("\\" + exe.name)
+    assert [record[4:25] for record in records[BUILD_ID] if record[:4] == main[:4]] \
+        == [struct.pack("<I16sx", 1, GUID.bytes_le)]
 
     report = work.report()
+    assert [(row["build_id"], row["pdb_name"]) for row in report.json["modules"]
+            if row["name"] == exe.name] == [(GUID.hex.upper() + "1", None)]
     calls = sum(struct.unpack_from("<Q", arc, 16)[0] for arc in records[ARC])
     cpu_ns = sum(struct.unpack_from("<Q", tally, 24)[0] for tally in records[TALLY])
     assert calls == sum(report.call_counts.values()) > 0

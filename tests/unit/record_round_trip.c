@@ -69,6 +69,31 @@ TEST(an_unknown_type_is_skipped)
     check_arcs(1);
 }
 
+static enum recording_status open_with_build_id(uint32_t module, size_t name_bytes)
+{
+    uint8_t record[sizeof(struct record_build_id) + RECORD_MAX_PDB_NAME_BYTES + 2] = {0};
+    memcpy(record, &(struct record_build_id){.module = module, .age = 7},
+           sizeof(struct record_build_id));
+    memset(record + sizeof(struct record_build_id), 'n', name_bytes);
+    REQUIRE(record_append_alone(&writer, RECORD_BUILD_ID, record, sizeof record));
+    return recording_open(&recording, file, sizeof file);
+}
+
+TEST(a_build_id_has_one_module_and_a_short_name)
+{
+    write_arcs(0);
+    REQUIRE(open_with_build_id(1, RECORD_MAX_PDB_NAME_BYTES) == RECORDING_OK);
+    CHECK_EQUAL(recording_build_id(&recording, 1)->age, 7);
+    recording_close(&recording);
+    CHECK_EQUAL(open_with_build_id(1, 0), RECORDING_DAMAGED);
+    write_arcs(0);
+    CHECK_EQUAL(open_with_build_id(1, RECORD_MAX_PDB_NAME_BYTES + 1), RECORDING_DAMAGED);
+    write_arcs(0);
+    CHECK_EQUAL(open_with_build_id(2, 0), RECORDING_DAMAGED);
+    write_arcs(0);
+    CHECK_EQUAL(open_with_build_id(0, 0), RECORDING_DAMAGED);
+}
+
 TEST(each_kind_of_bad_file_has_its_own_status)
 {
     write_arcs(5000);
