@@ -29,11 +29,11 @@ def cells(row: Row, arch: str, is_first: bool) -> list[str]:
     ours = spread(row.ours)
     return [row.name[0].upper() + row.name[1:] if is_first else "", arch, spread(row.plain),
             spread(row.stock), ours if row.met else f"**{ours}**",
-            "" if row.most is None else f"{row.most:g}"]
+            f"at least {row.least:g}" if row.least else "" if row.most is None else f"{row.most:g}"]
 
 
 def print_table(figures: Sequence[dict[str, Row]]) -> None:
-    lines = [["Figure", "", "Unprofiled", "Stock `-pg`", "tickprof", "At most"]]
+    lines = [["Figure", "", "Unprofiled", "Stock `-pg`", "tickprof", "Target, at most"]]
     lines += [cells(row, arch, i == 0)
               for figure in figures for i, (arch, row) in enumerate(figure.items())]
     widths = [max(map(len, column)) for column in zip(*lines)]

@@ -20,17 +20,19 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Row:
-    """A figure in each round. One with no `most` is there to be read beside the others."""
+    """A figure in each round. One with no target is there to be read beside the others."""
 
     name: str
     ours: Sequence[float]
     stock: Sequence[float] = ()
     plain: Sequence[float] = ()
     most: float | None = None
+    least: float | None = None
 
     @property
     def met(self) -> bool:
-        return self.most is None or median(self.ours) <= self.most
+        middle = median(self.ours)
+        return (self.most is None or middle <= self.most) and middle >= (self.least or middle)
 
 
 @dataclass(frozen=True)

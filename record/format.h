@@ -43,7 +43,7 @@ struct record_header {
     uint64_t elapsed_ns;
     uint64_t process_cpu_ns; /* of the whole process while profiled, the sampler included */
     uint64_t sampler_cpu_ns;
-    uint64_t rounds; /* how often the sampler woke; the achieved rate is rounds / elapsed */
+    uint64_t rounds; /* how often the sampler woke to take samples */
     uint64_t lost_samples;
     uint64_t lost_calls;
     uint64_t lost_modules;

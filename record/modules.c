@@ -66,6 +66,7 @@ struct module *module_map_load(struct module_map *map, const struct pe_image *im
         return NULL;
     }
     module->record->unload_ns = 0;
+    module->unloads_before = __atomic_load_n(&map->unloads, __ATOMIC_SEQ_CST);
     __atomic_store_n(&map->loaded[slot], module, __ATOMIC_RELEASE);
     if (slot == map->slot_count)
         __atomic_store_n(&map->slot_count, slot + 1, __ATOMIC_RELEASE);
@@ -75,6 +76,7 @@ struct module *module_map_load(struct module_map *map, const struct pe_image *im
 void module_map_unload(struct module_map *map, struct module *module, uint64_t now_ns)
 {
     module->record->unload_ns = now_ns;
+    __atomic_add_fetch(&map->unloads, 1, __ATOMIC_SEQ_CST);
     for (uint32_t slot = 0; slot < map->slot_count; slot++)
         if (map->loaded[slot] == module)
             __atomic_store_n(&map->loaded[slot], NULL, __ATOMIC_SEQ_CST);

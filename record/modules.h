@@ -11,6 +11,7 @@ struct module {
     struct pe_image image;
     uintptr_t base;
     uint32_t id;
+    uint32_t unloads_before; /* the map's `unloads` when it was last loaded */
     uintptr_t runtime_begin; /* the module's copy of the profiler's code, if it has one */
     uintptr_t thunks_begin;  /* the last part of that, from counting import libraries */
     uintptr_t runtime_end;
@@ -38,6 +39,7 @@ struct module_map {
     struct module *newest; /* of all that were ever loaded, linked by `older` */
     uintptr_t thunks_base; /* of those made at run time, or 0 */
     uint32_t last_id;
+    uint32_t unloads;
     uint32_t slot_count;
     struct module *loaded[MAX_LOADED_MODULES];
 };

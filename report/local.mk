@@ -23,7 +23,7 @@ libreport_a_SOURCES += \
 	report/model/read.c report/model/read.h \
 	report/model/rows.c report/model/rows.h \
 	report/model/selection.c report/model/selection.h \
-	report/model/waits.c report/model/waits.h \
+	report/model/waits.c report/model/waits.h report/model/wall_time.c report/model/wall_time.h \
 	report/views/callers_view.c \
 	report/views/diff_report.c \
 	report/views/flat_view.c \

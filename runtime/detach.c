@@ -22,7 +22,7 @@ static bool await_quiet(struct profiler *profiler)
             return false;
     for (struct thread_state *state = threads_newest(profiler); state; state = state->older)
         while (state->thread.info.handle &&
-               !windows_thread_is_outside(&profiler->system, &state->thread))
+               !system_thread_is_outside(&profiler->system, &state->thread))
             if (!nt_pause_until(deadline_ns))
                 return false;
     return true;
@@ -37,12 +37,13 @@ static void free_profile(struct profiler *profiler)
     module_map_close(&profiler->modules);
     output_close(&profiler->output, &profiler->writer);
     settings_free(&profiler->settings);
-    stack_copier_free(&profiler->system.copier);
+    stack_copier_free(&profiler->system.capture.copier);
 }
 
 void detach(struct profiler *profiler)
 {
     ULONG_PTR cookie = 0;
+    workers_end(&profiler->workers); /* they need the loader's lock to end */
     /* The loader's lock first: a thread that ends the process from DllMain wants the other. */
     nt.lock_loader(0, NULL, &cookie);
     bool has_lock = sampler_lock_take(profiler);
@@ -52,7 +53,7 @@ void detach(struct profiler *profiler)
     counting_invalidate(profiler);
     loader_unpatch_all(profiler);
     nt.unlock_loader(0, cookie);
-    bool quiet = has_lock && await_quiet(profiler);
+    bool quiet = has_lock && system_end_workers(&profiler->system) && await_quiet(profiler);
     gmon_files_save(profiler);
     __atomic_fetch_or(&profiler->writer.header->flags, RECORD_FINISHED, __ATOMIC_RELAXED);
     if (quiet)

@@ -11,7 +11,10 @@ portable_runtime_sources = \
 	sampler/clock.c sampler/clock.h \
 	sampler/unwind/eh_frame.c sampler/unwind/eh_frame.h sampler/unwind/dwarf.c \
 	sampler/accounting.c sampler/accounting.h \
+	sampler/progress.c sampler/progress.h \
+	sampler/readings.c sampler/readings.h \
 	sampler/schedule.c sampler/schedule.h \
+	sampler/visits.c sampler/visits.h \
 	sampler/sampler.c sampler/sampler.h \
 	sampler/windows/system_calls.c sampler/windows/system_calls.h \
 	sampler/state.h sampler/system.h \
@@ -49,11 +52,14 @@ runtime_sources = \
 	dllhook/thunk_template.h \
 	dllhook/thunks.c dllhook/thunks.h \
 	gmon/mcount.h gmon/vectors.c gmon/vectors.inc \
-	sampler/windows/capture.c \
+	sampler/windows/capture.c sampler/windows/capture.h \
+	sampler/windows/samples.c \
+	sampler/windows/workers.c sampler/windows/workers.h \
+	sampler/windows/thread_list.c sampler/windows/thread_list.h \
+	sampler/windows/windows_thread.c sampler/windows/windows_thread.h \
 	sampler/windows/stack_copier.c sampler/windows/stack_copier.h \
 	sampler/windows/suspend_gate.c sampler/windows/suspend_gate.h \
-	sampler/windows/system_windows.h \
-	sampler/windows/thread_queries.c \
+	sampler/windows/system_windows.c sampler/windows/system_windows.h \
 	runtime/cygwin/cygwin.c runtime/cygwin/cygwin.h \
 	runtime/core/copies.h \
 	runtime/core/counting.c runtime/core/counting.h \

@@ -12,6 +12,7 @@
 #include "runtime/calls.h"
 #include "runtime/core/counting.h"
 #include "runtime/core/reentry_guard.h"
+#include "runtime/core/sampler_thread.h"
 #include "runtime/cygwin/cygwin.h"
 #include "runtime/hooks/faults.h"
 #include "runtime/hooks/loader.h"
@@ -151,8 +152,10 @@ const struct runtime_vtable *runtime_start(bool all_threads)
         nt.unlock_loader(0, cookie);
     }
     reentry_guard_leave(&guard);
-    if (started)
+    if (started) {
         threads_adopt(&profiler);
+        sampler_thread_await_start(&profiler.sampler_thread);
+    }
     *nt_last_error() = last_error;
     return runtime_running();
 }

@@ -12,8 +12,11 @@
 #include "runtime/output/finish.h"
 #include "runtime/output/module_files.h"
 #include "runtime/output/recording_file.h"
+#include "sampler/windows/thread_list.h"
 
 #define MAX_SLEEP_NS (50 * MS) /* at low rates, ended threads must still be seen soon */
+#define FIRST_RECALIBRATION_NS (500 * MS)
+#define WORKERS_START_NS (3000 * MS)
 #define LATE_NS (1 * MS)
 #define MIN_SEARCH_SPACING_NS (100 * MS)
 
@@ -23,11 +26,13 @@ enum {
 };
 
 struct loop {
-    uint64_t sample_ns; /* when the next round is due */
-    uint64_t wake_ns;   /* when the last sleep was to end */
-    uint64_t search_ns; /* the earliest time for another search for threads */
+    uint64_t sample_ns;      /* when the next round is due */
+    uint64_t wake_ns;        /* when the last sleep was to end */
+    uint64_t search_ns;      /* the earliest time for another search for threads */
+    uint64_t calibration_ns; /* when the next is due, from the start */
     bool wants_search;
     bool may_be_alone;
+    bool has_put_off_search;
 };
 
 static bool is_last_thread(void)
@@ -38,27 +43,42 @@ static bool is_last_thread(void)
     return is_last != 0;
 }
 
-/* Adds the threads that sent no notice. Returns false if the sampler's is the only one. */
+/* Adds the threads that sent no notice. Returns false if only the profiler's own are left. */
 static bool search_for_threads(struct profiler *profiler)
 {
     struct vector ids = {0};
-    bool others = windows_list_threads(&ids) ? ids.count > 1 : !is_last_thread();
-    if (ids.count > 1 && sampler_lock_try(profiler)) {
-        for (size_t i = 0; i < ids.count && !profiler_is_finished(profiler); i++) {
+    bool is_listed = thread_list_read(&ids);
+    if (workers_are_being_made(&profiler->workers)) {
+        vector_free(&ids);
+        return true;
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < ids.count; i++) {
+        uint32_t *items = ids.items;
+        if (!profiler_owns_thread(profiler, items[i]))
+            items[count++] = items[i];
+    }
+    if (count && sampler_lock_try(profiler)) {
+        for (size_t i = 0; i < count && !profiler_is_finished(profiler); i++) {
             uint32_t id = ((const uint32_t *)ids.items)[i];
-            if (id != profiler->sampler_thread.id && !sampler_knows(&profiler->sampler, id))
+            if (!sampler_knows(&profiler->sampler, id))
                 threads_add_found(profiler, id);
         }
         profiler->sampler.wants_search = false;
         sampler_lock_release(profiler);
     }
     vector_free(&ids);
-    return others;
+    return is_listed ? count > 0 : !is_last_thread();
 }
 
 static uint64_t period_ns(const struct profiler *profiler)
 {
     return 1000000000U / __atomic_load_n(&profiler->settings.rate_hz, __ATOMIC_RELAXED);
+}
+
+static void calibrate(struct profiler *profiler)
+{
+    sampler_calibrate(&profiler->sampler, &(struct thread_info){.handle = NT_THIS_THREAD});
 }
 
 static void run_round(struct profiler *profiler, struct loop *loop)
@@ -85,6 +105,11 @@ static void run_round(struct profiler *profiler, struct loop *loop)
             profiler->system.stopped_ns > loop->wake_ns + LATE_NS)
             sampler->header->late_rounds++;
         module_files_read_new(&profiler->modules);
+        /* The first spin may have been disturbed, and the program may never run without a break. */
+        if (profiler_elapsed_ns(profiler) >= loop->calibration_ns) {
+            calibrate(profiler);
+            loop->calibration_ns *= 2;
+        }
     }
     if (due) {
         uint64_t next_ns = sampler_next_period_ns(sampler);
@@ -94,6 +119,11 @@ static void run_round(struct profiler *profiler, struct loop *loop)
     }
     loop->may_be_alone = sampler->threads.count == 0;
     loop->wants_search |= sampler->wants_search;
+    /* A search would hold up the making of workers, and find threads that are about to register. */
+    if (sampler->slow_visits_ns && sampler->running_count > 1 && !loop->has_put_off_search) {
+        loop->search_ns = max_u64(loop->search_ns, now_ns + WORKERS_START_NS);
+        loop->has_put_off_search = true;
+    }
     sampler_lock_release(profiler);
 }
 
@@ -118,6 +148,7 @@ static void sample_until_the_end(struct profiler *profiler)
     struct sampler_thread *self = &profiler->sampler_thread;
     struct loop loop = {.sample_ns = nt_now_ns() + period_ns(profiler) / 2,
                         .search_ns = nt_now_ns() + MIN_SEARCH_SPACING_NS,
+                        .calibration_ns = FIRST_RECALIBRATION_NS,
                         .wants_search = true};
     if (process_tree_is_attached(&profiler->tree))
         search_for_threads(profiler);
@@ -132,21 +163,27 @@ static void sample_until_the_end(struct profiler *profiler)
             finish_profile(profiler);
         run_round(profiler, &loop);
         output_warn_of_recording(&profiler->output);
+        workers_start(&profiler->workers);
         loader_catch_up(profiler);
         search_if_due(profiler, &loop);
     }
+}
+
+void sampler_loop_mark_thread(void *context)
+{
+    threads_adopt_new(context);
+    cygwin_refuse_signals();
 }
 
 DWORD WINAPI sampler_loop(void *context)
 {
     struct profiler *profiler = context;
     struct sampler_thread *self = &profiler->sampler_thread;
-    threads_adopt_new(profiler); /* marks this thread as one whose calls are not counted */
+    sampler_loop_mark_thread(profiler);
     sampler_thread_begin(self);
-    cygwin_refuse_signals();
     __sync_bool_compare_and_swap(&self->end_request, END_NOT_HEARD, END_AWAITED);
     if (sampler_lock_take(profiler)) {
-        sampler_calibrate(&profiler->sampler, &(struct thread_info){.handle = NT_THIS_THREAD});
+        calibrate(profiler);
         sampler_lock_release(profiler);
     }
     sample_until_the_end(profiler);
@@ -164,6 +201,7 @@ DWORD WINAPI sampler_loop(void *context)
         if (code && !profiler_process_is_ending(profiler) && !search_for_threads(profiler))
             nt.terminate_process(NT_THIS_PROCESS, (NTSTATUS)code);
     }
+    workers_end(&profiler->workers);
     sampler_thread_end(self);
     return 0;
 }

@@ -7,4 +7,8 @@
 /* Runs rounds until the profile ends. It also ends the process, if it is the last thread left. */
 DWORD WINAPI sampler_loop(void *profiler);
 
+/* The first call of the sampler's thread and of each worker: keeps its calls from being counted,
+   and Cygwin's signals from coming to it. `context` is the profiler. */
+void sampler_loop_mark_thread(void *context);
+
 #endif

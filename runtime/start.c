@@ -67,6 +67,9 @@ bool start_hooks(struct profiler *profiler, const struct runtime_vtable *vtable)
     profiler->loader.vtable = vtable;
     profiler->loader.tls_offset = threads_open(profiler);
     profiler->sampler_thread.main = sampler_loop;
+    profiler->workers.gates = &profiler->gates;
+    profiler->workers.on_start = sampler_loop_mark_thread;
+    profiler->workers.context = profiler;
     if (!profiler->loader.tls_offset)
         return false;
     thunks_open(profiler->loader.tls_offset);
@@ -86,7 +89,8 @@ static bool prepare(struct profiler *profiler, bool all_threads)
     if (!open_recording(profiler))
         return false;
     profiler->system = (struct system){.modules = &profiler->modules,
-                                       .gate = &profiler->gate,
+                                       .gates = &profiler->gates,
+                                       .workers = &profiler->workers,
                                        .stacks = profiler->settings.stacks,
                                        .owner = profiler,
                                        .release = threads_release};

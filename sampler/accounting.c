@@ -6,7 +6,6 @@
 
 enum {
     MAX_WEIGHT_NS = 2000000000, /* a longer gap is a suspended process, not a sample's worth */
-    MAX_UNSEEN_NS = 50000000,
     MAX_ALLOWANCE_NS = 1000000000,
     SHORT_THREAD_STEPS = 2,
     MAX_SHORT_RECORDS = 64
@@ -14,8 +13,7 @@ enum {
 
 struct held_sample {
     struct sample sample;
-    uint64_t weight_ns;
-    uint64_t reach_ns;
+    struct sample_span span;
     uint64_t more_wall_ns;
 };
 
@@ -54,12 +52,30 @@ static struct record_tally *row(struct accounting *accounting, struct account *a
                            .thread = thread->id, .frame = frame, .phase = phase, .flags = flags});
 }
 
+void accounting_expect_visit(struct account *account, uint64_t cycles)
+{
+    account->visit_cycles += cycles;
+    account->last_visit_cycles = cycles;
+}
+
+/* Only the last visit's cycles can still be to come. */
+static void discard_visits(struct accounting *accounting, struct account *account, uint64_t cycles)
+{
+    uint64_t discarded = min_u64(cycles, account->visit_cycles);
+    account->reading.cycles += discarded;
+    accounting->visit_cycles += discarded;
+    account->visit_cycles = min_u64(account->visit_cycles - discarded, account->last_visit_cycles);
+    account->last_visit_cycles = 0;
+}
+
 uint64_t accounting_add_reading(struct accounting *accounting, struct account *account,
                                 struct cpu_reading reading, uint64_t wall_ns, bool billable)
 {
     struct cpu_reading ticked = clock_since(reading, account->reading);
     accounting->clocked_ns += ticked.user_ns + ticked.kernel_ns;
     account->clocked_ns += ticked.user_ns + ticked.kernel_ns;
+    accounting->clocked_cycles += ticked.cycles;
+    discard_visits(accounting, account, ticked.cycles);
     if (reading.cycles && clock_is_fine(&accounting->clock))
         __atomic_fetch_or(&accounting->tallies.writer->header->flags, RECORD_CYCLE_TIMES,
                           __ATOMIC_RELAXED);
@@ -98,16 +114,17 @@ static uint64_t less_overhead(struct account *account, uint64_t wall_ns)
 }
 
 void accounting_add_sample(struct accounting *accounting, struct account *account,
-                           const struct sample *sample, uint64_t weight_ns, uint64_t reach_ns)
+                           const struct sample *sample, struct sample_span span)
 {
     if (account->is_provisional) {
-        struct held_sample held = {*sample, weight_ns, reach_ns, 0};
+        struct held_sample held = {*sample, span, 0};
         if (!vector_push(&account->held, &held, sizeof held))
             record_count(&accounting->tallies.writer->header->lost_samples, 1);
         return;
     }
-    reach_ns = excess_u64(reach_ns, account->overhead_ns);
-    weight_ns = less_overhead(account, weight_ns);
+    uint64_t reach_ns = excess_u64(span.reach_ns, account->overhead_ns);
+    uint64_t weight_ns = excess_u64(span.weight_ns, account->overhead_ns);
+    uint64_t wall_ns = less_overhead(account, span.wall_ns);
     bool waiting = sample->activity == ACTIVITY_WAITING;
     struct record_tally *tally = NULL;
     account->phase = sample->phase;
@@ -117,12 +134,10 @@ void accounting_add_sample(struct accounting *accounting, struct account *accoun
     account->latest = tally;
     if (tally) {
         tally->samples++;
-        tally->wall_ns += weight_ns;
+        tally->wall_ns += wall_ns;
     }
     bool kept = tally || sample->paused;
     if (!waiting) {
-        /* The thread woke at some time in the rounds that passed it over: on average, halfway. */
-        weight_ns += min_u64(excess_u64(reach_ns, weight_ns), MAX_UNSEEN_NS) / 2;
         kept &= window_add_sample(&account->window, tally, sample->activity,
                                   min_u64(weight_ns, MAX_WEIGHT_NS), reach_ns);
         account->unsettled = true;
@@ -153,7 +168,7 @@ void accounting_confirm(struct accounting *accounting, struct account *account)
     account->is_provisional = false;
     for (size_t i = 0; i < held.count; i++) {
         const struct held_sample *each = (const struct held_sample *)held.items + i;
-        accounting_add_sample(accounting, account, &each->sample, each->weight_ns, each->reach_ns);
+        accounting_add_sample(accounting, account, &each->sample, each->span);
         accounting_add_wall(account, each->more_wall_ns);
     }
     vector_free(&held);
@@ -177,9 +192,9 @@ void accounting_settle(struct accounting *accounting, struct account *account, b
     uint64_t step_ns = clock_step_ns(&accounting->clock);
     if (account->is_provisional)
         return;
-    if (account->unsettled && !window_settle(window, step_ns)) {
+    if (account->unsettled && !window_settle(window, step_ns, accounting->samples_lean_late)) {
         window->unplaced = row(accounting, account, 0, account->phase, 0);
-        window_settle(window, step_ns);
+        window_settle(window, step_ns, accounting->samples_lean_late);
     }
     account->unsettled = false;
     if (final || window_is_full(window)) {

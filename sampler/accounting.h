@@ -5,6 +5,13 @@
 
 #include "sampler/system.h"
 
+/* The time that a sample stands for. */
+struct sample_span {
+    uint64_t wall_ns;   /* the rounds that it took */
+    uint64_t weight_ns; /* its claim on the thread's CPU time */
+    uint64_t reach_ns;  /* since the thread's last sample */
+};
+
 /* One thread's time. Zero it, and set the first three fields. */
 struct account {
     uint32_t system_id;
@@ -20,6 +27,8 @@ struct account {
     uint64_t clocked_ns;  /* what its coarse clock has shown, paused or not */
     /* What its samples stand for since its clock was last read. */
     uint64_t unclocked_ns[ACTIVITY_WAITING];
+    uint64_t visit_cycles;      /* that visits have cost it, and its clock has yet to show */
+    uint64_t last_visit_cycles; /* the last visit's part of those */
     uint32_t phase;
     bool unsettled;
     bool is_provisional; /* it may prove short, so its samples are held back from the recording */
@@ -32,9 +41,12 @@ struct accounting {
     uint32_t thread_count;
     struct clock_model clock;
 
-    uint64_t clocked_ns;   /* all that the threads' coarse clocks have shown, paused or not */
-    uint64_t credited_ns;  /* what ended threads were given beyond their clocks */
-    uint64_t allowance_ns; /* what short threads may still be given */
+    uint64_t clocked_ns;     /* all that the threads' coarse clocks have shown, paused or not */
+    uint64_t clocked_cycles; /* likewise, their cycle counters, with no estimates */
+    uint64_t visit_cycles;   /* the part of those that visits cost */
+    bool samples_lean_late;  /* see window_settle */
+    uint64_t credited_ns;    /* what ended threads were given beyond their clocks */
+    uint64_t allowance_ns;   /* what short threads may still be given */
     struct account short_threads;
     uint32_t short_records; /* of short threads, which got one for being sampled */
 
@@ -65,9 +77,11 @@ uint64_t accounting_add_reading(struct accounting *accounting, struct account *a
 void accounting_add_estimate(struct accounting *accounting, struct account *account,
                              enum activity activity, uint64_t cpu_ns);
 
-/* `weight_ns` is the time since the sampler's last round, `reach_ns` since this thread's last. */
+/* A visit is about to cost the thread `cycles`, which are not to be billed to it. */
+void accounting_expect_visit(struct account *account, uint64_t cycles);
+
 void accounting_add_sample(struct accounting *accounting, struct account *account,
-                           const struct sample *sample, uint64_t weight_ns, uint64_t reach_ns);
+                           const struct sample *sample, struct sample_span span);
 
 /* As a running sample in the profiler would, but counts no sample. */
 void accounting_add_overhead(struct accounting *accounting, struct account *account, uint32_t phase,

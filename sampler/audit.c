@@ -35,7 +35,7 @@ static bool fits_process(const struct sampler *sampler, uint64_t new_ns)
     uint64_t slack_ns =
         (SLACK_STEPS + 2 * sampler->peak_threads) * clock_step_ns(&accounting->clock);
     return excess_u64(accounting->clocked_ns, sampler->header->estimated_ns) + new_ns <=
-           sampler->header->process_cpu_ns + slack_ns;
+           clock_ticked_ns(sampler->process) + slack_ns;
 }
 
 /* Each limit is brought up to date only when it seems to be broken, as that takes a system call. */

@@ -3,6 +3,10 @@
 
 #include "base/bytes.h"
 
+/* So much unbroken running, give or take a tick, says more than a spin of half a millisecond. */
+#define ENOUGH_TO_TRUST_NS (2000 * MS)
+#define REMEMBERED_NS (16000 * MS)
+
 enum {
     WINDOWS_STEP_NS = 15625000,
     MIN_STEP_NS = 1000000,
@@ -16,6 +20,13 @@ struct cpu_reading clock_since(struct cpu_reading now, struct cpu_reading before
     return (struct cpu_reading){excess_u64(now.user_ns, before.user_ns),
                                 excess_u64(now.kernel_ns, before.kernel_ns),
                                 excess_u64(now.cycles, before.cycles)};
+}
+
+struct cpu_reading clock_catch_up(struct cpu_reading *last, struct cpu_reading now)
+{
+    struct cpu_reading used = clock_since(now, *last);
+    *last = clock_sum(*last, used);
+    return used;
 }
 
 uint64_t clock_step_ns(const struct clock_model *model)
@@ -62,6 +73,10 @@ static void learn_scale(struct clock_model *model, struct clock_span *span, stru
     if (cycles_per_ms >= model->top_cycles_per_ms / 8 * 7)
         add(&model->unbroken, *span);
     *span = (struct clock_span){0};
+    struct clock_span *unbroken = &model->unbroken;
+    if (unbroken->wall_ns > REMEMBERED_NS)
+        *unbroken =
+            (struct clock_span){unbroken->wall_ns / 2, unbroken->cpu_ns / 2, unbroken->cycles / 2};
 }
 
 static const struct clock_span *scale_of(const struct clock_model *model)
@@ -70,7 +85,8 @@ static const struct clock_span *scale_of(const struct clock_model *model)
     bool has_unbroken = unbroken->cycles && unbroken->cpu_ns >= unbroken->wall_ns / 8 * 7;
     /* A counter that follows the core's speed can outrun its calibration. */
     uint64_t timed_per_ms = per_ms(model->timed.cycles, model->timed.wall_ns);
-    if (timed_per_ms && model->top_cycles_per_ms <= timed_per_ms / 8 * 9)
+    if (timed_per_ms && model->top_cycles_per_ms <= timed_per_ms / 8 * 9 &&
+        !(has_unbroken && unbroken->wall_ns >= ENOUGH_TO_TRUST_NS))
         return &model->timed;
     if (has_unbroken)
         return unbroken;
@@ -98,10 +114,7 @@ uint64_t clock_cycles_of(const struct clock_model *model, uint64_t cpu_ns)
 struct cpu_reading clock_advance(struct clock_model *model, struct cpu_reading *last,
                                  struct clock_span *span, struct cpu_reading now, uint64_t wall_ns)
 {
-    struct cpu_reading used = clock_since(now, *last);
-    last->user_ns += used.user_ns;
-    last->kernel_ns += used.kernel_ns;
-    last->cycles += used.cycles;
+    struct cpu_reading used = clock_catch_up(last, now);
     learn_step(model, used.user_ns);
     learn_step(model, used.kernel_ns);
     if (!now.cycles)

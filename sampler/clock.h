@@ -18,8 +18,22 @@ static inline bool clock_is_zero(struct cpu_reading reading)
     return !reading.user_ns && !reading.kernel_ns && !reading.cycles;
 }
 
+static inline uint64_t clock_ticked_ns(struct cpu_reading reading)
+{
+    return reading.user_ns + reading.kernel_ns;
+}
+
+static inline struct cpu_reading clock_sum(struct cpu_reading a, struct cpu_reading b)
+{
+    return (struct cpu_reading){a.user_ns + b.user_ns, a.kernel_ns + b.kernel_ns,
+                                a.cycles + b.cycles};
+}
+
 /* Each part of `now` less that of `before`, or 0 where it has gone backwards. */
 struct cpu_reading clock_since(struct cpu_reading now, struct cpu_reading before);
+
+/* Returns clock_since(now, *last), and adds that to *last. */
+struct cpu_reading clock_catch_up(struct cpu_reading *last, struct cpu_reading now);
 
 /* A stretch of time, with what the coarse clock and the cycle counter made of it. */
 struct clock_span {
@@ -30,8 +44,9 @@ struct clock_span {
 
 /* Windows charges a whole tick to whichever thread is running when it falls, so a thread that works
    between ticks reads zero. Cycles are exact but are no unit of time. So they weigh the threads
-   against each other, and a thread that ran without a break says what they are worth; failing that,
-   the ticks of all threads do. All zeros has learnt nothing. */
+   against each other, and the threads that have run without a break of late say what they are
+   worth; failing that, a timed spin does, or the ticks of all threads. All zeros has learnt
+   nothing. */
 struct clock_model {
     uint64_t min_step_ns;
     uint64_t top_cycles_per_ms;

@@ -6,6 +6,7 @@
 #define WARM_NS (200 * MS)
 #define QUIET_SPACING_NS (5 * MS) /* the shortest period at the default rate */
 #define COLD_SPACING_NS (20 * MS)
+#define MAX_UNSEEN_NS (50 * MS)
 #define VISIT_COST_NS (10 * MS) /* to the budget: 100 visits a second among many cold threads */
 #define UNPARK_COST_NS (MS / 5) /* for each thread: 1,000 are unparked five times a second */
 /* A cold thread is found late, so the start of its work goes unseen. One that has woken once is
@@ -13,8 +14,10 @@
 #define REWOKEN_WARM_NS (5000 * MS)
 
 enum {
+    RUNNING_QUARTERS_PER_CORE = 5, /* a quarter to spare, for visits that fall through */
     WARM_PER_ROUND = 16,
-    FEW_THREADS = 16, /* among so few, cold threads are visited as often as they may be */
+    WARM_LOOKS_PER_ROUND = 64, /* where a thread that has not run needs no visit */
+    FEW_THREADS = 16,          /* among so few, cold threads are visited as often as they may be */
 };
 
 void budget_refill(struct budget *budget, uint64_t elapsed_ns, uint64_t max_ns)
@@ -79,29 +82,73 @@ static size_t after(size_t index, size_t count)
     return index + 1 < count ? index + 1 : 0;
 }
 
+enum turn { SURE, RUNNING, WARM, NO_TURN };
+
+static enum turn turn_of(const struct sampler *sampler, const struct thread *thread,
+                         uint64_t now_ns)
+{
+    if (thread->visit.is_pending)
+        return NO_TURN;
+    if (sampler_pause_epoch(sampler, thread->info) != thread->pause_epoch_at_reading)
+        return SURE;
+    if (thread->waits < HOT_SAMPLES)
+        return thread->waits || sampler->knows_states ? SURE : RUNNING;
+    bool is_due = thread->waits < QUIET_SAMPLES || now_ns - thread->sampled_ns >= QUIET_SPACING_NS;
+    return is_due && is_warm(thread, sampler->threads.count, now_ns) ? WARM : NO_TURN;
+}
+
+/* Chooses the thread with the chance `places` in `rivals`. Its sample then stands for so much more,
+   which keeps every moment's expected weight the same, whenever the thread woke. */
+static uint64_t weight_by_dice(struct sampler *sampler, uint64_t round_ns, uint32_t places,
+                               uint32_t rivals)
+{
+    if (rivals <= places)
+        return round_ns;
+    return dice_roll(&sampler->dice, rivals) < places ? scale_u64(round_ns, rivals, places) : 0;
+}
+
+/* A late round makes up for those that it has missed. Counts are in quarters of a thread. */
+static uint32_t running_places(const struct sampler *sampler, uint64_t round_ns)
+{
+    uint64_t period_ns = 1000000000U / sampler->header->rate_hz;
+    uint64_t quarters = (uint64_t)RUNNING_QUARTERS_PER_CORE * sampler->core_count;
+    return (uint32_t)min_u64(scale_u64(quarters, max_u64(round_ns, period_ns), period_ns),
+                             UINT32_MAX);
+}
+
 static void choose_hot_and_warm(struct sampler *sampler, uint64_t now_ns)
 {
     size_t count = sampler->threads.count;
-    size_t warm_left = WARM_PER_ROUND;
-    for (size_t n = 0, i = sampler->warm_cursor % count; n < count; n++, i = after(i, count)) {
+    uint64_t round_ns = max_u64(now_ns - sampler->round_ns, 1);
+    uint32_t rivals[NO_TURN + 1] = {0};
+    sampler->running_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (slot_at(sampler, i)->is_parked)
+            continue;
+        rivals[turn_of(sampler, thread_at(sampler, i), now_ns)] += 4;
+        sampler->running_count += thread_at(sampler, i)->waits == 0;
+    }
+    uint32_t places[] = {[SURE] = UINT32_MAX,
+                         [RUNNING] = running_places(sampler, round_ns),
+                         [WARM] =
+                             4 * (sampler->knows_states ? WARM_LOOKS_PER_ROUND : WARM_PER_ROUND)};
+    for (size_t i = 0; i < count; i++) {
         struct thread_slot *slot = slot_at(sampler, i);
         struct thread *thread = slot->thread;
         if (slot->is_parked)
             continue;
-        bool switched =
-            sampler_pause_epoch(sampler, thread->info) != thread->pause_epoch_at_reading;
-        bool due = thread->waits < QUIET_SAMPLES || now_ns - thread->sampled_ns >= QUIET_SPACING_NS;
-        thread->chosen = switched || thread->waits < HOT_SAMPLES;
-        if (thread->chosen)
-            continue;
-        if (!is_warm(thread, count, now_ns)) {
+        enum turn turn = turn_of(sampler, thread, now_ns);
+        uint64_t unseen_ns = turn == WARM && thread->waits >= QUIET_SAMPLES
+                                 ? max_u64(round_ns, QUIET_SPACING_NS)
+                                 : round_ns;
+        thread->weight_ns =
+            turn == NO_TURN ? 0 : weight_by_dice(sampler, unseen_ns, places[turn], rivals[turn]);
+        thread->is_cold =
+            turn == NO_TURN && !thread->visit.is_pending && !is_warm(thread, count, now_ns);
+        if (thread->is_cold) {
             slot->is_parked = count > MANY_THREADS && !thread->suspect &&
                               !thread->account.is_provisional && !thread_is_leaving(thread);
             thread->parked_ns = sampler->round_ns;
-        } else if (warm_left > 0 && due) {
-            thread->chosen = true;
-            warm_left--;
-            sampler->warm_cursor = after(i, count);
         }
     }
 }
@@ -120,11 +167,14 @@ static void choose_cold(struct sampler *sampler, uint64_t now_ns)
     budget_refill(&sampler->visits, now_ns - sampler->round_ns, WARM_PER_ROUND * VISIT_COST_NS);
     for (size_t n = 0, i = sampler->visits.cursor % count; n < count; n++, i = after(i, count)) {
         struct thread *thread = thread_at(sampler, i);
-        if (thread->chosen || now_ns - thread->sampled_ns < COLD_SPACING_NS)
+        if (!thread->is_cold || now_ns - thread->sampled_ns < COLD_SPACING_NS)
             continue;
         if (!budget_spend(&sampler->visits, visit_cost_ns(sampler)))
             break;
-        schedule_unpark(sampler, i)->chosen = true;
+        /* If it has woken, that was in the rounds that passed it over: on average, halfway. */
+        schedule_unpark(sampler, i)->weight_ns =
+            max_u64(now_ns - sampler->round_ns, 1) +
+            min_u64(excess_u64(sampler->round_ns, thread->sampled_ns), MAX_UNSEEN_NS) / 2;
         sampler->visits.cursor = after(i, count);
         sampler->idle_visits += sampler->idle_visits < MANY_THREADS;
     }

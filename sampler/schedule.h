@@ -1,8 +1,8 @@
 /* sampler/schedule.h: decides which threads a round samples. For sampler/ alone.
 
    Stopping a thread is costly, so threads are sampled by how likely they are to be running: hot
-   ones in every round, warm ones (active of late) up to a number a round, and cold ones in turn on
-   a small budget. */
+   ones in every round, as far as there are cores for them to have run on; warm ones (active of
+   late) up to a number a round; and cold ones in turn on a small budget. */
 #ifndef SAMPLER_SCHEDULE_H
 #define SAMPLER_SCHEDULE_H
 
@@ -20,7 +20,7 @@ struct thread *schedule_unpark(const struct sampler *sampler, size_t index);
 /* Unparks every thread, as is needed now and then to see threads that pause or end. */
 void schedule_unpark_all(struct sampler *sampler, uint64_t now_ns);
 
-/* Sets `chosen` for each thread that is not parked. */
+/* Sets `weight_ns` for each thread that is not parked. */
 void schedule_choose(struct sampler *sampler, uint64_t now_ns);
 
 /* The thread was seen running, or its clock has moved. */

@@ -6,9 +6,30 @@
 #include "base/dice.h"
 #include "sampler/accounting.h"
 
+/* Where threads queue for cores each call to the system may too, so the sampler makes few. */
+#define CROWDED_SPACING_NS (200 * MS)
+
+/* What sampler/progress.c knows of a thread since its last visit. */
+struct progress {
+    uint64_t visited_ns;
+    uint64_t cycles_before_visit;
+    uint64_t still_cycles; /* once it has been found not to have run; until then 0 */
+    bool shows_cost;       /* it was waiting, so its cycles have grown by the visit's alone */
+};
+
+struct pending_visit {
+    bool is_pending; /* a worker has it */
+    uint32_t pause_epoch;
+    struct sample_span span;
+};
+
 struct thread {
     struct thread_info *info;
     struct account account;
+    struct sample last_sample;
+    struct pending_visit visit;
+    struct progress progress;
+    uint64_t weight_ns; /* the time that a sample from this round stands for; 0 if not chosen */
     uint64_t sampled_ns;
     uint64_t read_ns;
     uint64_t moved_ns;  /* when its clock last moved */
@@ -21,7 +42,7 @@ struct thread {
     bool has_run;      /* it has been seen active */
     bool rewoken;      /* it has been cold, and then active again */
     bool clock_failed; /* see sampler/audit.h */
-    bool chosen;
+    bool is_cold;
     bool suspect; /* it may have ended */
 };
 
@@ -63,17 +84,26 @@ struct sampler {
     bool reads_clocks;    /* this round does */
     bool has_failed_clocks;
     size_t peak_threads;
-    uint64_t unprofiled_process_ns;
-    struct cpu_reading own_unprofiled; /* of the sampler's thread */
-    uint64_t own_clocked_ns;           /* what its coarse clock has shown since */
+    uint64_t named_ns;                              /* the last reading of a name */
+    struct cpu_reading process_unprofiled, process; /* its clock at the start, and since then */
+    struct cpu_reading own_unprofiled, own;         /* likewise, the sampler's and its workers' */
     uint64_t accepted_ns; /* CPU time that no thread shows, and a sweep has already looked for */
     uint64_t unparked_ns; /* the last look at every thread, parked or not */
     uint32_t unparked_pause_epoch;
     uint32_t idle_visits; /* since a cold thread was last found active */
-    size_t warm_cursor;
     struct budget visits;
     struct budget sweep;
     size_t sweep_left;
+
+    uint32_t core_count;
+    uint32_t running_count;    /* of the threads whose last sample found them so */
+    bool knows_states;         /* system_read_status has answered */
+    uint64_t cycles_per_visit; /* what a visit costs its thread, or 0 if that is not known */
+    bool uses_workers;
+    uint32_t pending_visits;
+    uint32_t unmet_visits; /* of this round, to hot threads, that no worker made */
+    uint64_t slow_visits_ns;
+    uint64_t slow_visit_at_ns;
 
     bool wants_search; /* CPU time is going to a thread that is not in the list */
     uint64_t last_exit_ns;
@@ -94,8 +124,28 @@ static inline uint32_t sampler_pause_epoch(const struct sampler *sampler,
 /* Brings the header's `process_cpu_ns` up to date. */
 static inline void sampler_read_process_clock(struct sampler *sampler)
 {
-    sampler->header->process_cpu_ns =
-        excess_u64(system_process_cpu_ns(sampler->system), sampler->unprofiled_process_ns);
+    struct cpu_reading used =
+        clock_catch_up(&sampler->process, clock_since(system_process_clock(sampler->system),
+                                                      sampler->process_unprofiled));
+    /* Step by step, as for the threads, since a cycle's worth may change. */
+    sampler->header->process_cpu_ns += clock_best_ns(&sampler->accounting.clock, used);
+}
+
+static inline bool thread_has_id(const void *thread, const void *system_id)
+{
+    return ((const struct thread *)thread)->account.system_id == *(const uint32_t *)system_id;
+}
+
+static inline struct table_slot *sampler_find_slot(const struct sampler *sampler,
+                                                   uint32_t system_id)
+{
+    return table_find(&sampler->by_id, hash_mix(0, system_id), thread_has_id, &system_id);
+}
+
+static inline struct thread *sampler_find(const struct sampler *sampler, uint32_t system_id)
+{
+    const struct table_slot *slot = sampler_find_slot(sampler, system_id);
+    return slot ? slot->item : NULL;
 }
 
 static inline struct thread_slot *slot_at(const struct sampler *sampler, size_t index)

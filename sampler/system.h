@@ -33,17 +33,35 @@ struct sample {
     enum activity activity;
     uint32_t frame;
     uint32_t phase;
-    uint32_t flags; /* RECORD_TALLY_CUT and RECORD_TALLY_OVERHEAD */
+    uint32_t flags;    /* RECORD_TALLY_CUT and RECORD_TALLY_OVERHEAD */
+    uint64_t delay_ns; /* how long the thread took to stop */
 };
 
-enum { SYSTEM_MAX_SAMPLES = 16 };
+enum scheduler_state { SCHEDULER_UNKNOWN, SCHEDULER_RUNNING, SCHEDULER_READY, SCHEDULER_WAITING };
+
+struct thread_status {
+    enum scheduler_state state;
+    uint64_t cycles; /* 0 if unknown */
+};
+
+enum hand_over { HANDED_OVER, WORKERS_BUSY, NO_WORKER };
+
+struct finished_visit {
+    uint32_t system_id;
+    struct sample sample;
+    struct cpu_reading reading; /* of the thread's clock, once it had been let go */
+    uint64_t read_ns;           /* 0 if there is no reading */
+};
 
 struct system;
 
 uint64_t system_now_ns(struct system *system);
 
-/* The CPU time of the whole process, and of the sampler's thread. */
-uint64_t system_process_cpu_ns(struct system *system);
+/* The cores that the process may use; at least 1. */
+uint32_t system_core_count(struct system *system);
+
+/* The CPU time of the whole process, and of the sampler's thread and its workers. */
+struct cpu_reading system_process_clock(struct system *system);
 struct cpu_reading system_sampler_clock(struct system *system);
 
 /* All zeros if it cannot be read. */
@@ -55,9 +73,23 @@ bool system_hides_clock(struct system *system, const struct thread_info *thread)
 /* The time since the thread was made, or UINT64_MAX if that is unknown. */
 uint64_t system_thread_age_ns(struct system *system, const struct thread_info *thread);
 
-/* Stops up to SYSTEM_MAX_SAMPLES threads together, lets them go, and stores their stacks. */
-void system_take_samples(struct system *system, struct tallies *tallies,
-                         struct thread_info *const *threads, struct sample *samples, size_t count);
+/* Asks without disturbing the thread. */
+struct thread_status system_read_status(struct system *system, const struct thread_info *thread);
+
+/* A visit: stops the thread, which has just had `status`, lets it go, and stores its stack. It
+   waits for as long as the thread waits for a core. */
+struct sample system_visit(struct system *system, struct tallies *tallies,
+                           struct thread_info *thread, struct thread_status status);
+
+/* Has a worker make the visit, and never waits. The thread may be released meanwhile. */
+enum hand_over system_hand_over_visit(struct system *system, struct thread_info *thread);
+
+/* Stores the stack of one visit that a worker has finished. Returns false if there is none. */
+bool system_collect_visit(struct system *system, struct tallies *tallies,
+                          struct finished_visit *visit);
+
+/* Asks that there be so many workers soon. Those that stay idle end by themselves. */
+void system_want_workers(struct system *system, uint32_t count);
 
 bool system_has_ended(struct system *system, const struct thread_info *thread, uint32_t *exit_code);
 

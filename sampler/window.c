@@ -6,7 +6,8 @@
 enum {
     FULL_SAMPLES = 16,
     FULL_NS = 150000000, /* ten of Windows' clock steps */
-    MAX_SHARES = 2048
+    MAX_SHARES = 2048,
+    LATE_FACTOR = 64 /* late samples may find a thread running so many times too seldom */
 };
 
 struct share {
@@ -97,29 +98,33 @@ static uint64_t capacity_ns(const struct window_class *samples, uint64_t factor,
 }
 
 /* Kernel time goes to the system calls and user time to the other samples, as far as each fits. */
-static void split(const struct window *window, uint64_t step_ns, uint64_t *running_ns,
-                  uint64_t *system_ns)
+static void split(const struct window *window, uint64_t step_ns, bool lean_late,
+                  uint64_t *running_ns, uint64_t *system_ns)
 {
     const struct window_class *running = &window->classes[ACTIVITY_RUNNING];
     const struct window_class *system = &window->classes[ACTIVITY_IN_SYSTEM_CALL];
     uint64_t cpu_ns = window->user_ns + window->kernel_ns;
+    uint64_t unseen_ns = lean_late ? min_u64(window->user_ns, LATE_FACTOR * running->reach_ns) : 0;
     if (was_never_blocked(window)) {
         *system_ns = scale_u64(cpu_ns, system->weight_ns, total_weight_ns(window));
     } else {
-        uint64_t spilled_ns = excess_u64(window->user_ns, 2 * running->reach_ns + 2 * step_ns);
+        uint64_t spilled_ns =
+            excess_u64(window->user_ns, max_u64(2 * running->reach_ns + 2 * step_ns, unseen_ns));
         *system_ns = window->kernel_ns + spilled_ns;
         if (running->count)
             *system_ns = min_u64(*system_ns, system->reach_ns);
     }
     *system_ns = min_u64(*system_ns, capacity_ns(system, 4, step_ns));
-    *running_ns = min_u64(cpu_ns - *system_ns, capacity_ns(running, 4, step_ns));
+    *running_ns =
+        min_u64(cpu_ns - *system_ns, max_u64(capacity_ns(running, 4, step_ns), unseen_ns));
 }
 
-bool window_settle(struct window *window, uint64_t step_ns)
+bool window_settle(struct window *window, uint64_t step_ns, bool lean_late)
 {
     uint64_t left_ns[ACTIVITY_WAITING];
     uint64_t left_weight_ns[] = {window->classes[0].weight_ns, window->classes[1].weight_ns};
-    split(window, step_ns, &left_ns[ACTIVITY_RUNNING], &left_ns[ACTIVITY_IN_SYSTEM_CALL]);
+    split(window, step_ns, lean_late, &left_ns[ACTIVITY_RUNNING],
+          &left_ns[ACTIVITY_IN_SYSTEM_CALL]);
     uint64_t unplaced_ns = window->user_ns + window->kernel_ns - left_ns[0] - left_ns[1];
     struct share *shares = window->shares.items;
     for (size_t i = 0; i < window->shares.count; i++) {

@@ -45,8 +45,9 @@ bool window_add_timed(struct window *window, struct record_tally *tally, uint64_
 void window_retract(struct window *window, const struct record_tally *tally, uint64_t idle_ns);
 
 /* Brings the tallies up to date. Time that the samples cannot stand for goes to `unplaced`;
-   returns false if that is needed and NULL. `step_ns` is the clock's resolution. */
-bool window_settle(struct window *window, uint64_t step_ns);
+   returns false if that is needed and NULL. `step_ns` is the clock's resolution. Samples that
+   `lean_late` have waited for a core behind the thread, and so found it running too seldom. */
+bool window_settle(struct window *window, uint64_t step_ns, bool lean_late);
 
 /* Whether it has enough samples to be closed. */
 bool window_is_full(const struct window *window);

@@ -12,7 +12,6 @@ struct capabilities {
     bool has_fine_sleep;          /* a plain sleep can be shorter than a 15.6 ms tick */
     bool has_cheap_safe_read;     /* ReadProcessMemory on itself is an ordinary system call */
     bool has_unix_limits;         /* ulimit -f, and disk quotas without an error code */
-    bool has_lock_free_suspend;   /* a thread can be stopped whatever other stopped ones hold */
     bool remembers_ended_threads; /* their clocks and names can still be read */
     bool lists_unmade_threads;    /* that have no TEB yet, and cannot be stopped */
     bool loses_clock_to_name;     /* a line break in a thread's name makes its clock read zero */
@@ -33,7 +32,6 @@ static inline struct capabilities capabilities_of(bool is_wine)
                                  .has_thread_priorities = true,
                                  .has_mitigation_policies = true,
                                  .has_cheap_safe_read = true,
-                                 .has_lock_free_suspend = true,
                                  .remembers_ended_threads = true};
 }
 

@@ -7,7 +7,7 @@
 
 struct nt_functions nt;
 struct capabilities capabilities;
-any_function *nt_next_thread;
+struct nt_optional_functions nt_optional;
 static uint64_t counts_per_second;
 
 any_function *nt_find(const WCHAR *loaded_dll, const char *name)
@@ -38,6 +38,7 @@ bool nt_open(void)
                                         "NtDelayExecution",
                                         "NtQueryInformationThread",
                                         "NtQueryInformationProcess",
+                                        "NtQuerySystemInformation",
                                         "NtSuspendThread",
                                         "NtResumeThread",
                                         "NtTerminateProcess",
@@ -61,7 +62,11 @@ bool nt_open(void)
     }
     memcpy(&nt, found, sizeof nt);
     capabilities = capabilities_of(nt_find_wine() != NULL);
-    nt_next_thread = nt_find(L"ntdll.dll", "NtGetNextThread");
+    any_function *optional[] = {nt_find(L"ntdll.dll", "NtGetNextThread"),
+                                nt_find(L"ntdll.dll", "NtAlertThreadByThreadId"),
+                                nt_find(L"ntdll.dll", "NtWaitForAlertByThreadId")};
+    _Static_assert(sizeof optional == sizeof nt_optional, "a name for each function");
+    memcpy(&nt_optional, optional, sizeof nt_optional);
     LARGE_INTEGER frequency;
     QueryPerformanceFrequency(&frequency);
     counts_per_second = (uint64_t)frequency.QuadPart;

@@ -44,6 +44,7 @@ struct nt_functions {
     NTSTATUS(NTAPI *delay)(BOOLEAN, const LARGE_INTEGER *);
     NTSTATUS(NTAPI *query_thread)(HANDLE, ULONG, void *, ULONG, ULONG *);
     NTSTATUS(NTAPI *query_process)(HANDLE, ULONG, void *, ULONG, ULONG *);
+    NTSTATUS(NTAPI *query_system)(ULONG, void *, ULONG, ULONG *);
     NTSTATUS(NTAPI *suspend_thread)(HANDLE, ULONG *);
     NTSTATUS(NTAPI *resume_thread)(HANDLE, ULONG *);
     NTSTATUS(NTAPI *terminate_process)(HANDLE, NTSTATUS);
@@ -60,9 +61,30 @@ struct nt_functions {
     ULONG(NTAPI *remove_vectored_handler)(void *);
 };
 
+/* Each is NULL where ntdll lacks it. */
+struct nt_optional_functions {
+    NTSTATUS(NTAPI *next_thread)(HANDLE, HANDLE, ACCESS_MASK, ULONG, ULONG, HANDLE *);
+    NTSTATUS(NTAPI *wake_thread)(HANDLE);
+    NTSTATUS(NTAPI *await_wake)(const void *, const LARGE_INTEGER *);
+};
+
 extern struct nt_functions nt;
+extern struct nt_optional_functions nt_optional;
+
+/* SYSTEM_THREAD_INFORMATION, which older headers lack, for pointers of a given type. */
+#define NT_THREAD_STATUS_FIELDS(pointer)  \
+    LARGE_INTEGER times[3];               \
+    ULONG wait_time;                      \
+    pointer start, process_id, thread_id; \
+    LONG priorities[2];                   \
+    ULONG context_switches, state, wait_reason
+struct nt_thread_status {
+    NT_THREAD_STATUS_FIELDS(uintptr_t);
+};
+enum { NT_THREAD_RUNNING = 2, NT_THREAD_TERMINATED = 4, NT_THREAD_WAITING = 5 };
 
 #define NT_ERROR_UNSIGNED_IMAGE 577 /* ERROR_INVALID_IMAGE_HASH, which some headers lack */
+#define NT_WRONG_LENGTH 0xc0000004U /* STATUS_INFO_LENGTH_MISMATCH */
 #define NT_THIS_PROCESS ((HANDLE)(intptr_t)-1)
 #define NT_THIS_THREAD ((HANDLE)(intptr_t)-2)
 
@@ -81,8 +103,6 @@ static inline any_function *nt_find_wine(void)
 
 /* The function that an API set leads to. kernel32's of that name is mostly a jump to it. */
 any_function *nt_find_behind_kernel32(const char *name);
-
-extern any_function *nt_next_thread; /* NtGetNextThread, or NULL */
 
 /* A steady clock with an arbitrary zero. */
 uint64_t nt_now_ns(void);

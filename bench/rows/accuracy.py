@@ -24,9 +24,9 @@ def errors(bench: Bench, kind: str, exe: Path) -> tuple[float, float, float]:
 def rows(bench: Bench) -> Iterator[Row]:
     exes = bench.peers("threads.c")
     del exes["plain"]
-    for kind, max_points in ("steady", 2), ("bursty", 3):
+    for kind in "steady", "bursty":
         runs = bench.interleave(exes, partial(errors, bench, kind), rounds=3)
         stock, ours = (list(zip(*runs[name])) for name in ("stock", "ours"))
-        yield Row(f"{kind}: worst share's error, points", ours[0], stock[0], most=max_points)
+        yield Row(f"{kind}: worst share's error, points", ours[0], stock[0], most=1)
         yield Row(f"{kind}: billed to waits, %", ours[1], most=1)
         yield Row(f"{kind}: total CPU time's error, %", ours[2], stock[2], most=3)

@@ -5,6 +5,7 @@
 #include "report/model/checks.h"
 #include "report/model/classify.h"
 #include "report/model/waits.h"
+#include "report/model/wall_time.h"
 #include "support/arena.h"
 
 struct merge {
@@ -102,6 +103,7 @@ static void add_tallies(struct merge *merge)
             ((struct profile_tally *)tallies->items)[tallies->count++] =
                 tally_of(merge, recording_tally(recording, order[i]));
     vector_free(&list);
+    wall_time_correct(merge->profile, first);
 }
 
 static void add_threads(struct merge *merge)

@@ -161,5 +161,7 @@ const char *checks_sample_advice(const struct profile *profile)
     if (profile->header.elapsed_ns > 1000000000 &&
         profile->wait_ns > profile->cost.wall_ns / 10 * 9)
         return "too few samples to trust the CPU times; it mostly waited: see --wall";
+    if (profile->header.rounds && profile_achieved_hz(profile) < profile->min_rate_hz / 2.0)
+        return "too few samples to trust the times; run longer, as a higher rate is out of reach";
     return "too few samples to trust the times; run longer or raise TICKPROF_RATE";
 }

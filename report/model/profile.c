@@ -55,5 +55,9 @@ uint64_t profile_unattributed_ns(const struct profile *profile)
 double profile_achieved_hz(const struct profile *profile)
 {
     const struct record_header *header = &profile->header;
+    /* Where threads may have queued for cores, a round samples only some of them. */
+    if (header->process_cpu_ns > header->elapsed_ns / 2 * 3 && profile->cost.samples &&
+        profile->cost.cpu_ns)
+        return (double)profile->cost.samples / seconds_of(profile->cost.cpu_ns);
     return header->elapsed_ns ? (double)header->rounds / seconds_of(header->elapsed_ns) : 0;
 }

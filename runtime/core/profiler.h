@@ -93,7 +93,8 @@ struct profiler {
     struct sampler sampler; /* under the sampler lock, except where sampler.h says otherwise */
     struct system system;
     struct sampler_lock sampler_lock;
-    struct suspend_gate gate;
+    struct suspend_gates gates;
+    struct workers workers;
     struct sampler_thread sampler_thread;
 
     struct thread_registry threads;
@@ -123,6 +124,12 @@ static inline bool profiler_is_sampling(const struct profiler *profiler)
 static inline bool profiler_process_is_ending(const struct profiler *profiler)
 {
     return __atomic_load_n(&profiler->process_is_ending, __ATOMIC_RELAXED);
+}
+
+/* Whether it is the sampler's thread or one of its workers. */
+static inline bool profiler_owns_thread(struct profiler *profiler, uint32_t system_id)
+{
+    return system_id == profiler->sampler_thread.id || workers_find(&profiler->workers, system_id);
 }
 
 static inline const struct calls_setting *profiler_calls(const struct profiler *profiler)

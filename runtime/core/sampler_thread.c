@@ -7,6 +7,7 @@
 enum {
     STACK_BYTES = 256 * 1024,
     HIGH_RESOLUTION_TIMER = 2, /* CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, from Windows 10 1803 */
+    START_TIMEOUT_NS = 100000000,
     HOLD_TIMEOUT_NS = 2000000000,
     MAX_REPLACEMENTS = 16
 };
@@ -25,6 +26,22 @@ bool sampler_thread_make(struct profiler *profiler)
     profiler->system.sampler_thread = handle;
     SetThreadPriority(handle, THREAD_PRIORITY_TIME_CRITICAL);
     return true;
+}
+
+static bool holds_loader_lock(void)
+{
+    enum { PEB_LOADER_LOCK = sizeof(void *) == 8 ? 0x110 : 0xa0 };
+    const uint8_t *peb = (const void *)nt_teb()->ProcessEnvironmentBlock;
+    const RTL_CRITICAL_SECTION *lock = *(void *const *)(const void *)(peb + PEB_LOADER_LOCK);
+    return !lock || (uintptr_t)lock->OwningThread == nt_thread_id();
+}
+
+void sampler_thread_await_start(const struct sampler_thread *thread)
+{
+    uint64_t deadline_ns = nt_now_ns() + START_TIMEOUT_NS;
+    while (__atomic_load_n(&thread->end_request, __ATOMIC_SEQ_CST) == END_NOT_HEARD &&
+           !holds_loader_lock() && nt_pause_until(deadline_ns))
+        continue;
 }
 
 /* On Windows a plain sleep lasts until the next 15.6 ms tick, and raising the timer resolution

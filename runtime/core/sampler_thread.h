@@ -8,6 +8,10 @@
 /* Makes it suspended. It will run sampler_thread.main, with the profiler as its argument. */
 bool sampler_thread_make(struct profiler *profiler);
 
+/* Waits briefly for it to get through the loader, which reads the modules' headers and runs their
+   code, before the program can protect those. Inside DllMain it cannot, and this does not wait. */
+void sampler_thread_await_start(const struct sampler_thread *thread);
+
 /* For the thread itself: its first call, its sleeps, and its last call. */
 void sampler_thread_begin(struct sampler_thread *thread);
 void sampler_thread_sleep(struct sampler_thread *thread, uint64_t duration_ns);

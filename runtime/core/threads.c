@@ -143,7 +143,7 @@ static struct thread_state *adopt(struct profiler *profiler, bool is_new)
     uint32_t last_error = *nt_last_error();
     bool is_running = profiler_is_running(profiler);
     bool has_slot = is_running && TlsSetValue(threads_tls_index, &unprofiled);
-    bool is_wanted = is_running && nt_thread_id() != profiler->sampler_thread.id;
+    bool is_wanted = is_running && !profiler_owns_thread(profiler, nt_thread_id());
     if (is_wanted && !has_slot) {
         note_thread_without_slot(profiler);
     } else if (is_wanted) {

@@ -173,9 +173,9 @@ static void note_unload(struct profiler *profiler, const void *base)
         return;
     }
     /* A capture may be reading it, or have stopped this thread in it. */
-    suspend_gate_close(&profiler->gate);
+    suspend_gate_close(&profiler->gates.modules);
     module_map_unload(&profiler->modules, module, profiler_elapsed_ns(profiler));
-    suspend_gate_open(&profiler->gate);
+    suspend_gate_open(&profiler->gates.modules);
     if (__atomic_load_n(&module->has_arcs, __ATOMIC_RELAXED))
         counting_invalidate(profiler);
 }

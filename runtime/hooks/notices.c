@@ -28,7 +28,7 @@ void notices_receive(struct profiler *profiler, uint32_t reason)
         return;
     if (reason == DLL_THREAD_ATTACH)
         threads_adopt_new(profiler);
-    else if (reason == DLL_THREAD_DETACH)
+    else if (reason == DLL_THREAD_DETACH && !workers_find(&profiler->workers, nt_thread_id()))
         note_end(profiler);
     /* A dead sampler means that the process is ending, by a way that was not caught. */
     else if (reason == DLL_PROCESS_DETACH &&

@@ -19,9 +19,26 @@ static uint32_t id_of_thread(HANDLE thread)
                : 0;
 }
 
-/* With the gate closed, the count that the program sees includes no suspension of the sampler's
-   making. A collector must not find a stack pointer outside its thread's stack, so a thread that
-   is stopped on its private stack is let go and stopped again. */
+/* Its large frame stays off the stacks of callers that suspend other threads. */
+__attribute__((noinline)) static NTSTATUS suspend_worker(struct worker *worker, HANDLE thread,
+                                                         ULONG *count)
+{
+    struct own_work work = own_work_begin(threads_current());
+    worker_hold(worker);
+    NTSTATUS status = nt.suspend_thread(thread, count);
+    /* A suspension is only a request until the registers have been read. */
+    CONTEXT context;
+    context.ContextFlags = CONTEXT_CONTROL;
+    if (NT_SUCCESS(status))
+        GetThreadContext(worker->handle, &context);
+    worker_release(worker);
+    own_work_end(work);
+    return status;
+}
+
+/* With the thread's gate closed, the count that the program sees includes no suspension of the
+   sampler's making. A collector must not find a stack pointer outside its thread's stack, so a
+   thread that is stopped on its private stack is let go and stopped again. */
 static NTSTATUS NTAPI on_suspend_thread(HANDLE thread, ULONG *count)
 {
     if (thread == NT_THIS_THREAD)
@@ -31,15 +48,18 @@ static NTSTATUS NTAPI on_suspend_thread(HANDLE thread, ULONG *count)
         return sampler_thread_suspend(owner, thread, count);
     uint64_t deadline_ns = nt_now_ns() + PRIVATE_STACK_TIMEOUT_NS;
     ULONG before = 0;
-    suspend_gate_close(&owner->gate);
-    NTSTATUS status = nt.suspend_thread(thread, &before);
+    struct suspend_gate *gate = suspend_gates_thread(&owner->gates, id);
+    suspend_gate_close(gate);
+    struct worker *worker = workers_find(&owner->workers, id);
+    NTSTATUS status =
+        worker ? suspend_worker(worker, thread, &before) : nt.suspend_thread(thread, &before);
     while (NT_SUCCESS(status) && !before && threads_note_suspension(owner, id) &&
            nt_now_ns() < deadline_ns) {
         nt.resume_thread(thread, NULL);
         nt_pause_until(deadline_ns);
         status = nt.suspend_thread(thread, &before);
     }
-    suspend_gate_open(&owner->gate);
+    suspend_gate_open(gate);
     if (count && NT_SUCCESS(status))
         *count = before;
     return status;
@@ -49,15 +69,17 @@ static NTSTATUS NTAPI on_resume_thread(HANDLE thread, ULONG *count)
 {
     struct sampler_thread *sampler = &owner->sampler_thread;
     ULONG before = 0;
-    bool is_sampler = __atomic_load_n(&sampler->suspender_id, __ATOMIC_SEQ_CST) &&
-                      id_of_thread(thread) == sampler->id;
-    suspend_gate_close(&owner->gate);
+    uint32_t id = id_of_thread(thread);
+    bool is_sampler =
+        id && id == sampler->id && __atomic_load_n(&sampler->suspender_id, __ATOMIC_SEQ_CST);
+    struct suspend_gate *gate = suspend_gates_thread(&owner->gates, id);
+    suspend_gate_close(gate);
     if (is_sampler)
         sampler->resumed_ns = nt_now_ns();
     NTSTATUS status = nt.resume_thread(thread, &before);
     if (is_sampler && NT_SUCCESS(status) && before <= 1)
         __atomic_store_n(&sampler->suspender_id, 0, __ATOMIC_SEQ_CST);
-    suspend_gate_open(&owner->gate);
+    suspend_gate_open(gate);
     if (count && NT_SUCCESS(status))
         *count = before;
     return status;
@@ -73,13 +95,17 @@ static NTSTATUS NTAPI on_terminate_thread(HANDLE thread, NTSTATUS status)
     struct own_work work = own_work_begin(threads_current());
     HANDLE victim = handle_keep(OpenThread(SYNCHRONIZE, FALSE, id));
     bool is_sampler = id == owner->sampler_thread.id;
+    struct worker *worker = workers_find(&owner->workers, id);
     if (is_sampler)
         sampler_thread_hold(owner);
+    if (worker)
+        worker_hold(worker);
     bool has_lock = sampler_lock_take(owner);
     bool kills_sampler = has_lock && profiler_is_running(owner) && id == owner->sampler_thread.id;
     struct cpu_reading used = {0};
     if (kills_sampler)
-        used = system_sampler_clock(&owner->system);
+        used = clock_sum(owner->system.killed_samplers,
+                         windows_thread_clock(owner->system.sampler_thread));
     else if (has_lock && profiler_is_running(owner))
         sampler_save_name(&owner->sampler, id);
     NTSTATUS outcome = nt.terminate_thread(thread, status);
@@ -91,6 +117,8 @@ static NTSTATUS NTAPI on_terminate_thread(HANDLE thread, NTSTATUS status)
         sampler_thread_replace(owner, used);
     if (is_sampler)
         sampler_thread_release(owner);
+    if (worker)
+        worker_release(worker);
     if (has_lock)
         sampler_lock_release(owner);
     else if (NT_SUCCESS(outcome) && sampler_lock_abandon(owner, id))

@@ -42,7 +42,7 @@ void finish_profile(struct profiler *profiler)
         return;
     struct own_work work = own_work_begin(threads_adopt(profiler));
     uint64_t end_ns = nt_now_ns();
-    suspend_gate_close_forever(&profiler->gate);
+    suspend_gates_close_forever(&profiler->gates);
     bool has_lock = sampler_lock_take(profiler);
     if (!profiler_is_finished(profiler))
         flush_for_good(profiler, has_lock, end_ns);
@@ -58,7 +58,7 @@ void finish_profile(struct profiler *profiler)
 void finish_with_process(struct profiler *profiler)
 {
     __atomic_store_n(&profiler->process_is_ending, 1, __ATOMIC_RELAXED);
-    suspend_gate_close_forever(&profiler->gate); /* detaching suspends threads too */
+    suspend_gates_close_forever(&profiler->gates); /* detaching suspends threads too */
     finish_profile(profiler);
 }
 
@@ -72,7 +72,7 @@ void finish_after_crash(struct profiler *profiler, uint32_t exception_code)
         finish_profile(profiler);
         return;
     }
-    suspend_gate_close_forever(&profiler->gate);
+    suspend_gates_close_forever(&profiler->gates);
     sampler_thread_force_resume(profiler);
     uint64_t deadline_ns = nt_now_ns() + SAMPLER_LOCK_TIMEOUT_NS;
     while (__atomic_load_n(&sampler->end_request, __ATOMIC_SEQ_CST) != END_DONE &&

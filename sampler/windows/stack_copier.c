@@ -9,9 +9,8 @@
 #include "win/fault_guard.h"
 
 enum {
-    RESERVED_BYTES = 16 << 20,
-    COMMIT_BYTES = 65536,
-    SMALL_BATCHES_TO_SHRINK = 16,
+    MIN_ROOM_BYTES = 65536,
+    SMALL_COPIES_TO_SHRINK = 64,
     /* A coroutine's stack has no known top, and may be the start of a large pool. */
     MAX_UNBOUNDED_BYTES = 256 << 10,
     TEB_DEALLOCATION_STACK = sizeof(void *) == 8 ? 0x1478 : 0xe0c
@@ -53,18 +52,22 @@ static struct extent measure(const NT_TIB *tib, uintptr_t sp, size_t max_bytes)
     return (struct extent){bytes, bytes < wanted || allocation != stack_allocation};
 }
 
-/* Returns how many of the wanted bytes there is room for. */
+/* Returns how many of the wanted bytes there is room for. What a few deep stacks took is given back
+   once they no longer come. */
 static size_t make_room(struct stack_copier *copier, size_t wanted)
 {
-    if (!copier->bytes)
-        copier->bytes = VirtualAlloc(NULL, RESERVED_BYTES, MEM_RESERVE, PAGE_READWRITE);
-    size_t end = (size_t)min_u64((copier->used_bytes + wanted + COMMIT_BYTES - 1) / COMMIT_BYTES *
-                                     COMMIT_BYTES,
-                                 RESERVED_BYTES);
-    if (copier->bytes && end > copier->committed_bytes &&
-        VirtualAlloc(copier->bytes, end, MEM_COMMIT, PAGE_READWRITE))
-        copier->committed_bytes = end;
-    return (size_t)min_u64(wanted, copier->committed_bytes - copier->used_bytes);
+    size_t room = MIN_ROOM_BYTES;
+    while (room < wanted)
+        room *= 2;
+    copier->small_copies = room < copier->room_bytes ? copier->small_copies + 1 : 0;
+    uint8_t *bytes = room > copier->room_bytes || copier->small_copies >= SMALL_COPIES_TO_SHRINK
+                         ? VirtualAlloc(NULL, room, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE)
+                         : NULL;
+    if (bytes) {
+        stack_copier_free(copier);
+        *copier = (struct stack_copier){bytes, room, 0};
+    }
+    return (size_t)min_u64(wanted, copier->room_bytes);
 }
 
 struct stack_copy stack_copier_take(struct stack_copier *copier, const NT_TIB *tib, uintptr_t sp,
@@ -74,22 +77,8 @@ struct stack_copy stack_copier_take(struct stack_copier *copier, const NT_TIB *t
     size_t bytes = make_room(copier, extent.bytes);
     if (!bytes)
         return (struct stack_copy){0};
-    uint8_t *place = copier->bytes + copier->used_bytes;
-    bytes = read_memory(place, sp, bytes, extent.is_shared);
-    copier->used_bytes += bytes;
-    return (struct stack_copy){place, bytes, sp};
-}
-
-/* Gives back what a few deep stacks took, once they no longer come. */
-void stack_copier_end_batch(struct stack_copier *copier)
-{
-    copier->small_batches = copier->used_bytes <= COMMIT_BYTES ? copier->small_batches + 1 : 0;
-    copier->used_bytes = 0;
-    if (copier->small_batches == SMALL_BATCHES_TO_SHRINK &&
-        copier->committed_bytes > COMMIT_BYTES &&
-        VirtualFree(copier->bytes + COMMIT_BYTES, copier->committed_bytes - COMMIT_BYTES,
-                    MEM_DECOMMIT))
-        copier->committed_bytes = COMMIT_BYTES;
+    bytes = read_memory(copier->bytes, sp, bytes, extent.is_shared);
+    return (struct stack_copy){copier->bytes, bytes, sp};
 }
 
 void stack_copier_free(struct stack_copier *copier)

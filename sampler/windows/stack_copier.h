@@ -1,5 +1,5 @@
 /* sampler/windows/stack_copier.h: copies the stacks of stopped threads, whatever the program has
-   done to their stack pointers, TEBs and pages. For the sampler's thread. */
+   done to their stack pointers, TEBs and pages. */
 #ifndef SAMPLER_WINDOWS_STACK_COPIER_H
 #define SAMPLER_WINDOWS_STACK_COPIER_H
 
@@ -8,21 +8,19 @@
 
 enum { STACK_COPIER_MAX_MIB = 8 };
 
-/* Room for the stacks of one batch of threads. All zeros is an empty one. */
+/* Room for one stack, for one thread at a time. All zeros is an empty one. */
 struct stack_copier {
     uint8_t *bytes;
-    size_t committed_bytes;
-    size_t used_bytes;
-    uint32_t small_batches; /* in a row */
+    size_t room_bytes;
+    uint32_t small_copies; /* in a row */
 };
 
 /* Copies what can be read from `sp` up to the stack's top, and `max_bytes` at most. `tib` is the
    thread's, or NULL. Never faults, and trips no guard page. The copy may be empty, and lasts until
-   stack_copier_end_batch. */
+   the next. */
 struct stack_copy stack_copier_take(struct stack_copier *copier, const NT_TIB *tib, uintptr_t sp,
                                     size_t max_bytes);
 
-void stack_copier_end_batch(struct stack_copier *copier);
 void stack_copier_free(struct stack_copier *copier);
 
 #endif

@@ -52,8 +52,9 @@ void suspend_gate_open(struct suspend_gate *gate)
         await_end_of_capture(gate, nt_now_ns() + PROGRAM_TIMEOUT_NS);
 }
 
-void suspend_gate_close_forever(struct suspend_gate *gate)
+void suspend_gates_close_forever(struct suspend_gates *gates)
 {
+    struct suspend_gate *gate = &gates->modules;
     /* 1 once it is closed, 2 once the last capture is over or given up on. */
     uint32_t before = 0;
     __atomic_compare_exchange_n(&gate->forever, &before, 1, false, __ATOMIC_SEQ_CST,
@@ -61,6 +62,8 @@ void suspend_gate_close_forever(struct suspend_gate *gate)
     if (before < 2)
         await_end_of_capture(gate, nt_now_ns() + PROGRAM_TIMEOUT_NS);
     __atomic_store_n(&gate->forever, 2, __ATOMIC_SEQ_CST);
+    await_end_of_capture(suspend_gates_thread(gates, nt_thread_id()),
+                         nt_now_ns() + PROGRAM_TIMEOUT_NS);
 }
 
 bool suspend_gate_enter(struct suspend_gate *gate, uint64_t timeout_ns)
@@ -83,4 +86,22 @@ bool suspend_gate_enter(struct suspend_gate *gate, uint64_t timeout_ns)
 void suspend_gate_leave(struct suspend_gate *gate)
 {
     __atomic_store_n(&gate->capturing, IDLE, __ATOMIC_SEQ_CST);
+}
+
+void suspend_gate_await_opening(const struct suspend_gate *gate, uint64_t timeout_ns)
+{
+    uint64_t deadline_ns = nt_now_ns() + timeout_ns;
+    while (load(&gate->holders) && nt_pause_until(deadline_ns))
+        continue;
+}
+
+bool suspend_gates_enter_thread(struct suspend_gates *gates, uint32_t system_id,
+                                uint64_t timeout_ns)
+{
+    struct suspend_gate *gate = suspend_gates_thread(gates, system_id);
+    suspend_gate_enter(gate, timeout_ns);
+    if (!load(&gates->modules.forever))
+        return true;
+    suspend_gate_leave(gate);
+    return false;
 }

@@ -1,11 +1,12 @@
-/* sampler/windows/suspend_gate.h: keeps the sampler from stopping threads while the program does
-   something that must not meet it. Every wait here is bounded, since the other side may be
-   suspended or dead. */
+/* sampler/windows/suspend_gate.h: keeps the sampler from stopping a thread or reading a module
+   while the program does something that must not meet that. Every wait here is bounded, since the
+   other side may be suspended or dead. */
 #ifndef SAMPLER_WINDOWS_SUSPEND_GATE_H
 #define SAMPLER_WINDOWS_SUSPEND_GATE_H
 
+#include "base/bytes.h"
+
 #include <stdbool.h>
-#include <stdint.h>
 
 /* All zeros is an open gate. */
 struct suspend_gate {
@@ -15,18 +16,38 @@ struct suspend_gate {
     uint32_t forever;
 };
 
-/* The program's side; any number of threads at once. Between the two, the sampler has no thread
-   suspended and is reading no module. Opening waits out a capture that began after a timeout. */
+/* The program's side; any number of threads at once. Between the two, the sampler is not inside
+   the gate. Opening waits out a capture that began after a timeout. */
 void suspend_gate_close(struct suspend_gate *gate);
 void suspend_gate_open(struct suspend_gate *gate);
 
-/* As suspend_gate_close, for good. A process that ends takes the sampler with it, and a thread that
-   it had suspended just then, the ending one included, would never be resumed. */
-void suspend_gate_close_forever(struct suspend_gate *gate);
-
-/* The sampler's side. It goes ahead in spite of holders after `timeout_ns`. Returns false, with
-   nothing to leave, once the gate is closed for good. */
+/* The sampler's side; one thread at a time. It goes ahead in spite of holders after `timeout_ns`.
+   Returns false, with nothing to leave, once the gate is closed for good. */
 bool suspend_gate_enter(struct suspend_gate *gate, uint64_t timeout_ns);
 void suspend_gate_leave(struct suspend_gate *gate);
+
+/* Waits until no thread has it closed, without entering. */
+void suspend_gate_await_opening(const struct suspend_gate *gate, uint64_t timeout_ns);
+
+/* All zeros are open gates. */
+struct suspend_gates {
+    struct suspend_gate modules; /* the sampler is inside it while it reads any module */
+    struct suspend_gate
+        threads[1024]; /* by id; a visitor is inside while it has the thread stopped */
+};
+
+static inline struct suspend_gate *suspend_gates_thread(struct suspend_gates *gates,
+                                                        uint32_t system_id)
+{
+    return &gates->threads[system_id / 4 % COUNT_OF(gates->threads)]; /* ids are multiples of 4 */
+}
+
+/* As suspend_gate_enter. */
+bool suspend_gates_enter_thread(struct suspend_gates *gates, uint32_t system_id,
+                                uint64_t timeout_ns);
+
+/* Lets no further visit begin, and waits out one to the calling thread. A process that ends takes
+   the visitor with it, and the thread that ends it would never be resumed. */
+void suspend_gates_close_forever(struct suspend_gates *gates);
 
 #endif

@@ -31,6 +31,6 @@ def test_a_half_made_thread_is_not_waited_for(work):
     assert work.report().seconds("meanwhile") > 0.2
 
 
-@pytest.mark.skipif(ON_WINDOWS, reason="Windows stops a thread whatever the others hold")
-def test_no_thread_is_waited_for_while_another_is_stopped(work):
+@pytest.mark.skipif(ON_WINDOWS, reason="the program copies Wine's system-call stubs")
+def test_no_resumption_waits_for_another_thread_to_stop(work):
     assert work.run(work.build("stopped_at_once.c", link=Link.LGMON)).out == "1\n"

@@ -21,3 +21,13 @@ def test_no_run_crashes_or_hangs(work, scenario, rate_hz):
         profile(work, way, source, scenario, size, rate_hz=rate_hz)
         assert (work.folder / "gmon.out").exists()
     tell(work, f"{scenario} at {rate_hz} Hz: {RUNS} runs, 0 crashes, 0 hangs")
+
+
+@pytest.mark.skipif(not FULL, reason="test_busy_threads.py has one run of each")
+@pytest.mark.parametrize("scenario", ["suspend", "freeze", "kill", "last_thread", "exit"])
+def test_no_crowded_run_crashes_or_hangs(work, scenario):
+    for run in range(RUNS // 10):
+        clear_profile(work.folder)
+        profile(work, "linked", "busy_threads.c", scenario, 12, 14, rate_hz=(100, 1000)[run % 2])
+        assert (work.folder / "gmon.out").exists()
+    tell(work, f"{scenario} among busy threads: {RUNS // 10} runs, 0 crashes, 0 hangs")

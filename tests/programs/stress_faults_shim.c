@@ -49,7 +49,6 @@ typedef uintptr_t word;
     X(CreateFileMappingW, 6, 0, NO_ROOM)           \
     X(CreateFileW, 7, -1, DENIED)                  \
     X(CreateThread, 6, 0, NO_ROOM)                 \
-    X(CreateToolhelp32Snapshot, 2, -1, NO_ROOM)    \
     X(CreateWaitableTimerExW, 4, 0, NO_ROOM)       \
     X(DuplicateHandle, 7, 0, NO_ROOM)              \
     X(MapViewOfFile, 5, 0, NO_ROOM)                \
@@ -64,6 +63,7 @@ typedef uintptr_t word;
     X(NtCreateSection, 7, NO_MEMORY, 0)            \
     X(NtMapViewOfSection, 10, NO_MEMORY, 0)        \
     X(NtProtectVirtualMemory, 5, NO_MEMORY, 0)     \
+    X(NtQuerySystemInformation, 4, NO_MEMORY, 0)   \
     X(NtWriteFile, 9, DISK_FULL, 0)
 
 #define KIND(name, count, failure, error) KIND_##name,

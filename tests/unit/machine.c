@@ -4,8 +4,6 @@
 #include "base/bytes.h"
 #include "tests/unit/unit.h"
 
-enum { CORES = 2 };
-
 struct machine_thread *machine_spawn(struct machine *machine, const struct step *script,
                                      uint64_t delay_ns)
 {

@@ -9,7 +9,7 @@
 #define SECOND (1000 * MS)
 #define TICK_NS (15625 * US)
 
-enum { MAX_THREADS = 1100, MAX_PLACES = 16, CYCLES_PER_NS = 3 };
+enum { CORES = 2, MAX_THREADS = 1100, MAX_PLACES = 16, CYCLES_PER_NS = 3 };
 
 enum action {
     END,

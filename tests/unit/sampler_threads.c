@@ -67,7 +67,8 @@ TEST(a_short_thread_that_queued_for_a_core_takes_no_time_of_later_ones)
             .taken = true,
             .frame = tallies_frame(&accounting->tallies, (struct record_frame){.address = A})};
         for (uint32_t i = 0; i < 3; i++)
-            accounting_add_sample(accounting, &queued, &sample, 100 * MS, 100 * MS);
+            accounting_add_sample(accounting, &queued, &sample,
+                                  (struct sample_span){100 * MS, 100 * MS, 100 * MS});
         accounting_add_reading(accounting, &queued, (struct cpu_reading){.user_ns = 10 * MS}, 0,
                                true);
         accounting_end_thread(accounting, &queued, 0);
@@ -187,10 +188,9 @@ SIMULATE(a_pool_that_takes_turns_keeps_its_shares)
     check_pool(options, 16, 4);
 }
 
-/* A known limit: a thread that is not sampled in every round shows too little of a job's start. */
-SIMULATE(a_pool_too_large_for_one_round_keeps_its_total_and_rough_shares)
+SIMULATE(a_pool_too_large_for_one_round_keeps_its_shares)
 {
-    check_pool(options, 32, 10);
+    check_pool(options, 32, 3);
 }
 
 SIMULATE(what_is_billed_is_what_the_process_used)

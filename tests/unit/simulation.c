@@ -52,13 +52,19 @@ uint64_t system_now_ns(struct system *system)
     return system->machine.now_ns;
 }
 
-uint64_t system_process_cpu_ns(struct system *system)
+uint32_t system_core_count(struct system *system)
+{
+    (void)system;
+    return CORES;
+}
+
+struct cpu_reading system_process_clock(struct system *system)
 {
     enter_kernel(system);
     struct cpu_reading exact = system->machine.exact;
     exact.user_ns += system->sampler_cpu_ns;
-    struct cpu_reading reading = shown(exact, system->machine.ticked);
-    return reading.user_ns + reading.kernel_ns;
+    exact.cycles += system->sampler_cpu_ns * CYCLES_PER_NS;
+    return shown(exact, system->machine.ticked);
 }
 
 struct cpu_reading system_sampler_clock(struct system *system)
@@ -71,8 +77,10 @@ struct cpu_reading system_sampler_clock(struct system *system)
 
 struct cpu_reading system_read_clock(struct system *system, const struct thread_info *thread)
 {
-    if (thread == &samplers_info)
+    if (thread == &samplers_info) {
+        machine_run(&system->machine, system->machine.now_ns + system->options.spin_break_ns);
         return system_sampler_clock(system);
+    }
     enter_kernel(system);
     const struct machine_thread *own = thread_of(thread);
     if (own->ended && system->options.platform == WINE)
@@ -104,24 +112,96 @@ static enum activity activity_seen(const struct machine_thread *thread)
     return ACTIVITY_IN_SYSTEM_CALL;
 }
 
-void system_take_samples(struct system *system, struct tallies *tallies,
-                         struct thread_info *const *threads, struct sample *samples, size_t count)
+static bool is_ready(const struct machine_thread *thread)
 {
-    REQUIRE(count <= SYSTEM_MAX_SAMPLES);
-    for (size_t i = 0; i < count; i++) {
-        const struct machine_thread *thread = thread_of(threads[i]);
-        if (thread->ended)
-            continue;
-        struct record_frame frame = {.address = thread->step->place};
-        samples[i] =
-            (struct sample){.taken = true,
-                            .paused = thread->info.pause_epoch & 1,
-                            .is_unblocked = thread->fault != SOUND && thread->step->action == WORK,
-                            .activity = activity_seen(thread),
-                            .frame = tallies_frame(tallies, frame)};
+    return !thread->ended && !thread->on_core && thread->wake_ns <= world.machine.now_ns;
+}
+
+struct thread_status system_read_status(struct system *system, const struct thread_info *info)
+{
+    const struct machine_thread *thread = thread_of(info);
+    if (system->options.platform != WINDOWS_CYCLES || thread->ended)
+        return (struct thread_status){0};
+    system->status_calls++;
+    enum scheduler_state state = thread->on_core ? SCHEDULER_RUNNING : SCHEDULER_WAITING;
+    return (struct thread_status){is_ready(thread) ? SCHEDULER_READY : state,
+                                  clock_of(thread).cycles};
+}
+
+/* What a visit finds, once the thread has stopped where it is now. */
+static struct sample look_at(struct system *system, struct machine_thread *thread)
+{
+    if (thread->ended)
+        return (struct sample){0};
+    struct record_frame frame = {.address = thread->step->place};
+    uint64_t cycles = (uint64_t)system->options.visit_cost_ns * CYCLES_PER_NS;
+    thread->exact.cycles += cycles;
+    system->machine.exact.cycles += cycles;
+    system->visits++;
+    return (struct sample){.taken = true,
+                           .paused = thread->info.pause_epoch & 1,
+                           .is_unblocked =
+                               (thread->fault != SOUND || system->options.stops_need_cores) &&
+                               thread->step->action == WORK,
+                           .activity = activity_seen(thread),
+                           .frame = tallies_frame(&system->sampler.accounting.tallies, frame)};
+}
+
+/* A thread that is stopped gives up its core. */
+static void send_to_back(struct system *system, struct machine_thread *thread)
+{
+    if (system->options.stops_need_cores && thread->turn)
+        thread->turn = ++system->machine.turns;
+}
+
+struct sample system_visit(struct system *system, struct tallies *tallies, struct thread_info *info,
+                           struct thread_status status)
+{
+    (void)tallies, (void)status;
+    struct machine_thread *thread = thread_of(info);
+    struct sample sample = look_at(system, thread);
+    while (system->options.stops_need_cores && is_ready(thread)) {
+        machine_run(&system->machine, system->machine.now_ns + 100 * US);
+        sample.delay_ns += 100 * US;
     }
-    for (size_t i = 0; i < count; i++)
-        enter_kernel(system);
+    send_to_back(system, thread);
+    enter_kernel(system);
+    return sample;
+}
+
+enum hand_over system_hand_over_visit(struct system *system, struct thread_info *info)
+{
+    struct machine_thread *thread = thread_of(info);
+    if (system->job_count >= system->worker_count)
+        return system->worker_count ? WORKERS_BUSY : NO_WORKER;
+    struct sample sample = look_at(system, thread);
+    system->jobs[system->job_count++] = (struct job){thread, sample, system->machine.now_ns,
+                                                     is_ready(thread) ? thread->exact.cycles : 0};
+    if (!is_ready(thread))
+        send_to_back(system, thread);
+    return HANDED_OVER;
+}
+
+bool system_collect_visit(struct system *system, struct tallies *tallies,
+                          struct finished_visit *visit)
+{
+    (void)tallies;
+    for (uint32_t i = 0; i < system->job_count; i++) {
+        struct job job = system->jobs[i];
+        if (job.queued_at_cycles == job.thread->exact.cycles && !job.thread->ended)
+            continue;
+        system->jobs[i] = system->jobs[--system->job_count];
+        job.sample.delay_ns = system->machine.now_ns - job.given_ns;
+        *visit = (struct finished_visit){job.thread->info.system_id, job.sample,
+                                         clock_of(job.thread), system->machine.now_ns};
+        return true;
+    }
+    return false;
+}
+
+void system_want_workers(struct system *system, uint32_t count)
+{
+    system->worker_count += system->worker_count < min_u64(count, MAX_JOBS);
 }
 
 bool system_has_ended(struct system *system, const struct thread_info *thread, uint32_t *exit_code)

@@ -16,12 +16,25 @@ enum platform {
 struct options {
     enum platform platform;
     uint32_t seed;
-    uint32_t rate_hz; /* 0 for 100 */
-    uint32_t late_ns; /* the sampler wakes up to this much late */
+    uint32_t rate_hz;       /* 0 for 100 */
+    uint32_t late_ns;       /* the sampler wakes up to this much late */
+    uint32_t visit_cost_ns; /* what a visit adds to its thread's cycles */
+    uint32_t spin_break_ns; /* the sampler loses its core so long at each turn of its timed spin */
+    bool stops_need_cores;  /* a visit waits until its thread has a core */
     bool calibrated;
     bool has_faults;    /* else no clock may be taken to have failed, and no gap be found */
     bool wakes_on_tick; /* as it does without a high-resolution timer */
 };
+
+/* A visit that a worker is making. */
+struct job {
+    struct machine_thread *thread;
+    struct sample sample;
+    uint64_t given_ns;
+    uint64_t queued_at_cycles; /* the thread's, if it was queueing for a core */
+};
+
+enum { MAX_JOBS = 64 };
 
 struct system {
     struct options options;
@@ -29,7 +42,12 @@ struct system {
     struct sampler sampler;
     uint64_t sample_ns;
     uint64_t sampler_cpu_ns;
-    uint64_t calls; /* those that would enter the kernel */
+    uint64_t calls; /* those that would enter the kernel, but for the next */
+    uint64_t status_calls;
+    uint64_t visits;
+    struct job jobs[MAX_JOBS];
+    uint32_t job_count;
+    uint32_t worker_count;
 };
 
 struct system *simulation_begin(struct options options);

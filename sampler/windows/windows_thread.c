@@ -1,22 +1,12 @@
-/* sampler/windows/thread_queries.c: opens and lists threads, and reads their clocks and names. */
-#include "sampler/windows/system_windows.h"
+/* sampler/windows/windows_thread.c: opens a thread, and reads its clock, state and name. */
+#include "sampler/windows/windows_thread.h"
 
 #include "base/bytes.h"
 #include "base/text.h"
 #include "win/handles.h"
 
-#include <tlhelp32.h>
-
-#define NO_MORE_ENTRIES 0x8000001aU
-
-enum { QUERY_BASIC = 0, QUERY_NAME = 38, MAX_NAME_UNITS = 1024, MIN_ADDRESS = 65536 };
-enum { LINUX_NAME_BYTES = 15 };
-
-uint64_t system_now_ns(struct system *system)
-{
-    (void)system;
-    return nt_now_ns();
-}
+enum { QUERY_BASIC = 0, QUERY_NAME = 38, QUERY_STATUS = 40 };
+enum { MAX_NAME_UNITS = 1024, MIN_ADDRESS = 65536, LINUX_NAME_BYTES = 15 };
 
 static struct cpu_reading read_clock(HANDLE thread, uint64_t *created_filetime)
 {
@@ -34,33 +24,13 @@ static struct cpu_reading read_clock(HANDLE thread, uint64_t *created_filetime)
     return (struct cpu_reading){nt_filetime(user) * 100, nt_filetime(kernel) * 100, cycles};
 }
 
-struct cpu_reading system_read_clock(struct system *system, const struct thread_info *thread)
+struct cpu_reading windows_thread_clock(HANDLE thread)
 {
-    (void)system;
-    return read_clock(thread->handle, NULL);
+    return read_clock(thread, NULL);
 }
 
-uint64_t system_process_cpu_ns(struct system *system)
+uint64_t windows_thread_age_ns(const struct thread_info *thread)
 {
-    (void)system;
-    FILETIME times[4];
-    if (!GetProcessTimes(NT_THIS_PROCESS, &times[0], &times[1], &times[2], &times[3]))
-        return 0;
-    return (nt_filetime(times[2]) + nt_filetime(times[3])) * 100;
-}
-
-struct cpu_reading system_sampler_clock(struct system *system)
-{
-    struct cpu_reading own =
-        system->sampler_thread ? read_clock(system->sampler_thread, NULL) : (struct cpu_reading){0};
-    struct cpu_reading earlier = system->killed_samplers;
-    return (struct cpu_reading){own.user_ns + earlier.user_ns, own.kernel_ns + earlier.kernel_ns,
-                                own.cycles + earlier.cycles};
-}
-
-uint64_t system_thread_age_ns(struct system *system, const struct thread_info *thread)
-{
-    (void)system;
     uint64_t created_filetime = 0;
     FILETIME now;
     read_clock(thread->handle, &created_filetime);
@@ -68,15 +38,31 @@ uint64_t system_thread_age_ns(struct system *system, const struct thread_info *t
     return created_filetime ? excess_u64(nt_filetime(now), created_filetime) * 100 : UINT64_MAX;
 }
 
-bool system_has_ended(struct system *system, const struct thread_info *thread, uint32_t *exit_code)
+/* Microsoft does not say that WOW64 translates this answer. If not, it has the 64-bit layout. */
+static uint32_t read_state(const struct thread_info *thread)
 {
-    (void)system;
-    DWORD code = 0;
-    if (WaitForSingleObject(thread->handle, 0) != WAIT_OBJECT_0)
-        return false;
-    GetExitCodeThread(thread->handle, &code);
-    *exit_code = code;
-    return true;
+    struct nt_thread_status own;
+    if (NT_SUCCESS(nt.query_thread(thread->handle, QUERY_STATUS, &own, sizeof own, NULL)))
+        return own.thread_id == thread->system_id ? own.state : 0;
+    struct {
+        NT_THREAD_STATUS_FIELDS(uint64_t);
+    } wide;
+    return sizeof wide != sizeof own &&
+                   NT_SUCCESS(
+                       nt.query_thread(thread->handle, QUERY_STATUS, &wide, sizeof wide, NULL)) &&
+                   wide.thread_id == thread->system_id
+               ? wide.state
+               : 0;
+}
+
+enum scheduler_state windows_thread_state(const struct thread_info *thread)
+{
+    uint32_t state = capabilities.has_thread_states ? read_state(thread) : 0;
+    if (!state || state == NT_THREAD_TERMINATED)
+        return SCHEDULER_UNKNOWN;
+    if (state == NT_THREAD_WAITING)
+        return SCHEDULER_WAITING;
+    return state == NT_THREAD_RUNNING ? SCHEDULER_RUNNING : SCHEDULER_READY;
 }
 
 /* GetThreadDescription would allocate from a heap that a stopped thread may have locked. */
@@ -96,14 +82,12 @@ static void read_description(HANDLE thread, char *name)
     text_free(&text);
 }
 
-void system_read_name(struct system *system, const struct thread_info *thread, char *name)
+void windows_thread_read_name(const struct windows_thread *thread, char *name)
 {
-    (void)system;
-    const char *given = ((const struct windows_thread *)thread)->name;
-    if (given[0])
-        text_copy_field(name, RECORD_NAME_BYTES, given);
+    if (thread->name[0])
+        text_copy_field(name, RECORD_NAME_BYTES, thread->name);
     else
-        read_description(thread->handle, name);
+        read_description(thread->info.handle, name);
 }
 
 /* Wine passes a thread's description on to Linux, and then reads only the first line of the file
@@ -117,16 +101,15 @@ static bool hides_clock(const char *description)
     return false;
 }
 
-bool system_hides_clock(struct system *system, const struct thread_info *thread)
+bool windows_thread_hides_clock(const struct windows_thread *thread)
 {
-    (void)system;
     char description[RECORD_NAME_BYTES] = "";
     if (capabilities.loses_clock_to_name)
-        read_description(thread->handle, description);
-    return hides_clock(description) || ((const struct windows_thread *)thread)->hid_clock;
+        read_description(thread->info.handle, description);
+    return hides_clock(description) || thread->hid_clock;
 }
 
-static void save_name(struct windows_thread *thread)
+void windows_thread_save_name(struct windows_thread *thread)
 {
     char description[RECORD_NAME_BYTES] = "";
     if (!capabilities.remembers_ended_threads)
@@ -134,19 +117,6 @@ static void save_name(struct windows_thread *thread)
     thread->hid_clock = hides_clock(description);
     if (!thread->name[0])
         text_copy_field(thread->name, sizeof thread->name, description);
-}
-
-void system_save_name(struct system *system, struct thread_info *thread)
-{
-    (void)system;
-    save_name((struct windows_thread *)thread);
-}
-
-void system_release(struct system *system, struct thread_info *thread)
-{
-    bool ended = thread->found || WaitForSingleObject(thread->handle, 0) == WAIT_OBJECT_0;
-    handle_close(thread->handle);
-    system->release(system->owner, (struct windows_thread *)thread, ended);
 }
 
 static const NT_TIB *find_tib(HANDLE thread)
@@ -211,56 +181,9 @@ void windows_thread_leave(struct windows_thread *thread)
 {
     if (thread->info.leaving)
         return;
-    save_name(thread);
+    windows_thread_save_name(thread);
     /* For NT_THIS_THREAD, Wine gives the process's clock if it cannot read the thread's. */
     thread->info.last_reading = read_clock(thread->info.handle, NULL);
     thread->info.left_ns = nt_now_ns();
     __atomic_store_n(&thread->info.leaving, 1, __ATOMIC_RELEASE);
-}
-
-/* Lists the threads that have not ended, and that the process may open. */
-static bool walk_threads(struct vector *ids)
-{
-    typedef NTSTATUS NTAPI next_function(HANDLE, HANDLE, ACCESS_MASK, ULONG, ULONG, HANDLE *);
-    next_function *get_next = (next_function *)nt_next_thread;
-    bool listed = get_next != NULL;
-    for (HANDLE thread = NULL; listed;) {
-        HANDLE next = NULL;
-        NTSTATUS status = get_next(NT_THIS_PROCESS, thread,
-                                   THREAD_QUERY_LIMITED_INFORMATION | SYNCHRONIZE, 0, 0, &next);
-        if (thread)
-            nt.close(thread);
-        if (!NT_SUCCESS(status))
-            return (uint32_t)status == NO_MORE_ENTRIES;
-        thread = next;
-        uint32_t id = GetThreadId(thread);
-        if (id && WaitForSingleObject(thread, 0) == WAIT_TIMEOUT)
-            listed = vector_push(ids, &id, sizeof id);
-        if (!listed)
-            nt.close(thread);
-    }
-    return false;
-}
-
-/* A snapshot holds all the machine's threads, and can take a quarter of a second on Windows. So it
-   is only the fallback, and the second opinion on whether the caller is the last thread. */
-bool windows_list_threads(struct vector *ids)
-{
-    if (walk_threads(ids) && ids->count > 1)
-        return true;
-    ids->count = 0;
-    HANDLE snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0);
-    if (snapshot == INVALID_HANDLE_VALUE)
-        return false;
-    DWORD process_id = GetCurrentProcessId();
-    THREADENTRY32 entry = {.dwSize = sizeof entry};
-    bool listed = true;
-    for (BOOL more = Thread32First(snapshot, &entry); more; more = Thread32Next(snapshot, &entry)) {
-        uint32_t id = entry.th32ThreadID;
-        if (entry.th32OwnerProcessID == process_id)
-            listed &= vector_push(ids, &id, sizeof id);
-        entry.dwSize = sizeof entry;
-    }
-    nt.close(snapshot);
-    return listed && ids->count > 0;
 }

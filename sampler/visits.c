@@ -1,0 +1,212 @@
+/* sampler/visits.c: visits threads, or has workers do so, and takes in the samples. */
+#include "sampler/visits.h"
+
+#include "sampler/progress.h"
+#include "sampler/readings.h"
+#include "sampler/schedule.h"
+
+#define CLOCK_SPACING_NS (4 * MS) /* clocks move in steps of 10 ms or more */
+#define PROVISIONAL_NS (50 * MS)
+
+/* Workers are used once slow visits add up to so much, and until there has been none for a while.
+   With no more running threads than cores, they gain little unless visits are very slow. */
+#define SLOW_VISIT_NS (2 * MS)
+#define VERY_SLOW_VISIT_NS (25 * MS)
+#define SLOW_VISITS_NS (50 * MS)
+#define CALM_NS (1000 * MS)
+
+enum { STALLED_STEPS = 3 };
+
+/* Some waits look like any other code. They show as the same place with the clock at a stand. */
+static bool is_stalled(const struct sampler *sampler, const struct thread *thread,
+                       const struct sample *sample)
+{
+    /* On a small share of a core, a coarse clock may stand still from one sample to the next. */
+    if (sample->is_unblocked && (thread->clock_failed || sampler->uses_workers))
+        return false;
+    return thread->account.latest && thread->account.latest->frame == sample->frame &&
+           thread->read_ns >=
+               thread->moved_ns + STALLED_STEPS * clock_step_ns(&sampler->accounting.clock);
+}
+
+/* It goes on waiting, or running, so the next round that reads all the clocks is soon enough. */
+static bool carries_on(const struct sampler *sampler, const struct thread *thread,
+                       const struct sample *sample)
+{
+    bool waits = sample->activity == ACTIVITY_WAITING && thread->waits >= HOT_SAMPLES;
+    bool runs = sample->activity == ACTIVITY_RUNNING && !thread->waits && thread->read_ns;
+    return sample->taken && (waits || runs) &&
+           sampler_pause_epoch(sampler, thread->info) == thread->pause_epoch_at_reading;
+}
+
+static void add_sample(struct sampler *sampler, struct thread *thread, struct sample *sample,
+                       struct sample_span span)
+{
+    if (is_stalled(sampler, thread, sample)) {
+        sample->activity = ACTIVITY_WAITING;
+        window_retract(&thread->account.window, thread->account.latest,
+                       thread->read_ns - thread->moved_ns);
+    }
+    /* The thread's own switch was read while it was stopped. */
+    sample->paused |=
+        __atomic_load_n(&sampler->pause_epoch, __ATOMIC_RELAXED) & 1 ||
+        (!thread->info->pause_epoch && sampler_pause_epoch(sampler, thread->info) & 1);
+    accounting_add_sample(&sampler->accounting, &thread->account, sample, span);
+}
+
+/* The thread's clock has been read since the sample, if `is_read`. */
+static void take_in(struct sampler *sampler, struct thread *thread, struct sample sample,
+                    bool is_read, uint64_t now_ns)
+{
+    struct sample_span span = thread->visit.span;
+    span.reach_ns = now_ns - thread->sampled_ns;
+    thread->visit = (struct pending_visit){0};
+    thread->last_sample = sample;
+    thread->sampled_ns = now_ns;
+    if (sample.taken) {
+        add_sample(sampler, thread, &sample, span);
+    } else {
+        thread->suspect = true;
+        thread->account.latest = NULL;
+    }
+    if (sample.taken && sample.activity != ACTIVITY_WAITING) {
+        thread->account.unclocked_ns[sample.activity] += span.weight_ns;
+        sampler->running_count += thread->waits > 0;
+        thread->waits = 0;
+        schedule_note_activity(sampler, thread, now_ns);
+    } else if (thread->waits < QUIET_SAMPLES) {
+        thread->waits++;
+    }
+    /* Settling would give each short thread that has ended a record of its own. */
+    if (is_read && (sample.taken || !thread_is_leaving(thread)))
+        accounting_settle(&sampler->accounting, &thread->account, false);
+    if (readings_name_is_due(sampler, thread, now_ns))
+        readings_take_name(sampler, thread, now_ns);
+}
+
+static void read_and_take_in(struct sampler *sampler, struct thread *thread, struct sample sample,
+                             uint64_t now_ns)
+{
+    bool is_due = now_ns >= thread->read_ns + CLOCK_SPACING_NS &&
+                  (sampler->reads_clocks || !carries_on(sampler, thread, &sample));
+    if (is_due)
+        readings_take_clock(sampler, thread);
+    take_in(sampler, thread, sample, is_due, now_ns);
+}
+
+static void note_delay(struct sampler *sampler, uint64_t delay_ns, uint64_t now_ns)
+{
+    if (delay_ns < SLOW_VISIT_NS)
+        return;
+    sampler->slow_visits_ns += delay_ns;
+    bool workers_help = sampler->running_count > sampler->core_count ||
+                        (sampler->running_count > 1 && delay_ns >= VERY_SLOW_VISIT_NS);
+    if (workers_help || !sampler->uses_workers)
+        sampler->slow_visit_at_ns = now_ns + (sampler->uses_workers ? 0 : delay_ns);
+    sampler->uses_workers |= workers_help && sampler->slow_visits_ns >= SLOW_VISITS_NS;
+}
+
+static void collect(struct sampler *sampler, uint64_t now_ns)
+{
+    struct finished_visit done;
+    while (system_collect_visit(sampler->system, &sampler->accounting.tallies, &done)) {
+        struct thread *thread = sampler_find(sampler, done.system_id);
+        sampler->pending_visits--;
+        note_delay(sampler, done.sample.delay_ns, now_ns);
+        if (!thread || !thread->visit.is_pending)
+            continue;
+        bool is_read = done.read_ns > thread->read_ns;
+        if (is_read)
+            readings_add_clock(sampler, thread, done.reading, done.read_ns,
+                               thread->visit.pause_epoch);
+        take_in(sampler, thread, done.sample, is_read, now_ns);
+    }
+}
+
+/* Returns false if the thread is to be passed over, for want of a free worker. */
+static bool visit(struct sampler *sampler, struct thread *thread, struct thread_status status,
+                  uint64_t now_ns)
+{
+    thread->visit.pause_epoch = sampler_pause_epoch(sampler, thread->info);
+    enum hand_over outcome =
+        sampler->uses_workers ? system_hand_over_visit(sampler->system, thread->info) : NO_WORKER;
+    sampler->unmet_visits += outcome != HANDED_OVER && thread->waits < HOT_SAMPLES;
+    if (outcome == WORKERS_BUSY)
+        return false;
+    progress_note_visit(sampler, thread, status, now_ns);
+    if (outcome == HANDED_OVER) {
+        thread->visit.is_pending = true;
+        sampler->pending_visits++;
+        return true;
+    }
+    struct sample sample =
+        system_visit(sampler->system, &sampler->accounting.tallies, thread->info, status);
+    read_and_take_in(sampler, thread, sample, now_ns);
+    note_delay(sampler, sample.delay_ns, now_ns);
+    return true;
+}
+
+/* Returns false if the thread gets no sample from this round. */
+static bool sample_thread(struct sampler *sampler, struct thread *thread, uint64_t now_ns)
+{
+    bool has_switched =
+        sampler_pause_epoch(sampler, thread->info) != thread->pause_epoch_at_reading;
+    if (!has_switched && thread->pause_epoch_at_reading & 1) {
+        read_and_take_in(sampler, thread, (struct sample){0}, now_ns);
+        return true;
+    }
+    struct thread_status status = system_read_status(sampler->system, thread->info);
+    sampler->knows_states |= status.state != SCHEDULER_UNKNOWN;
+    if (has_switched || !progress_stands_still(sampler, thread, status, now_ns))
+        return visit(sampler, thread, status, now_ns);
+    /* A thread that queues for a core takes no more of its CPU time to the place where it stands.
+     */
+    if (thread->last_sample.activity != ACTIVITY_WAITING)
+        return false;
+    read_and_take_in(sampler, thread, thread->last_sample, now_ns);
+    return true;
+}
+
+static void give_turn(struct sampler *sampler, struct thread *thread, uint64_t now_ns)
+{
+    uint64_t round_ns = now_ns - sampler->round_ns;
+    if (thread->account.is_provisional && !thread_is_leaving(thread) && !thread->suspect &&
+        now_ns - sampler->started_ns >= thread->account.opened_ns + PROVISIONAL_NS)
+        accounting_confirm(&sampler->accounting, &thread->account);
+    if (thread->visit.is_pending) {
+        thread->visit.span.wall_ns += round_ns;
+        return;
+    }
+    thread->visit.span = (struct sample_span){.wall_ns = thread->visit.span.wall_ns + round_ns,
+                                              .weight_ns = thread->weight_ns};
+    /* One that has yet to get a worker has no sample to add the time to. */
+    if ((thread->weight_ns && sample_thread(sampler, thread, now_ns)) ||
+        !thread->progress.visited_ns)
+        return;
+    if (!thread_is_leaving(thread))
+        accounting_add_wall(&thread->account, thread->visit.span.wall_ns);
+    thread->visit.span.wall_ns = 0;
+}
+
+void visits_run_round(struct sampler *sampler, uint64_t now_ns)
+{
+    collect(sampler, now_ns);
+    if (now_ns > sampler->slow_visit_at_ns + CALM_NS && !sampler->pending_visits) {
+        sampler->slow_visits_ns = 0;
+        sampler->uses_workers = false;
+    }
+    schedule_choose(sampler, now_ns);
+    sampler->unmet_visits = 0;
+    /* The newest first, since a short thread could end while its maker was waited for. But where
+       workers may run out, every thread must have the same chance of one. */
+    size_t count = sampler->threads.count;
+    size_t first = sampler->uses_workers && count ? dice_roll(&sampler->dice, (uint32_t)count) : 0;
+    for (size_t i = count; i-- > 0;) {
+        const struct thread_slot *slot = slot_at(sampler, (first + i) % count);
+        if (!slot->is_parked)
+            give_turn(sampler, slot->thread, now_ns);
+    }
+    bool lacks_workers = sampler->uses_workers && sampler->unmet_visits;
+    system_want_workers(sampler->system,
+                        lacks_workers ? sampler->pending_visits + sampler->unmet_visits : 0);
+}

@@ -1,0 +1,36 @@
+/* sampler/windows/capture.h: stops one thread, copies its registers and stack, and lets it go. */
+#ifndef SAMPLER_WINDOWS_CAPTURE_H
+#define SAMPLER_WINDOWS_CAPTURE_H
+
+#include "sampler/windows/stack_copier.h"
+#include "sampler/windows/suspend_gate.h"
+#include "sampler/windows/windows_thread.h"
+
+enum { CAPTURE_MAX_STACK_BYTES = STACK_COPIER_MAX_MIB << 20 };
+
+/* All zeros is ready for use. Each capture replaces the last. */
+struct capture {
+    struct sample sample; /* has `taken`, `paused`, `phase` and `delay_ns` */
+    uint64_t stopped_ns;  /* when the suspension had been asked for, or 0 */
+    bool suspended_by_program;
+    bool in_profiler;
+    enum scheduler_state state; /* from before the suspension, which makes any thread wait */
+    struct registers registers;
+    struct stack_copy stack;
+    struct open_calls open_calls;
+    struct stack_copier copier;
+};
+
+struct capture_request {
+    const struct windows_thread *thread;
+    enum scheduler_state state;
+    bool whole_stack;
+    uint64_t gate_timeout_ns;
+};
+
+/* Any thread, but only one at a time through each of `gates->threads`. While the thread is stopped,
+   nothing here takes a lock that it could hold, or waits for another thread to stop. */
+void capture_take(struct capture *capture, struct suspend_gates *gates,
+                  struct capture_request request);
+
+#endif

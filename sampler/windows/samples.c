@@ -1,0 +1,212 @@
+/* sampler/windows/samples.c: makes visits, or hands them to workers, and turns what they have
+   copied into samples. */
+#include "sampler/windows/system_windows.h"
+
+#include "sampler/windows/system_calls.h"
+#include "win/fault_guard.h"
+
+enum { GATE_TIMEOUT_NS = 50000000 };
+
+/* Stores the walk from its root inwards, less the profiler's own frames. */
+static void store_walk(struct system *system, struct tallies *tallies, bool in_profiler,
+                       struct sample *sample)
+{
+    const struct walk *walk = &system->walk;
+    size_t innermost = 0;
+    if (in_profiler || walk->frames[0].is_profiler) {
+        sample->flags |= RECORD_TALLY_OVERHEAD;
+        while (innermost < walk->count && !walk->frames[innermost].is_profiler)
+            innermost++;
+    }
+    if (system->stacks && !walk->complete)
+        sample->flags |= RECORD_TALLY_CUT;
+    for (size_t i = system->stacks ? walk->count : 1; i-- > innermost && !sample->lost;) {
+        const struct walked_frame *frame = &walk->frames[i];
+        if (frame->is_profiler)
+            continue;
+        if (frame->module)
+            frame->module->has_samples = true;
+        sample->frame =
+            tallies_frame(tallies, (struct record_frame){sample->frame, module_id(frame->module),
+                                                         frame->address});
+        sample->lost = sample->frame == 0;
+    }
+}
+
+struct description {
+    struct system *system;
+    const struct capture *capture;
+    struct sample *sample;
+};
+
+static void walk_copy(void *context)
+{
+    const struct description *description = context;
+    struct system *system = description->system;
+    const struct capture *capture = description->capture;
+#ifdef __x86_64__
+    walk_x86_64(&system->walk, system->modules, capture->registers, &capture->stack);
+#else
+    walk_i686(&system->walk, system->modules, capture->registers, &capture->stack,
+              &capture->open_calls);
+#endif
+}
+
+static void find_activity(void *context)
+{
+    const struct description *description = context;
+    const struct system *system = description->system;
+    const struct capture *capture = description->capture;
+    struct sample *sample = description->sample;
+    sample->activity = activity_of(&system->walk);
+    bool in_call = sample->activity == ACTIVITY_IN_SYSTEM_CALL;
+    /* In emulated code a wait need not show a stub, so the scheduler is trusted. But a thread in
+       the program's own code has woken since it was asked. */
+    const struct module *module = system->walk.frames[0].module;
+    bool in_system = in_call || !module || module->record->flags & RECORD_MODULE_SYSTEM;
+    if (capture->suspended_by_program || (in_system && capture->state == SCHEDULER_WAITING))
+        sample->activity = ACTIVITY_WAITING;
+    else if (in_call && capture->state == SCHEDULER_RUNNING)
+        sample->activity = ACTIVITY_RUNNING;
+    sample->is_unblocked = sample->activity == ACTIVITY_RUNNING &&
+                           (capture->state ? capture->state != SCHEDULER_WAITING
+                                           : !may_be_blocked(&system->walk, system->modules));
+}
+
+/* Whether a frame may have been in a module that has gone since there had been so many unloads. */
+static bool is_outdated(const struct system *system, uint32_t unloads)
+{
+    bool has_changed = __atomic_load_n(&system->modules->unloads, __ATOMIC_SEQ_CST) != unloads;
+    for (size_t i = 0; has_changed && i < system->walk.count; i++) {
+        const struct module *module = system->walk.frames[i].module;
+        if (!module || module->unloads_before > unloads)
+            return true;
+    }
+    return false;
+}
+
+/* For a caller inside the modules' gate. Both steps read the modules' code and tables, which the
+   program may have protected or unmapped. */
+static struct sample describe(struct system *system, struct tallies *tallies,
+                              const struct capture *capture, uint32_t unloads)
+{
+    struct sample sample = capture->sample;
+    struct description description = {system, capture, &sample};
+    if (!sample.taken)
+        return sample;
+    if (!fault_guard_run(walk_copy, &description)) {
+        system->walk.count = 0;
+        system->walk.complete = false;
+        walk_add(&system->walk, system->modules, capture->registers.pc);
+    }
+    if (is_outdated(system, unloads))
+        return (struct sample){0};
+    fault_guard_run(find_activity, &description);
+    store_walk(system, tallies, capture->in_profiler, &sample);
+    system->large_stacks += capture->stack.size == CAPTURE_MAX_STACK_BYTES &&
+                            !system->walk.complete && system->walk.count < RECORD_MAX_FRAMES &&
+                            !sample.paused;
+    return sample;
+}
+
+static bool enter_modules(struct system *system)
+{
+    return suspend_gate_enter(&system->gates->modules, GATE_TIMEOUT_NS);
+}
+
+static uint32_t unloads_so_far(const struct system *system)
+{
+    return __atomic_load_n(&system->modules->unloads, __ATOMIC_SEQ_CST);
+}
+
+static void capture_now(struct system *system, const struct windows_thread *thread,
+                        enum scheduler_state state, bool whole_stack)
+{
+    system->capture.sample.taken = false;
+    if (workers_use_gate_of(system->workers, thread->info.system_id))
+        return;
+    capture_take(&system->capture, system->gates,
+                 (struct capture_request){thread, state, whole_stack, GATE_TIMEOUT_NS});
+    if (!system->stopped_ns)
+        system->stopped_ns = system->capture.stopped_ns;
+}
+
+struct sample system_visit(struct system *system, struct tallies *tallies,
+                           struct thread_info *thread, struct thread_status status)
+{
+    if (!enter_modules(system))
+        return (struct sample){0};
+    uint32_t unloads = unloads_so_far(system);
+    capture_now(system, (const struct windows_thread *)thread, status.state, system->stacks);
+    struct sample sample = describe(system, tallies, &system->capture, unloads);
+    suspend_gate_leave(&system->gates->modules);
+    return sample;
+}
+
+enum hand_over system_hand_over_visit(struct system *system, struct thread_info *thread)
+{
+    enum hand_over outcome = workers_hand_over(
+        system->workers, (struct worker_job){.thread = (struct windows_thread *)thread,
+                                             .system_id = thread->system_id,
+                                             .whole_stack = system->stacks,
+                                             .unloads = unloads_so_far(system)});
+    if (outcome == HANDED_OVER && !system->stopped_ns)
+        system->stopped_ns = nt_now_ns();
+    return outcome;
+}
+
+static void close_job(struct system *system, struct worker *worker)
+{
+    struct worker_job job = worker->job;
+    workers_close_job(worker);
+    if (job.is_released)
+        system_release(system, &job.thread->info);
+}
+
+bool system_collect_visit(struct system *system, struct tallies *tallies,
+                          struct finished_visit *visit)
+{
+    bool was_made = false;
+    struct worker *worker = workers_find_finished(system->workers, &was_made);
+    if (!worker)
+        return false;
+    *visit = (struct finished_visit){.system_id = worker->job.system_id};
+    if (was_made && enter_modules(system)) {
+        visit->sample = describe(system, tallies, &worker->capture, worker->job.unloads);
+        visit->reading = worker->reading;
+        visit->read_ns = worker->read_ns;
+        suspend_gate_leave(&system->gates->modules);
+    }
+    close_job(system, worker);
+    return true;
+}
+
+void system_want_workers(struct system *system, uint32_t count)
+{
+    __atomic_store_n(&system->workers->wanted, count, __ATOMIC_RELAXED);
+}
+
+bool system_end_workers(struct system *system)
+{
+    if (!workers_end(system->workers))
+        return false;
+    bool was_made = false;
+    for (struct worker *worker = NULL;
+         (worker = workers_find_finished(system->workers, &was_made));)
+        close_job(system, worker);
+    return true;
+}
+
+bool system_thread_is_outside(struct system *system, const struct windows_thread *thread)
+{
+    if (!enter_modules(system))
+        return false;
+    capture_now(system, thread, SCHEDULER_UNKNOWN, false);
+    const struct capture *capture = &system->capture;
+    uint64_t pc = capture->registers.pc;
+    bool outside =
+        capture->sample.taken && !capture->in_profiler &&
+        !module_is_profiler_code(system->modules, module_map_find(system->modules, pc), pc);
+    suspend_gate_leave(&system->gates->modules);
+    return outside || WaitForSingleObject(thread->info.handle, 0) == WAIT_OBJECT_0;
+}
