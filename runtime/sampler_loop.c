@@ -28,6 +28,7 @@ enum {
 struct loop {
     uint64_t sample_ns;      /* when the next round is due */
     uint64_t wake_ns;        /* when the last sleep was to end */
+    uint64_t chores_ns;      /* how long they have taken since the last round */
     uint64_t search_ns;      /* the earliest time for another search for threads */
     uint64_t calibration_ns; /* when the next is due, from the start */
     bool wants_search;
@@ -93,6 +94,9 @@ static void run_round(struct profiler *profiler, struct loop *loop)
         return;
     }
     if (!profiler_is_finished(profiler)) {
+        /* Among many busy threads chores are slow, as rounds are. That is no gap in sampling. */
+        sampler->attended_ns = min_u64(sampler->attended_ns + loop->chores_ns, nt_now_ns());
+        loop->chores_ns = 0;
         /* A sample that fell due while the program had this thread suspended would show the moment
            of its resumption, and be given the time before. */
         bool was_missed = sampler_thread_was_suspended(&profiler->sampler_thread, loop->wake_ns);
@@ -162,10 +166,12 @@ static void sample_until_the_end(struct profiler *profiler)
         if (__atomic_load_n(&self->end_request, __ATOMIC_SEQ_CST) == END_REQUESTED)
             finish_profile(profiler);
         run_round(profiler, &loop);
+        uint64_t chores_start_ns = nt_now_ns();
         output_warn_of_recording(&profiler->output);
         workers_start(&profiler->workers);
         loader_catch_up(profiler);
         search_if_due(profiler, &loop);
+        loop.chores_ns += nt_now_ns() - chores_start_ns;
     }
 }
 

@@ -99,3 +99,11 @@ bool nt_pause_until(uint64_t deadline_ns)
     nt_sleep_ns(sleep ? 20000 : 0);
     return true;
 }
+
+bool nt_holds_loader_lock(void)
+{
+    enum { PEB_LOADER_LOCK = sizeof(void *) == 8 ? 0x110 : 0xa0 };
+    const uint8_t *peb = (const void *)nt_teb()->ProcessEnvironmentBlock;
+    const RTL_CRITICAL_SECTION *lock = *(void *const *)(const void *)(peb + PEB_LOADER_LOCK);
+    return !lock || (uintptr_t)lock->OwningThread == nt_thread_id();
+}

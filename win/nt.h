@@ -145,4 +145,7 @@ static inline volatile uint32_t *nt_last_error(void)
     return (volatile uint32_t *)((uintptr_t *)(void *)nt_teb() + 13);
 }
 
+/* Whether the calling thread does. */
+bool nt_holds_loader_lock(void);
+
 #endif

@@ -5,7 +5,6 @@
 #include "win/handles.h"
 
 enum {
-    STACK_BYTES = 256 * 1024,
     HIGH_RESOLUTION_TIMER = 2, /* CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, from Windows 10 1803 */
     START_TIMEOUT_NS = 100000000,
     HOLD_TIMEOUT_NS = 2000000000,
@@ -15,10 +14,8 @@ enum {
 bool sampler_thread_make(struct profiler *profiler)
 {
     struct sampler_thread *thread = &profiler->sampler_thread;
-    DWORD id = 0;
-    HANDLE handle =
-        handle_keep(CreateThread(NULL, STACK_BYTES, thread->main, profiler,
-                                 CREATE_SUSPENDED | STACK_SIZE_PARAM_IS_A_RESERVATION, &id));
+    uint32_t id = 0;
+    HANDLE handle = windows_thread_make(thread->main, profiler, &id);
     thread->end_request = END_NOT_HEARD;
     if (!handle)
         return false;
@@ -28,19 +25,11 @@ bool sampler_thread_make(struct profiler *profiler)
     return true;
 }
 
-static bool holds_loader_lock(void)
-{
-    enum { PEB_LOADER_LOCK = sizeof(void *) == 8 ? 0x110 : 0xa0 };
-    const uint8_t *peb = (const void *)nt_teb()->ProcessEnvironmentBlock;
-    const RTL_CRITICAL_SECTION *lock = *(void *const *)(const void *)(peb + PEB_LOADER_LOCK);
-    return !lock || (uintptr_t)lock->OwningThread == nt_thread_id();
-}
-
 void sampler_thread_await_start(const struct sampler_thread *thread)
 {
     uint64_t deadline_ns = nt_now_ns() + START_TIMEOUT_NS;
     while (__atomic_load_n(&thread->end_request, __ATOMIC_SEQ_CST) == END_NOT_HEARD &&
-           !holds_loader_lock() && nt_pause_until(deadline_ns))
+           !nt_holds_loader_lock() && nt_pause_until(deadline_ns))
         continue;
 }
 
@@ -99,8 +88,10 @@ void sampler_thread_replace(struct profiler *profiler, struct cpu_reading used)
     thread->end_request = END_NOT_HEARD;
     thread->suspender_id = 0;
     if (profiler_is_finished(profiler) || thread->replacements == MAX_REPLACEMENTS ||
-        !sampler_thread_make(profiler))
+        !sampler_thread_make(profiler)) {
+        workers_dismiss(&profiler->workers);
         return;
+    }
     thread->replacements++;
     profiler->system.killed_samplers = used;
     nt.resume_thread(profiler->system.sampler_thread, NULL);

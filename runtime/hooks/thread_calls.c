@@ -95,6 +95,8 @@ static NTSTATUS NTAPI on_terminate_thread(HANDLE thread, NTSTATUS status)
     struct own_work work = own_work_begin(threads_current());
     HANDLE victim = handle_keep(OpenThread(SYNCHRONIZE, FALSE, id));
     bool is_sampler = id == owner->sampler_thread.id;
+    struct suspend_gate *gate = suspend_gates_thread(&owner->gates, id);
+    suspend_gate_close(gate);
     struct worker *worker = workers_find(&owner->workers, id);
     if (is_sampler)
         sampler_thread_hold(owner);
@@ -115,10 +117,15 @@ static NTSTATUS NTAPI on_terminate_thread(HANDLE thread, NTSTATUS status)
     handle_close(victim);
     if (kills_sampler && NT_SUCCESS(outcome))
         sampler_thread_replace(owner, used);
+    else if (is_sampler && NT_SUCCESS(outcome))
+        workers_dismiss(&owner->workers);
     if (is_sampler)
         sampler_thread_release(owner);
     if (worker)
         worker_release(worker);
+    if (worker && has_lock)
+        worker_reclaim_if_ended(worker);
+    suspend_gate_open(gate);
     if (has_lock)
         sampler_lock_release(owner);
     else if (NT_SUCCESS(outcome) && sampler_lock_abandon(owner, id))

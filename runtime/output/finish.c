@@ -59,6 +59,7 @@ void finish_with_process(struct profiler *profiler)
 {
     __atomic_store_n(&profiler->process_is_ending, 1, __ATOMIC_RELAXED);
     suspend_gates_close_forever(&profiler->gates); /* detaching suspends threads too */
+    suspend_gates_end_waiting(&profiler->gates);
     finish_profile(profiler);
 }
 

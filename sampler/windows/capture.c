@@ -64,13 +64,24 @@ void capture_take(struct capture *capture, struct suspend_gates *gates,
     uint64_t start_ns = nt_now_ns();
     ULONG earlier = 0;
     if (NT_SUCCESS(nt.suspend_thread(info->handle, &earlier))) {
+        capture->owes_resumption = true;
         capture->stopped_ns = nt_now_ns();
         capture->suspended_by_program = earlier > 0;
         /* A suspension is only a request until the registers have been read. */
         if (read_registers(info->handle, &capture->registers))
             copy_thread(capture, request);
+        capture->owes_resumption = false;
         nt.resume_thread(info->handle, NULL);
         capture->sample.delay_ns = nt_now_ns() - start_ns;
     }
     suspend_gate_leave(suspend_gates_thread(gates, info->system_id));
+}
+
+void capture_abandon(struct capture *capture, struct suspend_gates *gates,
+                     const struct windows_thread *thread)
+{
+    if (capture->owes_resumption)
+        nt.resume_thread(thread->info.handle, NULL);
+    capture->owes_resumption = false;
+    suspend_gate_leave(suspend_gates_thread(gates, thread->info.system_id));
 }

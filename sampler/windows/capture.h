@@ -12,6 +12,7 @@ enum { CAPTURE_MAX_STACK_BYTES = STACK_COPIER_MAX_MIB << 20 };
 struct capture {
     struct sample sample; /* has `taken`, `paused`, `phase` and `delay_ns` */
     uint64_t stopped_ns;  /* when the suspension had been asked for, or 0 */
+    bool owes_resumption;
     bool suspended_by_program;
     bool in_profiler;
     enum scheduler_state state; /* from before the suspension, which makes any thread wait */
@@ -32,5 +33,9 @@ struct capture_request {
    nothing here takes a lock that it could hold, or waits for another thread to stop. */
 void capture_take(struct capture *capture, struct suspend_gates *gates,
                   struct capture_request request);
+
+/* Lets the thread go, after the one that was taking the capture has been killed. */
+void capture_abandon(struct capture *capture, struct suspend_gates *gates,
+                     const struct windows_thread *thread);
 
 #endif

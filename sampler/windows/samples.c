@@ -194,7 +194,7 @@ bool system_end_workers(struct system *system)
     for (struct worker *worker = NULL;
          (worker = workers_find_finished(system->workers, &was_made));)
         close_job(system, worker);
-    return true;
+    return workers_end(system->workers); /* frees the slots that those jobs had kept */
 }
 
 bool system_thread_is_outside(struct system *system, const struct windows_thread *thread)

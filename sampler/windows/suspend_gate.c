@@ -66,6 +66,12 @@ void suspend_gates_close_forever(struct suspend_gates *gates)
                          nt_now_ns() + PROGRAM_TIMEOUT_NS);
 }
 
+void suspend_gates_end_waiting(struct suspend_gates *gates)
+{
+    for (size_t i = 0; i < COUNT_OF(gates->threads); i++)
+        __atomic_store_n(&gates->threads[i].forever, 2, __ATOMIC_RELAXED);
+}
+
 bool suspend_gate_enter(struct suspend_gate *gate, uint64_t timeout_ns)
 {
     uint64_t deadline_ns = nt_now_ns() + timeout_ns;

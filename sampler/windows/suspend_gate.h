@@ -50,4 +50,7 @@ bool suspend_gates_enter_thread(struct suspend_gates *gates, uint32_t system_id,
    the visitor with it, and the thread that ends it would never be resumed. */
 void suspend_gates_close_forever(struct suspend_gates *gates);
 
+/* Then, as the process ends: nobody is to wait for a visitor that may be killed inside a gate. */
+void suspend_gates_end_waiting(struct suspend_gates *gates);
+
 #endif

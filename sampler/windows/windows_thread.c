@@ -144,6 +144,19 @@ static HANDLE keep_thread(HANDLE thread, uint32_t system_id)
     return NULL;
 }
 
+HANDLE windows_thread_make(LPTHREAD_START_ROUTINE start, void *context, uint32_t *system_id)
+{
+    enum { STACK_BYTES = 256 * 1024, MAX_REOPENINGS = 100 };
+    DWORD id = 0;
+    HANDLE made = CreateThread(NULL, STACK_BYTES, start, context,
+                               CREATE_SUSPENDED | STACK_SIZE_PARAM_IS_A_RESERVATION, &id);
+    HANDLE kept = keep_thread(made, id);
+    for (uint32_t i = 0; made && !kept && i < MAX_REOPENINGS; i++)
+        kept = keep_thread(OpenThread(THREAD_ALL_ACCESS, FALSE, id), id);
+    *system_id = id;
+    return kept;
+}
+
 bool windows_thread_open(struct windows_thread *thread, uint32_t system_id, uint64_t start_filetime)
 {
     const DWORD access =

@@ -39,4 +39,7 @@ void windows_thread_read_name(const struct windows_thread *thread, char *name);
 bool windows_thread_hides_clock(const struct windows_thread *thread);
 uint64_t windows_thread_age_ns(const struct thread_info *thread);
 
+/* Makes a thread of the profiler's own, suspended. Returns its kept handle, or NULL. */
+HANDLE windows_thread_make(LPTHREAD_START_ROUTINE start, void *context, uint32_t *system_id);
+
 #endif

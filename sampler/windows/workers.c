@@ -16,8 +16,6 @@
 #define GATE_TIMEOUT_NS (1000 * MS) /* a gate's holder may be queueing for a core too */
 #define CLOCK_SPACING_NS (1000 * MS)
 
-enum { STACK_BYTES = 256 * 1024 };
-
 enum worker_state {
     UNUSED,
     BEING_MADE,
@@ -95,11 +93,9 @@ static bool make_worker_if_wanted(struct workers *workers)
     struct worker *worker = claim_slot(workers);
     if (!worker)
         return false;
-    DWORD id = 0;
+    uint32_t id = 0;
     worker->workers = workers;
-    worker->handle =
-        handle_keep(CreateThread(NULL, STACK_BYTES, serve, worker,
-                                 CREATE_SUSPENDED | STACK_SIZE_PARAM_IS_A_RESERVATION, &id));
+    worker->handle = windows_thread_make(serve, worker, &id);
     if (!worker->handle) {
         store(&workers->has_failed, 1);
         store(&worker->state, UNUSED);
@@ -143,7 +139,8 @@ static bool await_job(struct worker *worker)
         bool are_ending = load(&worker->workers->are_ending);
         if (state == ASKED && !are_ending)
             return true;
-        if ((are_ending || (state == IDLE && nt_now_ns() >= deadline_ns)) &&
+        /* It stays FINISHED if the sampler is dead, and must not keep the process alive. */
+        if ((are_ending || (state != ASKED && nt_now_ns() >= deadline_ns)) &&
             move(worker, state, ENDING))
             return false;
         sleep_until_woken(IDLE_TIMEOUT_NS);
@@ -182,14 +179,15 @@ static DWORD WINAPI serve(void *context)
 }
 
 /* Its open handle has kept its id from going to another thread. */
-static void reclaim_if_ended(struct worker *worker)
+void worker_reclaim_if_ended(struct worker *worker)
 {
-    uint32_t state = load(&worker->state);
-    if (state <= BEING_MADE || WaitForSingleObject(worker->handle, 0) != WAIT_OBJECT_0)
+    if (load(&worker->state) <= BEING_MADE ||
+        WaitForSingleObject(worker->handle, 0) != WAIT_OBJECT_0)
         return;
     store(&worker->id, 0);
-    store(&worker->state, ENDING);
-    if (worker->job.thread)
+    if (__atomic_exchange_n(&worker->state, ENDING, __ATOMIC_SEQ_CST) == VISITING)
+        capture_abandon(&worker->capture, worker->workers->gates, worker->job.thread);
+    if (worker->job.thread || load(&worker->holds))
         return;
     handle_close(worker->handle);
     stack_copier_free(&worker->capture.copier);
@@ -201,7 +199,7 @@ void workers_start(struct workers *workers)
 {
     for (uint32_t i = 0; i < load(&workers->slot_count); i++)
         if (load(&workers->slots[i].state) == ENDING)
-            reclaim_if_ended(&workers->slots[i]);
+            worker_reclaim_if_ended(&workers->slots[i]);
     if (!count_workers(workers, BEING_MADE, STARTING) && !count_workers(workers, ASKED, FINISHED))
         make_worker_if_wanted(workers);
 }
@@ -259,7 +257,7 @@ struct worker *workers_find_finished(struct workers *workers, bool *was_made)
             continue;
         /* The program has suspended or killed it. */
         bool is_passed_over = move(worker, ASKED, PASSED_OVER);
-        reclaim_if_ended(worker);
+        worker_reclaim_if_ended(worker);
         if (is_passed_over)
             return worker;
     }
@@ -288,12 +286,20 @@ static bool end_worker(struct worker *worker)
 {
     if (load(&worker->state) == BEING_MADE)
         return false;
-    if (!load(&worker->id))
-        return true;
-    nt.resume_thread(worker->handle, NULL);
-    wake(worker);
-    reclaim_if_ended(worker);
+    if (load(&worker->id)) {
+        nt.resume_thread(worker->handle, NULL);
+        wake(worker);
+    }
+    worker_reclaim_if_ended(worker);
     return !load(&worker->id);
+}
+
+void workers_dismiss(struct workers *workers)
+{
+    store(&workers->are_ending, 1);
+    for (uint32_t i = 0; i < load(&workers->slot_count); i++)
+        if (load(&workers->slots[i].id))
+            wake(&workers->slots[i]);
 }
 
 bool workers_end(struct workers *workers)
@@ -336,6 +342,13 @@ bool workers_are_being_made(const struct workers *workers)
 void worker_hold(struct worker *worker)
 {
     __atomic_add_fetch(&worker->holds, 1, __ATOMIC_SEQ_CST);
+    uint32_t state = load(&worker->state);
+    /* It starts and ends in the loader's lock, and once it has ended it cannot leave its gate. */
+    bool awaits_caller = (state == STARTING || state == ENDING) && nt_holds_loader_lock();
+    if (awaits_caller || !load(&worker->id) ||
+        WaitForSingleObject(worker->handle, state == ENDING ? END_TIMEOUT_NS / MS : 0) ==
+            WAIT_OBJECT_0)
+        suspend_gate_leave(&worker->gate);
     suspend_gate_close(&worker->gate);
 }
 

@@ -55,6 +55,9 @@ enum hand_over workers_hand_over(struct workers *workers, struct worker_job job)
 struct worker *workers_find_finished(struct workers *workers, bool *was_made);
 void workers_close_job(struct worker *worker);
 
+/* Frees the slot of one that has ended, and resumes any thread that it had stopped. */
+void worker_reclaim_if_ended(struct worker *worker);
+
 /* Whether a job is open whose thread has the same gate as this one. */
 bool workers_use_gate_of(const struct workers *workers, uint32_t system_id);
 
@@ -71,6 +74,9 @@ bool workers_end(struct workers *workers);
 /* Any thread may call the rest. */
 struct cpu_reading workers_clock(struct workers *workers);
 struct worker *workers_find(struct workers *workers, uint32_t system_id);
+
+/* Has them all end soon, since the sampler is gone for good. */
+void workers_dismiss(struct workers *workers);
 
 /* Whether there may be a worker that workers_find does not know yet. */
 bool workers_are_being_made(const struct workers *workers);
