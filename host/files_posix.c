@@ -19,6 +19,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 #include <wchar.h>
 
@@ -159,6 +160,31 @@ const char *host_temporary_folder(void)
 {
     const char *folder = getenv("TMPDIR");
     return folder && *folder ? folder : "/tmp";
+}
+
+const char *host_cache_folder(void)
+{
+    const char *caches = getenv("XDG_CACHE_HOME");
+    const char *home = getenv("HOME");
+    if (caches && *caches == '/')
+        return arena_format("%s/tickprof", caches);
+    return home && *home ? arena_format("%s/.cache/tickprof", home) : NULL;
+}
+
+void host_make_folders(const char *folder)
+{
+    for (const char *slash = folder; *slash && (slash = strchr(slash + 1, '/'));)
+        mkdir(arena_string(folder, (size_t)(slash - folder)), 0777);
+    mkdir(folder, 0777);
+}
+
+uint64_t host_age_seconds(const char *path)
+{
+    struct stat status;
+    time_t now = time(NULL);
+    if (stat(path, &status) || status.st_mtime > now + 60)
+        return UINT64_MAX;
+    return status.st_mtime < now ? (uint64_t)(now - status.st_mtime) : 0;
 }
 
 size_t host_terminal_columns(void)

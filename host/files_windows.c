@@ -240,6 +240,33 @@ const char *host_temporary_folder(void)
     return host_from_wide(folder);
 }
 
+const char *host_cache_folder(void)
+{
+    const char *caches = host_variable("LOCALAPPDATA");
+    return caches && *caches ? arena_format("%s\\tickprof", caches) : NULL;
+}
+
+void host_make_folders(const char *folder)
+{
+    path_make_folders(host_absolute_path(arena_format("%s\\", folder)));
+}
+
+static int64_t seconds_of(FILETIME moment)
+{
+    return (int64_t)(((uint64_t)moment.dwHighDateTime << 32 | moment.dwLowDateTime) / 10000000);
+}
+
+uint64_t host_age_seconds(const char *path)
+{
+    WIN32_FILE_ATTRIBUTE_DATA facts;
+    FILETIME now;
+    if (!GetFileAttributesExW(wide_path(path), GetFileExInfoStandard, &facts))
+        return UINT64_MAX;
+    GetSystemTimeAsFileTime(&now);
+    int64_t age = seconds_of(now) - seconds_of(facts.ftLastWriteTime);
+    return age < -60 ? UINT64_MAX : age < 0 ? 0 : (uint64_t)age;
+}
+
 const char *host_find_in(const char *folder, const char *name)
 {
     const char *path = arena_format("%s\\%s", folder, name);

@@ -47,6 +47,15 @@ int host_replace(const char *from, const char *to);
 void host_remove(const char *path);
 const char *host_temporary_folder(void);
 
+/* tickprof's place among the user's caches, which need not exist yet; NULL if there is none. */
+const char *host_cache_folder(void);
+
+/* Makes a folder and those above it, as far as it can. */
+void host_make_folders(const char *folder);
+
+/* Since the file was written. UINT64_MAX if there is none, or if that lies over a minute ahead. */
+uint64_t host_age_seconds(const char *path);
+
 static inline bool host_exists(const char *path)
 {
     return host_same_file(path, path);
