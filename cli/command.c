@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "support/arena.h"
 #include "support/message.h"
-#include "symbols/module_file.h"
+#include "symbols/symbol_path.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -51,7 +51,9 @@ static size_t take_option(const struct command *command, char **words,
                command->summary, command->help);
         if (reads_recordings(command))
             printf("\n--symbols DIR names a folder of programs, debug files or PDBs, and may be "
-                   "repeated.\n");
+                   "repeated.\n"
+                   "--symbols 'srv*CACHE*URL' fetches them from a symbol server, as does "
+                   "_NT_SYMBOL_PATH.\n");
         command_exit(EXIT_SUCCESS);
     }
     while (option->name && !matches(option, words[0], &attached))
@@ -70,7 +72,7 @@ static size_t take_option(const struct command *command, char **words,
     if (!*option->value || !**option->value)
         fail("%s needs a value; see tickprof %s --help", words[0], command->name);
     if (folder)
-        module_file_add_folder(folder);
+        symbol_path_add(folder);
     return attached ? 0 : 1;
 }
 

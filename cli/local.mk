@@ -1,9 +1,11 @@
 # The tickprof command.
 if COMMAND
 if MINGW
-command_host_libs = -ldbghelp
+command_host_libs = -ldbghelp -lwinhttp -lcabinet
 # As much stack as on Linux: libbfd and its demangler recurse.
 tickprof_LDFLAGS = -static -Wl,--stack,8388608
+else
+command_host_libs = -lcurl -lmspack
 endif
 
 bin_PROGRAMS += tickprof

@@ -11,7 +11,11 @@ AS_IF([test "$mingw" = yes], [AC_DEFINE([__USE_MINGW_ANSI_STDIO], [1])])
 command_lacks=
 AS_IF([test "$enable_command" != no], [
     AS_IF([test "$mingw" = no],
-        [AC_CHECK_HEADER([spawn.h], [], [command_lacks="a POSIX or Windows host"])])
+        [AC_CHECK_DECL([CURLOPT_REDIR_PROTOCOLS_STR], [],
+            [command_lacks="libcurl 7.85 or later (libcurl4-openssl-dev on Debian)"],
+            [#include <curl/curl.h>])
+        AC_CHECK_HEADER([mspack.h], [], [command_lacks="libmspack (libmspack-dev on Debian)"])
+        AC_CHECK_HEADER([spawn.h], [], [command_lacks="a POSIX or Windows host"])])
     AC_CHECK_HEADER([zlib.h], [AC_CHECK_LIB([z], [deflate], [:], [command_lacks=zlib])],
         [command_lacks="zlib (zlib1g-dev on Debian)"])
     AC_MSG_CHECKING([how to link libbfd and libopcodes])

@@ -5,6 +5,7 @@
 #include "support/arena.h"
 #include "support/message.h"
 #include "symbols/libbfd.h"
+#include "symbols/symbol_path.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -68,6 +69,44 @@ static bool has_same_code(const char *path, const struct pe_image *image)
     return matches;
 }
 
+/* A debug package of Cygwin or MSYS2 puts the file for /usr/bin/NAME in /usr/lib/debug/usr/bin.
+   On disk, Cygwin's /usr/bin and /usr/lib are bin and lib. `below` leads from the root to NAME. */
+static const char *find_in_package(const char *root, const char *below, struct link link,
+                                   const char **refused)
+{
+    static const char *const trees[] = {"usr/lib/debug", "lib/debug/usr", "lib/debug",
+                                        "usr/lib/debug/usr"};
+    for (size_t i = 0; i < sizeof trees / sizeof *trees; i++) {
+        const char *path = host_find_in(arena_format("%s/%s%s", root, trees[i], below), link.name);
+        if (path && has_crc(path, link.crc))
+            return path;
+        *refused = path ? path : *refused;
+    }
+    return NULL;
+}
+
+/* The package may be installed, in any folder above the module, or unpacked in a folder of
+   --symbols. A module that was copied out of its place is taken to come from /usr/bin. */
+static const char *find_in_packages(const struct module_file *file, struct link link,
+                                    const char **refused)
+{
+    const char *folder =
+        arena_string(file->path, (size_t)(text_file_name(file->path) - file->path));
+    size_t length = strlen(folder);
+    const char *path = NULL;
+    for (size_t at = length; !path && at--;) {
+        if (folder[at] != '/' && folder[at] != '\\')
+            continue;
+        const char *below = arena_string(folder + at, length - 1 - at);
+        path = find_in_package(arena_string(folder, at), below, link, refused);
+        FOR_EACH (const char *const, root, symbol_path_folders())
+            path = path ? path : find_in_package(*root, below, link, refused);
+    }
+    FOR_EACH (const char *const, root, symbol_path_folders())
+        path = path ? path : find_in_package(*root, "/bin", link, refused);
+    return path;
+}
+
 struct debug_file debug_file_find(const struct module_file *file)
 {
     struct debug_file found = {.path = file->path};
@@ -94,6 +133,10 @@ struct debug_file debug_file_find(const struct module_file *file)
             }
         }
     }
+    const char *packaged =
+        best != DWARF && link.name ? find_in_packages(file, link, &refused) : NULL;
+    if (packaged && richness_of(packaged, &file->image) > best)
+        found.path = packaged;
     if (found.path != file->path)
         return found;
     if (refused)

@@ -7,6 +7,7 @@ libreport_a_SOURCES += \
 	symbols/demangle.c symbols/demangle.h \
 	symbols/dwarf_reader.c symbols/dwarf_reader.h \
 	symbols/entry_points.c symbols/entry_points.h \
+	symbols/fetch.c symbols/fetch.h \
 	symbols/function_ids.c symbols/function_ids.h \
 	symbols/libbfd.h \
 	symbols/module_file.c symbols/module_file.h \
@@ -19,7 +20,11 @@ libreport_a_SOURCES += \
 	symbols/source_flow.c \
 	symbols/source_pdb.c \
 	symbols/source_unwind.c \
+	symbols/store.c symbols/store.h \
+	symbols/stored_file.h \
+	symbols/stored_module.c symbols/stored_module.h \
 	symbols/symbol.c symbols/symbol.h \
+	symbols/symbol_path.c symbols/symbol_path.h \
 	symbols/symbols.c symbols/symbols.h \
 	symbols/x86.c symbols/x86.h
 if MINGW

@@ -5,26 +5,15 @@
 #include "base/text.h"
 #include "support/arena.h"
 #include "support/message.h"
+#include "symbols/stored_module.h"
+#include "symbols/symbol_path.h"
 
-#include <errno.h>
 #include <string.h>
 
 enum match { MISSING, UNREADABLE, CHANGED, SAME_CODE, SAME_FILE };
 enum { FIRST_SYSTEM_PATH = 3, MAX_WARNINGS = 100 };
 
-static struct vector folders;
 static size_t lacking_count; /* of modules that are not the system's */
-
-void module_file_add_folder(const char *folder)
-{
-    struct host_file file;
-    int error = host_map(&file, folder);
-    host_unmap(&file);
-    if (error != EISDIR)
-        fail("cannot use --symbols %s: %s; give the folder that holds the files", folder,
-             strerror(error ? error : ENOTDIR));
-    *APPEND(&folders, const char *) = folder;
-}
 
 static bool exe_may_be_missing;
 
@@ -69,6 +58,7 @@ static const char *folder_of(const char *path)
 
 const char *module_file_folder(const struct module_file *file, size_t index)
 {
+    const struct vector folders = *symbol_path_folders();
     if (index < folders.count)
         return ((const char *const *)folders.items)[index];
     index -= folders.count;
@@ -88,6 +78,7 @@ struct module_file module_file_open(const struct record_module *module,
                                     const struct record_build_id *build_id,
                                     const char *recording_path, bool is_needed)
 {
+    const struct vector folders = *symbol_path_folders();
     const char *name = record_module_name(module);
     const char *recording_folder = folder_of(recording_path);
     const char *usual[] = {host_local_path(module->path), host_find_in(recording_folder, name),
@@ -102,7 +93,7 @@ struct module_file module_file_open(const struct record_module *module,
         bool is_given = i < folders.count;
         const char *path = is_given ? host_find_in(((const char *const *)folders.items)[i], name)
                                     : usual[i - folders.count];
-        if (!path)
+        if (!path || (is_given && !host_is_file(path))) /* a symbol store has a folder so named */
             continue;
         struct module_file candidate = {
             .path = path, .recording_folder = recording_folder, .build_id = build_id};
@@ -126,6 +117,13 @@ struct module_file module_file_open(const struct record_module *module,
     host_unmap(&best.file);
     if (!is_needed)
         return (struct module_file){0};
+    struct module_file stored = {.path = stored_module_find(module, build_id),
+                                 .recording_folder = recording_folder,
+                                 .build_id = build_id};
+    if (stored.path && !host_map(&stored.file, stored.path) &&
+        compare(module, &stored) >= SAME_CODE)
+        return stored;
+    host_unmap(&stored.file);
     if (best_match == CHANGED)
         complain(module, arena_format("%s has changed since it was profiled", name));
     else if (best_match == UNREADABLE)

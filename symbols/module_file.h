@@ -14,9 +14,6 @@ struct module_file {
     struct pe_image image;
 };
 
-/* Adds a folder of --symbols, for the rest of the process. Fails if it is no folder. */
-void module_file_add_folder(const char *folder);
-
 /* From now on a missing or changed exe gives a warning, as a DLL does. */
 void module_file_allow_missing_exe(void);
 
@@ -24,9 +21,9 @@ void module_file_allow_missing_exe(void);
 const char *module_file_folder(const struct module_file *file, size_t index);
 
 /* Looks in the folders of --symbols, at the recorded path, beside the recording and in the current
-   folder. If the file `is_needed` it also looks in the system's folders; and without one that holds
-   the recorded code, it fails for the exe and warns for a DLL that is not the system's.
-   Release the result with host_unmap on its `file`. */
+   folder. If the file `is_needed` it also looks in the system's folders and the symbol stores; and
+   without one that holds the recorded code, it fails for the exe and warns for a DLL that is not
+   the system's. Release the result with host_unmap on its `file`. */
 struct module_file module_file_open(const struct record_module *module,
                                     const struct record_build_id *build_id,
                                     const char *recording_path, bool is_needed);

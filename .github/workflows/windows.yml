@@ -69,7 +69,7 @@ jobs:
           packages: >-
             autoconf automake make gcc-core gcc-g++ binutils zlib-devel libzstd-devel
             gettext-devel libiconv-devel CUnit cmake pkgconf python3 python3-pip
-            mingw64-x86_64-gcc-core
+            libcurl-devel libmspack-devel mingw64-x86_64-gcc-core
       - name: Build
         id: build
         run: |

@@ -3,6 +3,7 @@
 
 set -euo pipefail
 unset CDPATH
+unset _NT_SYMBOL_PATH # no check or benchmark may reach a real symbol server
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 build=$root/build

@@ -3,7 +3,7 @@
 
 compiler_packages=(autoconf automake make gcc libc6-dev)
 product_packages=("${compiler_packages[@]}" gcc-mingw-w64
-    binutils-dev libiberty-dev zlib1g-dev libzstd-dev)
+    binutils-dev libiberty-dev zlib1g-dev libzstd-dev libcurl4-openssl-dev libmspack-dev)
 build_packages=("${product_packages[@]}" curl ca-certificates) # for the HTML page's libraries
 wine_packages=(wine wine64 wine32:i386)
 unit_packages=("${compiler_packages[@]}" libcunit1-dev)
@@ -16,13 +16,14 @@ test_packages=("${quick_packages[@]}" g++-mingw-w64 pkgconf golang-go valgrind p
 test_packages+=(chromium chromium-driver python3-selenium)
 test_packages+=(llvm clang lld) # to read PDBs, and to make one
 test_packages+=(cmake git)
+test_packages+=(gcab) # to make a symbol server's cabinets
 zip_packages=(binutils-source libz-mingw-w64-dev xz-utils zip)
 test_packages+=("${zip_packages[@]}")
 fuzz_packages=(clang libclang-rt-dev llvm python3)
 test_packages+=("${fuzz_packages[@]}")
 bench_packages=(python3)
 lint_packages=(clang clang-format clang-tidy shellcheck flake8 mypy libcunit1-dev g++-mingw-w64
-    python3-pytest groff-base)
+    python3-pytest groff-base libcurl4-openssl-dev libmspack-dev)
 
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi

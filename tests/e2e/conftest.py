@@ -14,6 +14,10 @@ from harness.workspace import Workspace
 def pytest_configure():
     if "TEST_INSTALL" not in os.environ or not (ON_WINDOWS or "WINEPREFIX" in os.environ):
         raise pytest.UsageError("run these tests with scripts/test, or on Windows with make check")
+    # No test may reach a real symbol server, or go through a proxy to its own.
+    for name in list(os.environ):
+        if name.upper() == "_NT_SYMBOL_PATH" or name.upper().endswith("_PROXY"):
+            del os.environ[name]
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -111,7 +111,8 @@ def test_command_needs_only_dlls_of_windows(download):
     headers = run(["x86_64-w64-mingw32-objdump", "-p", download.exe], download.top).out
     needed = {name.lower() for name in re.findall(r"DLL Name: (\S+)", headers)}
     assert {"kernel32.dll"} <= needed <= {"kernel32.dll", "ntdll.dll", "msvcrt.dll", "user32.dll",
-                                          "advapi32.dll", "dbghelp.dll"}
+                                          "advapi32.dll", "dbghelp.dll", "winhttp.dll",
+                                          "cabinet.dll"}
 
 
 def test_reports_equal_those_of_linux(download, profiled):

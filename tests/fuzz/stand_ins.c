@@ -6,6 +6,8 @@
 #include "support/arena.h"
 #include "support/message.h"
 #include "symbols/pdb.h"
+#include "symbols/store.h"
+#include "symbols/symbol_path.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <errno.h>
@@ -101,6 +103,25 @@ const char *pdb_read(const struct pdb_file *pdb, const uint32_t *rvas, size_t co
 void pdb_demangle(const char **const *names, size_t count)
 {
     (void)names, (void)count;
+}
+
+const struct vector *symbol_path_folders(void)
+{
+    static const struct vector none;
+    return &none;
+}
+
+const char *store_find(const struct stored_file *wanted)
+{
+    if (fuzz_file.size >= STORED_HEAD_BYTES && wanted->max_bytes(wanted->identity, fuzz_file.bytes))
+        wanted->is_right(wanted->identity, fuzz_file);
+    return NULL;
+}
+
+int host_check_replaceable(const char *path)
+{
+    (void)path;
+    return 0;
 }
 
 static bool is_the_input(const char *path)

@@ -1,0 +1,10 @@
+/* symbols/store.h: looks for a file in the stores of the symbol path, servers included. */
+#ifndef SYMBOLS_STORE_H
+#define SYMBOLS_STORE_H
+
+#include "symbols/stored_file.h"
+
+/* The local path of a file that has passed its checks, or NULL. Warns of each that is refused. */
+const char *store_find(const struct stored_file *wanted);
+
+#endif
