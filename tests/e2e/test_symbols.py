@@ -65,6 +65,20 @@ def test_debug_link_is_followed_only_with_its_crc(work):
     assert "app.debug is not from the build" in result.err and "only_inlined" not in result.out
 
 
+@only_x86_64
+def test_debug_package_of_cygwin_is_found_installed_or_unpacked(work):
+    for folder in ("cygwin/bin", "cygwin/lib/debug/usr/bin", "unpacked/usr"):
+        (work.folder / folder).mkdir(parents=True)
+    exe = work.build("inlining.c").rename(work.folder / "cygwin/bin/inlining.exe")
+    debug = "cygwin/lib/debug/usr/bin/inlining.exe.dbg"
+    work.tool("objcopy", "--only-keep-debug", exe, debug)
+    work.tool("objcopy", "--strip-all", f"--add-gnu-debuglink={debug}", exe)
+    work.run(exe, env=FAST)
+    check_inlining(work)
+    (work.folder / "cygwin/lib").rename(work.folder / "unpacked/usr/lib")
+    check_inlining(work, "--symbols", "unpacked")
+
+
 def test_unstripped_build_names_a_stripped_one_even_elsewhere(work):
     exe = work.build("inlining.c")
     (work.folder / "kept").mkdir()

@@ -13,6 +13,7 @@ import pytest
 
 from harness.process import Process, run, windows_path
 from harness.profile import parse_report
+from harness.symbol_server import Build, SymbolServer, cached_files
 from harness.target import Link, Target
 from harness.tools import missing
 from harness.workspace import PROGRAMS, Workspace
@@ -113,6 +114,26 @@ def test_command_needs_only_dlls_of_windows(download):
     assert {"kernel32.dll"} <= needed <= {"kernel32.dll", "ntdll.dll", "msvcrt.dll", "user32.dll",
                                           "advapi32.dll", "dbghelp.dll", "winhttp.dll",
                                           "cabinet.dll"}
+
+
+@only_x86_64
+def test_symbol_server_gives_a_module_and_its_pdb(download, work):
+    build = Build(work, "named_by_the_pdb")
+    build.record(work.folder, with_exe=False, others=("C:\\gone\\a b#.dll",))
+    cache = work.folder / "cache"
+    with SymbolServer() as server:
+        env = {"_NT_SYMBOL_PATH": f"SRV*{windows_path(cache)}\\*{server.url}/"}
+        server.files = {
+            build.exe_key: lambda request: request.answer(302, Location=f"{server.url}/blob"),
+            "blob": build.exe, build.cabinet_key: build.cabinet[:-20]}
+        assert "cabinet is damaged" in download(work, "report", env=env).err
+        assert cached_files(cache) == [build.exe_key]
+        assert "a%20b%23.dll/000000001000000/a%20b%23.dll" in server.asked
+        server.asked.clear()
+        server.files[build.cabinet_key] = build.cabinet
+        assert "named_by_the_pdb" in download(work, "report", env=env).out
+        assert server.asked == [build.pdb_key, build.cabinet_key]
+    assert cached_files(cache) == [build.exe_key, build.pdb_key]
 
 
 def test_reports_equal_those_of_linux(download, profiled):

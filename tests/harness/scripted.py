@@ -10,6 +10,7 @@ from harness.workspace import Workspace
 BLOCK_BYTES = 65536
 SAMPLE_NS = 10**7
 MODULE, THREAD, FRAME, TALLY, ARC, IMPORT, PHASE = range(1, 8)
+BUILD_ID = 9
 DLL_BYTES = 1 << 24  # module N, past the exe, is at (N << 32) and has no file
 
 
@@ -25,7 +26,7 @@ class Script:
         module = struct.pack("<2I2Q32x4I", 1, 1, base, base, size, stamp, checksum, anchor_rva)
         self.records: dict[int, list[bytes]] = {
             MODULE: [module + (path or windows_path(exe)).encode() + b"\0"],
-            THREAD: [], PHASE: [], FRAME: [], TALLY: [], ARC: [], IMPORT: []}
+            THREAD: [], PHASE: [], FRAME: [], TALLY: [], ARC: [], IMPORT: [], BUILD_ID: []}
         symbols = (line.split() for line in work.tool("nm", exe).out.splitlines())
         self.addresses = {words[2][0 if is_wide else 1:]: int(words[0], 16)
                           for words in symbols if len(words) == 3}
