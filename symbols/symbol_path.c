@@ -58,7 +58,7 @@ static const char *local_folder(const char *written)
     for (size_t length = strlen(path); length >= 2; length--) {
         bool ends_a_name = !slashed[length] || slashed[length] == '/';
         const char *start = ends_a_name ? host_local_path(arena_string(path, length)) : NULL;
-        if (start)
+        if (start && host_exists(start))
             return arena_format("%s%s", start, slashed + length);
     }
     return NULL;
