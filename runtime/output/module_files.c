@@ -7,8 +7,8 @@
 
 struct build_id_search {
     const struct pe_image *image;
-    union build_id_buffer found;
     size_t bytes;
+    union build_id_buffer found;
 };
 
 static void read_build_id(void *context)

@@ -40,7 +40,8 @@ def report(work, build, server):
     def run_report(path="srv*cache*{url}", by_flag=True, status=0):
         path = path.format(url=server.url)
         env = {"XDG_CACHE_HOME": str(work.folder / "home"), "HOME": str(work.folder),
-               "WINEPREFIX": str(work.folder / "no-prefix"), "_NT_SYMBOL_PATH": path * (not by_flag)}
+               "WINEPREFIX": str(work.folder / "no-prefix"),
+               "_NT_SYMBOL_PATH": path * (not by_flag)}
         return work.tickprof("report", *["--symbols", path] * by_flag, env=env, status=status)
 
     return run_report
