@@ -17,7 +17,7 @@ struct command {
 };
 
 extern const struct command run_command, attach_command, report_command, gprof_command,
-    export_command, diff_command, implib_command, doctor_command;
+    export_command, diff_command, pack_command, implib_command, doctor_command;
 
 /* Has a `value` or a `flag`. A list of options ends with one that has no name. */
 struct option_spec {

@@ -3,7 +3,6 @@
 #include "report/model/load.h"
 #include "report/views/views.h"
 #include "support/message.h"
-#include "symbols/module_file.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -37,8 +36,6 @@ static int run(char **words)
     struct comparison comparison = {.has_limit = limit != NULL,
                                     .limit_percent = limit ? percent_from(limit) : 0};
     struct profile profiles[SIDE_COUNT];
-    /* A rebuild replaces the old exe, and the totals need no names. */
-    module_file_allow_missing_exe();
     for (enum side side = OLD; side < SIDE_COUNT; side++) {
         profile_load(&profiles[side], &files.items[side], 1, 0);
         comparison.profiles[side] = &profiles[side];

@@ -49,25 +49,29 @@ static int run(char **words)
 
     struct profile profile;
     profile_load(&profile, files.items, files.count, PROFILE_NO_INLINES);
-    const char *exe = PROFILE_AT(&profile, module, profile.main_module)->path;
-    if (!exe)
+    if (!profile.main_module)
         fail("%s names no program for gprof to read; use tickprof report", files.items[0]);
     checks_warn_user(&profile);
     struct vector gmon = {0};
+    struct vector program = {0};
     struct text symbols = {0};
     gprof_input(&profile, &gmon, &symbols);
+    gprof_program(&profile, &program);
     const char *stem = arena_format("%s/tickprof", host_temporary_folder());
     struct output outputs[] = {{stem, text_string(&symbols), strlen(text_string(&symbols)), NULL},
-                               {stem, gmon.items, gmon.count, NULL}};
+                               {stem, gmon.items, gmon.count, NULL},
+                               {stem, program.items, program.count, NULL}};
     outputs_stage(outputs, COUNT_OF(outputs));
 
-    const char *ours[] = {"-S", outputs[0].staged_path, "--", exe, outputs[1].staged_path, NULL};
+    const char *ours[] = {
+        "-S", outputs[0].staged_path, "--", outputs[2].staged_path, outputs[1].staged_path, NULL};
     const char **arguments = arena_alloc((1 + option_count) * sizeof *arguments + sizeof ours);
     memcpy(arguments + 1, passed, option_count * sizeof *arguments);
     memcpy(arguments + 1 + option_count, ours, sizeof ours);
     const char *problem = run_gprof(arguments, profile.header.machine);
     outputs_discard(outputs, COUNT_OF(outputs));
     vector_free(&gmon);
+    vector_free(&program);
     text_free(&symbols);
     profile_free(&profile);
     if (problem)

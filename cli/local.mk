@@ -27,6 +27,7 @@ tickprof_SOURCES = \
 	cli/launcher.c \
 	cli/launcher.h \
 	cli/main.c \
+	cli/pack.c \
 	cli/report.c \
 	cli/run.c \
 	cli/summary.c \

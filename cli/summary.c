@@ -1,8 +1,10 @@
 /* cli/summary.c: completes the profiles that a journal lists, and sums them up. */
 #include "cli/summary.h"
 
+#include "host/file_state.h"
 #include "report/export/export.h"
 #include "report/model/load.h"
+#include "report/model/pack.h"
 #include "report/views/views.h"
 #include "support/arena.h"
 #include "support/escape.h"
@@ -10,14 +12,14 @@
 
 #include <string.h>
 
-enum { TOP_FUNCTIONS = 10, MAX_CHILDREN = 10 };
+enum { TOP_FUNCTIONS = 10, MAX_CHILDREN = 10, MAX_WAIT_MS = 2000, WAIT_STEP_MS = 5 };
 
 struct process {
     const char *recording_path; /* NULL if there is none */
     const char *gmon_path;
     const char *name;
     uint64_t cpu_ns;
-    bool finished;
+    bool is_readable, finished;
     bool lacked_room; /* the recording could not be written whole */
 };
 
@@ -45,7 +47,8 @@ static void read_totals(struct process *process)
         return;
     enum recording_status status = recording_open(&recording, file.bytes, file.size);
     process->lacked_room = status == RECORDING_EMPTY || status == RECORDING_INCOMPLETE;
-    if (status == RECORDING_OK) {
+    process->is_readable = status == RECORDING_OK;
+    if (process->is_readable) {
         const struct record_module *exe = recording_main_module(&recording);
         process->name = exe ? arena_format("%s", record_module_name(exe)) : process->name;
         process->finished = (recording.header->flags & RECORD_FINISHED) != 0;
@@ -56,7 +59,7 @@ static void read_totals(struct process *process)
     host_unmap(&file);
 }
 
-static struct process complete(const char *stem)
+static struct process find_process(const char *stem)
 {
     struct process process = {.name = "?"};
     const char *path = host_local_path(arena_format("%s.tick", stem));
@@ -68,17 +71,57 @@ static struct process complete(const char *stem)
     process.gmon_path = arena_string(path, strlen(path) - strlen(".tick"));
     process.recording_path = path;
     read_totals(&process);
-    bool has_gmon = host_exists(process.gmon_path);
-    if (process.lacked_room && has_gmon) {
+    return process;
+}
+
+/* A process that has ended may hold its files for a moment longer. */
+static void wait_for_writer(const char *path, uint32_t *waited_ms)
+{
+    for (; *waited_ms < MAX_WAIT_MS && host_file_writers(path) == HOST_SOME_WRITER;
+         *waited_ms += WAIT_STEP_MS)
+        host_sleep(WAIT_STEP_MS);
+}
+
+static void pack_all(const void *context)
+{
+    const struct vector *processes = context;
+    struct vector paths = {0};
+    uint32_t waited_ms = 0;
+    FOR_EACH (const struct process, process, processes) {
+        if (!process->is_readable)
+            continue;
+        if (process->finished || process == processes->items)
+            wait_for_writer(process->recording_path, &waited_ms);
+        *APPEND(&paths, const char *) = process->recording_path;
+    }
+    struct namer namer = {.flags = NAMER_SYSTEM_LINES | NAMER_QUIET};
+    bool has_warned = false;
+    pack_expect(&namer, paths.items, paths.count);
+    FOR_EACH (const char *const, path, &paths) {
+        const char *problem = pack_recording(&namer, *path, *path, false);
+        if (!problem || problem == pack_is_in_use || has_warned)
+            continue;
+        warn_user("cannot add the names to %s: %s; it is whole, but needs the program's files "
+                  "until you run tickprof pack on it",
+                  *path, problem);
+        has_warned = true;
+    }
+    namer_free(&namer);
+    vector_free(&paths);
+}
+
+static void complete_gmon(struct process *process)
+{
+    bool has_gmon = host_exists(process->gmon_path);
+    if (process->lacked_room && has_gmon) {
         escape_terminal(stderr, arena_format("There was no room for %s, so the profile is only in "
                                              "%s, for plain gprof.",
-                                             path, process.gmon_path));
+                                             process->recording_path, process->gmon_path));
         fputc('\n', stderr);
-        process.recording_path = NULL;
-    } else if ((!process.finished || !has_gmon) && !host_isolate(export_gmon, &process)) {
-        process.recording_path = NULL;
+        process->recording_path = NULL;
+    } else if ((!process->finished || !has_gmon) && !host_isolate(export_gmon, process)) {
+        process->recording_path = NULL;
     }
-    return process;
 }
 
 static struct vector complete_all(const char *journal_path)
@@ -90,7 +133,12 @@ static struct vector complete_all(const char *journal_path)
     char *line = arena_string(file.bytes, file.size);
     host_unmap(&file);
     for (char *end; (end = strchr(line, '\n')); line = end + 1)
-        *APPEND(&processes, struct process) = complete(arena_string(line, strcspn(line, "\r\n")));
+        *APPEND(&processes, struct process) =
+            find_process(arena_string(line, strcspn(line, "\r\n")));
+    host_isolate(pack_all, &processes);
+    FOR_EACH (struct process, process, &processes)
+        if (process->recording_path)
+            complete_gmon(process);
     return processes;
 }
 

@@ -155,14 +155,18 @@ static bool symbol_before(const void *first, const void *second)
     return a->rva != b->rva ? a->rva < b->rva : a->kind > b->kind;
 }
 
-static void drop_aliases(struct vector *list)
+bool gprof_symbols_sort(struct gprof_symbols *symbols)
 {
-    struct gprof_symbol *symbols = list->items;
+    struct vector *list = &symbols->list;
+    if (!vector_sort(list, sizeof(struct gprof_symbol), symbol_before))
+        return false;
+    struct gprof_symbol *items = list->items;
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++)
-        if (!kept || symbols[kept - 1].rva != symbols[i].rva)
-            symbols[kept++] = symbols[i];
+        if (!kept || items[kept - 1].rva != items[i].rva)
+            items[kept++] = items[i];
     list->count = kept;
+    return true;
 }
 
 static void mark_functions_with_parts(const struct gprof_symbols *symbols)
@@ -189,12 +193,21 @@ bool gprof_symbols_read(struct gprof_symbols *symbols, const struct pe_image *im
             return true;
         }
     }
-    if (!find_originals(symbols->list.items, symbols->list.count) ||
-        !vector_sort(&symbols->list, sizeof(struct gprof_symbol), symbol_before))
+    if (!find_originals(symbols->list.items, symbols->list.count) || !gprof_symbols_sort(symbols))
         return false;
-    drop_aliases(&symbols->list);
     mark_functions_with_parts(symbols);
     return true;
+}
+
+bool gprof_symbol_ends_before(const struct gprof_symbol *symbol, const struct pe_image *image,
+                              uint32_t rva)
+{
+    enum { UNWIND_IS_CHAINED = 0x20 };
+    struct pe_function function;
+    if (!pe_function_at(image, rva, &function) || function.begin_rva <= symbol->rva)
+        return false;
+    const uint8_t *unwind = pe_at(image, function.unwind_rva, 1);
+    return unwind && !(*unwind & UNWIND_IS_CHAINED);
 }
 
 struct gprof_symbol *gprof_symbols_find(const struct gprof_symbols *symbols, uint32_t rva)

@@ -34,6 +34,15 @@ struct gprof_symbols {
    memory ran out. Either way, free `list`. */
 bool gprof_symbols_read(struct gprof_symbols *symbols, const struct pe_image *image);
 
+/* Puts a list that was filled otherwise in order, one to an address. Returns false if memory ran
+   out. */
+bool gprof_symbols_sort(struct gprof_symbols *symbols);
+
+/* Whether `rva` is in a later function, whose own symbol was discarded, as by `strip -x`. Only the
+   function table of x86_64 shows that. */
+bool gprof_symbol_ends_before(const struct gprof_symbol *symbol, const struct pe_image *image,
+                              uint32_t rva);
+
 /* The last symbol at or before `rva`, or NULL. */
 struct gprof_symbol *gprof_symbols_find(const struct gprof_symbols *symbols, uint32_t rva);
 

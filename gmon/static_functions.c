@@ -6,13 +6,11 @@
 
 #include "base/bytes.h"
 #include "base/table.h"
-#include "gmon/gprof_symbols.h"
 
-enum { MIN_MISPLACED_TICKS = 5, UNWIND_IS_CHAINED = 0x20 };
+enum { MIN_MISPLACED_TICKS = 5 };
 
 struct placer {
-    const struct pe_image *image;
-    struct gprof_symbols symbols;
+    const struct gprof_module *module;
     uint64_t misplaced_ns;
     bool has_misplaced_calls;
 };
@@ -26,39 +24,38 @@ struct place {
 
 static uint64_t address_of(const struct placer *placer, uint32_t rva)
 {
-    return placer->image->image_base + rva;
+    return placer->module->link_base + rva;
 }
 
-/* On x86_64 the function table shows a function whose symbol was discarded, as by `strip -x`. */
-static bool starts_after(const struct pe_image *image, uint32_t rva, uint32_t symbol_rva)
+static bool is_past_end(const struct gprof_module *module, const struct gprof_symbol *symbol,
+                        uint32_t rva)
 {
-    struct pe_function function;
-    if (!pe_function_at(image, rva, &function) || function.begin_rva <= symbol_rva)
-        return false;
-    const uint8_t *unwind = pe_at(image, function.unwind_rva, 1);
-    return unwind && !(*unwind & UNWIND_IS_CHAINED);
+    if (module->image)
+        return gprof_symbol_ends_before(symbol, module->image, rva);
+    const struct gprof_symbol *listed = gprof_symbols_find(&module->past_ends, rva);
+    return listed && listed->rva == rva;
 }
 
 static struct place place_of(const struct placer *placer, uint64_t address)
 {
-    uint32_t rva = (uint32_t)(address - placer->image->image_base);
-    const struct gprof_symbol *symbol = gprof_symbols_find(&placer->symbols, rva);
-    if (!symbol || starts_after(placer->image, rva, symbol->rva))
+    uint32_t rva = (uint32_t)(address - placer->module->link_base);
+    const struct gprof_symbol *symbol = gprof_symbols_find(&placer->module->symbols, rva);
+    if (!symbol || is_past_end(placer->module, symbol, rva))
         return (struct place){NULL, address, false};
     if (symbol->kind != GPROF_IGNORED)
         return (struct place){symbol, address, false};
     if (!symbol->original_rva)
         return (struct place){NULL, address, false};
-    return (struct place){gprof_symbols_find(&placer->symbols, symbol->original_rva),
+    return (struct place){gprof_symbols_find(&placer->module->symbols, symbol->original_rva),
                           address_of(placer, symbol->original_rva), symbol->is_part};
 }
 
 /* A bin is two bytes of code, and gprof gives it to the function that has the second. */
 static uint64_t avoid_shared_bin(const struct placer *placer, struct place place)
 {
-    uint32_t rva = (uint32_t)(place.address - placer->image->image_base);
+    uint32_t rva = (uint32_t)(place.address - placer->module->link_base);
     bool is_shared = rva % 2 == 0 && rva > place.function->rva &&
-                     gprof_symbols_find(&placer->symbols, rva + 1) != place.function;
+                     gprof_symbols_find(&placer->module->symbols, rva + 1) != place.function;
     return place.address - is_shared;
 }
 
@@ -69,8 +66,8 @@ static void place_times(struct placer *placer, struct gmon_profile *profile)
         struct place place = place_of(placer, times[i].address);
         if (place.function)
             times[i].address = avoid_shared_bin(placer, place);
-        else if (placer->symbols.unnamed_rva)
-            times[i].address = address_of(placer, placer->symbols.unnamed_rva);
+        else if (placer->module->symbols.unnamed_rva)
+            times[i].address = address_of(placer, placer->module->symbols.unnamed_rva);
         else
             placer->misplaced_ns += times[i].cpu_ns;
     }
@@ -145,9 +142,11 @@ static void place_arcs(struct placer *placer, struct gmon_profile *profile)
         if (is_counted_already(&whole_calls, &arcs[i], from, to))
             continue;
         if (!from.function)
-            from.address = placeholder_for_call(placer, placer->symbols.unnamed_rva, from.address);
+            from.address =
+                placeholder_for_call(placer, placer->module->symbols.unnamed_rva, from.address);
         if (!to.function || to.function->kind != GPROF_GLOBAL_FUNCTION)
-            to.address = placeholder_for_call(placer, placer->symbols.static_calls_rva, to.address);
+            to.address =
+                placeholder_for_call(placer, placer->module->symbols.static_calls_rva, to.address);
         arcs[kept++] = (struct gmon_arc){from.address, to.address, arcs[i].count};
     }
     profile->arcs.count = kept;
@@ -155,23 +154,30 @@ static void place_arcs(struct placer *placer, struct gmon_profile *profile)
     vector_free(&whole_list);
 }
 
-bool gmon_place_static_functions(struct gmon_profile *profile, const struct pe_image *image)
+bool gmon_place_in_module(struct gmon_profile *profile, const struct gprof_module *module)
 {
-    if (!image)
-        return profile->arcs.count == 0;
-    struct placer placer = {.image = image};
-    profile->failed |= !gprof_symbols_read(&placer.symbols, image);
-    if (!profile->failed && placer.symbols.list.count) {
+    struct placer placer = {.module = module};
+    if (!profile->failed && module->symbols.list.count) {
         place_times(&placer, profile);
         place_arcs(&placer, profile);
     }
-    vector_free(&placer.symbols.list);
     if (!placer.misplaced_ns)
         return !placer.has_misplaced_calls;
     uint64_t tick_ns = 1000000000U / profile->rate_hz;
     return !placer.has_misplaced_calls &&
            placer.misplaced_ns <
                max_u64(profile->process_cpu_ns / 100, MIN_MISPLACED_TICKS * tick_ns);
+}
+
+bool gmon_place_static_functions(struct gmon_profile *profile, const struct pe_image *image)
+{
+    if (!image)
+        return profile->arcs.count == 0;
+    struct gprof_module module = {.link_base = image->image_base, .image = image};
+    profile->failed |= !gprof_symbols_read(&module.symbols, image);
+    bool is_right = gmon_place_in_module(profile, &module);
+    vector_free(&module.symbols.list);
+    return is_right;
 }
 
 void gmon_add_warning(struct text *line, const char *module_names)

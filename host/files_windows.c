@@ -32,8 +32,7 @@ WCHAR *host_to_wide(const char *string)
     return keep_units(&units);
 }
 
-/* In the form that has no length limit. */
-static const WCHAR *wide_path(const char *path)
+const WCHAR *wide_path(const char *path)
 {
     struct vector units = {0};
     need_memory(path_to_wide(&units, host_absolute_path(path)));

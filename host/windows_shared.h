@@ -8,6 +8,7 @@
 /* The results of these last as long as the process. */
 const char *host_from_wide(const WCHAR *units);
 WCHAR *host_to_wide(const char *string);
+const WCHAR *wide_path(const char *path); /* in the form that has no length limit */
 
 /* The errno value nearest to the last error. */
 int host_last_error(void);

@@ -117,24 +117,35 @@ static enum recording_status scan_chunk(struct scan *scan, const struct record_c
     return status;
 }
 
+const struct record_chunk *record_next_chunk(struct record_span span, size_t *offset,
+                                             enum recording_status *status)
+{
+    span.size -= span.size % RECORD_BLOCK_BYTES; /* a block that was being added */
+    while (*offset < span.size) {
+        const struct record_chunk *chunk = (const void *)(span.bytes + *offset);
+        if (__atomic_load_n(&chunk->type, __ATOMIC_ACQUIRE) == 0) {
+            *offset += RECORD_BLOCK_BYTES - *offset % RECORD_BLOCK_BYTES;
+            continue;
+        }
+        if (chunk->bytes < sizeof *chunk || chunk->bytes % RECORD_CHUNK_ALIGN ||
+            chunk->bytes > span.size - *offset) {
+            *status = RECORDING_DAMAGED;
+            return NULL;
+        }
+        *offset += chunk->bytes;
+        return chunk;
+    }
+    return NULL;
+}
+
 static enum recording_status scan_span(struct scan *scan, struct record_span span, size_t offset,
                                        uint32_t type)
 {
     enum recording_status status = RECORDING_OK;
-    span.size -= span.size % RECORD_BLOCK_BYTES; /* a block that was being added */
-    while (offset < span.size && status == RECORDING_OK) {
-        const struct record_chunk *chunk = (const void *)(span.bytes + offset);
-        if (__atomic_load_n(&chunk->type, __ATOMIC_ACQUIRE) == 0) {
-            offset += RECORD_BLOCK_BYTES - offset % RECORD_BLOCK_BYTES;
-            continue;
-        }
-        if (chunk->bytes < sizeof *chunk || chunk->bytes % RECORD_CHUNK_ALIGN ||
-            chunk->bytes > span.size - offset)
-            return RECORDING_DAMAGED;
+    for (const struct record_chunk *chunk;
+         status == RECORDING_OK && (chunk = record_next_chunk(span, &offset, &status));)
         if (chunk->type == type)
             status = scan_chunk(scan, chunk);
-        offset += chunk->bytes;
-    }
     return status;
 }
 

@@ -43,6 +43,11 @@ enum recording_status recording_open_spans(struct recording *recording,
 
 void recording_close(struct recording *recording);
 
+/* Returns the first chunk at or after *offset, and moves that past it. Returns NULL at the end, and
+   at a chunk of an impossible size, for which it sets *status. */
+const struct record_chunk *record_next_chunk(struct record_span span, size_t *offset,
+                                             enum recording_status *status);
+
 /* Returns item `index` of one of the lists, or NULL where there is none. */
 static inline const void *recording_item(const struct vector *list, size_t index)
 {
@@ -98,6 +103,14 @@ static inline const struct record_arc *recording_arc(const struct recording *rec
                                                      size_t index)
 {
     return recording_item(&recording->arcs, index);
+}
+
+/* An address's offset in its module, or 0 outside every module. */
+static inline uint32_t rva_of(const struct recording *recording, uint32_t module_id,
+                              uint64_t run_address)
+{
+    const struct record_module *module = recording_module(recording, module_id);
+    return module ? (uint32_t)(run_address - module->load_base) : 0;
 }
 
 /* The exe, or NULL. */

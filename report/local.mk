@@ -7,6 +7,7 @@ libreport_a_SOURCES += \
 	report/export/frames.c report/export/frames.h \
 	report/export/gmon.c \
 	report/export/gprof_input.c \
+	report/export/gprof_program.c \
 	report/export/output_limits.c report/export/output_limits.h \
 	report/export/pprof.c \
 	report/export/speedscope.c \
@@ -18,6 +19,7 @@ libreport_a_SOURCES += \
 	report/model/load.c report/model/load.h \
 	report/model/lookup.c report/model/lookup.h \
 	report/model/name.c report/model/name.h \
+	report/model/pack.c report/model/pack.h \
 	report/model/phase_sums.c report/model/phase_sums.h \
 	report/model/profile.c report/model/profile.h \
 	report/model/read.c report/model/read.h \

@@ -1,6 +1,8 @@
 # From an address to names and lines.
 if COMMAND
 libreport_a_SOURCES += \
+	record/packed.c record/packed.h \
+	symbols/addresses.c symbols/addresses.h \
 	symbols/build_id.c symbols/build_id.h \
 	symbols/code_map.c symbols/code_map.h \
 	symbols/debug_file.c symbols/debug_file.h \
@@ -10,7 +12,12 @@ libreport_a_SOURCES += \
 	symbols/fetch.c symbols/fetch.h \
 	symbols/function_ids.c symbols/function_ids.h \
 	symbols/libbfd.h \
+	symbols/listings.c symbols/listings.h \
 	symbols/module_file.c symbols/module_file.h \
+	symbols/name_cache.c symbols/name_cache.h \
+	symbols/namer.c symbols/namer.h \
+	symbols/pack_names.c symbols/pack_names.h \
+	symbols/packed_answers.c symbols/packed_answers.h \
 	symbols/pdb.h \
 	symbols/pdb_file.c \
 	symbols/source.h \

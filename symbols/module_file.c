@@ -15,11 +15,15 @@ enum { FIRST_SYSTEM_PATH = 3, MAX_WARNINGS = 100 };
 
 static size_t lacking_count; /* of modules that are not the system's */
 
-static bool exe_may_be_missing;
-
-void module_file_allow_missing_exe(void)
+const struct record_module *module_record_copy(const struct record_module *module)
 {
-    exe_may_be_missing = true;
+    size_t bytes = sizeof *module + strlen(module->path) + 1;
+    return memcpy(arena_alloc(bytes), module, bytes);
+}
+
+bool module_file_has_search_path(void)
+{
+    return symbol_path_stores()->count != 0;
 }
 
 static enum match compare(const struct record_module *module, struct module_file *candidate)
@@ -36,18 +40,20 @@ static enum match compare(const struct record_module *module, struct module_file
     return module->code_hash ? SAME_CODE : CHANGED;
 }
 
-static void complain(const struct record_module *module, const char *problem)
+void module_file_warn(const struct module_file *file, const struct record_module *module)
 {
-    if (module->flags & RECORD_MODULE_MAIN && !exe_may_be_missing)
-        fail("%s; pass --symbols DIR with the build that was profiled, or run it again", problem);
-    if (module->flags & RECORD_MODULE_SYSTEM)
+    static size_t warning_count;
+    if (file->path && file->problem)
+        warn_user("%s, but its code is the same, so it is used", file->problem);
+    if (file->path ||
+        (module->flags & (RECORD_MODULE_SYSTEM | RECORD_MODULE_MAIN)) == RECORD_MODULE_SYSTEM)
         return;
-    if (++lacking_count == MAX_WARNINGS + 1)
-        warn_user("more modules are missing or changed; tickprof report lists them all");
-    else if (lacking_count <= MAX_WARNINGS)
+    if (++warning_count == MAX_WARNINGS + 1)
+        warn_user("more modules are missing or changed; tickprof report --json lists them all");
+    else if (warning_count <= MAX_WARNINGS)
         warn_user("%s, so its functions are shown as offsets; pass --symbols DIR with the "
                   "build that was profiled",
-                  problem);
+                  file->problem);
 }
 
 static const char *folder_of(const char *path)
@@ -76,15 +82,14 @@ static const char *find_in_system(const char *folder, const char *name)
 
 struct module_file module_file_open(const struct record_module *module,
                                     const struct record_build_id *build_id,
-                                    const char *recording_path, bool is_needed)
+                                    const char *recording_path)
 {
     const struct vector folders = *symbol_path_folders();
     const char *name = record_module_name(module);
     const char *recording_folder = folder_of(recording_path);
     const char *usual[] = {host_local_path(module->path), host_find_in(recording_folder, name),
-                           host_find_in(".", name),
-                           is_needed ? find_in_system("system32", name) : NULL,
-                           is_needed ? find_in_system("syswow64", name) : NULL};
+                           host_find_in(".", name), find_in_system("system32", name),
+                           find_in_system("syswow64", name)};
     struct module_file best = {0};
     enum match best_match = MISSING;
     int best_error = 0;
@@ -109,14 +114,12 @@ struct module_file module_file_open(const struct record_module *module,
             best_was_given = is_given;
         }
     }
+    const char *changed = arena_format("%s has changed since it was profiled", name);
     if (best_match == SAME_CODE && !best_was_given)
-        warn_user("%s has changed since it was profiled, but its code is the same, so it is used",
-                  name);
+        best.problem = changed;
     if (best_match >= SAME_CODE)
         return best;
     host_unmap(&best.file);
-    if (!is_needed)
-        return (struct module_file){0};
     struct module_file stored = {.path = stored_module_find(module, build_id),
                                  .recording_folder = recording_folder,
                                  .build_id = build_id};
@@ -124,11 +127,11 @@ struct module_file module_file_open(const struct record_module *module,
         compare(module, &stored) >= SAME_CODE)
         return stored;
     host_unmap(&stored.file);
+    lacking_count += !(module->flags & RECORD_MODULE_SYSTEM);
     if (best_match == CHANGED)
-        complain(module, arena_format("%s has changed since it was profiled", name));
-    else if (best_match == UNREADABLE)
-        complain(module, arena_format("cannot read %s: %s", best.path, strerror(best_error)));
-    else
-        complain(module, arena_format("cannot find %s, which was at %s", name, module->path));
-    return (struct module_file){0};
+        return (struct module_file){.problem = changed};
+    return (struct module_file){
+        .problem = best_match == UNREADABLE
+                       ? arena_format("cannot read %s: %s", best.path, strerror(best_error))
+                       : arena_format("cannot find %s, which was at %s", name, module->path)};
 }

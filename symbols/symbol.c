@@ -69,3 +69,8 @@ const char *intern_path(const char *path)
         entry->path = intern_name(tidy(path));
     return entry->path;
 }
+
+void intern_forget(void)
+{
+    entries = (struct table){0};
+}

@@ -22,6 +22,14 @@ struct source_frame {
     uint32_t line;
 };
 
+/* One function of an address's inlined chain, and the place in it: where the next was inlined, or
+   for the innermost the address's own line. */
+struct symbol_level {
+    struct symbol symbol;
+    const char *file; /* interned; NULL if unknown */
+    uint32_t line;    /* 0 if unknown */
+};
+
 /* What a module's sources offer. */
 struct symbols_status {
     bool has_symbols;   /* a symbol table or a PDB; without them only exports have names */
@@ -32,5 +40,8 @@ struct symbols_status {
 /* Both return one lasting copy for equal strings, and NULL for NULL or an empty one. */
 const char *intern_name(const char *name);
 const char *intern_path(const char *path); /* without "." and ".." steps */
+
+/* For a fuzzer, which frees all memory between its runs. */
+void intern_forget(void);
 
 #endif

@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "support/arena.h"
 #include "symbols/debug_file.h"
+#include "symbols/packed_answers.h"
 #include "symbols/source.h"
 
 extern const struct symbol_source pdb_source, dwarf_source, coff_source, exports_source,
@@ -16,17 +17,15 @@ static const struct symbol_source *const sources[] = {
 struct symbols {
     struct module_info module;
     void *states[COUNT_OF(sources)]; /* NULL for a source that the module lacks */
-    struct vector frames, chain;     /* scratch */
+    bool is_packed;                  /* then it has no source but `packed` */
+    struct packed_answers packed;
+    struct vector frames, chain, inlined; /* scratch */
 };
 
 struct symbols *symbols_open(const struct module_file *file)
 {
     struct symbols *symbols = arena_alloc(sizeof *symbols);
     struct symbols_status *status = &symbols->module.status;
-    if (!file->path) {
-        status->advice = "pass --symbols DIR with the build that was profiled";
-        return symbols;
-    }
     struct debug_file debug = debug_file_find(file);
     symbols->module.debug_path = debug.path;
     symbols->module.eh_frame = debug_file_eh_frame(debug.path, &file->image);
@@ -40,12 +39,24 @@ struct symbols *symbols_open(const struct module_file *file)
     return symbols;
 }
 
-bool symbols_need_prefetch(const struct symbols *symbols)
+struct symbols *symbols_open_packed(void)
 {
-    for (size_t i = 0; i < COUNT_OF(sources); i++)
-        if (symbols->states[i] && sources[i]->prefetch)
-            return true;
-    return false;
+    struct symbols *symbols = arena_alloc(sizeof *symbols);
+    symbols->is_packed = true;
+    symbols->module.problem = "pass --symbols DIR with the build that was profiled";
+    return symbols;
+}
+
+void symbols_add_packed(struct symbols *symbols, const struct packed_names *names)
+{
+    struct symbols_status *status = &symbols->module.status;
+    bool has_symbols = (names->flags & PACKED_HAS_SYMBOLS) != 0;
+    bool has_lines = (names->flags & PACKED_HAS_LINES) != 0;
+    if (has_symbols >= status->has_symbols && has_lines >= status->has_lines) {
+        symbols->module.problem = packed_string(names, names->advice);
+        *status = (struct symbols_status){.has_symbols = has_symbols, .has_lines = has_lines};
+    }
+    packed_answers_add(&symbols->packed, names);
 }
 
 void symbols_prefetch(struct symbols *symbols, const uint32_t *rvas, size_t count)
@@ -63,8 +74,22 @@ struct symbols_status symbols_status(const struct symbols *symbols)
     return status;
 }
 
+bool symbols_had_problem(const struct symbols *symbols)
+{
+    return symbols->module.problem != NULL;
+}
+
+static const struct vector *packed_chain(struct symbols *symbols, uint32_t rva)
+{
+    symbols->chain.count = 0;
+    packed_answers_chain(&symbols->packed, rva, &symbols->chain);
+    return &symbols->chain;
+}
+
 struct symbol symbols_find(struct symbols *symbols, uint32_t rva)
 {
+    if (symbols->is_packed)
+        return ((const struct symbol_level *)packed_chain(symbols, rva)->items)->symbol;
     struct symbol symbol;
     for (size_t i = 0; i < COUNT_OF(sources); i++)
         if (symbols->states[i] && sources[i]->find &&
@@ -83,28 +108,44 @@ static size_t read_frames(struct symbols *symbols, uint32_t rva)
     return i - 1;
 }
 
-const struct vector *symbols_inlined(struct symbols *symbols, uint32_t rva)
+const struct vector *symbols_chain(struct symbols *symbols, uint32_t rva)
 {
+    if (symbols->is_packed)
+        return packed_chain(symbols, rva);
     size_t source = read_frames(symbols, rva);
     symbols->chain.count = 0;
-    if (symbols->frames.count < 2)
-        return &symbols->chain;
-    uint32_t outer = symbols_find(symbols, rva).rva;
-    for (size_t i = symbols->frames.count - 1; i--;) {
+    struct symbol_level *level = APPEND(&symbols->chain, struct symbol_level);
+    *level = (struct symbol_level){.symbol = symbols_find(symbols, rva)};
+    for (size_t i = symbols->frames.count; i--;) {
         struct source_frame frame = ((const struct source_frame *)symbols->frames.items)[i];
-        if (!frame.name)
-            continue;
-        struct symbol symbol = sources[source]->identify(symbols->states[source], frame);
+        struct symbol symbol = frame.name && i + 1 < symbols->frames.count
+                                   ? sources[source]->identify(symbols->states[source], frame)
+                                   : level->symbol;
         /* GCC describes a clone as its function inlined into itself. */
-        if (symbol.rva != outer)
-            *APPEND(&symbols->chain, struct symbol) = symbol;
-        outer = symbol.rva;
+        if (symbol.rva != level->symbol.rva) {
+            level = APPEND(&symbols->chain, struct symbol_level);
+            level->symbol = symbol;
+        }
+        level->file = frame.line ? frame.file : NULL;
+        level->line = frame.line;
     }
     return &symbols->chain;
 }
 
+const struct vector *symbols_inlined(struct symbols *symbols, uint32_t rva)
+{
+    const struct vector *chain = symbols_chain(symbols, rva);
+    symbols->inlined.count = 0;
+    for (size_t i = 1; i < chain->count; i++)
+        *APPEND(&symbols->inlined, struct symbol) =
+            ((const struct symbol_level *)chain->items)[i].symbol;
+    return &symbols->inlined;
+}
+
 struct source_frame symbols_source(struct symbols *symbols, uint32_t rva, bool innermost)
 {
+    if (symbols->is_packed)
+        return packed_answers_source(&symbols->packed, rva, innermost);
     read_frames(symbols, rva);
     const struct source_frame *frames = symbols->frames.items;
     size_t count = symbols->frames.count;
@@ -115,9 +156,33 @@ struct source_frame symbols_source(struct symbols *symbols, uint32_t rva, bool i
 
 struct source_frame symbols_start(struct symbols *symbols, struct symbol symbol)
 {
+    if (symbols->is_packed)
+        return packed_answers_start(&symbols->packed, symbol);
     if (symbol.rva >= SYMBOL_FIRST_SYNTHETIC)
         return (struct source_frame){.file = function_ids_file(&symbols->module.ids, symbol)};
     return symbols_source(symbols, symbol.rva, false);
+}
+
+struct pe_range symbols_extent_at(const struct symbols *symbols, uint32_t rva)
+{
+    const struct module_info *module = &symbols->module;
+    const struct vector *maps[] = {&module->bounds, &module->coff, &module->traced};
+    for (size_t i = 0; i < COUNT_OF(maps); i++) {
+        const struct code_range *range = code_map_find(maps[i], rva);
+        if (!range)
+            continue;
+        /* A COFF symbol has no size. */
+        uint32_t end_rva = range->end_rva;
+        if (code_map_after(maps[i], rva) < maps[i]->count)
+            end_rva = (uint32_t)min_u64(end_rva, range[1].begin_rva);
+        return (struct pe_range){range->begin_rva, end_rva - range->begin_rva};
+    }
+    return (struct pe_range){0};
+}
+
+void symbols_extents(const struct symbols *symbols, struct symbol symbol, struct vector *ranges)
+{
+    packed_answers_extents(&symbols->packed, symbol, ranges);
 }
 
 void symbols_close(struct symbols *symbols)
@@ -131,4 +196,6 @@ void symbols_close(struct symbols *symbols)
     function_ids_free(&symbols->module.ids);
     vector_free(&symbols->frames);
     vector_free(&symbols->chain);
+    vector_free(&symbols->inlined);
+    packed_answers_free(&symbols->packed);
 }

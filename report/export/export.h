@@ -17,4 +17,7 @@ void gprof_input(const struct profile *profile, struct vector *gmon, struct text
    system's. Writes all of them or fails. It needs addresses, not names, so it uses no profile. */
 void gmon_export(const char *out, const char *const *paths, size_t count);
 
+/* Fills an empty vector of bytes with a program to go with gprof_input. */
+void gprof_program(const struct profile *profile, struct vector *program);
+
 #endif

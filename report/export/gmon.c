@@ -7,12 +7,13 @@
 #include "report/model/read.h"
 #include "support/arena.h"
 #include "support/message.h"
+#include "symbols/pack_names.h"
 
 struct target {
     const struct input *last_input; /* gmon_add_module takes all loads of a module at once */
     bool is_used;
     uint64_t link_base;
-    struct module_file module_file;
+    struct gprof_module gprof; /* its link_base is 0 where there is no trace of the file */
     struct gmon_profile data;
     struct vector file;
 };
@@ -21,6 +22,7 @@ struct target {
 struct export
 {
     struct recording whole; /* has only modules */
+    struct namer namer;
     struct table numbers;
     struct vector targets;
     size_t used_count;         /* of DLLs */
@@ -54,24 +56,25 @@ static struct target *target_of(struct export *export, const struct record_modul
     return (struct target *)export->targets.items + number;
 }
 
-/* A DLL whose link-time base is recorded can do without its file. */
-static void open_module_file(struct target *target, const struct record_module *module,
-                             const struct input *input)
-{
-    target->module_file =
-        module_file_open(module, recording_build_id(&input->recording, module->id), input->path,
-                         !module->link_base || is_exe(module));
-    target->link_base =
-        module->link_base ? module->link_base : target->module_file.image.image_base;
-}
-
+/* A module whose link-time base is recorded can do without its names. */
 static void add_module(struct export *export, const struct record_module *module,
-                       const struct input *input)
+                       struct input *input)
 {
     struct target *target = target_of(export, module, input);
+    if (target->last_input == input)
+        return;
+    export->namer.flags =
+        NAMER_FILLS_CACHE | (module->link_base && !is_exe(module) ? NAMER_QUIET : 0U);
+    const struct packed_names *names = namer_names(&export->namer, input_names(input), module->id);
+    if (names)
+        pack_read_gprof(names, &target->gprof);
     if (!target->last_input)
-        open_module_file(target, module, input);
-    if (target->last_input != input && (target->link_base || is_exe(module)))
+        target->link_base = module->link_base ? module->link_base : target->gprof.link_base;
+    if (!target->link_base && is_exe(module))
+        fail("%s does not hold the link-time base of %s, which a gmon.out needs; use tickprof "
+             "gprof instead",
+             input->path, record_module_name(module));
+    if (target->link_base)
         gmon_add_module(&target->data, &input->recording, module, target->link_base);
     need_memory(!target->data.failed);
     target->last_input = input;
@@ -88,7 +91,7 @@ static const bool *modules_in_use(const struct recording *recording)
     return in_use;
 }
 
-static void add_input(struct export *export, const struct input *input)
+static void add_input(struct export *export, struct input *input)
 {
     const struct record_module *exe = recording_main_module(&input->recording);
     if (!exe)
@@ -120,9 +123,10 @@ static struct output encode(struct export *export, size_t number, const char *ou
     struct text suffix = {0};
     gmon_file_suffix(&suffix, &export->whole, number);
     const char *path = arena_format("%s%s", out, arena_take(&suffix));
-    const struct module_file *file = &target->module_file;
-    bool is_usable = file->path && file->image.image_base == target->link_base;
-    if (!gmon_place_static_functions(&target->data, is_usable ? &file->image : NULL))
+    struct gprof_module *gprof = &target->gprof;
+    need_memory(gprof_symbols_sort(&gprof->symbols) && gprof_symbols_sort(&gprof->past_ends));
+    if (!(gprof->link_base == target->link_base ? gmon_place_in_module(&target->data, gprof)
+                                                : gmon_place_static_functions(&target->data, NULL)))
         text_add_all(&export->misread_names, export->misread_names.bytes.count ? ", " : "",
                      record_module_name(recording_module(&export->whole, number)), NULL);
     limits_encode_gmon(&target->data, &target->file, path);
@@ -162,12 +166,14 @@ void gmon_export(const char *out, const char *const *paths, size_t count)
     warn_of_gprof(&export.misread_names);
     text_free(&export.misread_names);
     for (size_t i = 1; i < export.targets.count; i++) {
-        host_unmap(&targets[i].module_file.file);
+        vector_free(&targets[i].gprof.symbols.list);
+        vector_free(&targets[i].gprof.past_ends.list);
         gmon_free(&targets[i].data);
         vector_free(&targets[i].file);
     }
     for (size_t i = 0; i < count; i++)
         input_close(&inputs[i]);
+    namer_free(&export.namer);
     recording_close(&export.whole);
     table_free(&export.numbers);
     vector_free(&export.targets);

@@ -114,7 +114,8 @@ static const struct pairing *pair_modules(struct comparison *comparison, enum si
     for (size_t i = 1; i < profile->modules.count; i++) {
         const struct profile_module *module = PROFILE_AT(profile, module, i);
         pairings[i] = *pairing_of(all, module);
-        if (module->record->flags & RECORD_MODULE_SYSTEM)
+        if (module->record->flags & RECORD_MODULE_SYSTEM ||
+            percent_of(module->self.cpu_ns, profile->cost.cpu_ns) < NOTABLE_MODULE_PERCENT)
             continue;
         if (!module->path)
             add_note(comparison, side,

@@ -10,60 +10,30 @@
 #include <inttypes.h>
 #include <string.h>
 
-static void prefetch_addresses(const struct lookup *lookup, uint32_t id, struct symbols *symbols)
-{
-    const struct recording *recording = lookup->recording;
-    struct vector rvas = {0};
-    for (uint32_t i = 1; i <= recording->frames.count; i++) {
-        const struct record_frame *frame = recording_frame(recording, i);
-        if (frame && frame->module == id)
-            *APPEND(&rvas, uint32_t) = rva_of(recording, id, frame->address);
-    }
-    for (size_t i = 0; i < recording->arcs.count; i++) {
-        const struct record_arc *arc = recording_arc(recording, i);
-        if (arc->from_module == id)
-            *APPEND(&rvas, uint32_t) = rva_of(recording, id, arc->from_address - 1);
-        if (arc->to_module == id)
-            *APPEND(&rvas, uint32_t) = rva_of(recording, id, arc->to_address);
-    }
-    for (uint32_t i = 1; i < recording->imports.count; i++) {
-        const struct record_import *import = recording_import(recording, i);
-        if (import && import->target_module == id)
-            *APPEND(&rvas, uint32_t) = rva_of(recording, id, import->target_address);
-    }
-    symbols_prefetch(symbols, rvas.items, rvas.count);
-    vector_free(&rvas);
-}
-
 uint32_t lookup_module(struct lookup *lookup, uint32_t id)
 {
-    if (lookup->modules[id])
-        return lookup->modules[id];
+    uint32_t first_id = namer_addresses(lookup->input, id)->first_id;
+    if (lookup->modules[first_id])
+        return lookup->modules[id] = lookup->modules[first_id];
     struct profile *profile = lookup->profile;
-    const struct record_module *record =
-        ((const struct record_module *const *)lookup->recording->modules.items)[id];
-    size_t bytes = sizeof *record + strlen(record->path) + 1;
-    const struct record_module *copy = memcpy(arena_alloc(bytes), record, bytes);
+    const struct record_module *copy = module_record_copy(recording_module(lookup->recording, id));
     uint32_t number =
         record_module_intern(&profile->module_index, copy, (uint32_t)profile->modules.count);
     need_memory(number != 0);
-    if (number == profile->modules.count) {
-        const struct record_build_id *build_id =
-            build_id_copy(recording_build_id(lookup->recording, id));
-        struct module_file file = module_file_open(copy, build_id, lookup->path, true);
-        *APPEND(&profile->modules, struct profile_module) =
-            (struct profile_module){.name = record_module_name(copy),
-                                    .record = copy,
-                                    .build_id = build_id,
-                                    .path = file.path,
-                                    .symbols = symbols_open(&file)};
-        host_unmap(&file.file);
-    }
+    if (number == profile->modules.count)
+        *APPEND(&profile->modules, struct profile_module) = (struct profile_module){
+            .name = record_module_name(copy),
+            .record = copy,
+            .build_id = build_id_copy(recording_build_id(lookup->recording, id)),
+            .symbols = symbols_open_packed()};
     struct profile_module *module = PROFILE_AT(profile, module, number);
-    if (symbols_need_prefetch(module->symbols))
-        prefetch_addresses(lookup, id, module->symbols);
+    const struct packed_names *names = namer_names(lookup->namer, lookup->input, id);
+    if (names)
+        symbols_add_packed(module->symbols, names);
+    if (names && !module->path)
+        module->path = packed_string(names, names->path);
     module->status = symbols_status(module->symbols);
-    return lookup->modules[id] = number;
+    return lookup->modules[id] = lookup->modules[first_id] = number;
 }
 
 static void set_symbol(struct profile_function *function, const char *symbol)

@@ -4,13 +4,15 @@
 #define REPORT_MODEL_LOOKUP_H
 
 #include "report/model/profile.h"
+#include "symbols/namer.h"
 
 /* Set all but the last. The two arrays start as zeros, and map the recording's ids to the profile's
    numbers. A module is filled in when first needed, so a DLL that did nothing is never opened. */
 struct lookup {
     struct profile *profile;
     const struct recording *recording;
-    const char *path;
+    struct namer *namer;
+    const struct namer_input *input;
     uint32_t *modules, *imports;
     struct table ids_by_name; /* the last module of each name; empty until needed */
 };

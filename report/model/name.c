@@ -146,12 +146,14 @@ static void name_calls(struct lookup *lookup, enum arc_kind kind, struct thunk_c
     }
 }
 
-struct names names_resolve(struct profile *profile, const struct input *input)
+struct names names_resolve(struct profile *profile, struct namer *namer,
+                           const struct namer_input *input)
 {
-    const struct recording *recording = &input->recording;
+    const struct recording *recording = input->recording;
     struct lookup lookup = {.profile = profile,
                             .recording = recording,
-                            .path = input->path,
+                            .namer = namer,
+                            .input = input,
                             .modules = id_map_for(&recording->modules),
                             .imports = id_map_for(&recording->imports)};
     const struct record_module *exe = recording_main_module(recording);

@@ -23,7 +23,8 @@ struct names {
 };
 
 /* Adds the modules and functions that are new to the profile, and changes nothing else in it. */
-struct names names_resolve(struct profile *profile, const struct input *input);
+struct names names_resolve(struct profile *profile, struct namer *namer,
+                           const struct namer_input *input);
 void names_free(struct names *names);
 
 /* Demangles Microsoft's C++ names. Call it once, at the end, since it may start a program. */

@@ -27,6 +27,7 @@ void profile_free(struct profile *profile)
         symbols_close(PROFILE_AT(profile, module, i)->symbols);
     for (size_t i = 0; i < COUNT_OF(vectors); i++)
         vector_free(vectors[i]);
+    listings_free(&profile->listings);
     table_free(&profile->module_index);
     table_free(&profile->function_index);
     table_free(&profile->node_index);

@@ -5,6 +5,7 @@
 
 #include "base/table.h"
 #include "record/reader.h"
+#include "symbols/listings.h"
 #include "symbols/symbols.h"
 
 struct cost {
@@ -35,11 +36,14 @@ static inline double percent_of(uint64_t part, uint64_t whole)
     return 100 * (double)part / (double)(whole ? whole : 1);
 }
 
+/* A module with less of the CPU time gets no warning of missing symbols. */
+enum { NOTABLE_MODULE_PERCENT = 1 };
+
 /* One build of one file, wherever and however often it was loaded. */
 struct profile_module {
     const char *name;
-    const struct record_module *record; /* a copy of its first record */
-    const char *path;                   /* of the local file, or NULL */
+    const struct record_module *record;     /* a copy of its first record */
+    const char *path;                       /* of the file that gave its names, or NULL */
     const struct record_build_id *build_id; /* or NULL; see symbols/build_id.h */
     struct symbols *symbols;
     struct symbols_status status;
@@ -126,6 +130,7 @@ struct selection {
 enum profile_flag {
     PROFILE_LINES = 1,      /* fill in `file` and `line`, which takes time */
     PROFILE_NO_INLINES = 2, /* inlined code counts as the function that holds it */
+    PROFILE_LISTINGS = 4,   /* fill in `listings` */
 };
 
 struct profile {
@@ -151,6 +156,7 @@ struct profile {
     uint64_t cut_samples; /* whose stacks do not reach their thread's root */
     struct selection selection;
     uint64_t left_out_ns; /* CPU time that the selection dropped */
+    struct listings listings;
     struct table module_index, function_index, node_index, arc_index, phase_index;
 };
 

@@ -83,6 +83,26 @@ static void check_limits(const struct input *input)
     }
 }
 
+enum recording_status input_open_bytes(struct input *input, const char *path, const void *bytes,
+                                       size_t size)
+{
+    *input = (struct input){.path = path};
+    enum recording_status status = recording_open(&input->recording, bytes, size);
+    if (status == RECORDING_OK)
+        status = packed_open(&input->packed, &input->recording, (struct record_span){bytes, size});
+    if (status != RECORDING_OK)
+        recording_close(&input->recording);
+    return status;
+}
+
+const struct namer_input *input_names(struct input *input)
+{
+    if (!input->names.recording)
+        input->names = (struct namer_input){input->path, &input->recording, &input->packed,
+                                            addresses_list(&input->recording)};
+    return &input->names;
+}
+
 void input_open(struct input *input, const char *path)
 {
     input->path = path;
@@ -105,8 +125,9 @@ void input_open(struct input *input, const char *path)
         fail("%s is a gmon.out file for gprof, not a tickprof recording; pass the file beside it "
              "that ends in .tick",
              path);
-    enum recording_status status =
-        recording_open(&input->recording, input->file.bytes, input->file.size);
+    struct host_file file = input->file;
+    enum recording_status status = input_open_bytes(input, path, file.bytes, file.size);
+    input->file = file;
     if ((status == RECORDING_EMPTY || status == RECORDING_INCOMPLETE) && has_gmon_beside(path))
         fail("%s %s, or give plain gprof %.*s, which holds the whole run", path, problems[status],
              (int)(strlen(path) - strlen(".tick")), path);
@@ -117,6 +138,8 @@ void input_open(struct input *input, const char *path)
 
 void input_close(struct input *input)
 {
+    addresses_free(&input->names.addresses);
+    packed_close(&input->packed);
     recording_close(&input->recording);
     host_unmap(&input->file);
 }

@@ -3,25 +3,28 @@
 #define REPORT_MODEL_READ_H
 
 #include "host/host.h"
-#include "record/reader.h"
+#include "symbols/namer.h"
 
+/* Its parts point to each other, so it must stay where it was opened. */
 struct input {
     const char *path;
     struct host_file file;
     struct recording recording;
+    struct packed_data packed;
+    struct namer_input names;
 };
 
 /* Fails with the cause unless `path` is a sound recording. */
 void input_open(struct input *input, const char *path);
-void input_close(struct input *input);
 
-/* An address's offset in its module, or 0 outside every module. */
-static inline uint32_t rva_of(const struct recording *recording, uint32_t module_id,
-                              uint64_t run_address)
-{
-    const struct record_module *module = recording_module(recording, module_id);
-    return module ? (uint32_t)(run_address - module->load_base) : 0;
-}
+/* Opens a recording in memory, which must outlive it. On failure there is nothing to close. */
+enum recording_status input_open_bytes(struct input *input, const char *path, const void *bytes,
+                                       size_t size);
+
+/* The recording as a namer takes it. Its addresses are listed at the first call. */
+const struct namer_input *input_names(struct input *input);
+
+void input_close(struct input *input);
 
 /* Zeros, one for each id in one of a recording's lists. They last as long as the process. */
 uint32_t *id_map_for(const struct vector *list);

@@ -59,7 +59,7 @@ static void add_missing_symbols(struct text *out, const struct profile *profile,
     /* An import that the runtime redirects leads into its DLL, which holds none of the program. */
     bool is_ours = text_same_caseless(module->name, "tickprof.dll");
     if (!module->status.advice || is_ours || module->is_left_out ||
-        (module->status.has_symbols && !lacks_lines) ||
+        (module->status.has_symbols && !lacks_lines) || percent < NOTABLE_MODULE_PERCENT ||
         (module->record->flags & RECORD_MODULE_SYSTEM && percent < NOTABLE_SYSTEM_PERCENT))
         return;
     text_add(out, "Symbols:  ");

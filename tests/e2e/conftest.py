@@ -1,6 +1,7 @@
 """Fixtures. A test that takes `work` or `target` runs once for each architecture."""
 
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,8 @@ from harness.process import ON_WINDOWS, run
 from harness.target import ARCHES, Target
 from harness.tools import need
 from harness.workspace import Workspace
+
+CACHE_VARIABLE = "LOCALAPPDATA" if sys.platform == "win32" else "XDG_CACHE_HOME"
 
 
 def pytest_configure():
@@ -28,6 +31,20 @@ def pytest_runtest_protocol(item):
             import fcntl
             fcntl.flock(lock, fcntl.LOCK_EX if item.get_closest_marker("alone") else fcntl.LOCK_SH)
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def session_cache(tmp_path_factory):
+    """Keeps fixtures from the user's own cache."""
+    os.environ[CACHE_VARIABLE] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(autouse=True)
+def name_cache(tmp_path_factory, monkeypatch):
+    """Each test starts with an empty cache. Returns the folder of names in it."""
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv(CACHE_VARIABLE, str(folder))
+    return folder / "tickprof" / "names"
 
 
 @pytest.fixture(scope="session", params=os.environ.get("TEST_ARCHES", "").split() or ARCHES)

@@ -208,7 +208,8 @@ def test_errors_name_their_cause_and_leave_nothing(sample):
     fails("cannot write", "export", "--format=gmon", "-o", "absent/out")
     fails("recording itself", "export", "--format=gmon", "-o", "gmon.out.tick")
     fails("install binutils", "gprof", PATH="/nonexistent", GPROF="")
+    shutil.rmtree(name_cache)
     sample.tool("strip", "app.exe")
-    fails("has changed", "report")
+    assert "has changed" in sample.tickprof("report").err
     sample.exe.unlink()
-    fails("cannot find APP.exe", "gprof")
+    assert "cannot find APP.exe" in sample.tickprof("gprof").err

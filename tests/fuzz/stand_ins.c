@@ -2,11 +2,14 @@
    times in one process, and keep it from the machine's files. */
 #include "base/memory.h"
 #include "base/text.h"
+#include "host/file_state.h"
 #include "host/output_files.h"
 #include "support/arena.h"
 #include "support/message.h"
+#include "symbols/name_cache.h"
 #include "symbols/pdb.h"
 #include "symbols/store.h"
+#include "symbols/symbol.h"
 #include "symbols/symbol_path.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -73,6 +76,7 @@ bool fuzz_attempt(void (*step)(void))
     for (struct block *block; (block = blocks) != NULL; free(block))
         blocks = block->next;
     held_bytes = 0;
+    intern_forget();
     return went_through;
 }
 
@@ -122,6 +126,31 @@ int host_check_replaceable(const char *path)
 {
     (void)path;
     return 0;
+}
+
+const struct vector *symbol_path_stores(void)
+{
+    return symbol_path_folders();
+}
+
+const struct packed_names *name_cache_load(const struct record_module *module,
+                                           const struct vector *rvas)
+{
+    (void)module, (void)rvas;
+    return NULL;
+}
+
+void name_cache_store(const struct record_module *module, const struct vector *rvas,
+                      const struct packed_names *names)
+{
+    (void)module, (void)rvas;
+    EXPECT(packed_names_are_valid(names, names->bytes));
+}
+
+bool host_read_facts(const char *path, struct host_file_facts *facts)
+{
+    (void)path, (void)facts;
+    return false;
 }
 
 static bool is_the_input(const char *path)

@@ -1,7 +1,7 @@
 """Writes recordings of a real exe whose every figure is chosen by the test."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from harness.process import windows_path
@@ -12,6 +12,16 @@ SAMPLE_NS = 10**7
 MODULE, THREAD, FRAME, TALLY, ARC, IMPORT, PHASE = range(1, 8)
 BUILD_ID = 9
 DLL_BYTES = 1 << 24  # module N, past the exe, is at (N << 32) and has no file
+
+
+def chunks(recording: bytes) -> Iterator[tuple[int, bytes]]:
+    """The type of each chunk, and what follows its header."""
+    [at] = struct.unpack_from("<I", recording, 12)
+    while at < len(recording):
+        kind, size = struct.unpack_from("<2I", recording, at)
+        if kind:
+            yield kind, recording[at + 32:at + size]
+        at += size if kind else BLOCK_BYTES - at % BLOCK_BYTES
 
 
 class Script:

@@ -1,0 +1,254 @@
+/* record/packed.c: finds a recording's packed data, and checks it. */
+#include "record/packed.h"
+
+#include "base/bytes.h"
+
+/* What the work of a report may grow to, for its size, before a recording counts as damaged. */
+enum { MAX_NAME_REPEATS = 64, MAX_MEAN_LEVELS = 64, FREE_LEVELS = 1 << 18 };
+
+static bool tables_fit(const struct packed_names *names)
+{
+    static const uint32_t min_bytes[] = {[PACKED_STRINGS] = sizeof(uint32_t),
+                                         [PACKED_FUNCTIONS] = sizeof(struct packed_function),
+                                         [PACKED_LEVELS] = sizeof(struct packed_level),
+                                         [PACKED_ADDRESSES] = sizeof(struct packed_address),
+                                         [PACKED_EXTENTS] = sizeof(struct packed_extent),
+                                         [PACKED_GPROF_SYMBOLS] =
+                                             sizeof(struct packed_gprof_symbol),
+                                         [PACKED_TEXT] = 1};
+    for (enum packed_table i = 0; i < PACKED_TABLE_COUNT; i++) {
+        uint64_t item_bytes = names->tables[i].item_bytes;
+        if ((i == PACKED_TEXT ? item_bytes != 1 : item_bytes < min_bytes[i] || item_bytes % 4) ||
+            names->tables[i].offset % 4 || names->tables[i].offset < sizeof *names ||
+            names->tables[i].offset + item_bytes * names->tables[i].count > names->bytes)
+            return false;
+    }
+    return true;
+}
+
+/* A string's item is where it ends in the text, and so where the next starts. */
+static uint32_t string_end(const struct packed_names *names, uint32_t number)
+{
+    return number ? load_u32(packed_item(names, PACKED_STRINGS, number)) : 0;
+}
+
+static uint32_t string_bytes(const struct packed_names *names, uint32_t number)
+{
+    return number ? string_end(names, number) - string_end(names, number - 1) : 0;
+}
+
+const char *packed_string(const struct packed_names *names, uint32_t number)
+{
+    return number ? packed_item(names, PACKED_TEXT, string_end(names, number - 1) + 1) : NULL;
+}
+
+static bool strings_are_valid(const struct packed_names *names)
+{
+    for (uint32_t i = 1; i <= packed_count(names, PACKED_STRINGS); i++) {
+        uint32_t end = string_end(names, i);
+        if (end <= string_end(names, i - 1) || end > packed_count(names, PACKED_TEXT) ||
+            *(const char *)packed_item(names, PACKED_TEXT, end))
+            return false;
+    }
+    return true;
+}
+
+static bool is_item(const struct packed_names *names, enum packed_table table, uint32_t number)
+{
+    return number && number <= packed_count(names, table);
+}
+
+static bool is_short_string(const struct packed_names *names, uint32_t number)
+{
+    return number <= packed_count(names, PACKED_STRINGS) &&
+           string_bytes(names, number) <= PACKED_MAX_PATH_BYTES;
+}
+
+static bool functions_are_valid(const struct packed_names *names)
+{
+    uint64_t name_bytes = 0;
+    for (uint32_t i = 1; i <= packed_count(names, PACKED_FUNCTIONS); i++) {
+        const struct packed_function *function = packed_item(names, PACKED_FUNCTIONS, i);
+        if (function->name > packed_count(names, PACKED_STRINGS) ||
+            !is_short_string(names, function->file))
+            return false;
+        name_bytes += string_bytes(names, function->name);
+    }
+    return name_bytes <= (uint64_t)MAX_NAME_REPEATS * names->bytes;
+}
+
+/* Fills in each level's depth, by number. */
+static bool levels_are_valid(const struct packed_names *names, uint16_t *depths)
+{
+    for (uint32_t i = 1; i <= packed_count(names, PACKED_LEVELS); i++) {
+        const struct packed_level *level = packed_item(names, PACKED_LEVELS, i);
+        if (level->outer >= i || depths[level->outer] == PACKED_MAX_LEVELS ||
+            !is_item(names, PACKED_FUNCTIONS, level->function) ||
+            !is_short_string(names, level->file))
+            return false;
+        depths[i] = (uint16_t)(depths[level->outer] + 1);
+    }
+    return true;
+}
+
+static bool is_in_order(const struct packed_names *names, enum packed_table table)
+{
+    for (uint32_t i = 1; i < packed_count(names, table); i++)
+        if (load_u32(packed_item(names, table, i)) >= load_u32(packed_item(names, table, i + 1)))
+            return false;
+    return true;
+}
+
+static bool places_are_valid(const struct packed_names *names)
+{
+    bool valid = is_in_order(names, PACKED_ADDRESSES) && is_in_order(names, PACKED_EXTENTS) &&
+                 is_in_order(names, PACKED_GPROF_SYMBOLS);
+    for (uint32_t i = 1; i <= packed_count(names, PACKED_ADDRESSES); i++) {
+        const struct packed_address *address = packed_item(names, PACKED_ADDRESSES, i);
+        valid &=
+            is_item(names, PACKED_LEVELS, address->level) && is_short_string(names, address->file);
+    }
+    for (uint32_t i = 1; i <= packed_count(names, PACKED_EXTENTS); i++) {
+        const struct packed_extent *extent = packed_item(names, PACKED_EXTENTS, i);
+        valid &= is_item(names, PACKED_FUNCTIONS, extent->function) &&
+                 extent->bytes <= UINT32_MAX - extent->rva;
+    }
+    return valid;
+}
+
+/* `depths` starts empty, and gets that of each level. */
+static enum recording_status check_names(const struct packed_names *names, size_t size,
+                                         struct vector *depths)
+{
+    if (size < sizeof *names || names->bytes > size || names->bytes % 8 || !tables_fit(names) ||
+        !strings_are_valid(names) || !names->path || !is_short_string(names, names->path) ||
+        !is_short_string(names, names->advice) || !functions_are_valid(names) ||
+        !places_are_valid(names))
+        return RECORDING_DAMAGED;
+    if (!vector_extend(depths, packed_count(names, PACKED_LEVELS) + 1, sizeof(uint16_t)))
+        return RECORDING_NO_MEMORY;
+    return levels_are_valid(names, depths->items) ? RECORDING_OK : RECORDING_DAMAGED;
+}
+
+bool packed_names_are_valid(const struct packed_names *names, size_t size)
+{
+    struct vector depths = {0};
+    enum recording_status status = check_names(names, size, &depths);
+    vector_free(&depths);
+    return status == RECORDING_OK;
+}
+
+const struct packed_address *packed_address_at(const struct packed_names *names, uint32_t rva)
+{
+    for (uint32_t low = 0, high = packed_count(names, PACKED_ADDRESSES); low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        const struct packed_address *address = packed_item(names, PACKED_ADDRESSES, middle + 1);
+        if (address->rva == rva)
+            return address;
+        if (address->rva < rva)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
+struct scan {
+    struct packed_data *packed;
+    const struct recording *recording;
+    uint16_t deepest; /* of all inlined chains */
+};
+
+static enum recording_status take_names(struct scan *scan, const struct packed_names *names,
+                                        size_t size)
+{
+    struct vector *list = &scan->packed->names;
+    struct vector depths = {0};
+    enum recording_status status = check_names(names, size, &depths);
+    FOR_EACH (const uint16_t, depth, &depths)
+        scan->deepest = (uint16_t)max_u64(scan->deepest, *depth);
+    vector_free(&depths);
+    if (status != RECORDING_OK)
+        return status;
+    if (!recording_module(scan->recording, names->module) || recording_item(list, names->module))
+        return RECORDING_DAMAGED;
+    if (!list->count && !vector_extend(list, scan->recording->modules.count, sizeof(void *)))
+        return RECORDING_NO_MEMORY;
+    ((const void **)list->items)[names->module] = names;
+    return RECORDING_OK;
+}
+
+static bool source_is_valid(const struct packed_source *source, size_t size)
+{
+    return size >= sizeof *source && source->path_bytes &&
+           source->path_bytes <= PACKED_MAX_PATH_BYTES &&
+           source->text_bytes <= PACKED_MAX_SOURCE_BYTES &&
+           sizeof *source + source->path_bytes + source->text_bytes <= size &&
+           !source->path[source->path_bytes - 1];
+}
+
+static bool code_is_valid(const struct recording *recording, const struct packed_code *code,
+                          size_t size)
+{
+    const struct record_module *module =
+        size >= sizeof *code ? recording_module(recording, code->module) : NULL;
+    return module && code->bytes <= size - sizeof *code &&
+           (uint64_t)code->rva + code->bytes <= module->image_bytes;
+}
+
+static enum recording_status take(struct scan *scan, const struct record_chunk *chunk)
+{
+    const void *record = chunk + 1;
+    size_t size = chunk->record_bytes;
+    if (chunk->count != 1 || size > chunk->bytes - sizeof *chunk)
+        return RECORDING_DAMAGED;
+    if (chunk->type == RECORD_PACKED_NAMES)
+        return take_names(scan, record, size);
+    bool is_source = chunk->type == RECORD_PACKED_SOURCE;
+    if (is_source ? !source_is_valid(record, size) : !code_is_valid(scan->recording, record, size))
+        return RECORDING_DAMAGED;
+    struct vector *list = is_source ? &scan->packed->sources : &scan->packed->code;
+    return vector_push(list, &record, sizeof record) ? RECORDING_OK : RECORDING_NO_MEMORY;
+}
+
+/* Each frame stands for all the functions inlined at its address. */
+static bool has_too_many_levels(const struct scan *scan)
+{
+    const struct recording *recording = scan->recording;
+    uint64_t left = FREE_LEVELS + (uint64_t)MAX_MEAN_LEVELS * recording->frames.count;
+    for (size_t id = 1; scan->deepest > MAX_MEAN_LEVELS && id < recording->frames.count; id++) {
+        const struct record_frame *frame = recording_frame(recording, id);
+        const struct packed_names *names = recording_item(&scan->packed->names, frame->module);
+        const struct packed_address *address =
+            names ? packed_address_at(names, rva_of(recording, frame->module, frame->address))
+                  : NULL;
+        for (uint32_t number = address ? address->level : 0; number && left; left--)
+            number = load_u32(packed_item(names, PACKED_LEVELS, number));
+    }
+    return !left;
+}
+
+enum recording_status packed_open(struct packed_data *packed, const struct recording *recording,
+                                  struct record_span file)
+{
+    *packed = (struct packed_data){0};
+    struct scan scan = {packed, recording, 0};
+    enum recording_status status = RECORDING_OK;
+    size_t offset = recording->header->header_bytes;
+    for (const struct record_chunk *chunk;
+         status == RECORDING_OK && (chunk = record_next_chunk(file, &offset, &status));)
+        if (chunk->type >= RECORD_PACKED_NAMES && chunk->type <= RECORD_PACKED_CODE)
+            status = take(&scan, chunk);
+    if (status == RECORDING_OK && has_too_many_levels(&scan))
+        status = RECORDING_DAMAGED;
+    if (status != RECORDING_OK)
+        packed_close(packed);
+    return status;
+}
+
+void packed_close(struct packed_data *packed)
+{
+    vector_free(&packed->names);
+    vector_free(&packed->sources);
+    vector_free(&packed->code);
+}

@@ -1,0 +1,172 @@
+/* symbols/namer.c: prefers the names that were saved, unless the files now give more. */
+#include "symbols/namer.h"
+
+#include "base/bytes.h"
+#include "support/arena.h"
+#include "symbols/build_id.h"
+#include "symbols/name_cache.h"
+#include "symbols/pack_names.h"
+
+#include <string.h>
+
+struct build {
+    const struct record_module *module; /* a copy */
+    struct vector expected;             /* uint32_t: addresses to prefetch */
+    struct pack_origin origin;          /* `symbols` is NULL until it is needed */
+    bool was_sought, has_warned;
+};
+
+static struct build *build_of(struct namer *namer, const struct record_module *module)
+{
+    const struct record_module *copy = module_record_copy(module);
+    uint32_t number = record_module_intern(&namer->index, copy, (uint32_t)namer->builds.count + 1);
+    need_memory(number != 0);
+    if (number > namer->builds.count)
+        APPEND(&namer->builds, struct build)->module = copy;
+    return (struct build *)namer->builds.items + number - 1;
+}
+
+const struct module_addresses *namer_addresses(const struct namer_input *input, uint32_t id)
+{
+    const struct module_addresses *all = input->addresses.items;
+    return &all[all[id].first_id];
+}
+
+void namer_expect(struct namer *namer, const struct namer_input *input)
+{
+    FOR_EACH (const struct module_addresses, addresses, &input->addresses) {
+        if (!addresses->is_used)
+            continue;
+        struct build *build =
+            build_of(namer, recording_module(input->recording, addresses->first_id));
+        FOR_EACH (const uint32_t, rva, &addresses->rvas)
+            *APPEND(&build->expected, uint32_t) = *rva;
+    }
+}
+
+static bool is_system(const struct record_module *module)
+{
+    return (module->flags & (RECORD_MODULE_SYSTEM | RECORD_MODULE_MAIN)) == RECORD_MODULE_SYSTEM;
+}
+
+/* In the order of their weight. */
+enum { WORTH_LINES, WORTH_NAMES, WORTH_ADDRESSES, WORTH_SOURCES, WORTH_COUNT };
+
+struct worth {
+    uint32_t counts[WORTH_COUNT];
+};
+
+static struct worth worth_of(const struct packed_names *names, const struct vector *rvas)
+{
+    struct worth worth = {
+        {[WORTH_SOURCES] = names->flags & (PACKED_HAS_SYMBOLS | PACKED_HAS_LINES)}};
+    FOR_EACH (const uint32_t, rva, rvas) {
+        const struct packed_address *address = packed_address_at(names, *rva);
+        if (!address)
+            continue;
+        const struct packed_level *level = packed_item(names, PACKED_LEVELS, address->level);
+        const struct packed_function *function =
+            packed_item(names, PACKED_FUNCTIONS, level->function);
+        worth.counts[WORTH_LINES] += level->line != 0;
+        worth.counts[WORTH_NAMES] += function->name != 0;
+        worth.counts[WORTH_ADDRESSES]++;
+    }
+    return worth;
+}
+
+static bool tells_more(const struct packed_names *names, const struct packed_names *other,
+                       const struct vector *rvas)
+{
+    struct worth ours = worth_of(names, rvas);
+    struct worth theirs = worth_of(other, rvas);
+    for (size_t i = 0; i < WORTH_COUNT; i++)
+        if (ours.counts[i] != theirs.counts[i])
+            return ours.counts[i] > theirs.counts[i];
+    return false;
+}
+
+/* Whether there is no reason to hope for more from the files. */
+static bool is_final(const struct packed_names *names, const struct vector *rvas)
+{
+    struct worth worth = worth_of(names, rvas);
+    if (worth.counts[WORTH_ADDRESSES] < rvas->count)
+        return false;
+    return worth.counts[WORTH_LINES] == rvas->count ||
+           !(names->flags & PACKED_HAD_PROBLEM || module_file_has_search_path());
+}
+
+static const struct packed_names *read_files(const struct namer *namer, struct build *build,
+                                             const struct vector *rvas, bool needs_lines)
+{
+    struct pack_origin *origin = &build->origin;
+    if (!origin->symbols) {
+        origin->symbols = symbols_open(&origin->file);
+        addresses_sort(&build->expected);
+        if (build->expected.count)
+            symbols_prefetch(origin->symbols, build->expected.items, build->expected.count);
+        if (!is_system(build->module))
+            need_memory(gprof_symbols_read(&origin->gprof, &origin->file.image));
+    }
+    if (!is_system(build->module))
+        return pack_names(origin, rvas, PACK_CHAINS);
+    /* Only Wine's DLLs have inlining data, and it is slow to read. */
+    return pack_names(origin, rvas,
+                      needs_lines || namer->flags & NAMER_SYSTEM_LINES ? PACK_LINES
+                                                                       : PACK_FUNCTIONS);
+}
+
+static void warn_once(const struct namer *namer, struct build *build)
+{
+    if (!build->has_warned && !(namer->flags & NAMER_QUIET))
+        module_file_warn(&build->origin.file, build->module);
+    build->has_warned = true;
+}
+
+const struct packed_names *namer_names(struct namer *namer, const struct namer_input *input,
+                                       uint32_t id)
+{
+    const struct module_addresses *addresses = namer_addresses(input, id);
+    const struct vector *rvas = &addresses->rvas;
+    const struct record_module *module = recording_module(input->recording, addresses->first_id);
+    const struct packed_names *packed = recording_item(&input->packed->names, addresses->first_id);
+    if (packed)
+        packed = memcpy(arena_alloc(packed->bytes), packed, packed->bytes);
+    if (packed && is_final(packed, rvas))
+        return packed;
+
+    struct build *build = build_of(namer, module);
+    const struct module_file *file = &build->origin.file;
+    if (!build->was_sought)
+        build->origin.file = module_file_open(
+            build->module, build_id_copy(recording_build_id(input->recording, id)), input->path);
+    build->was_sought = true;
+    bool is_cached_kind = !packed && !is_system(module);
+    const struct packed_names *cached = is_cached_kind ? name_cache_load(module, rvas) : NULL;
+    /* A rebuild with the same code may have moved the lines. */
+    const struct packed_names *saved = packed || (file->path && !file->problem) ? packed : cached;
+    const struct packed_names *fresh =
+        file->path ? read_files(namer, build, rvas, packed != NULL) : NULL;
+    if (saved && !(fresh && tells_more(fresh, saved, rvas))) {
+        if (!fresh && !(saved->flags & PACKED_HAS_SYMBOLS) && module_file_has_search_path())
+            warn_once(namer, build);
+        return saved;
+    }
+    warn_once(namer, build);
+    if (fresh && is_cached_kind && namer->flags & NAMER_FILLS_CACHE &&
+        !(cached && tells_more(cached, fresh, rvas)))
+        name_cache_store(module, rvas, fresh);
+    return fresh;
+}
+
+void namer_free(struct namer *namer)
+{
+    FOR_EACH (struct build, build, &namer->builds) {
+        if (build->origin.symbols)
+            symbols_close(build->origin.symbols);
+        host_unmap(&build->origin.file.file);
+        vector_free(&build->origin.gprof.list);
+        vector_free(&build->expected);
+    }
+    vector_free(&namer->builds);
+    table_free(&namer->index);
+}

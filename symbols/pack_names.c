@@ -1,0 +1,238 @@
+/* symbols/pack_names.c: asks the sources of names about each address, and encodes the answers. */
+#include "symbols/pack_names.h"
+
+#include "base/bytes.h"
+#include "support/arena.h"
+#include "symbols/addresses.h"
+
+#include <string.h>
+
+static const uint32_t item_bytes[] = {[PACKED_STRINGS] = sizeof(uint32_t),
+                                      [PACKED_FUNCTIONS] = sizeof(struct packed_function),
+                                      [PACKED_LEVELS] = sizeof(struct packed_level),
+                                      [PACKED_ADDRESSES] = sizeof(struct packed_address),
+                                      [PACKED_EXTENTS] = sizeof(struct packed_extent),
+                                      [PACKED_GPROF_SYMBOLS] = sizeof(struct packed_gprof_symbol),
+                                      [PACKED_TEXT] = 1};
+
+struct writer {
+    const struct pack_origin *origin;
+    enum pack_detail detail;
+    struct vector tables[PACKED_TABLE_COUNT];
+    struct table strings, functions, levels; /* to their numbers */
+    struct vector extents;                   /* packed_extent, in any order and with repeats */
+    struct vector gprof_positions;           /* uint32_t, likewise: in the origin's list */
+};
+
+static uint32_t add_item(struct writer *writer, enum packed_table table, const void *item)
+{
+    need_memory(vector_push(&writer->tables[table], item, item_bytes[table]));
+    return (uint32_t)writer->tables[table].count;
+}
+
+/* Strings are told apart by their addresses: the sources keep one copy of nearly each. */
+static uint32_t string_number(struct writer *writer, const char *string)
+{
+    if (!string)
+        return 0;
+    uint32_t *number = pair_value(&writer->strings, (uintptr_t)string, 0);
+    if (!*number) {
+        struct vector *text = &writer->tables[PACKED_TEXT];
+        size_t bytes = strlen(string) + 1;
+        memcpy(must_extend(text, bytes, 1), string, bytes);
+        *number = add_item(writer, PACKED_STRINGS, &(uint32_t){(uint32_t)text->count});
+    }
+    return *number;
+}
+
+static uint32_t short_string_number(struct writer *writer, const char *string)
+{
+    if (string && strlen(string) >= PACKED_MAX_PATH_BYTES)
+        string = intern_name(arena_string(string, PACKED_MAX_PATH_BYTES - 1));
+    return string_number(writer, string);
+}
+
+static void add_extent(struct writer *writer, uint32_t function, uint32_t rva)
+{
+    struct pe_range range = symbols_extent_at(writer->origin->symbols, rva);
+    const struct packed_extent *extents = writer->extents.items;
+    size_t count = writer->extents.count;
+    if (range.bytes && !(count && extents[count - 1].rva == range.rva))
+        *APPEND(&writer->extents, struct packed_extent) =
+            (struct packed_extent){range.rva, range.bytes, function};
+}
+
+static uint32_t function_number(struct writer *writer, struct symbol symbol)
+{
+    uint32_t *number = pair_value(&writer->functions, symbol.rva, 0);
+    if (*number)
+        return *number;
+    struct source_frame start = {0};
+    if (writer->detail != PACK_FUNCTIONS)
+        start = symbols_start(writer->origin->symbols, symbol);
+    struct packed_function function = {.rva = symbol.rva, .line = start.line};
+    function.name = string_number(writer, symbol.name);
+    function.file = short_string_number(writer, start.file);
+    *number = add_item(writer, PACKED_FUNCTIONS, &function);
+    if (symbol.rva < SYMBOL_FIRST_SYNTHETIC)
+        add_extent(writer, *number, symbol.rva);
+    return *number;
+}
+
+static uint32_t level_number(struct writer *writer, uint32_t outer, struct symbol_level level)
+{
+    struct packed_level item = {.outer = outer, .line = level.line};
+    item.function = function_number(writer, level.symbol);
+    item.file = short_string_number(writer, level.file);
+    uint32_t *number = pair_value(&writer->levels, (uint64_t)outer << 32 | item.function,
+                                  (uint64_t)item.file << 32 | item.line);
+    if (!*number)
+        *number = add_item(writer, PACKED_LEVELS, &item);
+    return *number;
+}
+
+/* Keeps the symbols that gmon/static_functions.c looks up for the address. */
+static const struct gprof_symbol *keep_gprof_symbols(struct writer *writer, uint32_t rva)
+{
+    const struct gprof_symbols *all = &writer->origin->gprof;
+    const struct gprof_symbol *first = all->list.items;
+    const struct gprof_symbol *found[] = {gprof_symbols_find(all, rva),
+                                          gprof_symbols_find(all, rva + 1)};
+    for (size_t i = 0; i < COUNT_OF(found); i++)
+        if (found[i] && !(i && found[i] == found[0]))
+            *APPEND(&writer->gprof_positions, uint32_t) = (uint32_t)(found[i] - first);
+    return found[0];
+}
+
+static void add_address(struct writer *writer, uint32_t rva)
+{
+    struct symbols *symbols = writer->origin->symbols;
+    struct source_frame outermost = {0};
+    struct symbol_level alone;
+    const struct symbol_level *levels = &alone;
+    size_t count = 1;
+    if (writer->detail == PACK_CHAINS) {
+        const struct vector *chain = symbols_chain(symbols, rva);
+        levels = chain->items;
+        count = (size_t)min_u64(chain->count, PACKED_MAX_LEVELS);
+    }
+    if (writer->detail != PACK_FUNCTIONS)
+        outermost = symbols_source(symbols, rva, false);
+    if (writer->detail != PACK_CHAINS)
+        alone = (struct symbol_level){symbols_find(symbols, rva), outermost.file, outermost.line};
+    struct packed_address address = {.rva = rva,
+                                     .flags = levels[0].symbol.is_part ? PACKED_IN_PART : 0,
+                                     .file = short_string_number(writer, outermost.file),
+                                     .line = outermost.line};
+    for (size_t i = 0; i < count; i++)
+        address.level = level_number(writer, address.level, levels[i]);
+    add_extent(writer, function_number(writer, levels[0].symbol), rva);
+    const struct gprof_symbol *symbol = keep_gprof_symbols(writer, rva);
+    if (symbol && symbol->original_rva)
+        keep_gprof_symbols(writer, symbol->original_rva);
+    if (symbol && gprof_symbol_ends_before(symbol, &writer->origin->file.image, rva))
+        address.flags |= PACKED_UNNAMED_IN_GPROF;
+    add_item(writer, PACKED_ADDRESSES, &address);
+}
+
+static bool extent_before(const void *a, const void *b)
+{
+    return ((const struct packed_extent *)a)->rva < ((const struct packed_extent *)b)->rva;
+}
+
+static void add_extents(struct writer *writer)
+{
+    need_memory(vector_sort(&writer->extents, sizeof(struct packed_extent), extent_before));
+    const struct packed_extent *extents = writer->extents.items;
+    for (size_t i = 0; i < writer->extents.count; i++)
+        if (!i || extents[i].rva != extents[i - 1].rva)
+            add_item(writer, PACKED_EXTENTS, &extents[i]);
+}
+
+/* The first is always kept, since an empty list stands for a stripped file. */
+static void add_gprof_symbols(struct writer *writer)
+{
+    const struct vector *all = &writer->origin->gprof.list;
+    if (all->count)
+        *APPEND(&writer->gprof_positions, uint32_t) = 0;
+    addresses_sort(&writer->gprof_positions);
+    FOR_EACH (const uint32_t, position, &writer->gprof_positions) {
+        const struct gprof_symbol *symbol = (const struct gprof_symbol *)all->items + *position;
+        struct packed_gprof_symbol item = {
+            symbol->rva, symbol->original_rva, (uint16_t)symbol->kind,
+            (uint16_t)((symbol->is_part ? PACKED_GPROF_IS_PART : 0) |
+                       (symbol->has_parts ? PACKED_GPROF_HAS_PARTS : 0))};
+        add_item(writer, PACKED_GPROF_SYMBOLS, &item);
+    }
+}
+
+void pack_read_gprof(const struct packed_names *names, struct gprof_module *module)
+{
+    struct gprof_symbols *symbols = &module->symbols;
+    for (uint32_t i = 1; i <= packed_count(names, PACKED_GPROF_SYMBOLS); i++) {
+        const struct packed_gprof_symbol *item = packed_item(names, PACKED_GPROF_SYMBOLS, i);
+        *APPEND(&symbols->list, struct gprof_symbol) =
+            (struct gprof_symbol){.rva = item->rva,
+                                  .kind = (enum gprof_kind)item->kind,
+                                  .original_rva = item->original_rva,
+                                  .is_part = (item->flags & PACKED_GPROF_IS_PART) != 0,
+                                  .has_parts = (item->flags & PACKED_GPROF_HAS_PARTS) != 0};
+    }
+    for (uint32_t i = 1; i <= packed_count(names, PACKED_ADDRESSES); i++) {
+        const struct packed_address *address = packed_item(names, PACKED_ADDRESSES, i);
+        if (address->flags & PACKED_UNNAMED_IN_GPROF)
+            APPEND(&module->past_ends.list, struct gprof_symbol)->rva = address->rva;
+    }
+    module->link_base = names->link_base;
+    symbols->static_calls_rva = names->static_calls_rva;
+    symbols->unnamed_rva = names->unnamed_rva;
+}
+
+static const struct packed_names *join_tables(struct writer *writer, struct packed_names head)
+{
+    uint64_t bytes = sizeof head;
+    for (enum packed_table i = 0; i < PACKED_TABLE_COUNT; i++) {
+        head.tables[i].offset = (uint32_t)bytes;
+        head.tables[i].count = (uint32_t)writer->tables[i].count;
+        head.tables[i].item_bytes = item_bytes[i];
+        bytes += ((uint64_t)writer->tables[i].count * item_bytes[i] + 7) / 8 * 8;
+    }
+    need_memory(bytes <= UINT32_MAX);
+    head.bytes = (uint32_t)bytes;
+    struct packed_names *names = arena_alloc(head.bytes);
+    *names = head;
+    for (enum packed_table i = 0; i < PACKED_TABLE_COUNT; i++) {
+        if (writer->tables[i].count)
+            memcpy((uint8_t *)names + head.tables[i].offset, writer->tables[i].items,
+                   writer->tables[i].count * item_bytes[i]);
+        vector_free(&writer->tables[i]);
+    }
+    return names;
+}
+
+const struct packed_names *pack_names(const struct pack_origin *origin, const struct vector *rvas,
+                                      enum pack_detail detail)
+{
+    struct writer writer = {.origin = origin, .detail = detail};
+    symbols_prefetch(origin->symbols, rvas->items, rvas->count);
+    FOR_EACH (const uint32_t, rva, rvas)
+        add_address(&writer, *rva);
+    add_extents(&writer);
+    add_gprof_symbols(&writer);
+    struct symbols_status status = symbols_status(origin->symbols);
+    struct packed_names head = {
+        .flags = (status.has_symbols ? PACKED_HAS_SYMBOLS : 0U) |
+                 (status.has_lines ? PACKED_HAS_LINES : 0U) |
+                 (symbols_had_problem(origin->symbols) ? PACKED_HAD_PROBLEM : 0U),
+        .static_calls_rva = origin->gprof.static_calls_rva,
+        .unnamed_rva = origin->gprof.unnamed_rva,
+        .link_base = origin->file.image.image_base};
+    head.path = short_string_number(&writer, origin->file.path);
+    head.advice = short_string_number(&writer, status.advice);
+    table_free(&writer.strings);
+    table_free(&writer.functions);
+    table_free(&writer.levels);
+    vector_free(&writer.extents);
+    vector_free(&writer.gprof_positions);
+    return join_tables(&writer, head);
+}
