@@ -96,12 +96,19 @@ static bool is_new(struct packer *packer, uint64_t first, uint64_t second)
     return !(*is_added)++;
 }
 
+/* Hardly anyone has the sources of the compiler's libraries. */
+static bool is_of_compiler(const char *file)
+{
+    return strstr(file, "mingw-w64-crt") || strstr(file, "/libgcc/") ||
+           strstr(file, "/libstdc++-v3/");
+}
+
 static void add_source(struct packer *packer, const char *file, bool is_own)
 {
     if (!file || !is_new(packer, 0, hash_string(file)) || packer->result.count > RECORD_MAX_BYTES)
         return;
     struct source_text text = listings_source(&packer->listings, file);
-    if (!text.bytes && is_own && !packer->missing_count++)
+    if (!text.bytes && is_own && !is_of_compiler(file) && !packer->missing_count++)
         packer->missing_file = file;
     if (!text.bytes || text.is_packed)
         return;

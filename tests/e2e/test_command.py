@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import struct
 import subprocess
 from pathlib import Path
@@ -183,7 +184,7 @@ def test_export_reads_in_plain_gprof(sample):
     assert re.search(r"3\.00 +main", sample.tool("gprof", "-b", "-p", "app.exe"))
 
 
-def test_errors_name_their_cause_and_leave_nothing(sample):
+def test_errors_name_their_cause_and_leave_nothing(sample, name_cache):
     def fails(cause, *words, **environment):
         before = set(sample.folder.iterdir())
         done = command(sample.folder, *words, status=2, TMPDIR=str(sample.folder), **environment)
@@ -208,8 +209,8 @@ def test_errors_name_their_cause_and_leave_nothing(sample):
     fails("cannot write", "export", "--format=gmon", "-o", "absent/out")
     fails("recording itself", "export", "--format=gmon", "-o", "gmon.out.tick")
     fails("install binutils", "gprof", PATH="/nonexistent", GPROF="")
-    shutil.rmtree(name_cache)
+    shutil.rmtree(name_cache, ignore_errors=True)
     sample.tool("strip", "app.exe")
-    assert "has changed" in sample.tickprof("report").err
+    assert "has changed" in command(sample.folder, "report").stderr
     sample.exe.unlink()
-    assert "cannot find APP.exe" in sample.tickprof("gprof").err
+    assert "cannot find APP.exe" in command(sample.folder, "gprof").stderr
