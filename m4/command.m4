@@ -2,6 +2,8 @@
 AC_ARG_ENABLE([command], [AS_HELP_STRING([--disable-command],
     [do not build the tickprof command (default: build it where libbfd is found)])])
 AC_ARG_VAR([BFD_LIBS], [linker flags for libopcodes and libbfd, overriding the search])
+AC_ARG_VAR([DWARF_CFLAGS], [compiler flags for libdwarf (default: -isystem /usr/include/libdwarf)])
+AC_ARG_VAR([DWARF_LIBS], [linker flags for libdwarf (default: -l:libdwarf.a)])
 
 AS_CASE([$host_os], [mingw*], [mingw=yes], [mingw=no])
 AM_CONDITIONAL([MINGW], [test "$mingw" = yes])
@@ -38,6 +40,11 @@ AS_IF([test "$enable_command" != no], [
     AC_MSG_RESULT([$command_libs])
     AS_IF([test "$command_libs" = no],
         [command_lacks="libbfd and libopcodes (binutils-dev on Debian)"], [BFD_LIBS=$command_libs])
+    # Debian keeps libdwarf's headers in a folder that no pkg-config file of Debian 12 names.
+    : "${DWARF_CFLAGS=-isystem /usr/include/libdwarf}" "${DWARF_LIBS=-l:libdwarf.a}"
+    CPPFLAGS="$CPPFLAGS $DWARF_CFLAGS"
+    AC_CHECK_HEADER([libdwarf.h], [BFD_LIBS="$DWARF_LIBS $BFD_LIBS"],
+        [command_lacks="libdwarf (libdwarf-dev on Debian)"])
     AS_IF([test -z "$command_lacks"], [enable_command=yes],
         [test "$enable_command" = yes], [AC_MSG_ERROR([the command needs $command_lacks])],
         [AC_MSG_NOTICE([not building the command, which needs $command_lacks])])

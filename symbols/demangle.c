@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* From libiberty's demangle.h, which not every libbfd package installs. */
-enum { DEMANGLE_PARAMETERS = 1, DEMANGLE_QUALIFIERS = 2 };
+enum { DEMANGLE_PARAMETERS = 1, DEMANGLE_QUALIFIERS = 2, DEMANGLE_ANY_LENGTH = 1 << 18 };
 int cplus_demangle_v3_callback(const char *mangled, int options,
                                void (*take)(const char *, size_t, void *), void *context);
 
@@ -93,8 +93,26 @@ static bool is_too_long(const char *name, int options)
     return false;
 }
 
+/* The demangler works on the stack, and so refuses a name of over 1,024 bytes unless told
+   otherwise. It needs room for each byte, and for each pair of a template and a reference to a
+   parameter. */
+static bool fits_stack(const char *name)
+{
+    enum { MAX_SYMBOL_BYTES = 16384, MAX_PAIRS = 32768 };
+    size_t bytes = 0;
+    size_t templates = 0;
+    size_t references = 0;
+    for (const char *at = name; *at; at++, bytes++) {
+        templates += *at == 'I';
+        references += (*at == 'R' || *at == 'O') && (at[1] == 'T' || at[1] == 'S');
+    }
+    return bytes <= MAX_SYMBOL_BYTES && templates * references <= MAX_PAIRS;
+}
+
 static const char *demangle(const char *name, int options)
 {
+    if (fits_stack(name))
+        options |= DEMANGLE_ANY_LENGTH;
     if (name[0] != '_' || !isupper((unsigned char)name[1]) || is_too_long(name, options))
         return name;
     char *demangled = bfd_demangle(NULL, name, options);

@@ -7,7 +7,11 @@ libreport_a_SOURCES += \
 	symbols/code_map.c symbols/code_map.h \
 	symbols/debug_file.c symbols/debug_file.h \
 	symbols/demangle.c symbols/demangle.h \
+	symbols/dwarf_file.c symbols/dwarf_file.h \
+	symbols/dwarf_lines.c symbols/dwarf_lines.h \
+	symbols/dwarf_names.c symbols/dwarf_names.h \
 	symbols/dwarf_reader.c symbols/dwarf_reader.h \
+	symbols/dwarf_spans.c symbols/dwarf_spans.h \
 	symbols/entry_points.c symbols/entry_points.h \
 	symbols/fetch.c symbols/fetch.h \
 	symbols/function_ids.c symbols/function_ids.h \

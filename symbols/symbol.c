@@ -3,10 +3,12 @@
 
 #include "support/arena.h"
 
+#include <ctype.h>
 #include <string.h>
 
 struct entry {
-    const char *path; /* tidied, once that has been asked for */
+    const char *path;     /* tidied, once that has been asked for */
+    const char *spelling; /* for a Windows path in lower case: how it was first written */
     char text[];
 };
 
@@ -36,7 +38,7 @@ const char *intern_name(const char *name)
 }
 
 /* Units in different folders reach one header by different paths. */
-static const char *tidy(const char *path)
+static char *tidy(const char *path)
 {
     char *out = arena_alloc(strlen(path) + 1);
     size_t end = 0;
@@ -60,13 +62,50 @@ static const char *tidy(const char *path)
     return out;
 }
 
+static bool is_windows_path(const char *path)
+{
+    return (isalpha((unsigned char)path[0]) && path[1] == ':') || path[0] == '\\' ||
+           (path[0] == '/' && path[1] == '/');
+}
+
+bool path_is_absolute(const char *path)
+{
+    return path[0] == '/' || is_windows_path(path);
+}
+
+const char *path_join(const char *folder, const char *path)
+{
+    if (!folder || !*folder || path_is_absolute(path))
+        return path;
+    return arena_format("%s%s%s", folder, strchr("/\\", folder[strlen(folder) - 1]) ? "" : "/",
+                        path);
+}
+
+/* Makes every slash like the first. */
+static const char *intern_windows_path(char *path)
+{
+    char *key = arena_string(path, strlen(path));
+    char slash = path[strcspn(path, "/\\")];
+    for (size_t i = 0; path[i]; i++) {
+        bool is_slash = path[i] == '/' || path[i] == '\\';
+        if (is_slash)
+            path[i] = slash;
+        key[i] = (char)(is_slash ? '/' : tolower((unsigned char)path[i]));
+    }
+    struct entry *entry = entry_of(key);
+    if (!entry->spelling)
+        entry->spelling = intern_name(path);
+    return entry->spelling;
+}
+
 const char *intern_path(const char *path)
 {
     if (!path || !*path)
         return NULL;
     struct entry *entry = entry_of(path);
     if (!entry->path)
-        entry->path = intern_name(tidy(path));
+        entry->path =
+            is_windows_path(path) ? intern_windows_path(tidy(path)) : intern_name(tidy(path));
     return entry->path;
 }
 

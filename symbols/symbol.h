@@ -39,7 +39,14 @@ struct symbols_status {
 
 /* Both return one lasting copy for equal strings, and NULL for NULL or an empty one. */
 const char *intern_name(const char *name);
-const char *intern_path(const char *path); /* without "." and ".." steps */
+
+/* Drops "." and ".." steps. Windows paths that differ only in case or in their kind of slash are
+   equal, and get the spelling that came first. */
+const char *intern_path(const char *path);
+
+/* These take the paths of any system, since a program may have been built anywhere. */
+bool path_is_absolute(const char *path);
+const char *path_join(const char *folder, const char *path); /* `folder` may be NULL */
 
 /* For a fuzzer, which frees all memory between its runs. */
 void intern_forget(void);

@@ -30,6 +30,8 @@ configure_folder() {
     windows) # tickprof.exe alone; scripts/lib/zip.sh makes the link to libbfd
         options=(--host=x86_64-w64-mingw32 --enable-command --enable-werror CFLAGS=-O2
             "CPPFLAGS=-isystem ../windows-libbfd/include" "LDFLAGS=-s -L../windows-libbfd/lib"
+            "DWARF_CFLAGS=-isystem ../windows-libbfd/libdwarf/include"
+            DWARF_LIBS=../windows-libbfd/libdwarf/lib/libdwarf.a
             "BFD_LIBS=-lopcodes -lbfd -lsframe -liberty -l:libz.a")
         ;;
     sanitize)

@@ -28,17 +28,22 @@ compile_libbfd() {
             "$source/include/dis-asm.h" "$libbfd/include"
 }
 
-build_libbfd() {
-    local recipe scratch status=0
-    recipe="$(cksum <"$(binutils_tarball)") ${libbfd_options[*]} ${libbfd_targets[*]}"
+# build_once NAME DIR RECIPE: calls compile_NAME, unless DIR holds what the same recipe made.
+build_once() {
+    local scratch status=0
     mkdir -p "$libbfd"
     (
         flock 7
-        [[ -f $libbfd/recipe && $(<"$libbfd/recipe") == "$recipe" ]] && exit
-        say "building libbfd for Windows from binutils-source, which takes a few minutes"
+        [[ -f $2/recipe && $(<"$2/recipe") == "$3" ]] && exit
+        say "building $1 for Windows from Debian's source, which may take a few minutes"
         scratch=$(mktemp -d)
-        quietly libbfd compile_libbfd "$scratch" && echo "$recipe" >"$libbfd/recipe" || status=1
+        quietly "$1" "compile_$1" "$scratch" && echo "$3" >"$2/recipe" || status=1
         rm -rf "$scratch"
         exit "$status"
     ) 7>"$libbfd/lock"
+}
+
+build_libbfd() {
+    build_once libbfd "$libbfd" \
+        "$(cksum <"$(binutils_tarball)") ${libbfd_options[*]} ${libbfd_targets[*]}"
 }

@@ -3,7 +3,7 @@
 
 compiler_packages=(autoconf automake make gcc libc6-dev)
 product_packages=("${compiler_packages[@]}" gcc-mingw-w64
-    binutils-dev libiberty-dev zlib1g-dev libzstd-dev libcurl4-openssl-dev libmspack-dev)
+    binutils-dev libdwarf-dev libiberty-dev zlib1g-dev libzstd-dev libcurl4-openssl-dev libmspack-dev)
 build_packages=("${product_packages[@]}" curl ca-certificates) # for the HTML page's libraries
 wine_packages=(wine wine64 wine32:i386)
 unit_packages=("${compiler_packages[@]}" libcunit1-dev)
@@ -54,4 +54,26 @@ need_packages() {
     quietly apt-update as_root apt-get update || say "going on with the package lists at hand"
     quietly apt-install as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}"
+}
+
+# fetch_debian_source PACKAGE DIR [APT_OPTION...]: replaces DIR. Asks the machine's own mirror, with
+# private lists, so that apt's settings stay as they are.
+fetch_debian_source() {
+    local apt=$2/apt release mirror
+    release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+    # shellcheck disable=SC2016 # apt's variable, not the shell's
+    mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' \
+        "Release: $release" "Component: main" | sed -n 1p)
+    if [[ -z $mirror ]]; then
+        say "apt has no source for Debian $release, from which to fetch $1; run apt-get update"
+        return 1
+    fi
+    rm -rf "$2"
+    mkdir -p "$apt"/{lists/partial,cache,parts}
+    echo "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $release main" \
+        >"$apt/sources.list"
+    local options=(-o "Dir::Etc::SourceList=$apt/sources.list" -o "Dir::Etc::SourceParts=$apt/parts"
+        -o "Dir::State::Lists=$apt/lists" -o "Dir::Cache=$apt/cache" -o Acquire::Retries=3)
+    apt-get "${options[@]}" update && env -C "$2" apt-get "${options[@]}" "${@:3}" source "$1" &&
+        rm -rf "$apt"
 }

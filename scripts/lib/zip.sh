@@ -3,6 +3,8 @@
 
 # shellcheck source=scripts/lib/libbfd.sh
 . "$root/scripts/lib/libbfd.sh"
+# shellcheck source=scripts/lib/libdwarf.sh
+. "$root/scripts/lib/libdwarf.sh"
 
 dist=$build/dist
 version=$(sed -n 's/^AC_INIT(\[tickprof\], \[\([^]]*\)\].*/\1/p' "$root/configure.ac")
@@ -27,13 +29,14 @@ and comes with NO WARRANTY.
 
 Its corresponding source is offered in the same place as this zip:
   tickprof-$version.tar.gz, in which scripts/dist builds this zip on Debian $(</etc/debian_version)
-  $(basename "$(binutils_tarball)"), used unchanged
+  $(basename "$(binutils_tarball)") and $(basename "$(libdwarf_tarball)"), used unchanged
 The rest comes from the Debian source packages named below; "apt-get source NAME" fetches one.
 If you pass the zip on, offer the source with it.
 
 In tickprof.exe:
   libbfd, libopcodes and libsframe ($(debian_source binutils-source)): GPL-3.txt
   libiberty (the same source): LGPL-2.1.txt and GPL-3.txt; see binutils.txt
+  libdwarf ($(debian_source libdwarf-dev)): LGPL-2.1.txt; see libdwarf.txt
   zlib ($(debian_source libz-mingw-w64-dev)): zlib.txt
   d3-flame-graph and parts of d3, also in each HTML page that it writes: d3-*.txt
 In tickprof.exe and tickprof-launch.exe:
@@ -51,6 +54,7 @@ gather_licences() {
         cp /usr/share/common-licenses/GPL-3 "$1/GPL-3.txt" &&
         cp /usr/share/common-licenses/LGPL-2.1 "$1/LGPL-2.1.txt" &&
         cp "$doc/binutils-source/copyright" "$1/binutils.txt" &&
+        cp "$libdwarf/copyright" "$1/libdwarf.txt" &&
         cp "$doc/libz-mingw-w64-dev/copyright" "$1/zlib.txt" &&
         cp "$doc/mingw-w64-common/copyright" "$1/mingw-w64.txt" &&
         cp "$doc/gcc-mingw-w64-base/copyright" "$1/gcc.txt" &&
@@ -62,8 +66,8 @@ gather_licences() {
 }
 
 build_windows_command() {
-    build_libbfd && ln -sfn "$libbfd" "$build/windows-libbfd" && configure_folder windows &&
-        make_in windows tickprof.exe
+    build_libbfd && build_libdwarf && ln -sfn "$libbfd" "$build/windows-libbfd" &&
+        configure_folder windows && make_in windows tickprof.exe
 }
 
 # Leaves $zip_file. Unlike a build, a release must not go without the HTML page.
