@@ -124,6 +124,10 @@ static void read_section(struct open_file *open, bfd *object, size_t index)
     if (bytes && bfd_get_full_section_contents(object, section, &bytes)) {
         open->sections[index].bytes = bytes;
         open->sections[index].size = section->size;
+        if (strcmp(name, ".debug_line") == 0) {
+            open->file.line_tables = bytes;
+            open->file.line_table_bytes = section->size;
+        }
     } else {
         free(bytes);
         open->file.is_damaged = true;

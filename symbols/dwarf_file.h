@@ -19,6 +19,8 @@ struct dwarf_file {
     uint64_t link_base;
     uint32_t image_bytes;
     uint64_t steps_left;
+    uint8_t *line_tables; /* our copy of .debug_line, which libdwarf reads in place */
+    uint64_t line_table_bytes;
 };
 
 /* NULL if the file at `path` has no DWARF. `image` is the module that the file describes. */

@@ -1,8 +1,11 @@
 /* symbols/dwarf_lines.c: keeps libdwarf's rows in a compact form, and puts paths together. */
 #include "symbols/dwarf_lines.h"
 
+#include "base/bytes.h"
 #include "support/arena.h"
 #include "symbols/dwarf_spans.h"
+
+#include <string.h>
 
 enum { MAX_FILES = 65536 };
 
@@ -81,22 +84,80 @@ static void read_rows(struct dwarf_lines *lines, struct dwarf_file *file,
     }
 }
 
-void dwarf_lines_read(struct dwarf_lines *lines, struct dwarf_file *file, Dwarf_Die unit)
+enum parts { FILES = 1, ROWS = 2 };
+
+static void read_parts(struct dwarf_lines *lines, struct dwarf_file *file, Dwarf_Die unit,
+                       enum parts parts)
 {
     Dwarf_Unsigned version = 0;
     Dwarf_Small tables = 0;
     Dwarf_Line_Context context = NULL;
-    if (!entry_has(file, unit, DW_AT_stmt_list))
-        return;
     if (!dwarf_file_ok(file, dwarf_srclines_b(unit, &version, &tables, &context, &file->error))) {
         file->is_damaged = true;
         return;
     }
-    lines->build_folder = entry_text(file, unit, DW_AT_comp_dir);
-    read_files(lines, file, context);
-    read_rows(lines, file, context);
-    spans_sort(&lines->spans);
+    if (parts & FILES)
+        read_files(lines, file, context);
+    if (parts & ROWS)
+        read_rows(lines, file, context);
     dwarf_srclines_dealloc_b(context);
+}
+
+/* The start of a line table in DWARF 5. Version 4 lacks `sizes`. */
+struct __attribute__((packed)) header {
+    uint32_t table_bytes;
+    uint16_t version;
+    uint8_t sizes[2];
+    uint32_t header_bytes; /* from the next field to the first instruction */
+    uint8_t parameters[5];
+    uint8_t opcode_base; /* an operand count for each opcode from 1 up to this follows */
+};
+
+/* The libdwarf of Debian 12 starts each sequence of DWARF 5 in file 0, where the standard says 1.
+   So it is shown the header alone, for the files, and then the instructions under a header of
+   version 4, in which they mean the same. Returns false for a table of any other form. */
+static bool read_version_5(struct dwarf_lines *lines, struct dwarf_file *file, Dwarf_Die unit)
+{
+    enum { LIST_ENDS = 3 };
+    const size_t fixed = offsetof(struct header, parameters);
+    uint64_t offset = entry_reference(file, unit, DW_AT_stmt_list);
+    uint64_t room = excess_u64(file->line_table_bytes, offset);
+    if (room < sizeof(struct header))
+        return false;
+    uint8_t *bytes = file->line_tables + offset;
+    struct header *header = (struct header *)bytes;
+    size_t whole = fixed + header->header_bytes;
+    size_t lists = sizeof *header + header->opcode_base - 1 - sizeof header->sizes;
+    if (header->version != 5 || header->table_bytes == UINT32_MAX ||
+        header->header_bytes > room - fixed || lists + LIST_ENDS >= whole)
+        return false;
+    struct vector saved = {0};
+    memcpy(must_extend(&saved, whole, 1), bytes, whole);
+
+    header->table_bytes = (uint32_t)(whole - sizeof header->table_bytes);
+    read_parts(lines, file, unit, FILES);
+    memcpy(bytes, saved.items, whole);
+
+    header->version = 4;
+    header->header_bytes += sizeof header->sizes;
+    memmove(bytes + offsetof(struct header, sizes), bytes + offsetof(struct header, header_bytes),
+            lists - offsetof(struct header, sizes));
+    memset(bytes + lists, 'x', whole - lists); /* one folder, whose name fills the room */
+    memset(bytes + whole - LIST_ENDS, 0, LIST_ENDS);
+    read_parts(lines, file, unit, ROWS);
+    memcpy(bytes, saved.items, whole);
+    vector_free(&saved);
+    return true;
+}
+
+void dwarf_lines_read(struct dwarf_lines *lines, struct dwarf_file *file, Dwarf_Die unit)
+{
+    if (!entry_has(file, unit, DW_AT_stmt_list))
+        return;
+    lines->build_folder = entry_text(file, unit, DW_AT_comp_dir);
+    if (!read_version_5(lines, file, unit))
+        read_parts(lines, file, unit, FILES | ROWS);
+    spans_sort(&lines->spans);
 }
 
 void dwarf_lines_free(struct dwarf_lines *lines)

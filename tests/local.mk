@@ -63,3 +63,12 @@ endif
 
 clean-local:
 	rm -rf test-install
+
+# For comparing the reader of DWARF with llvm-symbolizer.
+if COMMAND
+if !MINGW
+noinst_PROGRAMS = dwarf-frames
+dwarf_frames_SOURCES = tests/dwarf_frames.c
+dwarf_frames_LDADD = $(tickprof_LDADD)
+endif
+endif
