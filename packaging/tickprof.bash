@@ -11,6 +11,7 @@ _tickprof_options() {
     gprof) echo --symbols ;;
     export) echo "--format -o --output --wall $filters --symbols" ;;
     diff) echo --fail-above --top --json --symbols ;;
+    pack) echo -o --output --sources --symbols ;;
     implib) echo -o --output --data ;;
     doctor) echo --rate --json ;;
     esac
@@ -52,7 +53,7 @@ _tickprof() {
     local command=${COMP_WORDS[1]-} word=${COMP_WORDS[COMP_CWORD]-} option='' ended='' i
     COMPREPLY=()
     if ((COMP_CWORD == 1)); then
-        _tickprof_offer -W 'run attach report gprof export diff implib doctor --help --version'
+        _tickprof_offer -W 'run attach report gprof export diff pack implib doctor --help --version'
         return 0
     fi
     # Finds the option that awaits a value. Bash makes three words of --by=line.
@@ -79,7 +80,7 @@ _tickprof() {
     else
         case $command in
         run) _tickprof_files '*.exe' ;;
-        report | gprof | export | diff) _tickprof_files '*.tick' ;;
+        report | gprof | export | diff | pack) _tickprof_files '*.tick' ;;
         implib) _tickprof_files ;;
         esac
     fi

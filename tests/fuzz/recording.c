@@ -4,6 +4,7 @@
 #include "report/model/callers.h"
 #include "report/model/comparison.h"
 #include "report/model/load.h"
+#include "report/model/pack.h"
 #include "report/model/selection.h"
 #include "report/views/views.h"
 #include "tests/fuzz/fuzz.h"
@@ -111,9 +112,37 @@ static void diff(void)
     comparison_free(&comparison);
 }
 
+static void listings(void)
+{
+    struct profile profile;
+    profile_load(&profile, paths, 1 + choose(2), PROFILE_LINES | PROFILE_LISTINGS);
+    FOR_EACH (const struct profile_function, function, &profile.functions) {
+        const struct profile_module *module = PROFILE_AT(&profile, module, function->module);
+        struct vector extents = {0};
+        if (function->file) {
+            struct source_text text = listings_source(&profile.listings, function->file);
+            touch(text.bytes, text.size);
+        }
+        if (function->module)
+            symbols_extents(module->symbols, (struct symbol){.rva = function->rva}, &extents);
+        FOR_EACH (const struct pe_range, extent, &extents) {
+            const uint8_t *code = listings_code(&profile.listings, module->record, *extent);
+            touch(code, code ? extent->bytes : 0);
+        }
+    }
+}
+
+static void pack(void)
+{
+    struct namer namer = {.flags = NAMER_SYSTEM_LINES};
+    pack_expect(&namer, paths, 1 + choose(2));
+    pack_recording(&namer, paths[0], paths[choose(2)], choose(2));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    static void (*const steps[])(void) = {report, callers, export, gprof, gmon, diff};
+    static void (*const steps[])(void) = {report, callers, export,   gprof,
+                                          gmon,   diff,    listings, pack};
     sink = sink ? sink : fopen("/dev/null", "w");
     /* An input leaves out the zeros that end its block, or most mutations would be lost on them. */
     size_t padded = size < sizeof(struct record_header)

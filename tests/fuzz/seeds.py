@@ -1,5 +1,6 @@
 """Usage: seeds.py FOLDER. Writes each fuzzer's first inputs to FOLDER/seeds, the same each time."""
 
+import gzip
 import random
 import re
 import shutil
@@ -49,9 +50,11 @@ def recordings(work: Workspace) -> Iterator[bytes]:
             dlls[2], b"ntdll.dll\0_ZN1a1bIiEEvT_"):
         script.dll_calls(3, "recurses", module, 16, names)
     script.write(work.folder / "seed.tick")
-    whole = (work.folder / "seed.tick").read_bytes().rstrip(b"\0") + bytes(64)
+    packed = gzip.decompress((HERE.parent / "recordings" / "packed.tick.gz").read_bytes())
     dice = random.Random(1)
-    for _ in range(120):  # recording.c takes its choices from the header's dice_seed
+    # recording.c takes its choices from the header's dice_seed.
+    for data in [(work.folder / "seed.tick").read_bytes()] * 120 + [packed] * 60:
+        whole = data.rstrip(b"\0") + bytes(64)
         yield whole[:36] + dice.randbytes(4) + whole[40:]
 
 

@@ -153,6 +153,30 @@ bool host_read_facts(const char *path, struct host_file_facts *facts)
     return false;
 }
 
+enum host_writers host_file_writers(const char *path)
+{
+    (void)path;
+    return HOST_NO_WRITER;
+}
+
+int host_write_new(const char *stem, const void *bytes, size_t size, const char **path)
+{
+    touch(bytes, size);
+    *path = stem;
+    return 0;
+}
+
+int host_replace(const char *from, const char *to)
+{
+    (void)from, (void)to;
+    return 0;
+}
+
+void host_remove(const char *path)
+{
+    (void)path;
+}
+
 static bool is_the_input(const char *path)
 {
     const char *dot = strrchr(path, '.');
