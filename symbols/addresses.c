@@ -3,7 +3,10 @@
    refers to frames needs nothing here. */
 #include "symbols/addresses.h"
 
+#include "base/memory.h"
 #include "support/arena.h"
+
+#include <string.h>
 
 struct lister {
     const struct recording *recording;
@@ -73,6 +76,19 @@ void addresses_sort(struct vector *rvas)
     rvas->count = kept;
 }
 
+/* A recording may have very many modules with few addresses each, so no spare room is kept. */
+static void trim(struct vector *rvas)
+{
+    size_t count = rvas->count;
+    size_t bytes = count * sizeof(uint32_t);
+    void *items = count ? memory_alloc(bytes) : NULL;
+    if (!items)
+        return;
+    memcpy(items, rvas->items, bytes);
+    vector_free(rvas);
+    *rvas = (struct vector){items, count, bytes};
+}
+
 struct vector addresses_list(const struct recording *recording)
 {
     struct vector list = {0};
@@ -92,6 +108,8 @@ struct vector addresses_list(const struct recording *recording)
         FOR_EACH (const uint32_t, rva, &module->sampled)
             *APPEND(&module->rvas, uint32_t) = *rva;
         addresses_sort(&module->rvas);
+        trim(&module->rvas);
+        trim(&module->sampled);
     }
     table_free(&builds);
     table_free(&lister.called_names);

@@ -40,12 +40,12 @@ static enum match compare(const struct record_module *module, struct module_file
     return module->code_hash ? SAME_CODE : CHANGED;
 }
 
-void module_file_warn(const struct module_file *file, const struct record_module *module)
+void module_file_warn(const struct record_module *module, const char *problem, bool was_found)
 {
     static size_t warning_count;
-    if (file->path && file->problem)
-        warn_user("%s, but its code is the same, so it is used", file->problem);
-    if (file->path ||
+    if (was_found && problem)
+        warn_user("%s, but its code is the same, so it is used", problem);
+    if (was_found ||
         (module->flags & (RECORD_MODULE_SYSTEM | RECORD_MODULE_MAIN)) == RECORD_MODULE_SYSTEM)
         return;
     if (++warning_count == MAX_WARNINGS + 1)
@@ -53,7 +53,7 @@ void module_file_warn(const struct module_file *file, const struct record_module
     else if (warning_count <= MAX_WARNINGS)
         warn_user("%s, so its functions are shown as offsets; pass --symbols DIR with the "
                   "build that was profiled",
-                  file->problem);
+                  problem);
 }
 
 static const char *folder_of(const char *path)
@@ -114,7 +114,9 @@ struct module_file module_file_open(const struct record_module *module,
             best_was_given = is_given;
         }
     }
-    const char *changed = arena_format("%s has changed since it was profiled", name);
+    const char *changed = best_match == CHANGED || best_match == SAME_CODE
+                              ? arena_format("%s has changed since it was profiled", name)
+                              : NULL;
     if (best_match == SAME_CODE && !best_was_given)
         best.problem = changed;
     if (best_match >= SAME_CODE)

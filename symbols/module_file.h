@@ -31,7 +31,7 @@ struct module_file module_file_open(const struct record_module *module,
                                     const struct record_build_id *build_id,
                                     const char *recording_path);
 
-/* Tells of the file's problem, if it has one, unless it is a missing DLL of the system's. */
-void module_file_warn(const struct module_file *file, const struct record_module *module);
+/* Tells of a module_file's problem, if it has one, unless it is a missing DLL of the system's. */
+void module_file_warn(const struct record_module *module, const char *problem, bool was_found);
 
 #endif

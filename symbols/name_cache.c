@@ -13,8 +13,11 @@ enum { MAX_FILES = 1000, MAX_BYTES = 256 << 20, KEY_DIGITS = 16 };
 
 static const char *cache_folder(void)
 {
-    const char *folder = host_cache_folder();
-    return folder ? arena_format("%s/names", folder) : NULL;
+    static const char *folder;
+    const char *caches = folder ? NULL : host_cache_folder();
+    if (caches)
+        folder = arena_format("%s/names", caches);
+    return folder;
 }
 
 static uint64_t key_of(const struct record_module *module, const struct vector *rvas)

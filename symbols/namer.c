@@ -12,7 +12,8 @@
 struct build {
     const struct record_module *module; /* a copy */
     struct vector expected;             /* uint32_t: addresses to prefetch */
-    struct pack_origin origin;          /* `symbols` is NULL until it is needed */
+    struct pack_origin *origin; /* NULL unless its file was found; opened when first needed */
+    const char *problem;        /* as in module_file */
     bool was_sought, has_warned;
 };
 
@@ -98,7 +99,7 @@ static bool is_final(const struct packed_names *names, const struct vector *rvas
 static const struct packed_names *read_files(const struct namer *namer, struct build *build,
                                              const struct vector *rvas, bool needs_lines)
 {
-    struct pack_origin *origin = &build->origin;
+    struct pack_origin *origin = build->origin;
     if (!origin->symbols) {
         origin->symbols = symbols_open(&origin->file);
         addresses_sort(&build->expected);
@@ -118,8 +119,20 @@ static const struct packed_names *read_files(const struct namer *namer, struct b
 static void warn_once(const struct namer *namer, struct build *build)
 {
     if (!build->has_warned && !(namer->flags & NAMER_QUIET))
-        module_file_warn(&build->origin.file, build->module);
+        module_file_warn(build->module, build->problem, build->origin != NULL);
     build->has_warned = true;
+}
+
+static void seek_file(struct build *build, const struct namer_input *input, uint32_t id)
+{
+    struct module_file file = module_file_open(
+        build->module, build_id_copy(recording_build_id(input->recording, id)), input->path);
+    build->was_sought = true;
+    build->problem = file.problem;
+    if (!file.path)
+        return;
+    build->origin = arena_alloc(sizeof *build->origin);
+    build->origin->file = file;
 }
 
 const struct packed_names *namer_names(struct namer *namer, const struct namer_input *input,
@@ -135,17 +148,15 @@ const struct packed_names *namer_names(struct namer *namer, const struct namer_i
         return packed;
 
     struct build *build = build_of(namer, module);
-    const struct module_file *file = &build->origin.file;
     if (!build->was_sought)
-        build->origin.file = module_file_open(
-            build->module, build_id_copy(recording_build_id(input->recording, id)), input->path);
-    build->was_sought = true;
+        seek_file(build, input, id);
     bool is_cached_kind = !packed && !is_system(module);
     const struct packed_names *cached = is_cached_kind ? name_cache_load(module, rvas) : NULL;
     /* A rebuild with the same code may have moved the lines. */
-    const struct packed_names *saved = packed || (file->path && !file->problem) ? packed : cached;
+    const struct packed_names *saved =
+        packed || (build->origin && !build->problem) ? packed : cached;
     const struct packed_names *fresh =
-        file->path ? read_files(namer, build, rvas, packed != NULL) : NULL;
+        build->origin ? read_files(namer, build, rvas, packed != NULL) : NULL;
     if (saved && !(fresh && tells_more(fresh, saved, rvas))) {
         if (!fresh && !(saved->flags & PACKED_HAS_SYMBOLS) && module_file_has_search_path())
             warn_once(namer, build);
@@ -161,11 +172,13 @@ const struct packed_names *namer_names(struct namer *namer, const struct namer_i
 void namer_free(struct namer *namer)
 {
     FOR_EACH (struct build, build, &namer->builds) {
-        if (build->origin.symbols)
-            symbols_close(build->origin.symbols);
-        host_unmap(&build->origin.file.file);
-        vector_free(&build->origin.gprof.list);
         vector_free(&build->expected);
+        if (!build->origin)
+            continue;
+        if (build->origin->symbols)
+            symbols_close(build->origin->symbols);
+        host_unmap(&build->origin->file.file);
+        vector_free(&build->origin->gprof.list);
     }
     vector_free(&namer->builds);
     table_free(&namer->index);

@@ -88,7 +88,7 @@ static const struct vector *packed_chain(struct symbols *symbols, uint32_t rva)
 
 struct symbol symbols_find(struct symbols *symbols, uint32_t rva)
 {
-    if (symbols->is_packed)
+    if (symbols->packed.parts.count)
         return ((const struct symbol_level *)packed_chain(symbols, rva)->items)->symbol;
     struct symbol symbol;
     for (size_t i = 0; i < COUNT_OF(sources); i++)
@@ -134,8 +134,10 @@ const struct vector *symbols_chain(struct symbols *symbols, uint32_t rva)
 
 const struct vector *symbols_inlined(struct symbols *symbols, uint32_t rva)
 {
-    const struct vector *chain = symbols_chain(symbols, rva);
     symbols->inlined.count = 0;
+    if (symbols->is_packed && !symbols->packed.parts.count)
+        return &symbols->inlined;
+    const struct vector *chain = symbols_chain(symbols, rva);
     for (size_t i = 1; i < chain->count; i++)
         *APPEND(&symbols->inlined, struct symbol) =
             ((const struct symbol_level *)chain->items)[i].symbol;

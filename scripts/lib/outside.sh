@@ -9,6 +9,7 @@ counts_every_call() {
 
 # profile_example INSTALL: in the current folder, by -pg on one architecture and run on the other.
 profile_example() {
+    local -x XDG_CACHE_HOME=$PWD/cache
     local command=$1/bin/tickprof wide=x86_64-w64-mingw32
     "$wide-gcc" -O2 -fno-inline -pg primes.c -L "$1/$wide/lib" -o linked.exe &&
         timeout 120 wine linked.exe &&

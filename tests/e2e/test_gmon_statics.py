@@ -1,6 +1,7 @@
 """Plain gprof credits no static function or clone to a neighbour, or the user is told."""
 
 import re
+import shutil
 
 import pytest
 
@@ -47,7 +48,7 @@ def test_named_functions_keep_their_own_time_and_calls(work, gprof):
     check_percents(lines, {f"{name} (static_neighbours.c)": 25 for name in ("plain", "split")})
 
 
-def test_a_dll_built_with_pg_has_placeholder_functions_of_its_own(work):
+def test_a_dll_built_with_pg_has_placeholder_functions_of_its_own(work, name_cache):
     dll = build_dll(work, "static_neighbours.c", "statics.dll", Link.PG,
                     [*IN_ORDER, "-Dmain=run_all", "-Wl,--export-all-symbols"])
     (work.folder / "host.c").write_text("int run_all(void); int main(void) { return run_all(); }")
@@ -55,6 +56,8 @@ def test_a_dll_built_with_pg_has_placeholder_functions_of_its_own(work):
     check_neighbours(work.gprof(dll, "gmon.out.statics.dll"))
     check_export_is_the_same(work, ".statics.dll")
     dll.unlink()
+    check_export_is_the_same(work, ".statics.dll")
+    shutil.rmtree(name_cache)
     assert warning("statics.dll") in work.tickprof("export", "--format", "gmon").err
 
 
