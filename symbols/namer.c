@@ -78,6 +78,8 @@ static struct worth worth_of(const struct packed_names *names, const struct vect
 static bool tells_more(const struct packed_names *names, const struct packed_names *other,
                        const struct vector *rvas)
 {
+    if (names->bytes == other->bytes && memcmp(names, other, names->bytes) == 0)
+        return false;
     struct worth ours = worth_of(names, rvas);
     struct worth theirs = worth_of(other, rvas);
     for (size_t i = 0; i < WORTH_COUNT; i++)

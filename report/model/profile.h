@@ -134,7 +134,8 @@ enum profile_flag {
 };
 
 struct profile {
-    uint32_t flags; /* profile_flag */
+    uint32_t flags;       /* profile_flag */
+    uint32_t main_module; /* the first recording's exe, or 0 */
     /* Each holds the struct of its name. Item 0 of these five stands for "none". */
     struct vector modules, functions, nodes, threads, phases;
     struct vector tallies, arcs;
@@ -143,14 +144,13 @@ struct profile {
     uint32_t unfinished_count;   /* recordings of a process that was killed or still runs */
     uint32_t min_rate_hz, max_rate_hz;
     bool has_i686;
+    bool has_patched_calls;      /* counted by thunks made at run time */
+    bool has_built_in_calls;     /* counted by -pg or an import library */
     uint64_t overbilled_threads; /* with more CPU time than they lived; see report/model/checks.h */
     uint64_t overbilled_ns;      /* CPU time that cannot have been used */
     /* Whatever the selection: all CPU time, and the profiler's part of it. */
     uint64_t recorded_ns, overhead_ns;
-    bool has_patched_calls;  /* counted by thunks made at run time */
-    bool has_built_in_calls; /* counted by -pg or an import library */
     size_t recording_count;
-    uint32_t main_module; /* the first recording's exe, or 0 */
     struct cost cost;
     uint64_t wait_ns;
     uint64_t cut_samples; /* whose stacks do not reach their thread's root */
