@@ -67,6 +67,8 @@ const char *module_file_folder(const struct module_file *file, size_t index)
     const struct vector folders = *symbol_path_folders();
     if (index < folders.count)
         return ((const char *const *)folders.items)[index];
+    if (!file->path)
+        return NULL;
     index -= folders.count;
     return index == 0 ? folder_of(file->path) : index == 1 ? file->recording_folder : NULL;
 }
@@ -131,8 +133,9 @@ struct module_file module_file_open(const struct record_module *module,
     host_unmap(&stored.file);
     lacking_count += !(module->flags & RECORD_MODULE_SYSTEM);
     if (best_match == CHANGED)
-        return (struct module_file){.problem = changed};
+        return (struct module_file){.build_id = build_id, .problem = changed};
     return (struct module_file){
+        .build_id = build_id,
         .problem = best_match == UNREADABLE
                        ? arena_format("cannot read %s: %s", best.path, strerror(best_error))
                        : arena_format("cannot find %s, which was at %s", name, module->path)};

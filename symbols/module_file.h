@@ -21,7 +21,7 @@ const struct record_module *module_record_copy(const struct record_module *modul
 /* Whether the user has named any place to look for symbols in. */
 bool module_file_has_search_path(void);
 
-/* The folders that may hold a found file's debug files, from 0 until the result is NULL. */
+/* The folders that may hold a module's debug files, from 0 until the result is NULL. */
 const char *module_file_folder(const struct module_file *file, size_t index);
 
 /* Looks in the folders of --symbols, at the recorded path, beside the recording and in the current

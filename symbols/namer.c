@@ -6,14 +6,16 @@
 #include "symbols/build_id.h"
 #include "symbols/name_cache.h"
 #include "symbols/pack_names.h"
+#include "symbols/pdb.h"
 
 #include <string.h>
 
 struct build {
     const struct record_module *module; /* a copy */
     struct vector expected;             /* uint32_t: addresses to prefetch */
-    struct pack_origin *origin; /* NULL unless its file was found; opened when first needed */
-    const char *problem;        /* as in module_file */
+    struct pack_origin
+        *origin;         /* NULL unless its file or its PDB was found; opened when first needed */
+    const char *problem; /* as in module_file */
     bool was_sought, has_warned;
 };
 
@@ -107,7 +109,7 @@ static const struct packed_names *read_files(const struct namer *namer, struct b
         addresses_sort(&build->expected);
         if (build->expected.count)
             symbols_prefetch(origin->symbols, build->expected.items, build->expected.count);
-        if (!is_system(build->module))
+        if (origin->file.path && !is_system(build->module))
             need_memory(gprof_symbols_read(&origin->gprof, &origin->file.image));
     }
     if (!is_system(build->module))
@@ -131,7 +133,7 @@ static void seek_file(struct build *build, const struct namer_input *input, uint
         build->module, build_id_copy(recording_build_id(input->recording, id)), input->path);
     build->was_sought = true;
     build->problem = file.problem;
-    if (!file.path)
+    if (!file.path && !pdb_file_find(&file).path)
         return;
     build->origin = arena_alloc(sizeof *build->origin);
     build->origin->file = file;
@@ -164,8 +166,10 @@ const struct packed_names *namer_names(struct namer *namer, const struct namer_i
             warn_once(namer, build);
         return saved;
     }
-    warn_once(namer, build);
-    if (fresh && is_cached_kind && namer->flags & NAMER_FILLS_CACHE &&
+    bool has_file = build->origin && build->origin->file.path;
+    if (has_file || !fresh || !(fresh->flags & PACKED_HAS_SYMBOLS))
+        warn_once(namer, build);
+    if (fresh && has_file && is_cached_kind && namer->flags & NAMER_FILLS_CACHE &&
         !(cached && tells_more(cached, fresh, rvas)))
         name_cache_store(module, rvas, fresh);
     return fresh;

@@ -6,12 +6,13 @@
 #include "symbols/symbol.h"
 
 struct pdb_file {
-    const char *name; /* as the module gives it; NULL if it names no PDB */
-    const char *path; /* NULL unless a file has the module's GUID and age */
-    const char *module_path;
+    const char *name;        /* as the module gives it; NULL if it names no PDB */
+    const char *path;        /* NULL unless a file has the module's GUID and age */
+    const char *module_path; /* NULL if the module is missing */
 };
 
-/* Warns if there is only a PDB of another build. */
+/* For a missing module, goes by the recorded build id. Warns if there is only a PDB of another
+ * build. */
 struct pdb_file pdb_file_find(const struct module_file *file);
 
 /* The rest needs a reader of PDBs, and has an implementation for each: pdb_llvm.c and

@@ -115,12 +115,16 @@ const char *pdb_read(const struct pdb_file *pdb, const uint32_t *rvas, size_t co
                   INCLUDE_32BIT_MODULES);
     if (!SymInitializeW(reader.session, wide_name(arena_format("%s\\..", pdb->path)), FALSE))
         return arena_format("check dbghelp.dll, which did not start (error %lu)", GetLastError());
-    bool loaded = SymLoadModuleExW(reader.session, NULL, wide_name(pdb->module_path), NULL, BASE, 0,
-                                   NULL, 0) &&
+    /* A PDB can stand in for a missing module, if it is given a size. */
+    const char *image = pdb->module_path ? pdb->module_path : pdb->path;
+    bool loaded = SymLoadModuleExW(reader.session, NULL, wide_name(image), NULL, BASE,
+                                   pdb->module_path ? 0 : INT32_MAX, NULL, 0) &&
                   SymGetModuleInfoW64(reader.session, BASE, &module) && module.SymType == SymPdb;
     for (size_t i = 0; loaded && i < count; i++)
         visit_address(&reader, i, BASE + (DWORD64)rvas[i]);
     SymCleanup(reader.session);
+    if (!loaded && !pdb->module_path)
+        return "pass --symbols DIR with the build that was profiled: dbghelp needs it for the PDB";
     return loaded ? NULL : arena_format("replace %s, which dbghelp cannot read", pdb->path);
 }
 

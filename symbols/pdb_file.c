@@ -109,7 +109,7 @@ static const char *find_in_folders(const struct module_file *file, const struct 
 
 struct pdb_file pdb_file_find(const struct module_file *file)
 {
-    const struct record_build_id *id = build_id_of(&file->image);
+    const struct record_build_id *id = file->path ? build_id_of(&file->image) : file->build_id;
     if (!id || !*id->pdb_name)
         return (struct pdb_file){0};
     const char *refused = NULL;
@@ -120,7 +120,7 @@ struct pdb_file pdb_file_find(const struct module_file *file)
                                                 .max_bytes = max_stored_bytes,
                                                 .is_right = is_whole_and_of_build,
                                                 .identity = id});
-    if (!path && refused)
+    if (!path && refused && file->path)
         warn_user("%s is not the PDB of the build of %s that was profiled, so it is not used; pass "
                   "--symbols DIR with the right one",
                   refused, text_file_name(file->path));

@@ -145,7 +145,9 @@ static void *open_pdb(struct module_info *module, const struct module_file *file
         module->status.advice =
             pdb.path ? arena_format("pass --symbols DIR with a full %s: this one gave no lines",
                                     pdb.name)
-                     : arena_format("pass --symbols DIR with its %s", pdb.name);
+                     : arena_format(
+                           "pass --symbols DIR with its %s, or a symbol server as srv*CACHE*URL",
+                           pdb.name);
     if (!pdb.path)
         return NULL;
     struct pdb_names *names = arena_alloc(sizeof *names);

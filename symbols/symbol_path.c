@@ -24,7 +24,7 @@ struct reading {
 /* The next field of *rest, less the blanks and quotes around it. After the last, *rest is NULL. */
 static char *next_field(const char **rest, const char *separator)
 {
-    const char *start = *rest + strspn(*rest, BLANKS "\"'");
+    const char *start = *rest ? *rest + strspn(*rest, BLANKS "\"'") : "";
     size_t length = strcspn(start, separator);
     *rest = start[length] ? start + length + 1 : NULL;
     while (length && strchr(BLANKS "\"'", start[length - 1]))

@@ -26,6 +26,13 @@ struct symbols *symbols_open(const struct module_file *file)
 {
     struct symbols *symbols = arena_alloc(sizeof *symbols);
     struct symbols_status *status = &symbols->module.status;
+    if (!file->path) {
+        for (size_t i = 0; i < COUNT_OF(sources); i++)
+            if (sources[i] == &pdb_source)
+                symbols->states[i] = pdb_source.open(&symbols->module, file);
+        status->advice = "pass --symbols DIR with the build that was profiled";
+        return symbols;
+    }
     struct debug_file debug = debug_file_find(file);
     symbols->module.debug_path = debug.path;
     symbols->module.eh_frame = debug_file_eh_frame(debug.path, &file->image);

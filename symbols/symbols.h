@@ -9,7 +9,7 @@
 
 struct symbols;
 
-/* Answers from a module's files. The file may be unmapped afterwards. */
+/* Answers from a module's files, or from its PDB alone. The file may be unmapped afterwards. */
 struct symbols *symbols_open(const struct module_file *file);
 
 /* Answers from the packed names that are added, which must outlive it, and so only about the

@@ -112,6 +112,15 @@ def test_missing_module_is_fetched_and_must_have_the_recorded_guid(work, build, 
     assert cached_files(work.folder / "second") == [build.exe_key, build.pdb_key]
 
 
+def test_pdb_alone_names_a_missing_module_and_can_be_packed(work, build, server, report):
+    (work.folder / "App.exe").unlink()
+    server.files[build.pdb_key] = build.pdb
+    result = report()
+    assert FUNCTION in result.out and not result.err
+    work.tickprof("pack", "--symbols", "cache")
+    assert FUNCTION in report("", by_flag=False).out
+
+
 def test_bad_downloads_are_refused_and_never_cached(work, build, other_build, server, report):
     def endless(request):
         request.answer(200, build.pdb, Content_Length=None)
