@@ -227,7 +227,8 @@ const struct packed_names *pack_names(const struct pack_origin *origin, const st
         .static_calls_rva = origin->gprof.static_calls_rva,
         .unnamed_rva = origin->gprof.unnamed_rva,
         .link_base = origin->file.image.image_base};
-    head.path = short_string_number(&writer, origin->file.path);
+    const struct module_file *file = &origin->file;
+    head.path = short_string_number(&writer, file->path ? file->path : file->build_id->pdb_name);
     head.advice = short_string_number(&writer, status.advice);
     table_free(&writer.strings);
     table_free(&writer.functions);
