@@ -123,7 +123,7 @@ static const struct packed_names *read_files(const struct namer *namer, struct b
 static void warn_once(const struct namer *namer, struct build *build)
 {
     if (!build->has_warned && !(namer->flags & NAMER_QUIET))
-        module_file_warn(build->module, build->problem, build->origin != NULL);
+        module_file_warn(build->module, build->problem, build->origin && build->origin->file.path);
     build->has_warned = true;
 }
 
