@@ -19,7 +19,7 @@ portable_runtime_sources = \
 	sampler/windows/system_calls.c sampler/windows/system_calls.h \
 	sampler/state.h sampler/system.h \
 	sampler/unwind/unwind.c sampler/unwind/unwind.h sampler/unwind/i686.c sampler/unwind/x86_64.c \
-	sampler/unwind/cygwin.c \
+	sampler/unwind/cygwin.c sampler/unwind/x86_64_follow.c \
 	sampler/window.c sampler/window.h
 
 libshared_a_SOURCES += $(portable_runtime_sources)

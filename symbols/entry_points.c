@@ -2,8 +2,8 @@
 #include "symbols/entry_points.h"
 
 #include "base/bytes.h"
+#include "pe/x86.h"
 #include "support/arena.h"
-#include "symbols/x86.h"
 
 enum { BLOCK_HEADER_BYTES = 8, RELOCATION_32 = 3, RELOCATION_64 = 10 };
 

@@ -18,6 +18,7 @@ libreport_a_SOURCES += \
 	symbols/libbfd.h \
 	symbols/listings.c symbols/listings.h \
 	symbols/module_file.c symbols/module_file.h \
+	symbols/msf.c symbols/msf.h \
 	symbols/name_cache.c symbols/name_cache.h \
 	symbols/namer.c symbols/namer.h \
 	symbols/pack_names.c symbols/pack_names.h \
@@ -36,11 +37,14 @@ libreport_a_SOURCES += \
 	symbols/stored_module.c symbols/stored_module.h \
 	symbols/symbol.c symbols/symbol.h \
 	symbols/symbol_path.c symbols/symbol_path.h \
-	symbols/symbols.c symbols/symbols.h \
-	symbols/x86.c symbols/x86.h
+	symbols/symbols.c symbols/symbols.h
 if MINGW
 libreport_a_SOURCES += symbols/pdb_dbghelp.c
 else
-libreport_a_SOURCES += symbols/pdb_llvm.c
+libreport_a_SOURCES += \
+	symbols/llvm_tools.c symbols/llvm_tools.h \
+	symbols/pdb_labels.c symbols/pdb_labels.h \
+	symbols/pdb_llvm.c \
+	symbols/pdb_repair.c symbols/pdb_repair.h
 endif
 endif

@@ -6,7 +6,8 @@
 #include <dbghelp.h>
 #include <string.h>
 
-enum { MAX_NAME_UNITS = 4096, TAG_FUNCTION = 5, BASE = 0x10000000 };
+enum { MAX_NAME_UNITS = 4096, LONGEST_INSTRUCTION = 15, BASE = 0x10000000 };
+enum { TAG_FUNCTION = 5, TAG_LABEL = 9, TAG_PUBLIC = 10 };
 enum { INCLUDE_32BIT_MODULES = 0x2000 }; /* an option that older headers lack */
 
 /* New in Windows 8, and absent from older headers. */
@@ -21,8 +22,7 @@ struct reader {
     HANDLE session; /* any unique value */
     struct inline_calls inlines;
     SYMBOL_INFOW *symbol;
-    pdb_visit *visit;
-    void *context;
+    const struct pdb_query *query;
 };
 
 static struct inline_calls find_inline_calls(void)
@@ -69,12 +69,13 @@ static void visit_inlined(const struct reader *reader, size_t index, DWORD64 add
         frame.name = intern(reader->symbol->Name, intern_name);
         if (inlines->line(reader->session, address, context, 0, &unused, &line))
             set_line(&frame, &line);
-        reader->visit(reader->context, index, frame);
+        reader->query->visit(reader->query->context, index, frame);
     }
 }
 
-/* dbghelp answers with the nearest symbol and line, however far back they are. */
-static void visit_address(const struct reader *reader, size_t index, DWORD64 address)
+/* dbghelp answers with the nearest symbol and line, however far back they are. Assembly has no
+   procedures, but a line to each instruction. */
+static void visit_frames(const struct reader *reader, size_t index, DWORD64 address)
 {
     struct source_frame outer = {0};
     IMAGEHLP_LINEW64 line = {.SizeOfStruct = sizeof line};
@@ -82,14 +83,30 @@ static void visit_address(const struct reader *reader, size_t index, DWORD64 add
     DWORD64 distance = 0;
     DWORD unused = 0;
     if (SymFromAddrW(reader->session, address, &distance, reader->symbol)) {
-        outer.name = intern(symbol->Name, intern_name);
-        if (symbol->Tag == TAG_FUNCTION && address - symbol->Address < symbol->Size &&
-            SymGetLineFromAddrW64(reader->session, address, &unused, &line)) {
+        bool in_procedure = symbol->Tag == TAG_FUNCTION && address - symbol->Address < symbol->Size;
+        if (SymGetLineFromAddrW64(reader->session, address, &unused, &line) &&
+            line.Address >= symbol->Address &&
+            (in_procedure || address - line.Address < LONGEST_INSTRUCTION))
             set_line(&outer, &line);
+        if (in_procedure) {
+            outer.name = intern(symbol->Name, intern_name);
             visit_inlined(reader, index, address);
         }
     }
-    reader->visit(reader->context, index, outer);
+    reader->query->visit(reader->query->context, index, outer);
+}
+
+static void visit_label(const struct reader *reader, size_t index, DWORD64 address)
+{
+    const SYMBOL_INFOW *symbol = reader->symbol;
+    DWORD64 distance = 0;
+    if (!SymFromAddrW(reader->session, address, &distance, reader->symbol) ||
+        symbol->Address != address)
+        return;
+    const char *name = intern(symbol->Name, intern_name);
+    if (name &&
+        (symbol->Tag == TAG_PUBLIC || (symbol->Tag == TAG_LABEL && !pdb_is_local_label(name))))
+        reader->query->visit(reader->query->context, index, (struct source_frame){.name = name});
 }
 
 static const WCHAR *wide_name(const char *path)
@@ -100,14 +117,13 @@ static const WCHAR *wide_name(const char *path)
 }
 
 /* dbghelp finds the PDB by itself, so it is shown only the folder of the one that was checked. */
-const char *pdb_read(const struct pdb_file *pdb, const uint32_t *rvas, size_t count,
-                     pdb_visit *visit, void *context)
+const char *pdb_read(const struct pdb_file *pdb, const struct pdb_query *query)
 {
     static union {
         SYMBOL_INFOW symbol;
         WCHAR room[sizeof(SYMBOL_INFOW) + MAX_NAME_UNITS];
     } answer = {.symbol = {.SizeOfStruct = sizeof(SYMBOL_INFOW), .MaxNameLen = MAX_NAME_UNITS}};
-    struct reader reader = {&answer, find_inline_calls(), &answer.symbol, visit, context};
+    struct reader reader = {&answer, find_inline_calls(), &answer.symbol, query};
     IMAGEHLP_MODULEW64 module = {.SizeOfStruct = sizeof module};
     SymSetOptions(SYMOPT_LOAD_LINES | SYMOPT_AUTO_PUBLICS | SYMOPT_EXACT_SYMBOLS |
                   SYMOPT_IGNORE_CVREC | SYMOPT_IGNORE_NT_SYMPATH | SYMOPT_NO_PROMPTS |
@@ -120,12 +136,18 @@ const char *pdb_read(const struct pdb_file *pdb, const uint32_t *rvas, size_t co
     bool loaded = SymLoadModuleExW(reader.session, NULL, wide_name(image), NULL, BASE,
                                    pdb->module_path ? 0 : INT32_MAX, NULL, 0) &&
                   SymGetModuleInfoW64(reader.session, BASE, &module) && module.SymType == SymPdb;
-    for (size_t i = 0; loaded && i < count; i++)
-        visit_address(&reader, i, BASE + (DWORD64)rvas[i]);
+    for (size_t i = 0; loaded && i < query->count; i++)
+        (query->kind == PDB_FRAMES ? visit_frames : visit_label)(&reader, i,
+                                                                 BASE + (DWORD64)query->rvas[i]);
     SymCleanup(reader.session);
     if (!loaded && !pdb->module_path)
         return "pass --symbols DIR with the build that was profiled: dbghelp needs it for the PDB";
     return loaded ? NULL : arena_format("replace %s, which dbghelp cannot read", pdb->path);
+}
+
+const char *pdb_inlined_lines_problem(void)
+{
+    return NULL;
 }
 
 void pdb_demangle(const char **const *names, size_t count)

@@ -1,86 +1,19 @@
-/* symbols/pdb_llvm.c: reads PDBs with llvm-symbolizer and demangles with llvm-undname, on POSIX. */
+/* symbols/pdb_llvm.c: reads PDBs and demangles with LLVM's tools, on POSIX. */
 #include "base/bytes.h"
 #include "base/text.h"
 #include "support/arena.h"
+#include "symbols/llvm_tools.h"
 #include "symbols/pdb.h"
+#include "symbols/pdb_labels.h"
+#include "symbols/pdb_repair.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-extern char **environ;
-
-enum { OLDEST_LLVM = 12, NEWEST_LLVM = 40 };
-
-static bool is_runnable(const char *path)
-{
-    return access(path, X_OK) == 0;
-}
-
-static const char *find_tool(const char *name)
-{
-    const char *path = host_search_path(name, is_runnable);
-    for (int version = NEWEST_LLVM; !path && version >= OLDEST_LLVM; version--)
-        path = host_search_path(arena_format("%s-%d", name, version), is_runnable);
-    return path;
-}
-
-/* Adds the tool's output to `output`, and sets *succeeded. Returns 0 or an errno value. */
-static int run_tool(const char *const *arguments, const struct text *input, struct text *output,
-                    bool *succeeded)
-{
-    union {
-        const char *const *ours;
-        char *const *posix;
-    } list = {arguments};
-    need_memory(!input->failed);
-    const char *input_path = NULL;
-    int error = host_write_new(arena_format("%s/tickprof", host_temporary_folder()),
-                               text_string(input), strlen(text_string(input)), &input_path);
-    if (error)
-        return error;
-    int ends[2];
-    if (pipe(ends)) {
-        error = errno;
-        host_remove(input_path);
-        return error;
-    }
-    posix_spawn_file_actions_t actions;
-    need_memory(
-        !posix_spawn_file_actions_init(&actions) &&
-        !posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO) &&
-        !posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, input_path, O_RDONLY, 0) &&
-        !posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0));
-    pid_t child;
-    error = posix_spawn(&child, arguments[0], &actions, NULL, list.posix, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    char buffer[1 << 14];
-    for (ssize_t bytes; (bytes = read(ends[0], buffer, sizeof buffer)) > 0;)
-        text_add_bytes(output, buffer, (size_t)bytes);
-    close(ends[0]);
-    int ending = 0;
-    *succeeded = !error && waitpid(child, &ending, 0) == child && ending == 0;
-    host_remove(input_path);
-    need_memory(!output->failed);
-    return error;
-}
-
-/* Ends the next line in place and returns it, or NULL after the last whole one. */
-static char *next_line(char **rest)
-{
-    char *line = *rest;
-    char *end = line ? strchr(line, '\n') : NULL;
-    if (!end)
-        return NULL;
-    *end = '\0';
-    *rest = end + 1;
-    return line;
-}
+/* Older ones give inlined code the line of a neighbouring instruction. */
+enum { FIRST_LLVM_WITH_RIGHT_LINES = 15 };
 
 /* llvm-symbolizer takes no PDB, only a module, and then trusts any file of the right name. So it
    gets a module with no code, alone in a folder, that holds just the path of the checked PDB. */
@@ -118,11 +51,11 @@ static int write_stub(const char *folder, const char *pdb_path, const char **stu
 }
 
 /* Each frame is a line with a name and one with FILE:LINE:COLUMN. An empty line ends an address. */
-static size_t parse_frames(char *rest, size_t count, pdb_visit *visit, void *context)
+static size_t parse_frames(char *rest, const struct pdb_query *query)
 {
     size_t index = 0;
-    for (char *name, *location;
-         index < count && (name = next_line(&rest)) && (location = next_line(&rest));) {
+    for (char *name, *location; index < query->count && (name = llvm_next_line(&rest)) &&
+                                (location = llvm_next_line(&rest));) {
         struct source_frame frame = {.name = strcmp(name, "??") != 0 ? intern_name(name) : NULL};
         char *colon = strrchr(location, ':');
         if (colon)
@@ -133,7 +66,7 @@ static size_t parse_frames(char *rest, size_t count, pdb_visit *visit, void *con
             frame.file = intern_path(location);
             frame.line = pdb_line((uint32_t)strtoul(colon + 1, NULL, 10));
         }
-        visit(context, index, frame);
+        query->visit(query->context, index, frame);
         if (*rest == '\n') {
             rest++;
             index++;
@@ -142,49 +75,94 @@ static size_t parse_frames(char *rest, size_t count, pdb_visit *visit, void *con
     return index;
 }
 
-const char *pdb_read(const struct pdb_file *pdb, const uint32_t *rvas, size_t count,
-                     pdb_visit *visit, void *context)
+static int read_frames(const char *tool, const char *folder, const char *path,
+                       const struct pdb_query *query, bool *succeeded)
 {
-    const char *path = pdb->path;
-    const char *tool = find_tool("llvm-symbolizer");
-    if (!tool)
-        return arena_format("install llvm-symbolizer (in the package llvm) to read %s",
-                            text_file_name(path));
-    char *folder = arena_format("%s/tickprof.XXXXXX", host_temporary_folder());
     const char *stub = NULL;
-    int error = mkdtemp(folder) ? write_stub(folder, host_absolute_path(path), &stub) : errno;
+    int error = write_stub(folder, path, &stub);
+    if (error)
+        return error;
     struct text input = {0};
     struct text output = {0};
-    bool succeeded = false;
-    if (!error) {
-        for (size_t i = 0; i < count; i++) {
-            text_add_number(&input, rvas[i]);
-            text_add(&input, "\n");
-        }
-        const char *arguments[] = {tool,
-                                   arena_format("--obj=%s", stub),
-                                   "--relative-address",
-                                   "--functions=short",
-                                   "--no-demangle",
-                                   "--inlines",
-                                   NULL};
-        error = run_tool(arguments, &input, &output, &succeeded);
-        host_remove(stub);
+    for (size_t i = 0; i < query->count; i++) {
+        text_add_number(&input, query->rvas[i]);
+        text_add(&input, "\n");
     }
-    rmdir(folder);
-    succeeded = succeeded && parse_frames(output.bytes.items, count, visit, context) == count;
+    const char *arguments[] = {tool,
+                               arena_format("--obj=%s", stub),
+                               "--relative-address",
+                               "--functions=short",
+                               "--no-demangle",
+                               "--inlines",
+                               NULL};
+    error = llvm_run(arguments, &input, &output, succeeded);
+    host_remove(stub);
+    *succeeded = *succeeded && parse_frames(output.bytes.items, query) == query->count;
     text_free(&input);
     text_free(&output);
+    return error;
+}
+
+/* Leaves *copy_path alone if the PDB needs no repair. */
+static int write_repaired(const char *folder, const char *path, const char **copy_path)
+{
+    struct host_file file = {0};
+    struct vector copy = host_map(&file, path) ? (struct vector){0} : pdb_repair(file);
+    int error = copy.count ? host_write_new(arena_format("%s/repaired", folder), copy.items,
+                                            copy.count, copy_path)
+                           : 0;
+    vector_free(&copy);
+    host_unmap(&file);
+    return error;
+}
+
+const char *pdb_read(const struct pdb_file *pdb, const struct pdb_query *query)
+{
+    const char *name = query->kind == PDB_FRAMES ? "llvm-symbolizer" : "llvm-pdbutil";
+    const char *tool = llvm_find(name);
+    if (!tool)
+        return arena_format("install %s (in the package llvm) to read %s", name,
+                            text_file_name(pdb->path));
+    char *folder = arena_format("%s/tickprof.XXXXXX", host_temporary_folder());
+    const char *copy = NULL;
+    int error = mkdtemp(folder) ? write_repaired(folder, pdb->path, &copy) : errno;
+    const char *path = host_absolute_path(copy && !error ? copy : pdb->path);
+    bool succeeded = false;
+    if (!error && query->kind == PDB_FRAMES)
+        error = read_frames(tool, folder, path, query, &succeeded);
+    else if (!error)
+        succeeded = pdb_labels_read(tool, path, query);
+    if (copy)
+        host_remove(copy);
+    rmdir(folder);
     if (error)
         return arena_format("check TMPDIR and %s, which could not be run: %s", tool,
                             strerror(error));
-    return succeeded ? NULL : arena_format("replace %s, which llvm-symbolizer cannot read", path);
+    return succeeded ? NULL : arena_format("replace %s, which %s cannot read", pdb->path, name);
+}
+
+const char *pdb_inlined_lines_problem(void)
+{
+    static const char key[] = "LLVM version ";
+    const char *arguments[] = {llvm_find("llvm-symbolizer"), "--version", NULL};
+    struct text output = {0};
+    bool succeeded = false;
+    if (arguments[0])
+        llvm_run(arguments, &(struct text){0}, &output, &succeeded);
+    const char *found = strstr(text_string(&output), key);
+    long version = found ? strtol(found + strlen(key), NULL, 10) : FIRST_LLVM_WITH_RIGHT_LINES;
+    text_free(&output);
+    return version >= FIRST_LLVM_WITH_RIGHT_LINES
+               ? NULL
+               : arena_format("llvm-symbolizer %ld gives code that is inlined in a PDB the wrong "
+                              "lines; install version %d or later (such as the package llvm-19)",
+                              version, FIRST_LLVM_WITH_RIGHT_LINES);
 }
 
 /* The output has each name, then its meaning unless it has none, then an empty line. */
 void pdb_demangle(const char **const *names, size_t count)
 {
-    const char *arguments[] = {find_tool("llvm-undname"), "--no-access-specifier",
+    const char *arguments[] = {llvm_find("llvm-undname"), "--no-access-specifier",
                                "--no-calling-convention", "--no-member-type",
                                "--no-return-type",        NULL};
     if (!arguments[0])
@@ -194,12 +172,12 @@ void pdb_demangle(const char **const *names, size_t count)
     bool succeeded = false;
     for (size_t i = 0; i < count; i++)
         text_add_all(&input, text_lacks(*names[i], "\r\n") ? *names[i] : "?", "\n", NULL);
-    run_tool(arguments, &input, &output, &succeeded);
+    llvm_run(arguments, &input, &output, &succeeded);
     char *rest = output.bytes.items;
     for (size_t i = 0; i < count; i++) {
-        const char *echo = next_line(&rest);
-        const char *meaning = next_line(&rest);
-        if (meaning && *meaning && next_line(&rest) && strcmp(echo, *names[i]) == 0)
+        const char *echo = llvm_next_line(&rest);
+        const char *meaning = llvm_next_line(&rest);
+        if (meaning && *meaning && llvm_next_line(&rest) && strcmp(echo, *names[i]) == 0)
             *names[i] = arena_format("%s", meaning);
     }
     text_free(&input);

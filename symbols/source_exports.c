@@ -1,8 +1,8 @@
 /* symbols/source_exports.c: names from the export table, only for code that is provably theirs. */
+#include "pe/x86.h"
 #include "support/arena.h"
 #include "symbols/demangle.h"
 #include "symbols/source.h"
-#include "symbols/x86.h"
 
 #include <string.h>
 

@@ -4,10 +4,10 @@
    The code is cut into spans at each certain entry point. A function is what its branches reach
    from the start of a span, without leaving it. What is left over starts the next function. */
 #include "base/bytes.h"
+#include "pe/x86.h"
 #include "support/arena.h"
 #include "symbols/entry_points.h"
 #include "symbols/source.h"
-#include "symbols/x86.h"
 
 #include <string.h>
 

@@ -27,6 +27,21 @@ static const uint8_t *chained_entry(const struct pe_image *image, const uint8_t 
     return pe_at(image, unwind_rva + 4 + 2 * ((unwind[2] + 1U) & ~1U), PDATA_ENTRY_BYTES);
 }
 
+/* Assembly from OpenSSL's generator, which many libraries share, leaves its first instructions out
+   of its entry: mov [rsp + 8], rdi; mov [rsp + 16], rsi; and a copy of rsp. */
+static uint32_t unlisted_bytes(const struct pe_image *image, uint32_t begin_rva)
+{
+    static const uint8_t saves[] = {0x48, 0x89, 0x7c, 0x24, 8, 0x48, 0x89, 0x74, 0x24, 16};
+    enum { BYTES = sizeof saves + 3, MOVE = 0x89, FROM_RSP = 0xe0 };
+    struct pe_function other;
+    const uint8_t *code = pe_at(image, begin_rva - BYTES, BYTES);
+    return code && memcmp(code, saves, sizeof saves) == 0 && code[BYTES - 2] == MOVE &&
+                   (code[BYTES - 1] & 0xf8) == FROM_RSP &&
+                   !pe_function_at(image, begin_rva - 1, &other)
+               ? BYTES
+               : 0;
+}
+
 static void read_pdata(struct vector *bounds, const struct pe_image *image)
 {
     struct pe_range range = pe_directory(image, PE_FUNCTIONS);
@@ -37,8 +52,9 @@ static void read_pdata(struct vector *bounds, const struct pe_image *image)
         for (int links = 0; links < MAX_CHAIN_LINKS && (next = chained_entry(image, first));
              links++)
             first = next;
-        add(bounds, image,
-            (struct code_range){load_u32(entry), load_u32(entry + 4), {.rva = load_u32(first)}});
+        uint32_t start_rva = load_u32(first) - unlisted_bytes(image, load_u32(first));
+        uint32_t begin_rva = first == entry ? start_rva : load_u32(entry);
+        add(bounds, image, (struct code_range){begin_rva, load_u32(entry + 4), {.rva = start_rva}});
         entry += PDATA_ENTRY_BYTES;
     }
 }

@@ -45,6 +45,11 @@ void walk_i686(struct walk *walk, const struct module_map *modules, struct regis
 bool unwind_x86_64(const struct pe_image *image, uint64_t base, struct registers *registers,
                    const struct stack_copy *stack, bool *interrupted);
 
+/* Likewise for the code at `rva`, by its instructions alone. Registers that cannot be worked out
+   become 0. Returns false, with nothing changed, if the stack pointer is one of them. */
+bool unwind_x86_64_follow(const struct pe_image *image, uint32_t rva, struct registers *registers,
+                          const struct stack_copy *stack);
+
 /* Moves `registers` from the i686 function that is at `rva` to its caller; pc is 0 if it has none.
    Returns false, with nothing changed, if the description or the stack is not as it should be. */
 bool unwind_dwarf(const struct frame_description *description, uint32_t rva,

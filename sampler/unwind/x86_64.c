@@ -18,6 +18,7 @@ enum {
 };
 
 enum {
+    FLAG_HANDLERS = 3,
     FLAG_CHAINED = 4,
     MAX_CHAINED = 32,
     MAX_EPILOGUE_BYTES = 48,
@@ -27,7 +28,7 @@ enum {
 };
 
 struct unwind_info {
-    bool chained;
+    bool chained, has_handler;
     uint32_t prologue_bytes;
     uint32_t code_count;
     uint32_t frame_register;
@@ -48,6 +49,7 @@ static bool read_info(const struct pe_image *image, uint32_t rva, struct unwind_
     if (!header || (header[0] & 7) < 1 || (header[0] & 7) > 2)
         return false;
     *info = (struct unwind_info){.chained = (header[0] >> 3 & FLAG_CHAINED) != 0,
+                                 .has_handler = (header[0] >> 3 & FLAG_HANDLERS) != 0,
                                  .prologue_bytes = header[1],
                                  .code_count = header[2],
                                  .frame_register = header[3] & 15U,
@@ -239,6 +241,23 @@ static bool is_called_from(const struct walked_frame *frame, uint64_t return_add
            !pe_function_at(&module->image, callee, &function);
 }
 
+/* OpenSSL's assembly, among others, describes no frame, and has an exception handler unwind it. */
+static bool hides_its_frame(const struct module *module, struct pe_function function)
+{
+    struct unwind_info info;
+    return !(module->record->flags & RECORD_MODULE_SYSTEM) &&
+           read_info(&module->image, function.unwind_rva, &info) && info.has_handler &&
+           !info.code_count;
+}
+
+static bool follow_to_return(const struct module_map *modules, const struct module *module,
+                             struct registers *registers, const struct stack_copy *stack)
+{
+    return unwind_x86_64_follow(&module->image, (uint32_t)(registers->pc - module->base), registers,
+                                stack) &&
+           is_return_address(modules, registers->pc);
+}
+
 /* Some exception dispatchers leave the faulting instruction where a return address belongs. */
 static bool is_faulting_address(const struct module_map *modules, const struct module *callee,
                                 uint64_t address)
@@ -272,6 +291,11 @@ static void walk_from(struct walk *walk, const struct module_map *modules,
         if (is_described && !interrupted &&
             unwind_cygwin_signal(modules, module, function, stack, &cygwin_returns, &registers)) {
             interrupted = true;
+        } else if (is_described && hides_its_frame(module, function)) {
+            if (!follow_to_return(modules, module, &registers, stack))
+                break;
+            sure_count = (size_t)min_u64(sure_count, walk->count);
+            interrupted = false;
         } else if (is_described) {
             if (!unwind_x86_64(&module->image, module->base, &registers, stack, &interrupted))
                 break;

@@ -14,7 +14,7 @@ example_packages=(libz-mingw-w64-dev)
 test_packages=("${quick_packages[@]}" g++-mingw-w64 pkgconf golang-go valgrind python3-jsonschema
     "${example_packages[@]}")
 test_packages+=(chromium chromium-driver python3-selenium)
-test_packages+=(llvm clang lld) # to read PDBs, and to make one
+test_packages+=(llvm llvm-19 clang lld) # to read PDBs, and to make one
 test_packages+=(cmake git)
 test_packages+=(gcab) # to make a symbol server's cabinets
 zip_packages=(binutils-source libz-mingw-w64-dev xz-utils zip)

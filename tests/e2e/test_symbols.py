@@ -1,6 +1,5 @@
 """Names and lines from DWARF, separate debug files and PDBs."""
 
-import json
 import re
 import shutil
 
@@ -115,16 +114,14 @@ def test_pdb_is_used_only_for_its_own_build(work):
 @only_x86_64
 def test_python_is_named_from_its_pdb_down_to_lines(work):
     need(REAL)
-    # Installing rewrites paths inside the PDB, which damages it, so take the package's own.
-    package = json.loads(next(REAL.glob("conda-meta/python-3*.json")).read_text())
-    symbols = ("--symbols", package["extracted_package_dir"])
+    # Installing has shortened paths inside the PDB, which LLVM cannot read as it is.
     work.tickprof("run", "--rate", "400", REAL / "python.exe", "-c",
                   "for i in range(4000000): x = i * i % 7")
-    rows, _ = functions(work, "python311.dll", *symbols)
+    rows, _ = functions(work, "python311.dll")
     assert rows["_PyEval_EvalFrameDefault"]["self_seconds"] > 0
     assert rows["pymain_run_python"]["total_seconds"] > 0  # static, so no export names it
     assert not any("+0x" in name for name in rows)
-    assert "ceval.c:" in by_line(work, *symbols)
+    assert "ceval.c:" in by_line(work)
 
 
 def test_libstdcxx_is_named_from_its_dwarf_down_to_lines(work):

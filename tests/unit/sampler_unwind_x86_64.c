@@ -160,3 +160,52 @@ TEST(true_return_is_preferred_to_a_stale_direct_call)
     scene_set_word(3, 0);
     CHECK_EQUAL(walk_from(INNER + 5)->frames[1].address, BASE + ROOT + 24);
 }
+
+/* INNER has a handler and no codes. ROOT called it with the stack pointer at word 20. */
+static void begin_hidden_frame(void)
+{
+    begin();
+    PUT(INFO, 1 | 1 << 3, 0, 0, 0);
+    PUT(INNER, 0x48, 0x89, 0xe0,       /* 0: mov rax, rsp */
+        0x53,                          /* 3: push rbx */
+        0x48, 0x29, 0xcc,              /* 4: sub rsp, rcx */
+        0x48, 0x89, 0x44, 0x24, 16,    /* 7: mov [rsp + 16], rax */
+        0x31, 0xc0,                    /* 12: xor eax, eax */
+        0x74, 2, 0xeb, 0xfa,           /* 14: jz 18; jmp 12 */
+        0x48, 0x8b, 0x74, 0x24, 16,    /* 18: mov rsi, [rsp + 16] */
+        0x48, 0x8b, 0x5e, 0xf8,        /* 23: mov rbx, [rsi - 8] */
+        0x48, 0x8d, 0x26, 0xf3, 0xc3); /* 27: lea rsp, [rsi]; rep ret */
+    scene_set_word(20, scene_call(ROOT + 10, INNER));
+    scene_set_word(21, 0);
+    /* What an earlier call left, which would also lead to the root. */
+    scene_set_word(0, scene_call(ROOT + 20, INNER));
+    scene_set_word(1, 0);
+    scene_set_word(2, STACK);
+}
+
+TEST(frame_that_only_a_handler_knows_is_left_as_its_code_would)
+{
+    static const uint32_t offsets[] = {7, 12, 14, 16, 18};
+    begin_hidden_frame();
+    for (size_t i = 0; i < COUNT_OF(offsets); i++) {
+        scene.registers.general[0] = i ? 0 : STACK + 20 * 8;
+        CHECK_EQUAL(walk_from(INNER + offsets[i])->frames[1].address, BASE + ROOT + 14);
+        CHECK(scene.walk.complete);
+        scene_set_word(2, STACK + 20 * 8);
+    }
+    caller = scene.registers;
+    CHECK(unwind_x86_64_follow(&scene.module.image, INNER + 12, &caller, &scene.stack));
+    CHECK_EQUAL(caller.general[BX], WORD_0 + 19);
+}
+
+TEST(code_that_cannot_be_followed_has_no_caller)
+{
+    begin_hidden_frame();
+    CHECK_EQUAL(walk_from(INNER + 4)->count, 1); /* the stack pointer is yet to be computed */
+    PUT(INNER + 14, 0xeb, 0xfe);                 /* an endless loop */
+    CHECK_EQUAL(walk_from(INNER + 12)->count, 1);
+    scene_call(INNER + 40, BARE); /* which never returns */
+    PUT(ROOT, 0xc3);
+    CHECK_EQUAL(walk_from(INNER + 40)->count, 1);
+    CHECK(!scene.walk.complete);
+}

@@ -1,5 +1,5 @@
-/* symbols/x86.c: the length and the control flow of i686 and x86_64 instructions. */
-#include "symbols/x86.h"
+/* pe/x86.c: the length and the control flow of i686 and x86_64 instructions. */
+#include "pe/x86.h"
 
 #include "base/bytes.h"
 
@@ -207,7 +207,10 @@ struct x86_instruction x86_decode(const struct pe_image *image, uint32_t rva, co
     struct parts parts = read_opcode(code, image->machine == PE_MACHINE_AMD64);
     uint32_t operands = operand_bytes(&parts);
     struct x86_instruction found = {.flow = flow_of(&parts),
-                                    .bytes = (uint32_t)(parts.operands - code) + operands};
+                                    .bytes = (uint32_t)(parts.operands - code) + operands,
+                                    .opcode = (uint16_t)parts.opcode,
+                                    .rex = parts.rex,
+                                    .operands_offset = (uint8_t)(parts.operands - code)};
     if (found.bytes > size || found.bytes > MAX_BYTES)
         return (struct x86_instruction){.flow = X86_END, .bytes = 1};
     uint32_t distance =

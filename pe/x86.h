@@ -1,6 +1,6 @@
-/* symbols/x86.h: decodes an x86 instruction just enough to tell where control goes next. */
-#ifndef SYMBOLS_X86_H
-#define SYMBOLS_X86_H
+/* pe/x86.h: decodes an x86 instruction just enough to tell where control goes next. */
+#ifndef PE_X86_H
+#define PE_X86_H
 
 #include "pe/pe.h"
 
@@ -19,6 +19,9 @@ struct x86_instruction {
     enum x86_flow flow;
     uint32_t bytes; /* at least 1 */
     uint32_t target_rva;
+    uint16_t opcode;         /* from 0x100 up unless it is a single byte */
+    uint8_t rex;             /* the prefix, or 0 */
+    uint8_t operands_offset; /* of what follows the opcode */
 };
 
 /* `code` is what lies at `rva` in an image on disk. Reads at most `size` bytes of it. */

@@ -1,0 +1,198 @@
+/* sampler/unwind/x86_64_follow.c: unwinds hand-written code by following it to its return.
+
+   Every path through a function must restore the stack pointer, so any one will do. Along it only
+   copies of 64-bit values and additions of constants are carried out, which is how epilogues
+   restore it. A register that arithmetic changes is unknown from then on. If that is the stack
+   pointer, it gets an address far from the stack, so that what is saved there is found again. */
+#include "sampler/unwind/unwind.h"
+
+#include "base/bytes.h"
+#include "pe/x86.h"
+
+enum { MAX_STEPS = 8192, MAX_STORES = 32, LONGEST_INSTRUCTION = 15, BRANCH_SLOTS = 256 };
+enum { REX_BASE = 1, REX_INDEX = 2, REX_REGISTER = 4, REX_WIDE = 8 };
+
+/* 0 stands for an unknown value or address. No stack is there. */
+struct path {
+    const struct stack_copy *stack;
+    uint64_t general[REGISTER_COUNT];
+    struct {
+        uint64_t address, value;
+    } stores[MAX_STORES];
+    uint32_t store_count;
+    bool is_lost;
+};
+
+/* What a ModRM byte names. */
+struct operands {
+    uint32_t reg;
+    bool is_memory;
+    uint32_t other;           /* a register, unless `is_memory` */
+    uint64_t address;         /* if `is_memory` */
+    const uint8_t *immediate; /* unless `is_memory` */
+};
+
+static uint64_t plus(uint64_t value, int64_t amount)
+{
+    return value ? value + (uint64_t)amount : 0;
+}
+
+static int64_t signed_at(const uint8_t *at, bool is_byte)
+{
+    return is_byte ? (int64_t)(*at ^ 0x80U) - 0x80 : (int32_t)load_u32(at);
+}
+
+static uint64_t load(const struct path *path, uint64_t address)
+{
+    uint64_t value = 0;
+    for (uint32_t i = 0; i < path->store_count; i++)
+        if (path->stores[i].address == address)
+            return path->stores[i].value;
+    return stack_read(path->stack, address, 8, &value) ? value : 0;
+}
+
+/* Unless `is_kept`, only a new value for a word that is remembered already. */
+static void store(struct path *path, uint64_t address, uint64_t value, bool is_kept)
+{
+    uint32_t i = 0;
+    while (i < path->store_count && path->stores[i].address != address)
+        i++;
+    if (!address || (i == path->store_count && !is_kept))
+        return;
+    path->is_lost |= i == MAX_STORES;
+    if (path->is_lost)
+        return;
+    path->store_count += i == path->store_count;
+    path->stores[i].address = address;
+    path->stores[i].value = value;
+}
+
+static struct operands read_operands(const struct path *path, const uint8_t *at, uint32_t rex)
+{
+    uint32_t mode = at[0] >> 6;
+    bool has_sib = mode != 3 && (at[0] & 7) == 4;
+    uint32_t base = at[has_sib] & 7U;
+    struct operands found = {.reg = (at[0] >> 3 & 7U) + (rex & REX_REGISTER ? 8 : 0),
+                             .is_memory = mode != 3,
+                             .other = base + (rex & REX_BASE ? 8 : 0),
+                             .immediate = at + 1};
+    bool has_index = has_sib && ((at[1] >> 3 & 7) != 4 || rex & REX_INDEX);
+    if (found.is_memory && !has_index && (mode || base != 5))
+        found.address =
+            plus(path->general[found.other], mode ? signed_at(at + 1 + has_sib, mode == 1) : 0);
+    return found;
+}
+
+static void push_or_pop(struct path *path, bool is_push, uint64_t *value)
+{
+    uint64_t *sp = &path->general[REGISTER_SP];
+    uint64_t moved = is_push ? *value : load(path, *sp);
+    *sp = plus(*sp, is_push ? -8 : 8);
+    if (is_push)
+        store(path, *sp, moved, true);
+    else
+        *value = moved;
+}
+
+/* For the opcodes that have a ModRM byte and may compute an address on the stack. */
+static void compute(struct path *path, struct x86_instruction next, const uint8_t *code)
+{
+    enum { ADD = 0, SUBTRACT = 5, COMPARE = 7, PUSH = 6 };
+    struct operands operands = read_operands(path, code + next.operands_offset, next.rex);
+    uint64_t *reg = &path->general[operands.reg];
+    uint64_t in_memory = 0;
+    uint64_t *other = operands.is_memory ? &in_memory : &path->general[operands.other];
+    bool is_wide = next.rex & REX_WIDE;
+    uint32_t operation = next.opcode < 0x40 ? next.opcode >> 3 : operands.reg & 7;
+    if (next.opcode == 0x8d) {
+        *reg = is_wide ? operands.address : 0;
+    } else if (next.opcode == 0x8b) {
+        *reg = !is_wide ? 0 : operands.is_memory ? load(path, operands.address) : *other;
+    } else if (next.opcode == 0x89) {
+        *other = is_wide ? *reg : 0;
+        /* Of all that is written, only a saved stack pointer matters. */
+        store(path, operands.address, *other,
+              *other - path->stack->address<path->stack->size && * other> operands.address);
+    } else if (next.opcode == 0xff || next.opcode == 0x8f) {
+        if (next.opcode == 0x8f || operation == PUSH)
+            push_or_pop(path, next.opcode == 0xff, other);
+    } else if (next.opcode >= 0x80 && is_wide && !operands.is_memory &&
+               (operation == ADD || operation == SUBTRACT)) {
+        int64_t amount = signed_at(operands.immediate, next.opcode == 0x83);
+        *other = plus(*other, operation == ADD ? amount : -amount);
+    } else if (operation != COMPARE) {
+        *(next.opcode < 0x40 && next.opcode & 2 ? reg : other) = 0;
+    }
+}
+
+static void execute(struct path *path, struct x86_instruction next, const uint8_t *code)
+{
+    uint32_t opcode = next.opcode;
+    uint64_t unknown = 0;
+    if (opcode >> 4 == 5) {
+        push_or_pop(path, opcode < 0x58,
+                    &path->general[(opcode & 7) + (next.rex & REX_BASE ? 8 : 0)]);
+    } else if (opcode == 0x68 || opcode == 0x6a || opcode == 0x9c || opcode == 0x9d) {
+        push_or_pop(path, opcode != 0x9d, &unknown); /* a constant, or the flags */
+    } else if (opcode == 0xc9) {                     /* leave */
+        path->general[REGISTER_SP] = path->general[REGISTER_BP];
+        push_or_pop(path, false, &path->general[REGISTER_BP]);
+    } else if (opcode < 0x38 && (opcode & 7) == 5) { /* arithmetic on rax */
+        path->general[0] = 0;
+    } else if ((opcode < 0x40 && (opcode & 5) == 1) || opcode == 0x81 || opcode == 0x83 ||
+               opcode == 0x89 || opcode == 0x8b || opcode == 0x8d || opcode == 0x8f ||
+               opcode == 0xff) {
+        compute(path, next, code);
+    }
+}
+
+/* Forward branches are taken first, and each goes the other way next time, so that loops end. */
+static bool takes_branch(bool *flipped, uint32_t rva, uint32_t target_rva)
+{
+    bool *slot = &flipped[rva % BRANCH_SLOTS];
+    *slot = !*slot;
+    return *slot == (target_rva > rva);
+}
+
+static bool starts_function(const struct pe_image *image, uint32_t rva)
+{
+    struct pe_function function;
+    return pe_function_at(image, rva, &function) && function.begin_rva == rva;
+}
+
+static bool finish(struct path *path, struct registers *registers)
+{
+    uint64_t *sp = &path->general[REGISTER_SP];
+    if (*sp < registers->general[REGISTER_SP] || !stack_read(path->stack, *sp, 8, &registers->pc))
+        return false;
+    *sp += 8;
+    for (uint32_t i = 0; i < REGISTER_COUNT; i++)
+        registers->general[i] = path->general[i];
+    return true;
+}
+
+bool unwind_x86_64_follow(const struct pe_image *image, uint32_t rva, struct registers *registers,
+                          const struct stack_copy *stack)
+{
+    struct path path = {.stack = stack};
+    bool flipped[BRANCH_SLOTS] = {0};
+    bool after_call = false;
+    for (uint32_t i = 0; i < REGISTER_COUNT; i++)
+        path.general[i] = registers->general[i];
+    for (uint32_t step = 0; step < MAX_STEPS && !path.is_lost; step++) {
+        const uint8_t *code = pe_at(image, rva, LONGEST_INSTRUCTION);
+        /* A call that never returns may be the last thing in its function. */
+        if (!code || (after_call && starts_function(image, rva)))
+            return false;
+        struct x86_instruction next = x86_decode(image, rva, code, LONGEST_INSTRUCTION);
+        if (next.flow == X86_END || next.flow == X86_INT3)
+            return next.opcode == 0xc3 && finish(&path, registers);
+        if (next.flow == X86_PLAIN)
+            execute(&path, next, code);
+        after_call = next.flow == X86_CALL || (after_call && next.flow == X86_NOP);
+        bool jumps = next.flow == X86_JUMP ||
+                     (next.flow == X86_BRANCH && takes_branch(flipped, rva, next.target_rva));
+        rva = jumps ? next.target_rva : rva + next.bytes;
+    }
+    return false;
+}
