@@ -67,6 +67,13 @@ static void store(struct path *path, uint64_t address, uint64_t value, bool is_k
     path->stores[i].value = value;
 }
 
+/* Of all that is written to memory, only a pointer further up the stack can matter. */
+static bool is_saved_sp(const struct stack_copy *stack, uint64_t address, uint64_t value)
+{
+    bool is_in_stack = value - stack->address < stack->size;
+    return is_in_stack && (int64_t)(value - address) > 0;
+}
+
 static struct operands read_operands(const struct path *path, const uint8_t *at, uint32_t rex)
 {
     uint32_t mode = at[0] >> 6;
@@ -110,9 +117,7 @@ static void compute(struct path *path, struct x86_instruction next, const uint8_
         *reg = !is_wide ? 0 : operands.is_memory ? load(path, operands.address) : *other;
     } else if (next.opcode == 0x89) {
         *other = is_wide ? *reg : 0;
-        /* Of all that is written, only a saved stack pointer matters. */
-        store(path, operands.address, *other,
-              *other - path->stack->address<path->stack->size && * other> operands.address);
+        store(path, operands.address, *other, is_saved_sp(path->stack, operands.address, *other));
     } else if (next.opcode == 0xff || next.opcode == 0x8f) {
         if (next.opcode == 0x8f || operation == PUSH)
             push_or_pop(path, next.opcode == 0xff, other);
@@ -189,6 +194,8 @@ bool unwind_x86_64_follow(const struct pe_image *image, uint32_t rva, struct reg
             return next.opcode == 0xc3 && finish(&path, registers);
         if (next.flow == X86_PLAIN)
             execute(&path, next, code);
+        if (!path.general[REGISTER_SP])
+            path.general[REGISTER_SP] = stack->address - ((step + UINT64_C(1)) << 48);
         after_call = next.flow == X86_CALL || (after_call && next.flow == X86_NOP);
         bool jumps = next.flow == X86_JUMP ||
                      (next.flow == X86_BRANCH && takes_branch(flipped, rva, next.target_rva));

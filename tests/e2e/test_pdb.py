@@ -21,7 +21,7 @@ def rows_of(report, module):
 
 def lines_of(work):
     """The function, file and line of each row that has time, the busiest first."""
-    return [(row["function"], re.split(r"[/\\]", row["file"])[-1], row["line"])
+    return [(row["name"], re.split(r"[/\\]", row["file"])[-1], row["line"])
             for row in work.report("--by", "line").json["lines"]
             if row["file"] and row["self_seconds"]]
 
@@ -40,7 +40,7 @@ def link_with_lld(work, source, *flags):
 @pytest.mark.parametrize("arguments, assembly, caller", [
     (["speed", "-seconds", "1", "-bytes", "16384", "sha256"], "sha256_block_data_order",
      "SHA256_Update"),
-    (["prime", "-hex", f"{2 ** 3217 - 1:X}"], "bn_mul", "BN_mod_exp_mont")], ids=["hash", "prime"])
+    (["prime", "-hex", f"{2 ** 2203 - 1:X}"], "bn_mul", "BN_check_prime")], ids=["hash", "prime"])
 def test_openssls_assembly_has_names_lines_and_callers(work, arguments, assembly, caller):
     need(REAL)
     work.tickprof("run", "--rate", "400", "--calls", "none", REAL / "Library/bin/openssl.exe",

@@ -180,18 +180,17 @@ static void begin_hidden_frame(void)
     /* What an earlier call left, which would also lead to the root. */
     scene_set_word(0, scene_call(ROOT + 20, INNER));
     scene_set_word(1, 0);
-    scene_set_word(2, STACK);
 }
 
 TEST(frame_that_only_a_handler_knows_is_left_as_its_code_would)
 {
-    static const uint32_t offsets[] = {7, 12, 14, 16, 18};
+    static const uint32_t offsets[] = {4, 7, 12, 14, 16, 18};
     begin_hidden_frame();
     for (size_t i = 0; i < COUNT_OF(offsets); i++) {
-        scene.registers.general[0] = i ? 0 : STACK + 20 * 8;
+        scene.registers.general[0] = offsets[i] > 7 ? 0 : STACK + 20 * 8;
+        scene_set_word(2, offsets[i] > 7 ? STACK + 20 * 8 : STACK);
         CHECK_EQUAL(walk_from(INNER + offsets[i])->frames[1].address, BASE + ROOT + 14);
         CHECK(scene.walk.complete);
-        scene_set_word(2, STACK + 20 * 8);
     }
     caller = scene.registers;
     CHECK(unwind_x86_64_follow(&scene.module.image, INNER + 12, &caller, &scene.stack));
@@ -201,7 +200,7 @@ TEST(frame_that_only_a_handler_knows_is_left_as_its_code_would)
 TEST(code_that_cannot_be_followed_has_no_caller)
 {
     begin_hidden_frame();
-    CHECK_EQUAL(walk_from(INNER + 4)->count, 1); /* the stack pointer is yet to be computed */
+    CHECK_EQUAL(walk_from(INNER + 4)->count, 1); /* rax holds no address */
     PUT(INNER + 14, 0xeb, 0xfe);                 /* an endless loop */
     CHECK_EQUAL(walk_from(INNER + 12)->count, 1);
     scene_call(INNER + 40, BARE); /* which never returns */
