@@ -83,10 +83,12 @@ static struct operands read_operands(const struct path *path, const uint8_t *at,
                              .is_memory = mode != 3,
                              .other = base + (rex & REX_BASE ? 8 : 0),
                              .immediate = at + 1};
-    bool has_index = has_sib && ((at[1] >> 3 & 7) != 4 || rex & REX_INDEX);
-    if (found.is_memory && !has_index && (mode || base != 5))
-        found.address =
-            plus(path->general[found.other], mode ? signed_at(at + 1 + has_sib, mode == 1) : 0);
+    /* As an index, the number of rsp means that there is none. */
+    uint32_t index = has_sib ? (at[1] >> 3 & 7U) + (rex & REX_INDEX ? 8 : 0) : REGISTER_SP;
+    uint64_t scaled = index == REGISTER_SP ? 0 : path->general[index] << (at[1] >> 6);
+    if (found.is_memory && (index == REGISTER_SP || scaled) && (mode || base != 5))
+        found.address = plus(plus(path->general[found.other], (int64_t)scaled),
+                             mode ? signed_at(at + 1 + has_sib, mode == 1) : 0);
     return found;
 }
 
