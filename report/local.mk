@@ -16,6 +16,7 @@ libreport_a_SOURCES += \
 	report/model/checks.c report/model/checks.h \
 	report/model/classify.c report/model/classify.h \
 	report/model/comparison.c report/model/comparison.h \
+	report/model/lines.c report/model/lines.h \
 	report/model/load.c report/model/load.h \
 	report/model/lookup.c report/model/lookup.h \
 	report/model/name.c report/model/name.h \

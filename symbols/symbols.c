@@ -19,7 +19,7 @@ struct symbols {
     void *states[COUNT_OF(sources)]; /* NULL for a source that the module lacks */
     bool is_packed;                  /* then it has no source but `packed` */
     struct packed_answers packed;
-    struct vector frames, chain, inlined; /* scratch */
+    struct vector frames, chain; /* scratch */
 };
 
 struct symbols *symbols_open(const struct module_file *file)
@@ -139,18 +139,6 @@ const struct vector *symbols_chain(struct symbols *symbols, uint32_t rva)
     return &symbols->chain;
 }
 
-const struct vector *symbols_inlined(struct symbols *symbols, uint32_t rva)
-{
-    symbols->inlined.count = 0;
-    if (symbols->is_packed && !symbols->packed.parts.count)
-        return &symbols->inlined;
-    const struct vector *chain = symbols_chain(symbols, rva);
-    for (size_t i = 1; i < chain->count; i++)
-        *APPEND(&symbols->inlined, struct symbol) =
-            ((const struct symbol_level *)chain->items)[i].symbol;
-    return &symbols->inlined;
-}
-
 struct source_frame symbols_source(struct symbols *symbols, uint32_t rva, bool innermost)
 {
     if (symbols->is_packed)
@@ -205,6 +193,5 @@ void symbols_close(struct symbols *symbols)
     function_ids_free(&symbols->module.ids);
     vector_free(&symbols->frames);
     vector_free(&symbols->chain);
-    vector_free(&symbols->inlined);
     packed_answers_free(&symbols->packed);
 }

@@ -31,9 +31,6 @@ struct symbol symbols_find(struct symbols *symbols, uint32_t rva);
    valid until the next question. */
 const struct vector *symbols_chain(struct symbols *symbols, uint32_t rva);
 
-/* The symbols of the functions inlined there, outermost first; valid until this is next called. */
-const struct vector *symbols_inlined(struct symbols *symbols, uint32_t rva);
-
 /* The address's line in the innermost function, or else the outermost. All zeros if unknown. */
 struct source_frame symbols_source(struct symbols *symbols, uint32_t rva, bool innermost);
 

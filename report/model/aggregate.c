@@ -12,7 +12,9 @@ struct merge {
     struct profile *profile;
     const struct recording *recording;
     const struct names *names;
-    uint32_t *nodes, *threads, *phases; /* from the recording's ids to the profile's numbers */
+    /* From the recording's ids to the profile's numbers. */
+    struct stack *stacks;
+    uint32_t *threads, *phases;
 };
 
 static const struct named_frame *named_frame(const struct merge *merge, uint32_t id)
@@ -38,44 +40,72 @@ static uint32_t node_under(struct profile *profile, uint32_t parent, uint32_t fu
     return *number;
 }
 
+struct stack aggregate_push(struct profile *profile, struct stack stack, uint32_t site)
+{
+    const struct profile_site *place = PROFILE_AT(profile, site, site);
+    stack.node = node_under(profile, stack.node, place->function, place->outer != 0);
+    if (profile->flags & PROFILE_LINES) {
+        *APPEND(&profile->levels, struct profile_level) = (struct profile_level){stack.level, site};
+        stack.level = (uint32_t)profile->levels.count - 1;
+    }
+    return stack;
+}
+
+/* A .part clone that its own function called is no new call: the function is now at `site`. */
+static struct stack move_to(struct profile *profile, struct stack stack, uint32_t site)
+{
+    if (profile->flags & PROFILE_LINES) {
+        uint32_t parent = PROFILE_AT(profile, level, stack.level)->parent;
+        stack.level = (uint32_t)profile->levels.count;
+        *APPEND(&profile->levels, struct profile_level) = (struct profile_level){parent, site};
+    }
+    return stack;
+}
+
 static void add_nodes(struct merge *merge)
 {
     struct profile *profile = merge->profile;
-    const uint32_t *inlined = merge->names->inlined.items;
+    const struct profile_site *sites = profile->sites.items;
     for (uint32_t id = 1; id < merge->recording->frames.count; id++) {
         const struct named_frame *frame = named_frame(merge, id);
-        if (!frame->function)
+        if (!frame->site)
             continue;
-        uint32_t node = merge->nodes[recording_frame(merge->recording, id)->caller];
-        if (frame->import && frame->import != frame->function)
-            node = node_under(profile, node, frame->import, false);
-        if (!frame->is_part || PROFILE_AT(profile, node, node)->function != frame->function)
-            node = node_under(profile, node, frame->function, false);
-        for (uint32_t i = 0; i < frame->inlined_count; i++)
-            node = node_under(profile, node, inlined[frame->first_inlined + i], true);
-        merge->nodes[id] = node;
+        uint32_t function = sites[frame->site].function;
+        struct stack stack = merge->stacks[recording_frame(merge->recording, id)->caller];
+        if (frame->import_site && sites[frame->import_site].function != function)
+            stack = aggregate_push(profile, stack, frame->import_site);
+        stack = frame->is_part && PROFILE_AT(profile, node, stack.node)->function == function
+                    ? move_to(profile, stack, frame->site)
+                    : aggregate_push(profile, stack, frame->site);
+        for (uint32_t site = frame->site + 1; site <= frame->last_site; site++)
+            stack = aggregate_push(profile, stack, site);
+        merge->stacks[id] = stack;
     }
 }
 
 static struct profile_tally tally_of(struct merge *merge, const struct record_tally *record)
 {
-    const struct record_frame *frame = recording_frame(merge->recording, record->frame);
+    struct profile *profile = merge->profile;
     struct profile_tally tally = {.thread = merge->threads[record->thread],
                                   .phase = merge->phases[record->phase],
-                                  .node = merge->nodes[record->frame],
                                   .flags = record->flags,
                                   .cost = {record->samples, record->cpu_ns, record->wall_ns}};
+    struct stack stack = merge->stacks[record->frame];
     if (record->flags & RECORD_TALLY_WAITING)
         tally.cost = (struct cost){.wall_ns = record->wall_ns};
     if (record->flags & RECORD_TALLY_OVERHEAD) {
-        tally.node = node_under(merge->profile, tally.node, FUNCTION_PROFILER, false);
-    } else if (!frame) {
-        tally.node = node_under(merge->profile, 0, FUNCTION_NOT_SAMPLED, false);
+        stack = aggregate_push(profile, stack, FUNCTION_PROFILER);
+    } else if (!recording_frame(merge->recording, record->frame)) {
+        stack = aggregate_push(profile, stack, FUNCTION_NOT_SAMPLED);
     } else {
-        tally.rva = rva_of(merge->recording, frame->module, frame->address);
-        tally.file = named_frame(merge, record->frame)->file;
-        tally.line = named_frame(merge, record->frame)->line;
+        const struct profile_site *site =
+            PROFILE_AT(profile, site, named_frame(merge, record->frame)->last_site);
+        tally.rva = site->rva;
+        tally.file = site->file;
+        tally.line = site->line;
     }
+    tally.node = stack.node;
+    tally.level = stack.level;
     return tally;
 }
 
@@ -171,13 +201,23 @@ void aggregate_header(struct profile *profile, const struct recording *recording
     sum->flags = (sum->flags & header->flags) | ((sum->flags | header->flags) & ~of_all);
 }
 
+void aggregate_call(struct profile *profile, struct profile_arc call)
+{
+    uint32_t site = profile->flags & PROFILE_LINES ? call.site : 0;
+    uint64_t rva = PROFILE_AT(profile, site, site)->rva;
+    PAIR_ITEM(&profile->arc_index, rva << 32 | call.caller, call.callee, &profile->arcs,
+              struct profile_arc, call.caller, call.callee, 0, site)
+        ->count += call.count;
+}
+
 void aggregate_recording(struct profile *profile, const struct recording *recording,
                          const struct names *names)
 {
+    struct vector stacks = {0};
     struct merge merge = {profile,
                           recording,
                           names,
-                          id_map_for(&recording->frames),
+                          must_extend(&stacks, recording->frames.count + 1, sizeof(struct stack)),
                           id_map_for(&recording->threads),
                           id_map_for(&recording->phases)};
     if (!profile->recording_count++)
@@ -187,10 +227,9 @@ void aggregate_recording(struct profile *profile, const struct recording *record
     add_phases(&merge);
     add_nodes(&merge);
     add_tallies(&merge);
+    vector_free(&stacks);
     FOR_EACH (const struct profile_arc, call, &names->calls)
-        PAIR_ITEM(&profile->arc_index, call->caller, call->callee, &profile->arcs,
-                  struct profile_arc, call->caller, call->callee, 0)
-            ->count += call->count;
+        aggregate_call(profile, *call);
 }
 
 /* Only a function's outermost node on each path counts, so recursion is counted once. */

@@ -84,24 +84,38 @@ static bool shows_inlining(const struct profile *profile, const struct profile_m
     return !(profile->flags & PROFILE_NO_INLINES) && kind != RECORD_MODULE_SYSTEM;
 }
 
-const struct vector *lookup_inlined(struct lookup *lookup, uint32_t module_id, uint64_t run_address)
+uint32_t lookup_sites(struct lookup *lookup, uint32_t module_id, uint64_t run_address,
+                      uint32_t function)
 {
-    static const struct vector none;
-    uint32_t number = module_id ? lookup_module(lookup, module_id) : 0;
-    const struct profile_module *module = PROFILE_AT(lookup->profile, module, number);
-    if (!number || !shows_inlining(lookup->profile, module))
-        return &none;
-    return symbols_inlined(module->symbols, rva_of(lookup->recording, module_id, run_address));
-}
-
-struct source_frame lookup_line(const struct lookup *lookup, const struct record_frame *frame)
-{
-    if (!frame->module)
-        return (struct source_frame){0};
-    const struct profile_module *module =
-        PROFILE_AT(lookup->profile, module, lookup->modules[frame->module]);
-    return symbols_source(module->symbols, rva_of(lookup->recording, frame->module, frame->address),
-                          shows_inlining(lookup->profile, module));
+    struct profile *profile = lookup->profile;
+    uint32_t first = (uint32_t)profile->sites.count;
+    struct profile_site *site = APPEND(&profile->sites, struct profile_site);
+    uint32_t rva = rva_of(lookup->recording, module_id, run_address);
+    *site = (struct profile_site){.function = function, .rva = rva};
+    if (!module_id)
+        return first;
+    const struct profile_module *module = PROFILE_AT(profile, module, lookup->modules[module_id]);
+    if (!shows_inlining(profile, module)) {
+        struct source_frame source = profile->flags & PROFILE_LINES
+                                         ? symbols_source(module->symbols, rva, false)
+                                         : (struct source_frame){0};
+        site->file = source.file;
+        site->line = source.line;
+        return first;
+    }
+    const struct vector *chain = symbols_chain(module->symbols, rva);
+    for (uint32_t i = 0; i < chain->count; i++) {
+        struct symbol_level level = ((const struct symbol_level *)chain->items)[i];
+        if (i) {
+            site = APPEND(&profile->sites, struct profile_site);
+            site->function = lookup_function(lookup, module_id, level.symbol);
+            site->outer = first + i - 1;
+            site->rva = rva;
+        }
+        site->file = level.line ? level.file : NULL;
+        site->line = level.line;
+    }
+    return first;
 }
 
 static void index_names(struct lookup *lookup)

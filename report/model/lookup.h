@@ -31,12 +31,10 @@ uint32_t lookup_function(struct lookup *lookup, uint32_t module_id, struct symbo
 /* The function whose code holds the address, whatever was inlined into it. */
 struct location lookup_address(struct lookup *lookup, uint32_t module_id, uint64_t run_address);
 
-/* The symbols of the functions inlined there, outermost first. */
-const struct vector *lookup_inlined(struct lookup *lookup, uint32_t module_id,
-                                    uint64_t run_address);
-
-/* The source line of a frame that lookup_address has seen, or all zeros. */
-struct source_frame lookup_line(const struct lookup *lookup, const struct record_frame *frame);
+/* Adds a site for the address in `function`, which holds it, then one in each function inlined
+   there, outermost first. Returns the number of the first. */
+uint32_t lookup_sites(struct lookup *lookup, uint32_t module_id, uint64_t run_address,
+                      uint32_t function);
 
 /* The function that an import of the recording stands for. */
 uint32_t lookup_import(struct lookup *lookup, uint32_t id);

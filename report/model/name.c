@@ -17,18 +17,18 @@ static bool key_before(const void *a, const void *b)
     return ((const struct wanted_frame *)a)->key < ((const struct wanted_frame *)b)->key;
 }
 
-/* The frames on the stacks of the tallies, by address. Marks each with FUNCTION_UNKNOWN. */
+/* The frames on the stacks of the tallies, by address. Marks each with some site. */
 static struct vector wanted_frames(const struct recording *recording, struct named_frame *named)
 {
     struct vector wanted = {0};
     for (size_t i = 0; i < recording->tallies.count; i++)
         if (!tally_is_empty(recording_tally(recording, i)))
-            named[recording_tally(recording, i)->frame].function = FUNCTION_UNKNOWN;
+            named[recording_tally(recording, i)->frame].site = FUNCTION_UNKNOWN;
     for (uint32_t id = (uint32_t)recording->frames.count - 1; id > 0; id--) {
         const struct record_frame *frame = recording_frame(recording, id);
-        if (!named[id].function)
+        if (!named[id].site)
             continue;
-        named[frame->caller].function = FUNCTION_UNKNOWN;
+        named[frame->caller].site = FUNCTION_UNKNOWN;
         *APPEND(&wanted, struct wanted_frame) = (struct wanted_frame){
             (uint64_t)frame->module << 32 | rva_of(recording, frame->module, frame->address), id};
     }
@@ -36,17 +36,13 @@ static struct vector wanted_frames(const struct recording *recording, struct nam
     return wanted;
 }
 
-static struct named_frame name_frame(struct lookup *lookup, struct names *names,
-                                     const struct record_frame *frame)
+static struct named_frame name_frame(struct lookup *lookup, const struct record_frame *frame)
 {
     struct location location = lookup_address(lookup, frame->module, frame->address);
-    const struct vector *inlined = lookup_inlined(lookup, frame->module, frame->address);
-    FOR_EACH (const struct symbol, symbol, inlined)
-        *APPEND(&names->inlined, uint32_t) = lookup_function(lookup, frame->module, *symbol);
-    return (struct named_frame){.function = location.function,
-                                .is_part = location.is_part,
-                                .first_inlined = (uint32_t)(names->inlined.count - inlined->count),
-                                .inlined_count = (uint32_t)inlined->count};
+    uint32_t site = lookup_sites(lookup, frame->module, frame->address, location.function);
+    return (struct named_frame){.site = site,
+                                .last_site = (uint32_t)lookup->profile->sites.count - 1,
+                                .is_part = location.is_part};
 }
 
 /* Looks each address up once and in order, which is several times quicker than in the order of the
@@ -58,49 +54,39 @@ static void name_frames(struct lookup *lookup, struct names *names)
     struct vector wanted = wanted_frames(recording, named);
     const struct wanted_frame *frames = wanted.items;
     for (size_t i = 0; i < wanted.count; i++)
-        named[frames[i].id] =
-            i && frames[i].key == frames[i - 1].key
-                ? named[frames[i - 1].id]
-                : name_frame(lookup, names, recording_frame(recording, frames[i].id));
+        named[frames[i].id] = i && frames[i].key == frames[i - 1].key
+                                  ? named[frames[i - 1].id]
+                                  : name_frame(lookup, recording_frame(recording, frames[i].id));
     vector_free(&wanted);
 
     struct vector sites = {0};
+    uint32_t *import_sites = id_map_for(&recording->imports);
     need_memory(call_sites_open(&sites, recording));
     for (uint32_t id = 1; id < recording->frames.count; id++) {
         const struct record_arc *entry =
-            named[id].function ? call_sites_find(&sites, recording, recording_frame(recording, id))
-                               : NULL;
-        named[id].import = entry ? lookup_import(lookup, entry->import) : 0;
+            named[id].site ? call_sites_find(&sites, recording, recording_frame(recording, id))
+                           : NULL;
+        if (entry && !import_sites[entry->import]) {
+            import_sites[entry->import] = (uint32_t)lookup->profile->sites.count;
+            APPEND(&lookup->profile->sites, struct profile_site)->function =
+                lookup_import(lookup, entry->import);
+        }
+        named[id].import_site = entry ? import_sites[entry->import] : 0;
     }
     vector_free(&sites);
 }
 
-static void name_lines(const struct lookup *lookup, struct named_frame *named)
-{
-    for (size_t i = 0; i < lookup->recording->tallies.count; i++) {
-        const struct record_tally *tally = recording_tally(lookup->recording, i);
-        const struct record_frame *frame = recording_frame(lookup->recording, tally->frame);
-        if (!frame || tally_is_empty(tally) || tally->flags & RECORD_TALLY_OVERHEAD)
-            continue;
-        struct source_frame source = lookup_line(lookup, frame);
-        named[tally->frame].file = source.file;
-        named[tally->frame].line = source.line;
-    }
-}
-
 /* As in the stacks, a call comes from the innermost function inlined at its site. But where a
    function's first part is inlined and calls its own .part clone, the call comes from outside. */
-static uint32_t caller_of(struct lookup *lookup, const struct record_arc *arc, uint32_t outer,
-                          struct location to)
+static uint32_t site_of(struct lookup *lookup, const struct record_arc *arc, uint32_t outer,
+                        struct location to)
 {
-    const struct vector *inlined = lookup_inlined(lookup, arc->from_module, arc->from_address - 1);
-    for (size_t i = inlined->count; i--;) {
-        uint32_t function =
-            lookup_function(lookup, arc->from_module, ((const struct symbol *)inlined->items)[i]);
-        if (!to.is_part || function != to.function)
-            return function;
-    }
-    return outer;
+    uint32_t first = lookup_sites(lookup, arc->from_module, arc->from_address - 1, outer);
+    uint32_t site = (uint32_t)lookup->profile->sites.count - 1;
+    while (site > first && to.is_part &&
+           PROFILE_AT(lookup->profile, site, site)->function == to.function)
+        site--;
+    return site;
 }
 
 /* Two kinds of recorded arc can repeat a call, so the kinds are read in this order:
@@ -141,8 +127,9 @@ static void name_calls(struct lookup *lookup, enum arc_kind kind, struct thunk_c
                 count = excess_u64(count, *counted);
             *counted = kind == ARC_IMPORT ? *counted + count : excess_u64(*counted, arc->count);
         }
-        *APPEND(calls, struct profile_arc) =
-            (struct profile_arc){caller_of(lookup, arc, from.function, to), to.function, count};
+        uint32_t site = site_of(lookup, arc, from.function, to);
+        *APPEND(calls, struct profile_arc) = (struct profile_arc){
+            PROFILE_AT(lookup->profile, site, site)->function, to.function, count, site};
     }
 }
 
@@ -160,8 +147,6 @@ struct names names_resolve(struct profile *profile, struct namer *namer,
     struct names names = {.main_module = exe ? lookup_module(&lookup, exe->id) : 0};
     struct thunk_counts seen = {0};
     name_frames(&lookup, &names);
-    if (profile->flags & PROFILE_LINES)
-        name_lines(&lookup, names.frames.items);
     for (enum arc_kind kind = ARC_IMPORT; kind <= ARC_PART; kind++)
         name_calls(&lookup, kind, &seen, &names.calls);
     table_free(&seen.index);
@@ -173,7 +158,6 @@ struct names names_resolve(struct profile *profile, struct namer *namer,
 void names_free(struct names *names)
 {
     vector_free(&names->frames);
-    vector_free(&names->inlined);
     vector_free(&names->calls);
 }
 

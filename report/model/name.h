@@ -5,24 +5,22 @@
 #include "report/model/profile.h"
 #include "report/model/read.h"
 
-/* What lies at the address of a recorded frame. Functions are given by their profile numbers. */
+/* What lies at the address of a recorded frame, by the profile's numbers. */
 struct named_frame {
-    uint32_t function; /* whose code holds it; 0 for a frame that no tally leads to */
-    bool is_part;      /* in a .cold or .part clone of it */
-    uint32_t import;   /* the imported function that its caller called, or 0 */
-    uint32_t first_inlined, inlined_count; /* in `inlined`, outermost first */
-    uint32_t line; /* with PROFILE_LINES, for the innermost frame of a tally */
-    const char *file;
+    uint32_t site;        /* in the function whose code holds it; 0 if no tally leads to it */
+    uint32_t last_site;   /* the sites up to this are in the functions inlined there */
+    uint32_t import_site; /* in the imported function that its caller called, or 0 */
+    bool is_part;         /* in a .cold or .part clone */
 };
 
 struct names {
-    uint32_t main_module;  /* or 0 */
-    struct vector frames;  /* named_frame, by the recording's frame id */
-    struct vector inlined; /* uint32_t: functions */
-    struct vector calls;   /* profile_arc: each call once, though a pair of functions may recur */
+    uint32_t main_module; /* or 0 */
+    struct vector frames; /* named_frame, by the recording's frame id */
+    struct vector calls;  /* profile_arc: each call once, though a pair of functions may recur */
 };
 
-/* Adds the modules and functions that are new to the profile, and changes nothing else in it. */
+/* Adds sites, and the modules and functions that are new, and changes nothing else in the profile.
+ */
 struct names names_resolve(struct profile *profile, struct namer *namer,
                            const struct namer_input *input);
 void names_free(struct names *names);

@@ -10,8 +10,11 @@ void profile_init(struct profile *profile, uint32_t flags)
         "", [FUNCTION_UNKNOWN] = "[unknown]", [FUNCTION_PROFILER] = "[profiler]",
         [FUNCTION_NOT_SAMPLED] = "[not sampled]"};
     *profile = (struct profile){.flags = flags};
-    for (size_t i = 0; i < COUNT_OF(pseudo_functions); i++)
+    for (size_t i = 0; i < COUNT_OF(pseudo_functions); i++) {
         APPEND(&profile->functions, struct profile_function)->name = pseudo_functions[i];
+        APPEND(&profile->sites, struct profile_site)->function = (uint32_t)i;
+    }
+    APPEND(&profile->levels, struct profile_level);
     APPEND(&profile->modules, struct profile_module)->name = "";
     APPEND(&profile->threads, struct profile_thread)->name = "[unknown]";
     APPEND(&profile->phases, struct profile_phase)->name = "";
@@ -27,6 +30,8 @@ void profile_free(struct profile *profile)
         symbols_close(PROFILE_AT(profile, module, i)->symbols);
     for (size_t i = 0; i < COUNT_OF(vectors); i++)
         vector_free(vectors[i]);
+    vector_free(&profile->sites);
+    vector_free(&profile->levels);
     listings_free(&profile->listings);
     table_free(&profile->module_index);
     table_free(&profile->function_index);

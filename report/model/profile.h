@@ -80,8 +80,26 @@ struct profile_node {
     struct cost total;
 };
 
+/* An instruction, as one function sees it: inlined code has a site in each function that holds it.
+   Several sites may be equal. Those numbered as the pseudo-functions are theirs. */
+struct profile_site {
+    uint32_t function;
+    uint32_t outer; /* the site that it is inlined at, or 0 */
+    /* In the function's module; for a call, its last byte. 0 where the function ran no code. */
+    uint32_t rva;
+    uint32_t line;    /* 0 if unknown */
+    const char *file; /* NULL if unknown. Equal paths are one pointer */
+};
+
+/* One level of a stack. With PROFILE_LINES a tally has one for each of its nodes, of the same
+   function. A parent comes before its children. See report/model/lines.h. */
+struct profile_level {
+    uint32_t parent, site;
+};
+
 struct profile_tally {
     uint32_t thread, phase, node;
+    uint32_t level; /* the innermost, with PROFILE_LINES; else 0 */
     uint32_t flags; /* record_tally_flag */
     uint32_t rva;   /* of the sampled instruction, in the module of the node's function */
     /* Its source, with PROFILE_LINES; NULL and 0 if unknown. Equal paths are one pointer. */
@@ -90,10 +108,11 @@ struct profile_tally {
     struct cost cost;
 };
 
-/* One for each pair of functions. */
+/* One for each pair of functions, and with PROFILE_LINES for each site. */
 struct profile_arc {
     uint32_t caller, callee;
     uint64_t count;
+    uint32_t site; /* in the caller, with PROFILE_LINES; else 0 */
 };
 
 struct profile_thread {
@@ -128,7 +147,7 @@ struct selection {
 };
 
 enum profile_flag {
-    PROFILE_LINES = 1,      /* fill in `file` and `line`, which takes time */
+    PROFILE_LINES = 1,      /* fill in levels, `file` and `line`, which takes time */
     PROFILE_NO_INLINES = 2, /* inlined code counts as the function that holds it */
     PROFILE_LISTINGS = 4,   /* fill in `listings` */
 };
@@ -136,8 +155,9 @@ enum profile_flag {
 struct profile {
     uint32_t flags;       /* profile_flag */
     uint32_t main_module; /* the first recording's exe, or 0 */
-    /* Each holds the struct of its name. Item 0 of these five stands for "none". */
+    /* Each holds the struct of its name. Item 0 of these stands for "none". */
     struct vector modules, functions, nodes, threads, phases;
+    struct vector sites, levels;
     struct vector tallies, arcs;
     struct vector waits;         /* the longest first */
     struct record_header header; /* the first recording's, with the counters and flags of all */
