@@ -1,7 +1,7 @@
 /* cli/report.c: tickprof report. */
 #include "cli/command.h"
-#include "report/model/callers.h"
 #include "report/model/load.h"
+#include "report/model/matching.h"
 #include "report/views/views.h"
 #include "support/message.h"
 
@@ -54,7 +54,7 @@ static int run(char **words)
                      (request.no_inlines ? PROFILE_NO_INLINES : 0U));
     selection_apply(&profile, &request.selection);
     if (request.callers)
-        view->focus = callers_find_function(&profile, request.callers);
+        view->focus = matching_functions(&profile, request.callers);
     if (request.json)
         json_report(stdout, &profile, view);
     else

@@ -19,6 +19,7 @@ libreport_a_SOURCES += \
 	report/model/lines.c report/model/lines.h \
 	report/model/load.c report/model/load.h \
 	report/model/lookup.c report/model/lookup.h \
+	report/model/matching.c report/model/matching.h \
 	report/model/name.c report/model/name.h \
 	report/model/pack.c report/model/pack.h \
 	report/model/phase_sums.c report/model/phase_sums.h \
@@ -26,6 +27,7 @@ libreport_a_SOURCES += \
 	report/model/read.c report/model/read.h \
 	report/model/rows.c report/model/rows.h \
 	report/model/selection.c report/model/selection.h \
+	report/model/short_name.c report/model/short_name.h \
 	report/model/waits.c report/model/waits.h report/model/wall_time.c report/model/wall_time.h \
 	report/views/callers_view.c \
 	report/views/diff_report.c \

@@ -1,14 +1,10 @@
-/* report/model/callers.h: finds functions by name, and their callers and callees. */
+/* report/model/callers.h: a function's callers and callees. */
 #ifndef REPORT_MODEL_CALLERS_H
 #define REPORT_MODEL_CALLERS_H
 
 #include "report/model/rows.h"
 
 enum relation { CALLERS, CALLEES };
-
-/* Returns the rows of the functions that `name` stands for, to be freed: it may lack a C++
-   parameter list, and may end in @MODULE. Where there is none it fails, and suggests some. */
-struct vector callers_find_function(const struct profile *profile, const char *name);
 
 /* Returns rows to be freed, the costliest first. A row's `total` is that of the stacks which hold
    the call, each counted once; a function's calls to itself have none. Row number 0 stands for

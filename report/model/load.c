@@ -2,6 +2,7 @@
 #include "report/model/load.h"
 
 #include "report/model/aggregate.h"
+#include "report/model/short_name.h"
 
 void profile_load(struct profile *profile, const char *const *paths, size_t count, uint32_t flags)
 {
@@ -20,5 +21,7 @@ void profile_load(struct profile *profile, const char *const *paths, size_t coun
     }
     namer_free(&namer);
     names_demangle_microsoft(profile);
+    FOR_EACH (struct profile_function, function, &profile->functions)
+        function->short_name = function->symbol ? short_name_of(function->name) : function->name;
     aggregate_sums(profile);
 }

@@ -52,9 +52,10 @@ struct profile_module {
 };
 
 struct profile_function {
-    const char *name;   /* for people */
-    const char *symbol; /* mangled; NULL where `name` is an offset or a pseudo-function */
-    uint32_t module;    /* 0 for a pseudo-function */
+    const char *name;       /* for people */
+    const char *short_name; /* see report/model/short_name.h */
+    const char *symbol;     /* mangled; NULL where `name` is an offset or a pseudo-function */
+    uint32_t module;        /* 0 for a pseudo-function */
     uint32_t rva;
     const char *file; /* where it starts, with PROFILE_LINES; NULL and 0 if unknown */
     uint32_t line;

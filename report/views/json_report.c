@@ -34,6 +34,7 @@ static void print_function(FILE *out, const struct profile *profile, const struc
     json_seconds(out, "self_seconds", row->self.cpu_ns);
     json_seconds(out, "total_seconds", row->total.cpu_ns);
     const struct profile_function *function = PROFILE_AT(profile, function, row->number);
+    json_string(out, "short_name", function->short_name);
     json_seconds(out, "wall_seconds", function->own.wall_ns);
     json_seconds(out, "wait_seconds", function->wait_ns);
     json_seconds(out, "total_wall_seconds", row->total.wall_ns);

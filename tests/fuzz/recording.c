@@ -1,9 +1,9 @@
 /* tests/fuzz/recording.c: a recording, through the reader and on to each output of the command. */
 #include "base/bytes.h"
 #include "report/html/page.h"
-#include "report/model/callers.h"
 #include "report/model/comparison.h"
 #include "report/model/load.h"
+#include "report/model/matching.h"
 #include "report/model/pack.h"
 #include "report/model/selection.h"
 #include "report/views/views.h"
@@ -65,7 +65,7 @@ static void callers(void)
     struct profile profile;
     load(&profile);
     struct view view = {.wall = choose(2)};
-    view.focus = callers_find_function(&profile, choose(2) ? "saves_many" : "recurses@program.exe");
+    view.focus = matching_functions(&profile, choose(2) ? "saves_many" : "recurses@program.exe");
     text_report(sink, &profile, &view);
     json_report(sink, &profile, &view);
 }
