@@ -29,13 +29,11 @@ static bool is_stalled(const struct sampler *sampler, const struct thread *threa
                thread->moved_ns + STALLED_STEPS * clock_step_ns(&sampler->accounting.clock);
 }
 
-/* It goes on waiting, or running, so the next round that reads all the clocks is soon enough. */
-static bool carries_on(const struct sampler *sampler, const struct thread *thread,
-                       const struct sample *sample)
+/* The next round that reads all the clocks is soon enough for such a thread. */
+static bool goes_on_waiting(const struct sampler *sampler, const struct thread *thread,
+                            const struct sample *sample)
 {
-    bool waits = sample->activity == ACTIVITY_WAITING && thread->waits >= HOT_SAMPLES;
-    bool runs = sample->activity == ACTIVITY_RUNNING && !thread->waits && thread->read_ns;
-    return sample->taken && (waits || runs) &&
+    return sample->taken && sample->activity == ACTIVITY_WAITING && thread->waits >= HOT_SAMPLES &&
            sampler_pause_epoch(sampler, thread->info) == thread->pause_epoch_at_reading;
 }
 
@@ -88,7 +86,7 @@ static void read_and_take_in(struct sampler *sampler, struct thread *thread, str
                              uint64_t now_ns)
 {
     bool is_due = now_ns >= thread->read_ns + CLOCK_SPACING_NS &&
-                  (sampler->reads_clocks || !carries_on(sampler, thread, &sample));
+                  (sampler->reads_clocks || !goes_on_waiting(sampler, thread, &sample));
     if (is_due)
         readings_take_clock(sampler, thread);
     take_in(sampler, thread, sample, is_due, now_ns);
