@@ -6,7 +6,6 @@
 #include "symbols/libbfd.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* libdwarf renamed these when it went from dates (Debian 12) to version numbers (Debian 13). */
 #ifdef DW_LIBDWARF_VERSION_MAJOR
@@ -29,18 +28,13 @@ typedef Dwarf_Endianness byte_order;
 #define FINISH(file) dwarf_object_finish((file)->debug, &(file)->error)
 #endif
 
-/* Section 0 stands for none, as in ELF. libdwarf sees no section that names and lines do not need.
- */
-static const char *const section_names[] = {"",
-                                            ".debug_info",
-                                            ".debug_abbrev",
-                                            ".debug_line",
-                                            ".debug_str",
-                                            ".debug_line_str",
-                                            ".debug_str_offsets",
-                                            ".debug_addr",
-                                            ".debug_ranges",
-                                            ".debug_rnglists"};
+static const char *const section_names[SECTION_COUNT] = {
+    [SECTION_INFO] = ".debug_info",         [SECTION_ABBREV] = ".debug_abbrev",
+    [SECTION_LINE] = ".debug_line",         [SECTION_STR] = ".debug_str",
+    [SECTION_LINE_STR] = ".debug_line_str", [SECTION_STR_OFFSETS] = ".debug_str_offsets",
+    [SECTION_ADDR] = ".debug_addr",         [SECTION_RANGES] = ".debug_ranges",
+    [SECTION_RNGLISTS] = ".debug_rnglists",
+};
 
 /* Zeros after a section end a string or a number that damage has left open. */
 enum { PADDING_BYTES = 4096, STEPS_PER_BYTE = 16 };
@@ -49,17 +43,13 @@ struct open_file {
     struct dwarf_file file; /* first, so that each leads to the other */
     access_interface access;
     uint8_t pointer_bytes;
-    struct {
-        uint8_t *bytes;
-        uint64_t size;
-    } sections[COUNT_OF(section_names)];
 };
 
 /* NOLINTBEGIN(readability-non-const-parameter): libdwarf fixes the types */
 static int describe_section(void *self, section_index index, access_section *section, int *error)
 {
     (void)error;
-    uint64_t size = ((struct open_file *)self)->sections[index].size;
+    uint64_t size = ((struct dwarf_file *)self)->sections[index].size;
     *section = ACCESS_SECTION(size ? section_names[index] : "", size);
     return DW_DLV_OK;
 }
@@ -67,7 +57,7 @@ static int describe_section(void *self, section_index index, access_section *sec
 static int load_section(void *self, section_index index, Dwarf_Small **bytes, int *error)
 {
     (void)error;
-    *bytes = ((struct open_file *)self)->sections[index].bytes;
+    *bytes = ((struct dwarf_file *)self)->sections[index].bytes;
     return *bytes ? DW_DLV_OK : DW_DLV_NO_ENTRY;
 }
 /* NOLINTEND(readability-non-const-parameter) */
@@ -92,14 +82,14 @@ static Dwarf_Small get_pointer_bytes(void *self)
 static Dwarf_Unsigned get_section_count(void *self)
 {
     (void)self;
-    return COUNT_OF(section_names);
+    return SECTION_COUNT;
 }
 
 static Dwarf_Unsigned get_file_bytes(void *self)
 {
     uint64_t bytes = PADDING_BYTES;
-    for (size_t i = 0; i < COUNT_OF(section_names); i++)
-        bytes += ((struct open_file *)self)->sections[i].size;
+    for (size_t i = 0; i < SECTION_COUNT; i++)
+        bytes += ((struct dwarf_file *)self)->sections[i].size;
     return bytes;
 }
 
@@ -110,7 +100,7 @@ static const access_methods methods = {describe_section,  get_byte_order, get_of
 #endif
                                        get_section_count, load_section,   NULL};
 
-static void read_section(struct open_file *open, bfd *object, size_t index)
+static void read_section(struct dwarf_file *file, bfd *object, size_t index)
 {
     const char *name = section_names[index];
     asection *section = bfd_get_section_by_name(object, name);
@@ -122,15 +112,38 @@ static void read_section(struct open_file *open, bfd *object, size_t index)
                           ? calloc((size_t)section->size + PADDING_BYTES, 1)
                           : NULL;
     if (bytes && bfd_get_full_section_contents(object, section, &bytes)) {
-        open->sections[index].bytes = bytes;
-        open->sections[index].size = section->size;
-        if (strcmp(name, ".debug_line") == 0) {
-            open->file.line_tables = bytes;
-            open->file.line_table_bytes = section->size;
-        }
+        file->sections[index] = (struct dwarf_section){bytes, section->size};
     } else {
         free(bytes);
-        open->file.is_damaged = true;
+        file->is_damaged = true;
+    }
+}
+
+/* The size of the table of range lists at `table`, or 0 if its header or its index is damaged. */
+static uint64_t range_table_bytes(const uint8_t *table, uint64_t room)
+{
+    enum { FORMAT = 4, ADDRESS_BYTES = 6, INDEX_COUNT = 8, INDEX = 12 };
+    uint64_t bytes = load_u32(table) + (uint64_t)sizeof(uint32_t);
+    uint64_t index_end = INDEX + load_u32(table + INDEX_COUNT) * (uint64_t)sizeof(uint32_t);
+    if (bytes > room || index_end > bytes || load_u16(table + FORMAT) != 5 ||
+        (table[ADDRESS_BYTES] != 4 && table[ADDRESS_BYTES] != 8))
+        return 0;
+    for (uint64_t at = INDEX; at < index_end; at += sizeof(uint32_t))
+        if (load_u32(table + at) >= bytes - INDEX)
+            return 0;
+    return bytes;
+}
+
+/* The libdwarf of Debian 12 crashes on a damaged table, so the section ends before the first. */
+static void check_range_lists(struct dwarf_file *file)
+{
+    struct dwarf_section *section = &file->sections[SECTION_RNGLISTS];
+    for (uint64_t at = 0, bytes = 0; at < section->size; at += bytes) {
+        bytes = range_table_bytes(section->bytes + at, section->size - at);
+        if (!bytes) {
+            section->size = at;
+            file->is_damaged = true;
+        }
     }
 }
 
@@ -145,8 +158,9 @@ struct dwarf_file *dwarf_file_open(const char *path, const struct pe_image *imag
     }
     struct open_file *open = arena_alloc(sizeof *open);
     struct dwarf_file *file = &open->file;
-    for (size_t i = 1; i < COUNT_OF(section_names); i++)
-        read_section(open, object, i);
+    for (size_t i = 1; i < SECTION_COUNT; i++)
+        read_section(file, object, i);
+    check_range_lists(file);
     bfd_close(object);
     open->access = (access_interface){open, &methods};
     open->pointer_bytes = image->machine == PE_MACHINE_I386 ? 4 : 8;
@@ -165,8 +179,8 @@ void dwarf_file_close(struct dwarf_file *file)
 {
     if (file->debug)
         FINISH(file);
-    for (size_t i = 0; i < COUNT_OF(section_names); i++)
-        free(((struct open_file *)file)->sections[i].bytes);
+    for (size_t i = 0; i < SECTION_COUNT; i++)
+        free(file->sections[i].bytes);
 }
 
 bool dwarf_file_ok(struct dwarf_file *file, int result)

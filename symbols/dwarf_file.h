@@ -12,6 +12,26 @@
 /* How deep entries may nest, and how many references may lead from one to its name. */
 enum { DWARF_MAX_DEPTH = 256, DWARF_MAX_REFERENCES = 16 };
 
+/* Those that names and lines need. libdwarf takes number 0 for none, as in ELF. */
+enum section_number {
+    SECTION_INFO = 1,
+    SECTION_ABBREV,
+    SECTION_LINE,
+    SECTION_STR,
+    SECTION_LINE_STR,
+    SECTION_STR_OFFSETS,
+    SECTION_ADDR,
+    SECTION_RANGES,
+    SECTION_RNGLISTS,
+    SECTION_COUNT
+};
+
+/* Our own copy, which libdwarf reads in place. */
+struct dwarf_section {
+    uint8_t *bytes;
+    uint64_t size;
+};
+
 struct dwarf_file {
     Dwarf_Debug debug; /* NULL if libdwarf refused the file */
     Dwarf_Error error; /* for each call of libdwarf, whose result goes to dwarf_file_ok */
@@ -19,8 +39,7 @@ struct dwarf_file {
     uint64_t link_base;
     uint32_t image_bytes;
     uint64_t steps_left;
-    uint8_t *line_tables; /* our copy of .debug_line, which libdwarf reads in place */
-    uint64_t line_table_bytes;
+    struct dwarf_section sections[SECTION_COUNT];
 };
 
 /* NULL if the file at `path` has no DWARF. `image` is the module that the file describes. */

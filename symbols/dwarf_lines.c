@@ -121,10 +121,10 @@ static bool read_version_5(struct dwarf_lines *lines, struct dwarf_file *file, D
     enum { LIST_ENDS = 3 };
     const size_t fixed = offsetof(struct header, parameters);
     uint64_t offset = entry_reference(file, unit, DW_AT_stmt_list);
-    uint64_t room = excess_u64(file->line_table_bytes, offset);
+    uint64_t room = excess_u64(file->sections[SECTION_LINE].size, offset);
     if (room < sizeof(struct header))
         return false;
-    uint8_t *bytes = file->line_tables + offset;
+    uint8_t *bytes = file->sections[SECTION_LINE].bytes + offset;
     struct header *header = (struct header *)bytes;
     size_t whole = fixed + header->header_bytes;
     size_t lists = sizeof *header + header->opcode_base - 1 - sizeof header->sizes;

@@ -78,8 +78,10 @@ static void add_range_list(struct vector *spans, struct dwarf_file *file, Dwarf_
     Dwarf_Rnglists_Head list = NULL;
     Dwarf_Unsigned count = 0;
     Dwarf_Unsigned offset = 0;
-    if (dwarf_file_ok(file, dwarf_rnglists_get_rle_head(attribute, form, place, &list, &count,
-                                                        &offset, &file->error))) {
+    if (place >= file->sections[SECTION_RNGLISTS].size) {
+        file->is_damaged = true;
+    } else if (dwarf_file_ok(file, dwarf_rnglists_get_rle_head(attribute, form, place, &list,
+                                                               &count, &offset, &file->error))) {
         add_list_entries(spans, file, list, count, owner);
         dwarf_dealloc_rnglists_head(list);
     }

@@ -18,6 +18,7 @@ test_packages+=(llvm llvm-19 clang lld) # to read PDBs, and to make one
 test_packages+=(cmake git)
 test_packages+=(gcab) # to make a symbol server's cabinets
 zip_packages=(binutils-source libz-mingw-w64-dev xz-utils zip)
+zip_packages+=(libtool pkgconf) # to configure libdwarf on Debian 13
 test_packages+=("${zip_packages[@]}")
 fuzz_packages=(clang libclang-rt-dev llvm python3)
 test_packages+=("${fuzz_packages[@]}")
