@@ -27,7 +27,7 @@ jobs:
           msystem: ${{ matrix.system }}
           install: make
           pacboy: >-
-            autotools:p gcc:p binutils:p zlib:p zstd:p cunit:p cmake:p ninja:p pkgconf:p
+            autotools:p gcc:p binutils:p libdwarf:p zlib:p zstd:p cunit:p cmake:p ninja:p pkgconf:p
             python-pytest:p python-jsonschema:p
       - name: Build
         id: build
@@ -36,7 +36,8 @@ jobs:
           mkdir -p build/windows
           cd build/windows
           ../../configure --enable-command --prefix="$PWD/installed" \
-            CPPFLAGS="-I$MINGW_PREFIX/include/binutils" LDFLAGS="-L$MINGW_PREFIX/lib/binutils"
+            CPPFLAGS="-I$MINGW_PREFIX/include/binutils" LDFLAGS="-L$MINGW_PREFIX/lib/binutils" \
+            DWARF_CFLAGS="$(pkg-config --cflags libdwarf)" DWARF_LIBS="$(pkg-config --libs libdwarf)"
           make -j "$(nproc)" install
       - name: Measure the profiler's error
         run: build/windows/installed/bin/tickprof doctor
@@ -69,7 +70,7 @@ jobs:
           packages: >-
             autoconf automake make gcc-core gcc-g++ binutils zlib-devel libzstd-devel
             gettext-devel libiconv-devel CUnit cmake pkgconf python3 python3-pip
-            libcurl-devel libmspack-devel mingw64-x86_64-gcc-core
+            libcurl-devel libdwarf-devel libmspack-devel mingw64-x86_64-gcc-core
       - name: Build
         id: build
         run: |

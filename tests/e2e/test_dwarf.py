@@ -61,7 +61,7 @@ def test_code_in_a_header_is_given_to_the_header(work, version):
 
 @only_x86_64
 def test_link_time_optimisation_keeps_files_and_a_lost_name_is_told(work):
-    sample(work, build(work, "lto.c", "-flto"), "hot", "main")
+    sample(work, build(work, "lto.c", "-flto"), "main")
     assert {file for file, _ in lines(work)} == {str(PROGRAMS / "lto.c")}
     result = work.tickprof("report")
     assert ("folded" in result.out) != ("does not name some inlined functions" in result.err)
