@@ -167,6 +167,7 @@ struct dwarf_file *dwarf_file_open(const char *path, const struct pe_image *imag
     file->link_base = image->image_base;
     file->image_bytes = image->image_bytes;
     file->steps_left = STEPS_PER_BYTE * get_file_bytes(open);
+    dwarf_set_de_alloc_flag(0); /* tracking each allocation takes a third of the time */
     if (!dwarf_file_ok(file, dwarf_object_init_b(&open->access, NULL, NULL, DW_GROUPNUMBER_ANY,
                                                  &file->debug, &file->error))) {
         file->debug = NULL;
