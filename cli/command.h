@@ -30,13 +30,15 @@ struct option_spec {
 /* The entries of a list of options that fill a struct selection, and their help. */
 #define SELECTION_OPTIONS(selection)                        \
     {.name = "--thread", .value = &(selection).thread},     \
+        {.name = "--own", .flag = &(selection).own},        \
         {.name = "--module", .value = &(selection).module}, \
     {                                                       \
         .name = "--phase", .value = &(selection).phase      \
     }
-#define SELECTION_HELP                                          \
-    "  --thread WHICH  only the threads with this id or name\n" \
-    "  --module NAME   only the time in this exe or DLL\n"      \
+#define SELECTION_HELP                                                              \
+    "  --own           give time in library code to your own code that called it\n" \
+    "  --thread WHICH  only the threads with this id or name\n"                     \
+    "  --module NAME   only the time in this exe or DLL\n"                          \
     "  --phase NAME    only this phase and those nested in it\n"
 
 struct operands {

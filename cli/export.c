@@ -99,6 +99,8 @@ static int run(char **words)
             fail("--format gmon writes a file to a module; give -o a file name");
         if (*selection_describe(&selection))
             fail("--format gmon holds the whole profile; leave out --thread, --module and --phase");
+        if (selection.own)
+            fail("--format gmon holds addresses as they were sampled; leave out --own");
         gmon_export(out, files.items, files.count);
         warn_of_recordings(files);
         return 0;

@@ -21,8 +21,8 @@ static void check(const struct request *request)
         fail("--callers goes across modules; leave out --module, and write NAME@MODULE");
     if (request->callers && view->layout.csv)
         fail("--callers gives several tables, and CSV holds one; use --json");
-    if (view->wall && (view->grouping == BY_MODULE || view->grouping == BY_LINE))
-        fail("--wall goes by function, thread or phase; leave out --by %s", request->by);
+    if (view->wall && view->grouping == BY_MODULE)
+        fail("--wall goes by function, line, thread or phase; leave out --by %s", request->by);
     if (request->json && view->layout.csv)
         fail("--json and --csv are two formats; choose one");
 }

@@ -33,7 +33,7 @@ static void print_top(const void *context)
 {
     const struct process *process = context;
     struct profile profile;
-    profile_load(&profile, &process->recording_path, 1, 0);
+    profile_load(&profile, &process->recording_path, 1, PROFILE_LINES);
     text_summary(stderr, &profile, TOP_FUNCTIONS);
     profile_free(&profile);
 }
@@ -200,7 +200,7 @@ void summary_print(const void *journal_path)
         fputs("\nNext: tickprof report", stderr);
         if (strcmp(busiest, "gmon.out.tick") != 0)
             print_argument(busiest);
-        fputs("    (then add --callers NAME, --wall or --by thread)\n", stderr);
+        fputs("    (then add --own, --by line, --callers NAME or --wall)\n", stderr);
     }
     vector_free(&processes);
 }

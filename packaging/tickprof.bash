@@ -3,7 +3,7 @@
 
 _tickprof_options() {
     local settings='--rate --threads --stacks --calls -o --output'
-    local filters='--thread --module --phase'
+    local filters='--own --thread --module --phase'
     case $1 in
     run) echo "--no-children $settings" ;;
     attach) echo "--seconds $settings" ;;

@@ -21,6 +21,7 @@ libreport_a_SOURCES += \
 	report/model/lookup.c report/model/lookup.h \
 	report/model/matching.c report/model/matching.h \
 	report/model/name.c report/model/name.h \
+	report/model/own.c report/model/own.h \
 	report/model/pack.c report/model/pack.h \
 	report/model/phase_sums.c report/model/phase_sums.h \
 	report/model/profile.c report/model/profile.h \
@@ -28,6 +29,8 @@ libreport_a_SOURCES += \
 	report/model/rows.c report/model/rows.h \
 	report/model/selection.c report/model/selection.h \
 	report/model/short_name.c report/model/short_name.h \
+	report/model/toolchain_code.c report/model/toolchain_code.h \
+	report/model/uncounted.c report/model/uncounted.h \
 	report/model/waits.c report/model/waits.h report/model/wall_time.c report/model/wall_time.h \
 	report/views/callers_view.c \
 	report/views/diff_report.c \
@@ -35,6 +38,7 @@ libreport_a_SOURCES += \
 	report/views/heading.c report/views/heading.h \
 	report/views/json_report.c \
 	report/views/phases_view.c \
+	report/views/row_cells.c report/views/row_cells.h \
 	report/views/text_report.c \
 	report/views/text_table.c report/views/text_table.h \
 	report/views/views.h \

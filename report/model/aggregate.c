@@ -4,9 +4,15 @@
 #include "base/bytes.h"
 #include "report/model/checks.h"
 #include "report/model/classify.h"
+#include "report/model/uncounted.h"
 #include "report/model/waits.h"
 #include "report/model/wall_time.h"
 #include "support/arena.h"
+
+/* The innermost end of a stack, in the call tree and among the levels. Zeros are an empty one. */
+struct stack {
+    uint32_t node, level;
+};
 
 struct merge {
     struct profile *profile;
@@ -22,8 +28,8 @@ static const struct named_frame *named_frame(const struct merge *merge, uint32_t
     return (const struct named_frame *)merge->names->frames.items + id;
 }
 
-static uint32_t node_under(struct profile *profile, uint32_t parent, uint32_t function,
-                           bool is_inlined)
+uint32_t aggregate_node(struct profile *profile, uint32_t parent, uint32_t function,
+                        bool is_inlined)
 {
     uint32_t *number = pair_value(&profile->node_index, parent, function);
     if (!*number) {
@@ -40,10 +46,10 @@ static uint32_t node_under(struct profile *profile, uint32_t parent, uint32_t fu
     return *number;
 }
 
-struct stack aggregate_push(struct profile *profile, struct stack stack, uint32_t site)
+static struct stack push(struct profile *profile, struct stack stack, uint32_t site)
 {
     const struct profile_site *place = PROFILE_AT(profile, site, site);
-    stack.node = node_under(profile, stack.node, place->function, place->outer != 0);
+    stack.node = aggregate_node(profile, stack.node, place->function, place->outer != 0);
     if (profile->flags & PROFILE_LINES) {
         *APPEND(&profile->levels, struct profile_level) = (struct profile_level){stack.level, site};
         stack.level = (uint32_t)profile->levels.count - 1;
@@ -73,12 +79,12 @@ static void add_nodes(struct merge *merge)
         uint32_t function = sites[frame->site].function;
         struct stack stack = merge->stacks[recording_frame(merge->recording, id)->caller];
         if (frame->import_site && sites[frame->import_site].function != function)
-            stack = aggregate_push(profile, stack, frame->import_site);
+            stack = push(profile, stack, frame->import_site);
         stack = frame->is_part && PROFILE_AT(profile, node, stack.node)->function == function
                     ? move_to(profile, stack, frame->site)
-                    : aggregate_push(profile, stack, frame->site);
+                    : push(profile, stack, frame->site);
         for (uint32_t site = frame->site + 1; site <= frame->last_site; site++)
-            stack = aggregate_push(profile, stack, site);
+            stack = push(profile, stack, site);
         merge->stacks[id] = stack;
     }
 }
@@ -94,9 +100,9 @@ static struct profile_tally tally_of(struct merge *merge, const struct record_ta
     if (record->flags & RECORD_TALLY_WAITING)
         tally.cost = (struct cost){.wall_ns = record->wall_ns};
     if (record->flags & RECORD_TALLY_OVERHEAD) {
-        stack = aggregate_push(profile, stack, FUNCTION_PROFILER);
+        stack = push(profile, stack, FUNCTION_PROFILER);
     } else if (!recording_frame(merge->recording, record->frame)) {
-        stack = aggregate_push(profile, stack, FUNCTION_NOT_SAMPLED);
+        stack = push(profile, stack, FUNCTION_NOT_SAMPLED);
     } else {
         const struct profile_site *site =
             PROFILE_AT(profile, site, named_frame(merge, record->frame)->last_site);
@@ -203,10 +209,9 @@ void aggregate_header(struct profile *profile, const struct recording *recording
 
 void aggregate_call(struct profile *profile, struct profile_arc call)
 {
-    uint32_t site = profile->flags & PROFILE_LINES ? call.site : 0;
-    uint64_t rva = PROFILE_AT(profile, site, site)->rva;
+    uint64_t rva = PROFILE_AT(profile, site, call.site)->rva;
     PAIR_ITEM(&profile->arc_index, rva << 32 | call.caller, call.callee, &profile->arcs,
-              struct profile_arc, call.caller, call.callee, 0, site)
+              struct profile_arc, call.caller, call.callee, 0, call.site)
         ->count += call.count;
 }
 
@@ -228,6 +233,7 @@ void aggregate_recording(struct profile *profile, const struct recording *record
     add_nodes(&merge);
     add_tallies(&merge);
     vector_free(&stacks);
+    uncounted_mark(profile, recording, names);
     FOR_EACH (const struct profile_arc, call, &names->calls)
         aggregate_call(profile, *call);
 }

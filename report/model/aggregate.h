@@ -11,13 +11,9 @@ void aggregate_recording(struct profile *profile, const struct recording *record
 /* Adds only its overall counters and flags. */
 void aggregate_header(struct profile *profile, const struct recording *recording);
 
-/* The innermost end of a stack, in the call tree and among the levels. Zeros are an empty one. */
-struct stack {
-    uint32_t node, level;
-};
-
-/* Returns the stack with one more function, which is at `site`. */
-struct stack aggregate_push(struct profile *profile, struct stack stack, uint32_t site);
+/* The node of `function` under `parent`, which is added if it is new. */
+uint32_t aggregate_node(struct profile *profile, uint32_t parent, uint32_t function,
+                        bool is_inlined);
 
 /* Adds to the arc that has the same ends, or makes one. */
 void aggregate_call(struct profile *profile, struct profile_arc call);

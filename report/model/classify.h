@@ -5,7 +5,11 @@
 
 #include "report/model/profile.h"
 
-/* Sets each function's `is_library` and `only_starts_threads`, and each node's `has_own_code`. */
+/* The system's DLLs, and the language runtimes that programs ship in their own folders. */
+bool classify_is_library_module(const struct profile_module *module);
+
+/* Sets each function's `is_library`, `is_own` and `only_starts_threads`, and each node's
+   `has_own_code`. */
 void classify_functions(struct profile *profile);
 
 #endif

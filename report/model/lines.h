@@ -23,6 +23,8 @@ struct line_sum {
     uint32_t rva;     /* of one of its sites */
     struct cost self;
     struct cost total; /* of the stacks that it is on, each counted once */
+    struct cost own;   /* what --own would give it as `self` */
+    uint64_t wait_ns;  /* the part of `own` spent waiting */
     uint64_t calls;    /* the counted calls that it made */
 };
 
@@ -36,6 +38,10 @@ struct line_sums lines_sum(const struct profile *profile);
 
 /* Likewise, but keeps apart the addresses of a line. */
 struct line_sums lines_sum_by_address(const struct profile *profile);
+
+/* Returns a uint32_t for each level, to be freed: the innermost level of its stack that is in the
+   user's own code, or 0. */
+struct vector lines_own_levels(const struct profile *profile);
 
 void lines_free(struct line_sums *lines);
 

@@ -52,12 +52,10 @@ uint32_t lookup_function(struct lookup *lookup, uint32_t module_id, struct symbo
         struct profile_function *function = APPEND(&profile->functions, struct profile_function);
         function->module = module;
         function->rva = symbol.rva < SYMBOL_FIRST_SYNTHETIC ? symbol.rva : 0;
-        if (profile->flags & PROFILE_LINES) {
-            struct source_frame start =
-                symbols_start(PROFILE_AT(profile, module, module)->symbols, symbol);
-            function->file = start.file;
-            function->line = start.line;
-        }
+        struct source_frame start =
+            symbols_start(PROFILE_AT(profile, module, module)->symbols, symbol);
+        function->file = start.file;
+        function->line = start.line;
         if (symbol.name)
             set_symbol(function, symbol.name);
         else

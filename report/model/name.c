@@ -144,11 +144,14 @@ struct names names_resolve(struct profile *profile, struct namer *namer,
                             .modules = id_map_for(&recording->modules),
                             .imports = id_map_for(&recording->imports)};
     const struct record_module *exe = recording_main_module(recording);
-    struct names names = {.main_module = exe ? lookup_module(&lookup, exe->id) : 0};
+    struct names names = {.main_module = exe ? lookup_module(&lookup, exe->id) : 0,
+                          .first_site = profile->sites.count};
     struct thunk_counts seen = {0};
     name_frames(&lookup, &names);
-    for (enum arc_kind kind = ARC_IMPORT; kind <= ARC_PART; kind++)
-        name_calls(&lookup, kind, &seen, &names.calls);
+    name_calls(&lookup, ARC_IMPORT, &seen, &names.calls);
+    names.thunk_call_count = names.calls.count;
+    name_calls(&lookup, ARC_WHOLE, &seen, &names.calls);
+    name_calls(&lookup, ARC_PART, &seen, &names.calls);
     table_free(&seen.index);
     vector_free(&seen.counts);
     table_free(&lookup.ids_by_name);

@@ -30,6 +30,7 @@ void profile_free(struct profile *profile)
         symbols_close(PROFILE_AT(profile, module, i)->symbols);
     for (size_t i = 0; i < COUNT_OF(vectors); i++)
         vector_free(vectors[i]);
+    vector_free(&profile->tallies_of_all_modules);
     vector_free(&profile->sites);
     vector_free(&profile->levels);
     listings_free(&profile->listings);
@@ -44,6 +45,12 @@ bool profile_shows(const struct profile *profile, uint32_t function)
 {
     uint32_t module = PROFILE_AT(profile, function, function)->module;
     return !PROFILE_AT(profile, module, module)->is_left_out;
+}
+
+bool profile_calls_are_partial(const struct profile *profile, uint32_t function)
+{
+    return PROFILE_AT(profile, function, function)->calls &&
+           PROFILE_AT(profile, function, function)->has_uncounted_calls;
 }
 
 uint64_t profile_unexplained_ns(const struct profile *profile)

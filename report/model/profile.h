@@ -57,15 +57,17 @@ struct profile_function {
     const char *symbol;     /* mangled; NULL where `name` is an offset or a pseudo-function */
     uint32_t module;        /* 0 for a pseudo-function */
     uint32_t rva;
-    const char *file; /* where it starts, with PROFILE_LINES; NULL and 0 if unknown */
+    const char *file; /* where it starts; NULL and 0 if unknown */
     uint32_t line;
     uint64_t calls; /* 0 where nothing counted them */
     struct cost self;
-    struct cost total;        /* of the stacks that it is on, each counted once */
-    struct cost own;          /* its self, and what it spent in library functions */
-    uint64_t wait_ns;         /* the part of `own` spent waiting */
-    uint32_t longest_wait;    /* its position in `waits` + 1, or 0 */
-    bool is_library;          /* of the system or the C runtime */
+    struct cost total;     /* of the stacks that it is on, each counted once */
+    struct cost own;       /* its self, and what it spent in library functions */
+    uint64_t wait_ns;      /* the part of `own` spent waiting */
+    uint32_t longest_wait; /* its position in `waits` + 1, or 0 */
+    bool is_library;       /* of the system or the C runtime */
+    bool is_own;           /* neither that, nor from the compiler's headers or static libraries */
+    bool has_uncounted_calls; /* see report/model/uncounted.c */
     bool only_starts_threads; /* a library function with no time of its own, above all own code */
 };
 
@@ -98,10 +100,13 @@ struct profile_level {
     uint32_t parent, site;
 };
 
+enum { TALLY_IN_SYSTEM_CALL = 1 << 30 }; /* which --own took off its stack */
+
 struct profile_tally {
     uint32_t thread, phase, node;
     uint32_t level; /* the innermost, with PROFILE_LINES; else 0 */
-    uint32_t flags; /* record_tally_flag */
+    uint32_t flags; /* record_tally_flag, and the one above */
+    uint32_t call;  /* the library function that --own took off its stack, as in a wait; or 0 */
     uint32_t rva;   /* of the sampled instruction, in the module of the node's function */
     /* Its source, with PROFILE_LINES; NULL and 0 if unknown. Equal paths are one pointer. */
     uint32_t line;
@@ -109,11 +114,11 @@ struct profile_tally {
     struct cost cost;
 };
 
-/* One for each pair of functions, and with PROFILE_LINES for each site. */
+/* One for each call site and callee. */
 struct profile_arc {
     uint32_t caller, callee;
     uint64_t count;
-    uint32_t site; /* in the caller, with PROFILE_LINES; else 0 */
+    uint32_t site; /* in the caller */
 };
 
 struct profile_thread {
@@ -145,6 +150,7 @@ struct profile_phase {
 /* Each is NULL, or what the user asked for. See report/model/selection.h. */
 struct selection {
     const char *thread, *module, *phase;
+    bool own; /* see report/model/own.h */
 };
 
 enum profile_flag {
@@ -160,7 +166,8 @@ struct profile {
     struct vector modules, functions, nodes, threads, phases;
     struct vector sites, levels;
     struct vector tallies, arcs;
-    struct vector waits;         /* the longest first */
+    struct vector tallies_of_all_modules; /* for totals, if a module is selected; else empty */
+    struct vector waits;                  /* the longest first */
     struct record_header header; /* the first recording's, with the counters and flags of all */
     uint32_t unfinished_count;   /* recordings of a process that was killed or still runs */
     uint32_t min_rate_hz, max_rate_hz;
@@ -187,6 +194,9 @@ void profile_free(struct profile *profile);
 
 /* False for a function of a module that the selection leaves out. */
 bool profile_shows(const struct profile *profile, uint32_t function);
+
+/* True where its count of calls is only a part of them. */
+bool profile_calls_are_partial(const struct profile *profile, uint32_t function);
 
 /* Process CPU time that neither a tally nor the sampler accounts for. */
 uint64_t profile_unexplained_ns(const struct profile *profile);

@@ -1,6 +1,7 @@
 /* report/model/rows.c: selects and sorts a report's lines. */
 #include "report/model/rows.h"
 
+#include "report/model/lines.h"
 #include "support/arena.h"
 
 #include <string.h>
@@ -63,19 +64,25 @@ static void add_modules(struct listing *listing, const struct profile *profile)
 
 static void add_lines(struct listing *listing, const struct profile *profile)
 {
-    struct table index = {0};
-    FOR_EACH (const struct profile_tally, tally, &profile->tallies) {
-        if (!counts(listing, tally->cost))
+    struct line_sums lines = lines_sum(profile);
+    FOR_EACH (const struct line_sum, sum, &lines.sums) {
+        if (!sum->function || !counts(listing, sum->total) ||
+            !profile_shows(profile, sum->function))
             continue;
-        uint32_t function = PROFILE_AT(profile, node, tally->node)->function;
-        struct row *row = PAIR_ITEM(
-            &index, (uintptr_t)tally->file, (uint64_t)function << 32 | tally->line, &listing->rows,
-            struct row, .name = PROFILE_AT(profile, function, function)->name, .number = function,
-            .file = tally->file, .line = tally->line);
-        cost_add(&row->self, tally->cost);
-        row->rank_ns = cost_ns(row->self, listing->wall);
+        struct row *row = add(listing, PROFILE_AT(profile, function, sum->function)->name,
+                              sum->function, sum->self);
+        row->total = sum->total;
+        row->calls = sum->calls;
+        row->file = sum->file;
+        row->line = sum->line;
+        row->own = sum->own;
+        row->wait_ns = sum->wait_ns;
+        if (listing->wall)
+            row->rank_ns = sum->own.wall_ns;
+        row->comes_last =
+            PROFILE_AT(profile, function, sum->function)->only_starts_threads && !row->rank_ns;
     }
-    table_free(&index);
+    lines_free(&lines);
 }
 
 static bool row_before(const void *first, const void *second)
@@ -105,6 +112,22 @@ struct vector rows_of(const struct profile *profile, enum grouping grouping, boo
                                                              [BY_LINE] = add_lines};
     struct listing listing = {.wall = wall};
     adders[grouping](&listing, profile);
+    rows_sort(&listing.rows);
+    return listing.rows;
+}
+
+struct vector rows_of_own_lines(const struct profile *profile)
+{
+    struct listing listing = {0};
+    add_lines(&listing, profile);
+    struct row *kept = listing.rows.items;
+    size_t count = 0;
+    FOR_EACH (struct row, row, &listing.rows) {
+        row->rank_ns = row->own.cpu_ns;
+        if (row->rank_ns && row->file && PROFILE_AT(profile, function, row->number)->is_own)
+            kept[count++] = *row;
+    }
+    listing.rows.count = count;
     rows_sort(&listing.rows);
     return listing.rows;
 }

@@ -10,11 +10,13 @@ struct row {
     const char *name;
     uint32_t number; /* in the profile's vector of that kind */
     struct cost self;
-    struct cost total; /* functions only */
-    uint64_t calls;    /* functions only */
+    struct cost total; /* functions and lines only */
+    uint64_t calls;    /* likewise; for a line, those that it made */
     uint64_t rank_ns;  /* what it is sorted by */
     const char *file;  /* lines only; NULL where it is not known */
     uint32_t line;
+    struct cost own; /* lines only, like the next; see report/model/lines.h */
+    uint64_t wait_ns;
     bool comes_last;
 };
 
@@ -23,6 +25,9 @@ struct row {
    wall-clock time, and functions that only waited are there too. A line's name and number are its
    function's. Phases have no rows: see report/model/phase_sums.h. */
 struct vector rows_of(const struct profile *profile, enum grouping grouping, bool wall);
+
+/* The lines of the user's own code that have a file, by the CPU time that --own would give them. */
+struct vector rows_of_own_lines(const struct profile *profile);
 
 void rows_sort(struct vector *rows);
 

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "report/model/aggregate.h"
+#include "report/model/own.h"
 #include "report/model/phase_sums.h"
 #include "report/model/waits.h"
 #include "support/arena.h"
@@ -155,6 +156,9 @@ static void keep_module(struct profile *profile, const char *wanted)
     struct profile_function *before = must_extend(&copy, profile->functions.count, sizeof *before);
     memcpy(before, functions, copy.count * sizeof *before);
     choose_modules(profile, wanted);
+    if (profile->flags & PROFILE_LINES)
+        FOR_EACH (const struct profile_tally, tally, &profile->tallies)
+            *APPEND(&profile->tallies_of_all_modules, struct profile_tally) = *tally;
     keep_passing(profile);
     for (uint32_t i = 0; i < copy.count; i++)
         if (profile_shows(profile, i))
@@ -174,6 +178,8 @@ void selection_apply(struct profile *profile, const struct selection *selection)
         profile->arcs.count = 0;
         keep_passing(profile);
     }
+    if (selection->own)
+        own_apply(profile);
     if (selection->module)
         keep_module(profile, selection->module);
     profile->left_out_ns = whole_ns - profile->cost.cpu_ns;

@@ -16,7 +16,7 @@ struct profile_wait waits_attribute(const struct profile *profile,
                                     const struct profile_tally *tally)
 {
     const struct profile_node *nodes = profile->nodes.items;
-    uint32_t call = 0;
+    uint32_t call = tally->call;
     uint32_t at = tally->node;
     /* Inlined code, such as std::mutex::lock, counts as the function that holds it. */
     for (; at && (nodes[at].is_inlined || function_at(profile, at)->is_library);
@@ -32,6 +32,19 @@ static bool is_system_call(const struct profile_function *function)
 {
     return function->is_library &&
            (strncmp(function->name, "Nt", 2) == 0 || strncmp(function->name, "Zw", 2) == 0);
+}
+
+bool waits_include(const struct profile *profile, const struct profile_tally *tally)
+{
+    return tally->flags & (RECORD_TALLY_WAITING | TALLY_IN_SYSTEM_CALL) ||
+           is_system_call(function_at(profile, tally->node));
+}
+
+void waits_remember(const struct profile *profile, struct profile_tally *tally)
+{
+    tally->call = waits_attribute(profile, tally).call;
+    if (is_system_call(function_at(profile, tally->node)))
+        tally->flags |= TALLY_IN_SYSTEM_CALL;
 }
 
 static bool is_longer(const void *a, const void *b)
@@ -57,8 +70,7 @@ void waits_sum(struct profile *profile)
     FOR_EACH (const struct profile_tally, tally, &profile->tallies) {
         struct profile_wait wait = waits_attribute(profile, tally);
         cost_add(&PROFILE_AT(profile, function, wait.function)->own, tally->cost);
-        if (!(tally->flags & RECORD_TALLY_WAITING) &&
-            !is_system_call(function_at(profile, tally->node)))
+        if (!waits_include(profile, tally))
             continue;
         struct profile_wait *sum =
             pair_item(&index, wait.thread, (uint64_t)wait.function << 32 | wait.call,

@@ -12,4 +12,11 @@ void waits_sum(struct profile *profile);
 struct profile_wait waits_attribute(const struct profile *profile,
                                     const struct profile_tally *tally);
 
+/* Whether the tally's time off a core counts as waiting. */
+bool waits_include(const struct profile *profile, const struct profile_tally *tally);
+
+/* Keeps in a tally what the two above learn from library functions, before those leave its stack.
+ */
+void waits_remember(const struct profile *profile, struct profile_tally *tally);
+
 #endif

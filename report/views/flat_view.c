@@ -1,27 +1,44 @@
 /* report/views/flat_view.c: CPU time by function, line, thread or module. */
 #include "report/views/heading.h"
+#include "report/views/row_cells.h"
 #include "report/views/views.h"
 #include "support/arena.h"
 
-#include <inttypes.h>
+static bool shows_partial_calls(const struct profile *profile, const struct vector *list,
+                                struct layout layout)
+{
+    const struct row *rows = list->items;
+    for (size_t i = 0; !layout.csv && i < list->count && (!layout.max_rows || i < layout.max_rows);
+         i++)
+        if (profile_calls_are_partial(profile, rows[i].number))
+            return true;
+    return false;
+}
 
 static void print_functions(FILE *out, const struct profile *profile, const struct view *view,
                             const struct vector *list)
 {
-    static const struct column columns[] = {
-        {"self %", "self_percent", 6},   {"self s", "self_seconds", 9},
-        {"total s", "total_seconds", 9}, {NULL, "samples", 9},
-        {"calls", "calls", 8},           {"module", "module", 0},
-        {"function", "name", 0},         {0}};
+    static const struct column columns[] = {{"self %", "self_percent", 6},
+                                            {"self s", "self_seconds", 9},
+                                            {"total s", "total_seconds", 9},
+                                            {NULL, "samples", 9},
+                                            {"calls", "calls", 8},
+                                            {"module", "module", 0},
+                                            {"function", "name", 0},
+                                            {NULL, "calls_partial", 0},
+                                            {0}};
     struct text_table table = {.columns = columns, .layout = view->layout};
     FOR_EACH (const struct row, row, list) {
         text_table_add_share(&table, row->self.cpu_ns, profile->cost.cpu_ns);
         text_table_add_seconds(&table, row->total.cpu_ns);
         text_table_add_count(&table, row->self.samples);
-        text_table_add_calls(&table, row->calls);
+        row_cells_add_calls(&table, profile, row);
         text_table_add_function(&table, profile, row);
+        text_table_add(&table, profile_calls_are_partial(profile, row->number) ? "true" : "false");
     }
     text_table_print(out, &table);
+    if (shows_partial_calls(profile, list, view->layout))
+        fputs(PARTIAL_CALLS_NOTE, out);
 }
 
 static void print_lines(FILE *out, const struct profile *profile, const struct view *view,
@@ -29,23 +46,27 @@ static void print_lines(FILE *out, const struct profile *profile, const struct v
 {
     static const struct column columns[] = {{"self %", "self_percent", 6},
                                             {"self s", "self_seconds", 9},
+                                            {"total s", NULL, 9},
                                             {"samples", "samples", 9},
                                             {NULL, "file", 0},
                                             {NULL, "line", 1},
                                             {"line", NULL, 0},
                                             {"module", "module", 0},
                                             {"function", "name", 0},
+                                            {NULL, "total_seconds", 9},
                                             {0}};
     struct text_table table = {.columns = columns, .layout = view->layout};
     FOR_EACH (const struct row, row, list) {
-        const char *file = row->file;
-        const char *line = file ? arena_format("%" PRIu32, row->line) : NULL;
         text_table_add_share(&table, row->self.cpu_ns, profile->cost.cpu_ns);
+        text_table_add_seconds(&table, row->total.cpu_ns);
         text_table_add_count(&table, row->self.samples);
-        text_table_add(&table, file);
-        text_table_add(&table, line);
-        text_table_add(&table, file ? arena_format("%s:%s", text_file_name(file), line) : NULL);
+        row_cells_add_line(&table, row);
         text_table_add_function(&table, profile, row);
+        /* Scripts may count on the order of the other columns, so CSV has the total last. */
+        if (view->layout.csv)
+            text_table_add_seconds(&table, row->total.cpu_ns);
+        else
+            text_table_add(&table, NULL);
     }
     text_table_print(out, &table);
 }
@@ -93,6 +114,32 @@ void flat_view(FILE *out, const struct profile *profile, const struct view *view
     vector_free(&rows);
 }
 
+static void print_own_lines(FILE *out, const struct profile *profile, const struct view *view)
+{
+    enum { MAX_LINES = 5 };
+    static const struct column columns[] = {{"own %", NULL, 6},
+                                            {"own s", NULL, 9},
+                                            {"total s", NULL, 9},
+                                            {"line", NULL, 0},
+                                            {"module", NULL, 0},
+                                            {"function", NULL, 0},
+                                            {0}};
+    struct text_table table = {.columns = columns, .layout = view->layout};
+    struct vector list = rows_of_own_lines(profile);
+    list.count = list.count < MAX_LINES ? list.count : MAX_LINES;
+    FOR_EACH (const struct row, row, &list) {
+        text_table_add_share(&table, row->own.cpu_ns, profile->cost.cpu_ns);
+        text_table_add_seconds(&table, row->total.cpu_ns);
+        text_table_add(&table, row_cells_place(row));
+        text_table_add_function(&table, profile, row);
+    }
+    if (list.count) {
+        fputs("\nYour hottest lines, with the library code that they call:\n", out);
+        text_table_print(out, &table);
+    }
+    vector_free(&list);
+}
+
 void text_summary(FILE *out, const struct profile *profile, size_t max_rows)
 {
     const struct view view = {0};
@@ -104,6 +151,7 @@ void text_summary(FILE *out, const struct profile *profile, size_t max_rows)
     if (list.count) {
         fputc('\n', out);
         print_functions(out, profile, &view, &list);
+        print_own_lines(out, profile, &view);
     }
     vector_free(&list);
 }

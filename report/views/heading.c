@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 #include "report/model/checks.h"
+#include "report/model/classify.h"
+#include "report/model/own.h"
 #include "report/model/selection.h"
 #include "support/arena.h"
 #include "support/escape.h"
@@ -42,6 +44,14 @@ static void add_scope(struct text *out, const struct profile *profile)
         text_add(out, "Note:     calls are not recorded by thread or phase, so none are shown\n");
 }
 
+static void add_own(struct text *out, const struct profile *profile)
+{
+    if (profile->selection.own)
+        text_printf(out,
+                    "Own:      library time is given to your code; %.1f%% has no caller there\n",
+                    percent_of(own_remainder_ns(profile), profile->cost.cpu_ns));
+}
+
 static void add_unattributed(struct text *out, const struct profile *profile)
 {
     uint64_t ns = profile_unattributed_ns(profile);
@@ -55,7 +65,8 @@ static void add_missing_symbols(struct text *out, const struct profile *profile,
                                 const struct profile_module *module)
 {
     double percent = percent_of(module->self.cpu_ns, profile->cost.cpu_ns);
-    bool lacks_lines = profile->flags & PROFILE_LINES && !module->status.has_lines;
+    bool lacks_lines = profile->flags & PROFILE_LINES && !module->status.has_lines &&
+                       !classify_is_library_module(module);
     /* An import that the runtime redirects leads into its DLL, which holds none of the program. */
     bool is_ours = text_same_caseless(module->name, "tickprof.dll");
     if (!module->status.advice || is_ours || module->is_left_out ||
@@ -86,6 +97,7 @@ static void add_lines(struct text *out, const struct profile *profile)
     for (const char *const *warning = checks_warnings(profile); *warning; warning++)
         text_printf(out, "Warning:  %s\n", *warning);
     add_scope(out, profile);
+    add_own(out, profile);
     add_unattributed(out, profile);
     if (!(header->flags & RECORD_HAS_STACKS))
         text_add(out, "Stacks:   not recorded, so totals leave out what a function called\n");

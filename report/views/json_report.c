@@ -28,6 +28,23 @@ static void print_module(FILE *out, const struct profile_module *module)
     json_string(out, "pdb_name", id && *id->pdb_name ? id->pdb_name : NULL);
 }
 
+static void print_partial(FILE *out, const struct profile *profile, uint32_t function)
+{
+    fprintf(out, "\"calls_partial\": %s, ",
+            profile_calls_are_partial(profile, function) ? "true" : "false");
+}
+
+static void print_line(FILE *out, const struct profile *profile, const struct row *row)
+{
+    json_string(out, "module", rows_module_name(profile, row->number));
+    print_source(out, row->file, row->line);
+    json_seconds(out, "self_seconds", row->self.cpu_ns);
+    json_seconds(out, "total_seconds", row->total.cpu_ns);
+    json_seconds(out, "wall_seconds", row->own.wall_ns);
+    json_seconds(out, "wait_seconds", row->wait_ns);
+    json_seconds(out, "total_wall_seconds", row->total.wall_ns);
+}
+
 static void print_function(FILE *out, const struct profile *profile, const struct row *row)
 {
     json_string(out, "module", rows_module_name(profile, row->number));
@@ -39,6 +56,7 @@ static void print_function(FILE *out, const struct profile *profile, const struc
     json_seconds(out, "wait_seconds", function->wait_ns);
     json_seconds(out, "total_wall_seconds", row->total.wall_ns);
     json_calls(out, "calls", row->calls);
+    print_partial(out, profile, row->number);
     if (profile->flags & PROFILE_LINES)
         print_source(out, function->file, function->line);
 }
@@ -55,11 +73,9 @@ static void print_row(FILE *out, const struct profile *profile, enum grouping gr
     }
     if (grouping == BY_MODULE && row->number)
         print_module(out, PROFILE_AT(profile, module, row->number));
-    if (grouping == BY_LINE) {
-        json_string(out, "module", rows_module_name(profile, row->number));
-        print_source(out, row->file, row->line);
-        json_seconds(out, "self_seconds", row->self.cpu_ns);
-    } else if (grouping == BY_FUNCTION)
+    if (grouping == BY_LINE)
+        print_line(out, profile, row);
+    else if (grouping == BY_FUNCTION)
         print_function(out, profile, row);
     else
         json_seconds(out, "cpu_seconds", row->self.cpu_ns);

@@ -23,7 +23,8 @@ view_print flat_view, wall_view, phases_view, callers_view;
 view_print text_report; /* a heading and a view; or, as CSV, the view alone */
 view_print json_report; /* holds every grouping */
 
-/* The heading, and the functions with the most time of their own. */
+/* The heading, the functions with the most time of their own, and with PROFILE_LINES the user's
+   hottest lines. */
 void text_summary(FILE *out, const struct profile *profile, size_t max_rows);
 
 void diff_text(FILE *out, const struct comparison *comparison, struct layout layout);

@@ -1,6 +1,6 @@
-/* report/views/wall_view.c: wall-clock time by function or thread, and where it was spent waiting.
- */
+/* report/views/wall_view.c: wall-clock time by function, line or thread, and its waits. */
 #include "base/bytes.h"
+#include "report/views/row_cells.h"
 #include "report/views/views.h"
 #include "support/arena.h"
 
@@ -65,6 +65,32 @@ static void print_wall_functions(FILE *out, const struct profile *profile, const
     text_table_print(out, &table);
 }
 
+static void print_wall_lines(FILE *out, const struct profile *profile, const struct view *view,
+                             const struct vector *list)
+{
+    static const struct column columns[] = {{"wall %", "wall_percent", 6},
+                                            {"wall s", "wall_seconds", 9},
+                                            {"waited s", "wait_seconds", 9},
+                                            {"CPU s", "cpu_seconds", 9},
+                                            {"total s", "total_wall_seconds", 9},
+                                            {NULL, "file", 0},
+                                            {NULL, "line", 1},
+                                            {"line", NULL, 0},
+                                            {"module", "module", 0},
+                                            {"function", "name", 0},
+                                            {0}};
+    struct text_table table = {.columns = columns, .layout = view->layout};
+    FOR_EACH (const struct row, row, list) {
+        if (!row->rank_ns && !PROFILE_AT(profile, function, row->number)->is_own)
+            continue;
+        add_wall_cost(&table, profile->cost.wall_ns, row->own, row->wait_ns);
+        text_table_add_seconds(&table, row->total.wall_ns);
+        row_cells_add_line(&table, row);
+        text_table_add_function(&table, profile, row);
+    }
+    text_table_print(out, &table);
+}
+
 static void add_thread_waits(struct text_table *table, const struct profile *profile,
                              uint32_t thread)
 {
@@ -115,6 +141,8 @@ void wall_view(FILE *out, const struct profile *profile, const struct view *view
         fputs(NO_ROWS, out);
     else if (view->grouping == BY_THREAD)
         print_wall_threads(out, profile, view, &rows);
+    else if (view->grouping == BY_LINE)
+        print_wall_lines(out, profile, view, &rows);
     else
         print_wall_functions(out, profile, view, &rows);
     vector_free(&rows);

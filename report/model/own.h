@@ -1,0 +1,14 @@
+/* report/model/own.h: gives the time in library code to the user's own code that called it. */
+#ifndef REPORT_MODEL_OWN_H
+#define REPORT_MODEL_OWN_H
+
+#include "report/model/profile.h"
+
+/* Takes every function that lacks `is_own` out of the stacks, drops the calls to them, and sums
+   the profile again. A stack with nothing else on it stays whole, so no time is lost. */
+void own_apply(struct profile *profile);
+
+/* After that: the CPU time that stayed in library code. */
+uint64_t own_remainder_ns(const struct profile *profile);
+
+#endif
