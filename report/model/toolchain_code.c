@@ -87,16 +87,21 @@ static bool has_reserved_name(const struct profile_function *function)
            !starts_with_any(symbol, "__pyx|__Pyx|");
 }
 
+static uint64_t hash_of(const char *string, size_t length)
+{
+    return hash_bytes(length, (const uint8_t *)string, length);
+}
+
 static bool is_c_name(struct table *names, const char *name)
 {
     if (!names->count)
         for (const char *at = c_names, *end; (end = strchr(at, '|')); at = end + 1)
-            *pair_value(names, hash_bytes(0, at, (size_t)(end - at)), (uint64_t)(end - at)) = 1;
+            *pair_value(names, hash_of(at, (size_t)(end - at)), 0) = 1;
     name += *name == '_';
     size_t length = strlen(name);
-    return pair_find(names, hash_bytes(0, name, length), length) ||
+    return pair_find(names, hash_of(name, length), 0) ||
            (length && strchr("fl", name[length - 1]) &&
-            pair_find(names, hash_bytes(0, name, length - 1), length - 1));
+            pair_find(names, hash_of(name, length - 1), 0));
 }
 
 bool toolchain_code_has(struct toolchain_code *known, const struct profile_function *function)
