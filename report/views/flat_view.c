@@ -126,9 +126,11 @@ static void print_own_lines(FILE *out, const struct profile *profile, const stru
                                             {0}};
     struct text_table table = {.columns = columns, .layout = view->layout};
     struct vector list = rows_of_own_lines(profile);
+    uint64_t programs_ns =
+        profile->cost.cpu_ns - PROFILE_AT(profile, function, FUNCTION_PROFILER)->self.cpu_ns;
     list.count = list.count < MAX_LINES ? list.count : MAX_LINES;
     FOR_EACH (const struct row, row, &list) {
-        text_table_add_share(&table, row->own.cpu_ns, profile->cost.cpu_ns);
+        text_table_add_share(&table, row->own.cpu_ns, programs_ns);
         text_table_add_seconds(&table, row->total.cpu_ns);
         text_table_add(&table, row_cells_place(row));
         text_table_add_function(&table, profile, row);
