@@ -50,7 +50,7 @@ static int run(char **words)
     check(&request);
     struct profile profile;
     profile_load(&profile, files.items, files.count,
-                 (view->grouping == BY_LINE ? PROFILE_LINES : 0U) |
+                 (view->grouping == BY_LINE || request.callers ? PROFILE_LINES : 0U) |
                      (request.no_inlines ? PROFILE_NO_INLINES : 0U));
     selection_apply(&profile, &request.selection);
     if (request.callers)

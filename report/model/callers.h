@@ -12,4 +12,12 @@ enum relation { CALLERS, CALLEES };
 struct vector callers_rows(const struct profile *profile, uint32_t function, enum relation relation,
                            bool wall);
 
+/* Splits those rows by the line of the call, which is in the caller. Needs PROFILE_LINES. They come
+   in the order of their `number`, and for each the costliest first. */
+struct vector callers_lines(const struct profile *profile, uint32_t function,
+                            enum relation relation, bool wall);
+
+/* A view of the part of that list which has this number. It is not to be freed. */
+struct vector callers_lines_of(const struct vector *lines, uint32_t number);
+
 #endif

@@ -47,15 +47,20 @@ static bool starts_with_any(const char *string, const char *list)
     return false;
 }
 
-static bool is_toolchains_file(const char *file)
+enum owner { USER = 1, TOOLCHAIN, EITHER };
+
+static enum owner owner_of(const char *file)
 {
     char *path = arena_format("/%s", file);
     for (char *at = path; *at; at++)
         *at = (char)(*at == '\\' ? '/' : tolower((uint8_t)*at));
     for (const char *at = path; *at; at++)
         if ((*at == '/' || *at == '-') && starts_with_any(at, folders))
-            return true;
-    return false;
+            return TOOLCHAIN;
+    /* A header such as <vector> may be in any folder, and assemblers often record none. */
+    const char *extension = strrchr(text_file_name(path), '.');
+    return !extension || strcmp(extension, ".s") == 0 || strcmp(extension, ".asm") == 0 ? EITHER
+                                                                                        : USER;
 }
 
 /* A demangled template starts with its return type, so the mangled name is the surer guide. */
@@ -106,17 +111,16 @@ static bool is_c_name(struct table *names, const char *name)
 
 bool toolchain_code_has(struct toolchain_code *known, const struct profile_function *function)
 {
-    enum { USERS = 1, TOOLCHAINS };
     if (!function->symbol)
         return false;
-    if (!function->file)
-        return has_reserved_name(function) || is_c_name(&known->c_names, function->symbol);
-    uint32_t *owner = pair_value(&known->files, (uintptr_t)function->file, 0);
-    if (!*owner)
-        *owner = is_toolchains_file(function->file) ? TOOLCHAINS : USERS;
-    /* Standard headers in any folder, such as <vector>; but a user may specialise std::hash. */
-    return *owner == TOOLCHAINS ||
-           (!strchr(text_file_name(function->file), '.') && has_reserved_name(function));
+    if (function->file) {
+        uint32_t *owner = pair_value(&known->files, (uintptr_t)function->file, 0);
+        if (!*owner)
+            *owner = owner_of(function->file);
+        if (*owner != EITHER)
+            return *owner == TOOLCHAIN;
+    }
+    return has_reserved_name(function) || is_c_name(&known->c_names, function->symbol);
 }
 
 void toolchain_code_free(struct toolchain_code *known)

@@ -10,7 +10,7 @@ struct toolchain_code {
     struct table files, c_names;
 };
 
-/* Goes by the function's source file, or by its name where that is unknown. */
+/* Goes by the function's source file, or by its name where that does not tell. */
 bool toolchain_code_has(struct toolchain_code *known, const struct profile_function *function);
 
 void toolchain_code_free(struct toolchain_code *known);

@@ -185,6 +185,26 @@ static void print_waits(FILE *out, const struct profile *profile)
     fputc(']', out);
 }
 
+/* The last members of an object, and its end. */
+static void print_call_cost(FILE *out, const struct row *row)
+{
+    json_seconds(out, "total_seconds", row->total.cpu_ns);
+    json_seconds(out, "total_wall_seconds", row->total.wall_ns);
+    json_calls(out, "calls", row->calls);
+    fprintf(out, "\"samples\": %" PRIu64 "}", row->total.samples);
+}
+
+static void print_call_lines(FILE *out, struct vector lines)
+{
+    fputs("\"lines\": [", out);
+    FOR_EACH (const struct row, line, &lines) {
+        fputs(line == lines.items ? "{" : ", {", out);
+        print_source(out, line->file, line->line);
+        print_call_cost(out, line);
+    }
+    fputs("], ", out);
+}
+
 static void print_calls(FILE *out, const struct profile *profile, const struct view *view,
                         enum relation relation)
 {
@@ -192,6 +212,7 @@ static void print_calls(FILE *out, const struct profile *profile, const struct v
     fprintf(out, ",\n \"%s\": [", relation == CALLERS ? "callers" : "callees");
     FOR_EACH (const struct row, focus, &view->focus) {
         struct vector rows = callers_rows(profile, focus->number, relation, view->wall);
+        struct vector lines = callers_lines(profile, focus->number, relation, view->wall);
         keep_top(&rows, view, BY_FUNCTION);
         for (size_t j = 0; j < rows.count; j++) {
             const struct row *row = (const struct row *)rows.items + j;
@@ -200,11 +221,10 @@ static void print_calls(FILE *out, const struct profile *profile, const struct v
             json_string(out, "module", rows_module_name(profile, row->number));
             json_string(out, "of", focus->name);
             json_string(out, "of_module", rows_module_name(profile, focus->number));
-            json_seconds(out, "total_seconds", row->total.cpu_ns);
-            json_seconds(out, "total_wall_seconds", row->total.wall_ns);
-            json_calls(out, "calls", row->calls);
-            fprintf(out, "\"samples\": %" PRIu64 "}", row->total.samples);
+            print_call_lines(out, callers_lines_of(&lines, row->number));
+            print_call_cost(out, row);
         }
+        vector_free(&lines);
         vector_free(&rows);
     }
     fputc(']', out);

@@ -26,8 +26,12 @@ static uint32_t choose(uint32_t count)
 
 static void load(struct profile *profile)
 {
-    static const struct selection selections[] = {
-        {0}, {.thread = "worker"}, {.phase = "Eval > GC"}, {.module = "program"}};
+    static const struct selection selections[] = {{0},
+                                                  {.own = true},
+                                                  {.module = "program", .own = true},
+                                                  {.thread = "worker"},
+                                                  {.phase = "Eval > GC"},
+                                                  {.module = "program"}};
     size_t count = 1 + choose(2);
     profile_load(profile, paths, count, choose(4));
     selection_apply(profile, &selections[choose(COUNT_OF(selections))]);
