@@ -1,5 +1,6 @@
 /* cli/diff.c: tickprof diff. */
 #include "cli/command.h"
+#include "report/model/labels.h"
 #include "report/model/load.h"
 #include "report/views/views.h"
 #include "support/message.h"
@@ -24,14 +25,16 @@ static int run(char **words)
     const char *limit = NULL;
     const char *top = NULL;
     bool json = false;
+    bool full_names = false;
     const struct option_spec options[] = {{.name = "--fail-above", .value = &limit},
                                           {.name = "--top", .value = &top},
+                                          {.name = "--full-names", .flag = &full_names},
                                           {.name = "--json", .flag = &json},
                                           {0}};
     struct operands files = command_parse(&diff_command, words, options);
     if (files.count != SIDE_COUNT)
         fail("diff takes two recordings, the old and then the new; see tickprof diff --help");
-    struct layout layout = {.terminal_columns = host_terminal_columns(),
+    struct layout layout = {.terminal_columns = json || full_names ? 0 : host_terminal_columns(),
                             .max_rows = command_top(top)};
     struct comparison comparison = {.has_limit = limit != NULL,
                                     .limit_percent = limit ? percent_from(limit) : 0};
@@ -40,6 +43,8 @@ static int run(char **words)
         profile_load(&profiles[side], &files.items[side], 1, 0);
         comparison.profiles[side] = &profiles[side];
     }
+    if (layout.terminal_columns)
+        labels_apply(profiles, SIDE_COUNT);
     comparison_make(&comparison);
     if (json)
         diff_json(stdout, &comparison, layout.max_rows);
@@ -59,5 +64,6 @@ const struct command diff_command = {
     .help = "  --fail-above PERCENT  exit with 1 if total CPU time grew by more than this, and\n"
             "                        by more than the noise\n"
             "  --top N               only the first N rows\n"
+            "  --full-names          whole C++ names on a terminal too\n"
             "  --json                print one JSON object\n",
     .run = run};

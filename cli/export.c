@@ -6,6 +6,7 @@
 #include "report/html/page.h"
 #include "report/model/aggregate.h"
 #include "report/model/checks.h"
+#include "report/model/labels.h"
 #include "report/model/load.h"
 #include "support/arena.h"
 #include "support/message.h"
@@ -80,12 +81,12 @@ static int run(char **words)
     const char *name = NULL;
     const char *out = NULL;
     bool wall = false;
+    bool full_names = false;
     struct selection selection = {0};
-    const struct option_spec options[] = {{.name = "--format", .value = &name},
-                                          {.name = "--output", .letter = 'o', .value = &out},
-                                          {.name = "--wall", .flag = &wall},
-                                          SELECTION_OPTIONS(selection),
-                                          {0}};
+    const struct option_spec options[] = {
+        {.name = "--format", .value = &name}, {.name = "--output", .letter = 'o', .value = &out},
+        {.name = "--wall", .flag = &wall},    {.name = "--full-names", .flag = &full_names},
+        SELECTION_OPTIONS(selection),         {0}};
     struct operands files = command_recordings(command_parse(&export_command, words, options));
     const struct format *format = format_named(name);
     out = out ? out : format->default_path;
@@ -109,6 +110,8 @@ static int run(char **words)
     struct text contents = {0};
     profile_load(&profile, files.items, files.count, format->profile_flags);
     selection_apply(&profile, &selection);
+    if (format->write == html_export && !full_names)
+        labels_apply(&profile, 1);
     format->write(&contents, &profile, wall);
     deliver(out, &contents);
     warn_of_losses(&profile);
@@ -130,6 +133,7 @@ const struct command export_command = {
             "    html          profile.html, a flame graph and a table in one offline page\n"
             "    gmon          gmon.out for stock gprof, and OUT.NAME.dll for each DLL\n"
             "  -o OUT          the file to write, or - for standard output (also --output)\n"
+            "  --full-names    whole C++ names in the html page, as in every other format\n"
             "  --wall          wall-clock time in place of CPU time, for speedscope and "
             "folded\n" SELECTION_HELP,
     .run = run};

@@ -1,20 +1,49 @@
 /* cli/report.c: tickprof report. */
 #include "cli/command.h"
+#include "report/model/labels.h"
 #include "report/model/load.h"
 #include "report/model/matching.h"
 #include "report/views/views.h"
 #include "support/message.h"
 
 struct request {
-    const char *by, *callers, *top;
-    bool json, no_inlines;
+    const char *by, *callers, *top, *sort;
+    bool json, no_inlines, tree, bottom_up, full_names;
     struct view view;
     struct selection selection;
 };
 
+static void check_tree(const struct request *request)
+{
+    const char *option = request->tree ? "--tree" : "--bottom-up";
+    if (request->callers)
+        fail("%s and --callers are two views; choose one", option);
+    if (request->view.grouping != BY_FUNCTION)
+        fail("%s lists functions; leave out --by %s", option, request->by);
+    if (request->sort && request->view.sort != SORT_TOTAL)
+        fail("%s puts the costliest branch first; leave out --sort %s", option, request->sort);
+}
+
+static void check_sort(const struct request *request)
+{
+    const struct view *view = &request->view;
+    if (request->callers && view->sort != SORT_TOTAL)
+        fail("--callers puts the costliest call first; leave out --sort %s", request->sort);
+    if (view->sort == SORT_CALLS && (request->selection.thread || request->selection.phase))
+        fail("calls are not recorded by thread or phase; leave out --sort calls, or the filter");
+    if (view->grouping == BY_LINE && view->sort == SORT_CALLS)
+        fail("--by line shows no calls; use --sort self or total, or tickprof annotate");
+    if (view->grouping != BY_FUNCTION && view->grouping != BY_LINE)
+        fail("--sort orders functions and lines; leave it out with --by %s", request->by);
+}
+
 static void check(const struct request *request)
 {
     const struct view *view = &request->view;
+    if (view->tree)
+        check_tree(request);
+    if (request->sort)
+        check_sort(request);
     if (request->callers && view->grouping != BY_FUNCTION)
         fail("--callers lists functions; leave out --by %s", request->by);
     if (request->callers && request->selection.module)
@@ -32,10 +61,16 @@ static int run(char **words)
     static const char *const groupings[] = {
         [BY_FUNCTION] = "function", [BY_THREAD] = "thread", [BY_MODULE] = "module",
         [BY_LINE] = "line",         [BY_PHASE] = "phase",   NULL};
+    static const char *const sort_keys[] = {
+        [SORT_SELF] = "self", [SORT_TOTAL] = "total", [SORT_CALLS] = "calls", NULL};
     struct request request = {.by = groupings[BY_FUNCTION]};
     struct view *view = &request.view;
     const struct option_spec options[] = {{.name = "--by", .value = &request.by},
                                           {.name = "--callers", .value = &request.callers},
+                                          {.name = "--tree", .flag = &request.tree},
+                                          {.name = "--bottom-up", .flag = &request.bottom_up},
+                                          {.name = "--sort", .value = &request.sort},
+                                          {.name = "--full-names", .flag = &request.full_names},
                                           {.name = "--top", .value = &request.top},
                                           {.name = "--wall", .flag = &view->wall},
                                           {.name = "--no-inlines", .flag = &request.no_inlines},
@@ -46,20 +81,33 @@ static int run(char **words)
     struct operands files = command_recordings(command_parse(&report_command, words, options));
     view->grouping = (enum grouping)command_choice("--by", request.by, groupings);
     view->layout.max_rows = command_top(request.top);
-    view->layout.terminal_columns = host_terminal_columns();
+    view->sort =
+        request.sort ? (enum sort_key)command_choice("--sort", request.sort, sort_keys) : SORT_SELF;
+    view->tree = request.bottom_up ? TREE_BOTTOM_UP : request.tree ? TREE_TOP_DOWN : TREE_NONE;
+    size_t columns = request.json || view->layout.csv ? 0 : host_terminal_columns();
+    view->layout.terminal_columns = request.full_names ? 0 : columns;
+    view->hides_idle_rows = columns && !request.top;
     check(&request);
     struct profile profile;
     profile_load(&profile, files.items, files.count,
                  (view->grouping == BY_LINE || request.callers ? PROFILE_LINES : 0U) |
                      (request.no_inlines ? PROFILE_NO_INLINES : 0U));
     selection_apply(&profile, &request.selection);
-    if (request.callers)
-        view->focus = matching_functions(&profile, request.callers);
+    if (view->sort == SORT_CALLS && !profile.arcs.count)
+        warn_user("no calls were counted, so the rows are in the order of self time; build with "
+                  "-pg to count them");
+    if (view->layout.terminal_columns)
+        labels_apply(&profile, 1);
+    if (request.callers) {
+        view->matches = matching_functions(&profile, request.callers);
+        view->focus = matching_merge(&profile, &view->matches);
+    }
     if (request.json)
         json_report(stdout, &profile, view);
     else
         text_report(stdout, &profile, view);
     vector_free(&view->focus);
+    vector_free(&view->matches);
     profile_free(&profile);
     return 0;
 }
@@ -70,7 +118,12 @@ const struct command report_command = {
     .usage = "[FILE...] [--by function|line|module|thread|phase] [OPTION...]",
     .help = "  FILE            a recording, gmon.out.tick by default; several are summed\n"
             "  --by WHAT       one row to a function (the default), line, module, thread or phase\n"
-            "  --callers NAME  the callers and callees of a function, or of NAME@MODULE\n"
+            "  --callers NAME  the callers and callees of a function; a part of its name will do,\n"
+            "                  and NAME@MODULE picks one module's\n"
+            "  --tree          the call tree, less branches under 0.5% (--top N keeps N rows)\n"
+            "  --bottom-up     the tree from the functions that took the time up to their callers\n"
+            "  --sort KEY      order the rows by self (the default), total or calls\n"
+            "  --full-names    whole C++ names on a terminal too\n"
             "  --wall          wall-clock time, and where threads waited\n"
             "  --no-inlines    count inlined code as the function that holds it\n"
             "  --top N         only the first N rows\n" SELECTION_HELP

@@ -3,6 +3,7 @@
 
 #include "host/file_state.h"
 #include "report/export/export.h"
+#include "report/model/labels.h"
 #include "report/model/load.h"
 #include "report/model/pack.h"
 #include "report/views/views.h"
@@ -34,6 +35,8 @@ static void print_top(const void *context)
     const struct process *process = context;
     struct profile profile;
     profile_load(&profile, &process->recording_path, 1, PROFILE_LINES);
+    if (host_messages_reach_terminal())
+        labels_apply(&profile, 1);
     text_summary(stderr, &profile, TOP_FUNCTIONS);
     profile_free(&profile);
 }

@@ -190,7 +190,9 @@ uint64_t host_age_seconds(const char *path)
 size_t host_terminal_columns(void)
 {
     struct winsize size = {0};
-    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) ? 0 : size.ws_col;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size))
+        return 0;
+    return size.ws_col ? size.ws_col : 80; /* a serial line or a new pseudo-terminal has no size */
 }
 
 size_t host_character_columns(uint32_t code)

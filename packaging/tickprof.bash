@@ -7,10 +7,13 @@ _tickprof_options() {
     case $1 in
     run) echo "--no-children $settings" ;;
     attach) echo "--seconds $settings" ;;
-    report) echo "--by --callers --wall --no-inlines --top $filters --csv --json --symbols" ;;
+    report)
+        echo --tree --bottom-up --sort --full-names
+        echo "--by --callers --wall --no-inlines --top $filters --csv --json --symbols"
+        ;;
     gprof) echo --symbols ;;
-    export) echo "--format -o --output --wall $filters --symbols" ;;
-    diff) echo --fail-above --top --json --symbols ;;
+    export) echo "--format -o --output --full-names --wall $filters --symbols" ;;
+    diff) echo --fail-above --full-names --top --json --symbols ;;
     pack) echo -o --output --sources --symbols ;;
     implib) echo -o --output --data ;;
     doctor) echo --rate --json ;;
@@ -38,6 +41,7 @@ _tickprof_files() {
 _tickprof_value() {
     case $2 in
     --by) _tickprof_offer -W 'function line module thread phase' ;;
+    --sort) _tickprof_offer -W 'self total calls' ;;
     --format) _tickprof_offer -W 'pprof speedscope callgrind folded html gmon' ;;
     --threads) _tickprof_offer -W 'all registered' ;;
     --stacks) _tickprof_offer -W 'on off' ;;
@@ -67,6 +71,7 @@ _tickprof() {
         else
             case ${COMP_WORDS[i]} in
             --) ended=yes ;;
+            --tree | --bottom-up | --full-names) ;;
             --no-* | --wall | --csv | --json | --help | *=* | -o?*) ;;
             *) option=${COMP_WORDS[i]} ;;
             esac

@@ -17,10 +17,12 @@ libreport_a_SOURCES += \
 	report/model/classify.c report/model/classify.h \
 	report/model/comparison.c report/model/comparison.h \
 	report/model/lines.c report/model/lines.h \
+	report/model/labels.c report/model/labels.h \
 	report/model/load.c report/model/load.h \
 	report/model/lookup.c report/model/lookup.h \
 	report/model/matching.c report/model/matching.h \
 	report/model/name.c report/model/name.h \
+	report/model/namesakes.c \
 	report/model/own.c report/model/own.h \
 	report/model/pack.c report/model/pack.h \
 	report/model/phase_sums.c report/model/phase_sums.h \
@@ -31,6 +33,7 @@ libreport_a_SOURCES += \
 	report/model/short_name.c report/model/short_name.h \
 	report/model/toolchain_code.c report/model/toolchain_code.h \
 	report/model/uncounted.c report/model/uncounted.h \
+	report/model/tree.c report/model/tree.h \
 	report/model/waits.c report/model/waits.h report/model/wall_time.c report/model/wall_time.h \
 	report/views/callers_view.c \
 	report/views/diff_report.c \
@@ -39,8 +42,10 @@ libreport_a_SOURCES += \
 	report/views/json_report.c \
 	report/views/phases_view.c \
 	report/views/row_cells.c report/views/row_cells.h \
+	report/views/sort.c \
 	report/views/text_report.c \
 	report/views/text_table.c report/views/text_table.h \
+	report/views/tree_view.c \
 	report/views/views.h \
 	report/views/wall_view.c
 endif

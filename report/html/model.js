@@ -6,7 +6,8 @@
  * @property {string} program
  * @property {string} heading
  * @property {string[]} modules
- * @property {[name: string, module: number, calls: string][]} functions Calls may exceed 2^53.
+ * @property {[name: string, module: number, calls: string, fullName?: string][]} functions
+ *     Calls may exceed 2^53. The whole name is there if `name` is a shorter one.
  * @property {[name: string, id: number][]} threads
  * @property {[name: string, parent: number][]} phases
  * @property {[parent: number, fn: number, inlined: number][]} nodes
@@ -17,6 +18,7 @@
 /**
  * @typedef {object} Frame
  * @property {string} name
+ * @property {string} fullName
  * @property {"root" | "phase" | "cut" | "narrow" | "function"} kind
  * @property {number} fn The function, or 0.
  * @property {boolean} inlined
@@ -29,12 +31,15 @@
  */
 
 /** @typedef {{wall: boolean, thread: number, phase: number}} Choice -1 takes all. */
-/** @typedef {{name: string, module: string, self: number, total: number, calls: bigint}} Row */
+/**
+ * @typedef {{name: string, fullName: string, module: string, self: number, total: number,
+ *            calls: bigint}} Row
+ */
 
 /** @type {(name: string, kind: Frame["kind"], parent: Frame | null) => Frame} */
 const newFrame = (name, kind, parent) => ({
-    name, kind, parent, fn: 0, inlined: false, selfNs: 0, totalNs: 0, children: null,
-    matches: false, matchedNs: 0,
+    name, fullName: name, kind, parent, fn: 0, inlined: false, selfNs: 0, totalNs: 0,
+    children: null, matches: false, matchedNs: 0,
 });
 
 /**
@@ -88,6 +93,7 @@ function buildFrames(profile, choice) {
             const [, fn, inlined] = profile.nodes[node];
             frame = child(frame, "function", node, profile.functions[fn][0]);
             frame.fn = fn;
+            frame.fullName = profile.functions[fn][3] ?? frame.name;
             frame.inlined = Boolean(inlined);
             known.set(node, frame);
         }
@@ -106,8 +112,9 @@ function buildFrames(profile, choice) {
  * @type {(profile: Profile, root: Frame, idle: boolean) => Row[]}
  */
 function buildRows(profile, root, idle) {
-    const rows = profile.functions.map(([name, module, calls]) =>
-        ({ name, module: profile.modules[module], self: 0, total: 0, calls: BigInt(calls) }));
+    const rows = profile.functions.map(([name, module, calls, fullName = name]) => ({
+        name, fullName, module: profile.modules[module], self: 0, total: 0, calls: BigInt(calls),
+    }));
     const depths = new Uint32Array(rows.length);
     /** @type {(Frame | number)[]} A number leaves that function. */
     const steps = [root];
@@ -126,13 +133,14 @@ function buildRows(profile, root, idle) {
     return rows.slice(1).filter(row => row.total || (idle && row.calls));
 }
 
-/** @type {(name: string, term: string) => boolean} */
-const nameMatches = (name, term) => name.toLowerCase().includes(term.toLowerCase());
+/** @type {(named: Frame | Row, term: string) => boolean} */
+const nameMatches = ({ name, fullName }, term) =>
+    [name, fullName].some(text => text.toLowerCase().includes(term.toLowerCase()));
 
 /** @type {(frames: Frame[], term: string) => void} */
 function markMatches(frames, term) {
     for (const frame of frames) {
-        frame.matches = term !== "" && frame.kind !== "root" && nameMatches(frame.name, term);
+        frame.matches = term !== "" && frame.kind !== "root" && nameMatches(frame, term);
         frame.matchedNs = 0;
     }
     for (const frame of [...frames].reverse()) {

@@ -33,7 +33,12 @@ static void add_names(struct text *out, const struct profile *profile)
         add_named(out, i, function->name, function->module);
         text_add(out, ",\"");
         text_add_number(out, function->calls);
-        text_add(out, "\"]");
+        text_add(out, "\"");
+        if (strcmp(function->full_name, function->name) != 0) {
+            text_add(out, ",");
+            escape_add_json(out, function->full_name);
+        }
+        text_add(out, "]");
     }
     text_add(out, "],\n\"threads\":[");
     for (size_t i = 0; i < profile->threads.count; i++) {

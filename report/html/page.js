@@ -59,7 +59,9 @@ function showTip(frame) {
     }[frame.kind];
     const total = `${seconds(frame.totalNs)} (${percent(frame.totalNs, shown.frames[0].totalNs)})`;
     const self = frame.fn ? `, ${seconds(frame.selfNs)} in itself` : "";
-    element("tip").textContent = [frame.name, about, total + self].filter(Boolean).join("\n");
+    const whole = frame.kind === "function" && frame.fullName !== frame.name ? frame.fullName : "";
+    element("tip").textContent =
+        [frame.name, about, total + self, whole].filter(Boolean).join("\n");
     element("tip").hidden = false;
 }
 
@@ -104,7 +106,7 @@ function showLegend() {
 
 function showTable() {
     const term = input("search").value;
-    const rows = sortRows(shown.rows.filter(row => nameMatches(row.name, term)), shown.order);
+    const rows = sortRows(shown.rows.filter(row => nameMatches(row, term)), shown.order);
     const lines = document.createDocumentFragment();
     for (const row of rows.slice(0, shown.rowLimit))
         lines.append(tableRow(row, shown.frames[0].totalNs, moduleColour(row.module)));

@@ -39,5 +39,6 @@ function tableRow(row, wholeNs, colour) {
     add("number", row.calls ? grouped(row.calls) : "-");
     add("", swatch(colour), row.module);
     add("", row.name);
+    line.title = row.fullName;
     return line;
 }

@@ -21,7 +21,9 @@ void profile_load(struct profile *profile, const char *const *paths, size_t coun
     }
     namer_free(&namer);
     names_demangle_microsoft(profile);
-    FOR_EACH (struct profile_function, function, &profile->functions)
+    FOR_EACH (struct profile_function, function, &profile->functions) {
+        function->full_name = function->name;
         function->short_name = function->symbol ? short_name_of(function->name) : function->name;
+    }
     aggregate_sums(profile);
 }

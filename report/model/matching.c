@@ -2,6 +2,7 @@
 #include "report/model/matching.h"
 
 #include "base/bytes.h"
+#include "report/model/labels.h"
 #include "report/model/short_name.h"
 #include "support/arena.h"
 #include "support/message.h"
@@ -14,10 +15,10 @@ enum { MAX_SUGGESTIONS = 5, MAX_CHOICES = 10, MAX_COMPARED_BYTES = 128 };
 /* A function's "bare" name is its short one less each <ELLIPSIS>: what its overloads and instances
    have in common. From the strictest reading to the loosest, what was typed is: */
 enum reading {
-    EXACT,         /* the symbol, the bare name, or the whole one with or without parameters */
+    EXACT,         /* the symbol, label or bare name, or the whole one with or without parameters */
     UNQUALIFIED,   /* the bare name less some namespaces or classes */
     PART_OF_BARE,  /* a part of the bare name */
-    PART_OF_WHOLE, /* a part of the short or whole name, where dots stand for anything */
+    PART_OF_WHOLE, /* a part of the label or either name, where dots stand for anything */
     READING_COUNT
 };
 
@@ -75,23 +76,25 @@ static bool is_exactly(const struct profile_function *function, const char *name
 {
     size_t length = strlen(name);
     return (function->symbol && strcmp(function->symbol, name) == 0) ||
-           (strncmp(function->name, name, length) == 0 &&
-            (!function->name[length] || function->name[length] == '('));
+           (strncmp(function->full_name, name, length) == 0 &&
+            (!function->full_name[length] || function->full_name[length] == '('));
 }
 
-static bool fits(const struct profile_function *function, const struct forms *typed,
-                 enum reading reading, bool any_case)
+static bool fits(const struct profile_function *function, const char *label,
+                 const struct forms *typed, enum reading reading, bool any_case)
 {
     if (!*typed->bare)
         return false;
     if (reading == PART_OF_WHOLE)
-        return holds_pieces(comparable(function->name, true, any_case), typed->packed) ||
-               holds_pieces(comparable(function->short_name, true, any_case), typed->packed);
+        return holds_pieces(comparable(function->full_name, true, any_case), typed->packed) ||
+               holds_pieces(comparable(function->short_name, true, any_case), typed->packed) ||
+               holds_pieces(comparable(label, true, any_case), typed->packed);
     const char *bare = comparable(function->short_name, false, any_case);
     if (reading == PART_OF_BARE)
         return strstr(bare, typed->bare) != NULL;
     if (reading == EXACT)
-        return is_exactly(function, typed->whole) || strcmp(bare, typed->bare) == 0;
+        return is_exactly(function, typed->whole) || strcmp(bare, typed->bare) == 0 ||
+               strcmp(comparable(label, false, any_case), typed->bare) == 0;
     size_t start = (size_t)excess_u64(strlen(bare), strlen(typed->bare));
     return start && bare[start - 1] == ':' && strcmp(bare + start, typed->bare) == 0;
 }
@@ -106,7 +109,8 @@ static bool is_module(const char *name, const char *typed)
 }
 
 static struct vector rows_that_fit(const struct profile *profile, const struct vector *all,
-                                   const char *name, enum reading reading, bool any_case)
+                                   const char *const *labels, const char *name,
+                                   enum reading reading, bool any_case)
 {
     const char *at = strrchr(name, '@');
     struct forms whole = typed_forms(name, strlen(name), any_case);
@@ -115,9 +119,9 @@ static struct vector rows_that_fit(const struct profile *profile, const struct v
     struct vector found = {0};
     FOR_EACH (const struct row, row, all) {
         const struct profile_function *function = PROFILE_AT(profile, function, row->number);
-        if (fits(function, &whole, reading, any_case) ||
+        if (fits(function, labels[row->number], &whole, reading, any_case) ||
             (module && is_module(rows_module_name(profile, row->number), module) &&
-             fits(function, &before_at, reading, any_case)))
+             fits(function, labels[row->number], &before_at, reading, any_case)))
             *APPEND(&found, struct row) = *row;
     }
     return found;
@@ -178,7 +182,8 @@ static _Noreturn void suggest(const struct profile *profile, const struct vector
     struct name_list list = {0};
     for (uint64_t edits = 0; !list.text && edits <= min_u64(strlen(name) / 3, 3); edits++)
         FOR_EACH (const struct row, row, all) {
-            if (list.seen.count < MAX_SUGGESTIONS && edits_between(name, row->name) == edits)
+            if (list.seen.count < MAX_SUGGESTIONS &&
+                edits_between(name, PROFILE_AT(profile, function, row->number)->full_name) == edits)
                 list_name(&list, profile, row);
         }
     if (list.text)
@@ -191,9 +196,10 @@ static _Noreturn void suggest(const struct profile *profile, const struct vector
 struct vector matching_functions(const struct profile *profile, const char *name)
 {
     struct vector all = rows_of(profile, BY_FUNCTION, true);
+    const char *const *labels = labels_of(profile);
     for (int any_case = 0; any_case <= 1; any_case++)
         for (enum reading reading = EXACT; reading < READING_COUNT; reading++) {
-            struct vector found = rows_that_fit(profile, &all, name, reading, any_case);
+            struct vector found = rows_that_fit(profile, &all, labels, name, reading, any_case);
             if (!found.count)
                 continue;
             if (reading != EXACT || any_case)
@@ -202,30 +208,4 @@ struct vector matching_functions(const struct profile *profile, const char *name
             return found;
         }
     suggest(profile, &all, name);
-}
-
-struct row matching_sum(const struct profile *profile, const struct vector *rows)
-{
-    const struct row *first = rows->items;
-    struct row sum = *first;
-    if (rows->count == 1)
-        return sum;
-    bool *is_chosen = arena_alloc(profile->functions.count);
-    sum.self = sum.total = (struct cost){0};
-    sum.calls = 0;
-    FOR_EACH (const struct row, row, rows) {
-        is_chosen[row->number] = true;
-        cost_add(&sum.self, row->self);
-        sum.calls += row->calls;
-        if (strcmp(row->name, first->name) != 0)
-            sum.name = PROFILE_AT(profile, function, first->number)->short_name;
-    }
-    bool *is_under = arena_alloc(profile->nodes.count);
-    for (size_t i = 1; i < profile->nodes.count; i++) {
-        const struct profile_node *node = PROFILE_AT(profile, node, i);
-        is_under[i] = is_under[node->parent] || is_chosen[node->function];
-        if (is_under[i] && !is_under[node->parent])
-            cost_add(&sum.total, node->total);
-    }
-    return sum;
 }

@@ -14,4 +14,8 @@ struct vector matching_functions(const struct profile *profile, const char *name
    theirs, or the short one where they differ. */
 struct row matching_sum(const struct profile *profile, const struct vector *rows);
 
+/* Returns such a row for each module among `rows`, to be freed. From here on the profile's stacks
+   and calls hold that row's function in place of the others. Each function keeps its own sums. */
+struct vector matching_merge(struct profile *profile, const struct vector *rows);
+
 #endif

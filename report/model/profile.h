@@ -52,7 +52,8 @@ struct profile_module {
 };
 
 struct profile_function {
-    const char *name;       /* for people */
+    const char *name; /* for people: `full_name`, until report/model/labels.h shortens it */
+    const char *full_name;
     const char *short_name; /* see report/model/short_name.h */
     const char *symbol;     /* mangled; NULL where `name` is an offset or a pseudo-function */
     uint32_t module;        /* 0 for a pseudo-function */

@@ -1,4 +1,5 @@
 /* report/views/flat_view.c: CPU time by function, line, thread or module. */
+#include "base/bytes.h"
 #include "report/views/heading.h"
 #include "report/views/row_cells.h"
 #include "report/views/views.h"
@@ -14,6 +15,9 @@ static bool shows_partial_calls(const struct profile *profile, const struct vect
             return true;
     return false;
 }
+
+/* Less than these is rounded to 0.000 s and to 0.0%. */
+enum { HALF_MILLISECOND_NS = 500000, HALF_PERMILLE_PARTS = 2000 };
 
 static void print_functions(FILE *out, const struct profile *profile, const struct view *view,
                             const struct vector *list)
@@ -102,9 +106,25 @@ static void print_groups(FILE *out, const struct profile *profile, const struct 
     text_table_print(out, &table);
 }
 
+/* Drops the rows that would show nothing but zeros, and returns how many. */
+static size_t drop_idle(const struct profile *profile, struct vector *list)
+{
+    uint64_t min_ns = min_u64(HALF_MILLISECOND_NS, profile->cost.cpu_ns / HALF_PERMILLE_PARTS);
+    struct row *rows = list->items;
+    size_t count = list->count;
+    list->count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (rows[i].calls || rows[i].self.samples ||
+            max_u64(rows[i].self.cpu_ns, rows[i].total.cpu_ns) > min_ns)
+            rows[list->count++] = rows[i];
+    return count - list->count;
+}
+
 void flat_view(FILE *out, const struct profile *profile, const struct view *view)
 {
     struct vector rows = rows_of(profile, view->grouping, false);
+    size_t idle_count = view->hides_idle_rows ? drop_idle(profile, &rows) : 0;
+    view_sort(view, &rows);
     if (!rows.count && !view->layout.csv)
         fputs(NO_ROWS, out);
     else if (view->grouping == BY_FUNCTION)
@@ -113,6 +133,9 @@ void flat_view(FILE *out, const struct profile *profile, const struct view *view
         print_lines(out, profile, view, &rows);
     else
         print_groups(out, profile, view, &rows);
+    if (idle_count && rows.count)
+        fprintf(out, "(%zu more with no time and no calls; --top %zu shows them)\n", idle_count,
+                rows.count + idle_count);
     vector_free(&rows);
 }
 

@@ -93,6 +93,8 @@ static void print_list(FILE *out, const struct profile *profile, const char *key
                        enum grouping grouping, const struct view *view)
 {
     struct vector rows = rows_of(profile, grouping, view->wall && grouping != BY_MODULE);
+    if (grouping == view->grouping)
+        view_sort(view, &rows);
     keep_top(&rows, view, grouping);
     fprintf(out, ",\n \"%s\": [", key);
     for (size_t i = 0; i < rows.count; i++) {
@@ -284,5 +286,7 @@ void json_report(FILE *out, const struct profile *profile, const struct view *vi
         print_calls(out, profile, view, CALLERS);
         print_calls(out, profile, view, CALLEES);
     }
+    if (view->tree)
+        tree_json(out, profile, view);
     fputs("}\n", out);
 }

@@ -4,6 +4,27 @@
 #include "report/views/views.h"
 #include "support/message.h"
 
+enum { MAX_LISTED_MATCHES = 5 };
+
+static void print_matches(FILE *out, const struct profile *profile, const struct view *view)
+{
+    static const struct column columns[] = {{"total s", NULL, 16},
+                                            {"calls", NULL, 8},
+                                            {"module", NULL, 0},
+                                            {"taken together", NULL, 0},
+                                            {0}};
+    struct text_table table = {.columns = columns, .layout = view->layout};
+    if (!table.layout.max_rows)
+        table.layout.max_rows = MAX_LISTED_MATCHES;
+    FOR_EACH (const struct row, row, &view->matches) {
+        text_table_add_seconds(&table, cost_ns(row->total, view->wall));
+        text_table_add_calls(&table, row->calls);
+        text_table_add_function(&table, profile, row);
+    }
+    text_table_print(out, &table);
+    fputc('\n', out);
+}
+
 void text_report(FILE *out, const struct profile *profile, const struct view *view)
 {
     if (!view->layout.csv) {
@@ -15,8 +36,12 @@ void text_report(FILE *out, const struct profile *profile, const struct view *vi
     } else if (!view->wall && checks_sample_advice(profile)) {
         warn_user("%s", checks_sample_advice(profile));
     }
+    if (view->matches.count > view->focus.count)
+        print_matches(out, profile, view);
     if (view->focus.count)
         callers_view(out, profile, view);
+    else if (view->tree)
+        tree_view(out, profile, view);
     else if (view->grouping == BY_PHASE)
         phases_view(out, profile, view);
     else if (view->wall)

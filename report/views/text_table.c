@@ -11,6 +11,8 @@
 
 enum { MIN_NAME_COLUMNS = 10, MAX_PADDED_COLUMNS = 64, NAME_GAP = 2 };
 
+#define DOTS "..."
+
 /* Moves *at past one character, or one byte that is shown as \xNN, and returns its width. */
 static size_t next_width(const char **at)
 {
@@ -37,33 +39,53 @@ static size_t width_of(const char *string)
     return columns;
 }
 
-/* Escapes a string, with "..." for its middle if it is too wide. Returns the columns filled. */
+/* What is shown of a string: up to `head_end`, and from `tail` after dots, if that is not NULL. */
+struct cut {
+    const char *head_end, *tail;
+    size_t columns;
+};
+
+static struct cut cut_to_fit(const char *string, size_t max_columns)
+{
+    size_t left = width_of(string);
+    if (left <= max_columns)
+        return (struct cut){.columns = left};
+    /* A qualified name says most at its end, unless parameters or a remark are there. */
+    size_t thirds = strstr(string, "::") && !strchr(")]", string[strlen(string) - 1]) ? 1 : 2;
+    size_t indent = (size_t)min_u64(strspn(string, " >"), max_columns - MIN_NAME_COLUMNS);
+    size_t head = indent + (max_columns - indent - strlen(DOTS)) * thirds / 3;
+    struct cut cut = {string, string, strlen(DOTS)};
+    while (cut.columns + left > max_columns) {
+        bool is_head = cut.head_end == cut.tail;
+        size_t width = next_width(&cut.tail);
+        left -= width;
+        if (is_head && cut.columns + width <= head + strlen(DOTS)) {
+            cut.head_end = cut.tail;
+            cut.columns += width;
+        }
+    }
+    cut.columns += left;
+    return cut;
+}
+
+/* Escapes a string, with dots for its middle if it is too wide. Returns the columns filled. */
 static size_t print_fitted(FILE *out, const char *string, size_t max_columns)
 {
-    static const char dots[] = "...";
     size_t plain = plain_bytes(string);
     if (!string[plain] && plain <= max_columns) {
         fputs(string, out);
         return plain;
     }
-    size_t left = width_of(string);
-    size_t head = left <= max_columns ? left : (max_columns - strlen(dots)) * 2 / 3;
-    size_t used = 0;
-    for (bool is_cut = false; *string;) {
-        const char *character = string;
-        size_t width = next_width(&string);
-        if (!is_cut && used + width > head) {
-            fputs(dots, out);
-            used += strlen(dots);
-            is_cut = true;
+    struct cut cut = cut_to_fit(string, max_columns);
+    while (*string) {
+        if (string == cut.head_end) {
+            fputs(DOTS, out);
+            string = cut.tail;
+        } else {
+            string += escape_character(out, string);
         }
-        if (!is_cut || used + left <= max_columns) {
-            escape_character(out, character);
-            used += width;
-        }
-        left -= width;
     }
-    return used;
+    return cut.columns;
 }
 
 void text_table_add(struct text_table *table, const char *cell)
@@ -155,6 +177,32 @@ static void fit(const struct text_table *table, struct shape *shape)
     }
 }
 
+/* Finds the rows whose last cells differ, but would look the same once cut. */
+static const bool *find_lookalikes(const struct text_table *table, const struct shape *shape)
+{
+    const char *const *cells = (const char *const *)table->cells.items + shape->column_count - 1;
+    struct table first_rows = {0};
+    uint32_t *firsts = arena_alloc(shape->row_count * sizeof *firsts);
+    bool *stays_whole = arena_alloc(shape->row_count);
+    for (uint32_t row = 0; row < shape->row_count; row++) {
+        const char *cell = cells[row * shape->column_count];
+        struct cut cut = cut_to_fit(cell, shape->widths[shape->column_count - 1]);
+        firsts[row] = row;
+        if (!cut.tail)
+            continue;
+        const char *head = arena_string(cell, (size_t)(cut.head_end - cell));
+        uint32_t *first = pair_value(&first_rows, hash_string(head), hash_string(cut.tail));
+        *first = *first ? *first : row + 1;
+        firsts[row] = *first - 1;
+        if (strcmp(cell, cells[firsts[row] * shape->column_count]) != 0)
+            stays_whole[firsts[row]] = true;
+    }
+    for (size_t row = 0; row < shape->row_count; row++)
+        stays_whole[row] = stays_whole[firsts[row]];
+    table_free(&first_rows);
+    return stays_whole;
+}
+
 static void print_text_row(FILE *out, const struct text_table *table, const struct shape *shape,
                            const char *const *cells)
 {
@@ -199,19 +247,26 @@ void text_table_print(FILE *out, struct text_table *table)
     const struct layout *layout = &table->layout;
     const char *titles[MAX_TABLE_COLUMNS] = {0};
     struct shape shape = {0};
-    for (const struct column *column = table->columns; column->title || column->key; column++)
+    for (const struct column *column = table->columns;
+         column->title || column->key || column->width; column++)
         titles[shape.column_count++] = layout->csv ? column->key : column->title;
     size_t all_rows = table->cells.count / (size_t)max_u64(shape.column_count, 1);
     shape.row_count = layout->max_rows ? (size_t)min_u64(all_rows, layout->max_rows) : all_rows;
     measure(table, &shape);
-    if (layout->terminal_columns)
+    bool is_fitted = layout->terminal_columns && !layout->csv;
+    if (is_fitted)
         fit(table, &shape);
     void (*print_row)(FILE *, const struct text_table *, const struct shape *,
                       const char *const *) = layout->csv ? print_csv_row : print_text_row;
     print_row(out, table, &shape, titles);
-    for (size_t i = 0; i < shape.row_count; i++)
-        print_row(out, table, &shape,
+    const bool *stays_whole = is_fitted && shape.row_count ? find_lookalikes(table, &shape) : NULL;
+    for (size_t i = 0; i < shape.row_count; i++) {
+        struct shape own = shape;
+        if (stays_whole && stays_whole[i])
+            own.widths[shape.column_count - 1] = SIZE_MAX;
+        print_row(out, table, &own,
                   (const char *const *)table->cells.items + i * shape.column_count);
+    }
     if (shape.row_count < all_rows && !layout->csv)
         fprintf(out, "(%zu more)\n", all_rows - shape.row_count);
     vector_free(&table->cells);

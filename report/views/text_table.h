@@ -8,7 +8,7 @@
 
 enum { MAX_TABLE_COLUMNS = 12 };
 
-/* A list of columns ends with one that has neither a title nor a key. */
+/* A list of columns ends with one that is all zeros. */
 struct column {
     const char *title; /* NULL leaves it out of text */
     const char *key;   /* NULL leaves it out of CSV */

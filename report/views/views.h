@@ -4,24 +4,35 @@
 
 #include "report/model/comparison.h"
 #include "report/model/rows.h"
+#include "report/model/tree.h"
 #include "report/views/text_table.h"
+
+enum sort_key { SORT_SELF, SORT_TOTAL, SORT_CALLS };
 
 /* What the user asked to see. */
 struct view {
     enum grouping grouping;
     bool wall;
+    enum sort_key sort;
+    enum tree_direction tree;
+    bool hides_idle_rows; /* those with no time and no calls */
     struct layout layout;
-    struct vector focus; /* rows of the functions whose callers and callees are wanted */
+    struct vector focus;   /* rows of the functions whose callers and callees are wanted */
+    struct vector matches; /* rows of the overloads and instances that `focus` takes together */
 };
 
 #define NO_ROWS "No time was sampled, so there is no table.\n"
 
 /* Each view is a file of its own, which only reads the model. text_report.c picks one. */
 typedef void view_print(FILE *out, const struct profile *profile, const struct view *view);
-view_print flat_view, wall_view, phases_view, callers_view;
+view_print flat_view, wall_view, phases_view, callers_view, tree_view;
 
 view_print text_report; /* a heading and a view; or, as CSV, the view alone */
 view_print json_report; /* holds every grouping */
+view_print tree_json;   /* the members that it gains for a tree */
+
+/* Puts rows from rows_of in the order that the view asks for. */
+void view_sort(const struct view *view, struct vector *rows);
 
 /* The heading, the functions with the most time of their own, and with PROFILE_LINES the user's
    hottest lines. */

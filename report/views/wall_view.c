@@ -39,24 +39,33 @@ static const char *waiting_calls(const struct profile *profile, uint32_t functio
 static void print_wall_functions(FILE *out, const struct profile *profile, const struct view *view,
                                  const struct vector *list)
 {
-    static const struct column columns[] = {{"wall %", "wall_percent", 6},
-                                            {"wall s", "wall_seconds", 9},
-                                            {"waited s", "wait_seconds", 9},
-                                            {"CPU s", "cpu_seconds", 9},
-                                            {"module", "module", 0},
-                                            {NULL, "name", 0},
-                                            {NULL, "waits_in", 0},
-                                            {"function", NULL, 0},
-                                            {0}};
+    static const struct column sort_columns[] = {
+        [SORT_SELF] = {NULL, NULL, 1},
+        [SORT_TOTAL] = {"total s", "total_wall_seconds", 9},
+        [SORT_CALLS] = {"calls", "calls", 8}};
+    const struct column columns[] = {{"wall %", "wall_percent", 6},
+                                     {"wall s", "wall_seconds", 9},
+                                     {"waited s", "wait_seconds", 9},
+                                     {"CPU s", "cpu_seconds", 9},
+                                     sort_columns[view->sort],
+                                     {"module", "module", 0},
+                                     {NULL, "name", 0},
+                                     {NULL, "waits_in", 0},
+                                     {"function", NULL, 0},
+                                     {0}};
     struct text_table table = {.columns = columns, .layout = view->layout};
     const struct row *rows = list->items;
     uint64_t whole_ns = 0;
     for (size_t i = 0; i < list->count; i++)
         whole_ns += rows[i].rank_ns;
-    for (size_t i = 0; i < list->count && rows[i].rank_ns; i++) {
+    for (size_t i = 0; i < list->count && (rows[i].rank_ns || view->sort != SORT_SELF); i++) {
         const struct profile_function *function = PROFILE_AT(profile, function, rows[i].number);
         const char *calls = function->wait_ns ? waiting_calls(profile, rows[i].number) : "";
         add_wall_cost(&table, whole_ns, function->own, function->wait_ns);
+        if (view->sort == SORT_CALLS)
+            text_table_add_calls(&table, rows[i].calls);
+        else
+            text_table_add_seconds(&table, rows[i].total.wall_ns);
         text_table_add_function(&table, profile, &rows[i]);
         text_table_add(&table, calls);
         text_table_add(&table, *calls ? arena_format("%s  (waits in %s)", rows[i].name, calls)
@@ -137,6 +146,7 @@ static void print_wall_threads(FILE *out, const struct profile *profile, const s
 void wall_view(FILE *out, const struct profile *profile, const struct view *view)
 {
     struct vector rows = rows_of(profile, view->grouping, true);
+    view_sort(view, &rows);
     if (!rows.count && !view->layout.csv)
         fputs(NO_ROWS, out);
     else if (view->grouping == BY_THREAD)
