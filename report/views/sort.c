@@ -3,14 +3,19 @@
 
 #include "support/arena.h"
 
+static uint64_t total_ns(const struct row *row, bool wall)
+{
+    return row->comes_last ? 0 : cost_ns(row->total, wall);
+}
+
 static bool has_more_cpu(const void *a, const void *b)
 {
-    return ((const struct row *)a)->total.cpu_ns > ((const struct row *)b)->total.cpu_ns;
+    return total_ns(a, false) > total_ns(b, false);
 }
 
 static bool has_more_wall(const void *a, const void *b)
 {
-    return ((const struct row *)a)->total.wall_ns > ((const struct row *)b)->total.wall_ns;
+    return total_ns(a, true) > total_ns(b, true);
 }
 
 static bool has_more_calls(const void *a, const void *b)
