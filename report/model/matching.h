@@ -14,6 +14,11 @@ struct vector matching_functions(const struct profile *profile, const char *name
    theirs, or the short one where they differ. */
 struct row matching_sum(const struct profile *profile, const struct vector *rows);
 
+/* Whether the count in one of matching_merge's rows is only a part of the calls to those of `rows`
+   that it stands for. */
+bool matching_calls_are_partial(const struct profile *profile, const struct vector *rows,
+                                const struct row *sum);
+
 /* Returns such a row for each module among `rows`, to be freed. From here on the profile's stacks
    and calls hold that row's function in place of the others. Each function keeps its own sums. */
 struct vector matching_merge(struct profile *profile, const struct vector *rows);

@@ -31,6 +31,18 @@ struct row matching_sum(const struct profile *profile, const struct vector *rows
     return sum;
 }
 
+bool matching_calls_are_partial(const struct profile *profile, const struct vector *rows,
+                                const struct row *sum)
+{
+    FOR_EACH (const struct row, row, rows) {
+        const struct profile_function *function = PROFILE_AT(profile, function, row->number);
+        if (function->has_uncounted_calls &&
+            function->module == PROFILE_AT(profile, function, sum->number)->module)
+            return sum->calls != 0;
+    }
+    return false;
+}
+
 static void redirect(struct profile *profile, const uint32_t *merged_into)
 {
     FOR_EACH (struct profile_node, node, &profile->nodes)

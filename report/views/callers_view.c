@@ -1,6 +1,7 @@
 /* report/views/callers_view.c: the callers and the callees of chosen functions. */
 #include "base/bytes.h"
 #include "report/model/callers.h"
+#include "report/model/matching.h"
 #include "report/views/row_cells.h"
 #include "report/views/views.h"
 #include "support/arena.h"
@@ -86,8 +87,9 @@ void callers_view(FILE *out, const struct profile *profile, const struct view *v
                 seconds_of(cost_ns(row->self, view->wall)));
         if (row->calls)
             fprintf(out, "; calls: %" PRIu64 "%s", row->calls,
-                    profile_calls_are_partial(profile, row->number) ? "+ (some were not counted)"
-                                                                    : "");
+                    matching_calls_are_partial(profile, &view->matches, row)
+                        ? "+ (some were not counted)"
+                        : "");
         fputc('\n', out);
         print_calls(out, profile, view, row, CALLERS);
         print_calls(out, profile, view, row, CALLEES);

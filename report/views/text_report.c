@@ -1,6 +1,7 @@
 /* report/views/text_report.c: prints the heading, and picks the view. */
 #include "report/model/checks.h"
 #include "report/views/heading.h"
+#include "report/views/row_cells.h"
 #include "report/views/views.h"
 #include "support/message.h"
 
@@ -18,7 +19,7 @@ static void print_matches(FILE *out, const struct profile *profile, const struct
         table.layout.max_rows = MAX_LISTED_MATCHES;
     FOR_EACH (const struct row, row, &view->matches) {
         text_table_add_seconds(&table, cost_ns(row->total, view->wall));
-        text_table_add_calls(&table, row->calls);
+        row_cells_add_calls(&table, profile, row);
         text_table_add_function(&table, profile, row);
     }
     text_table_print(out, &table);

@@ -63,7 +63,7 @@ static void print_wall_functions(FILE *out, const struct profile *profile, const
         const char *calls = function->wait_ns ? waiting_calls(profile, rows[i].number) : "";
         add_wall_cost(&table, whole_ns, function->own, function->wait_ns);
         if (view->sort == SORT_CALLS)
-            text_table_add_calls(&table, rows[i].calls);
+            row_cells_add_calls(&table, profile, &rows[i]);
         else
             text_table_add_seconds(&table, rows[i].total.wall_ns);
         text_table_add_function(&table, profile, &rows[i]);

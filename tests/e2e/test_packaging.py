@@ -13,6 +13,7 @@ from harness.workspace import PROGRAMS
 
 OPTION = re.compile(r"(?<![\w-])(?:--[a-z][a-z-]*|-o)\b")
 CHOICES = [("report", "--by", "function line module thread phase"),
+           ("report", "--sort", "self total calls"),
            ("export", "--format", "pprof speedscope callgrind folded html gmon"),
            ("run", "--threads", "all registered"), ("attach", "--stacks", "on off"),
            ("run", "--calls", "app all none")]

@@ -3,14 +3,13 @@
 import csv
 import io
 import json
-import os
-import subprocess
 import unicodedata
 
 import pytest
 
 from harness.scripted import Script
 from harness.target import Link
+from harness.terminal import on_terminal
 from harness.workspace import PROGRAMS
 
 LONG = "a_function_with_a_name_that_is_far_too_long_for_any_narrow_terminal_to_show"
@@ -167,16 +166,8 @@ def test_wide_characters_keep_columns_aligned(phased):
 
 
 def test_names_are_shortened_only_on_a_terminal(phased):
-    termios = pytest.importorskip("termios")
     assert LONG in phased.tickprof("report", env={"COLUMNS": "70"}).out
-    ours, theirs = os.openpty()
-    termios.tcsetwinsize(theirs, (24, 70))
-    subprocess.run([phased.target.command, "report"], cwd=phased.folder, stdout=theirs,
-                   check=True, timeout=60)
-    os.write(theirs, b"END\n")
-    with open(ours, encoding="utf-8") as screen:
-        lines = [line.rstrip() for line in iter(screen.readline, "END\n")]
-    os.close(theirs)
+    lines = on_terminal(phased, "report", columns=70)
     rows = lines[lines.index("") + 1:]
     assert max(map(len, rows)) == 70
     assert "a_function" in rows[-1] and "..." in rows[-1] and rows[-1].endswith("show")

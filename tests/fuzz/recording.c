@@ -2,6 +2,7 @@
 #include "base/bytes.h"
 #include "report/html/page.h"
 #include "report/model/comparison.h"
+#include "report/model/labels.h"
 #include "report/model/load.h"
 #include "report/model/matching.h"
 #include "report/model/pack.h"
@@ -61,6 +62,11 @@ static void report(void)
     text_summary(sink, &profile, 3);
     view.grouping = choose(2) ? BY_FUNCTION : BY_LINE;
     json_report(sink, &profile, &view);
+    labels_apply(&profile, 1);
+    view.grouping = BY_FUNCTION;
+    view.wall = choose(2);
+    for (view.tree = TREE_TOP_DOWN; view.tree <= TREE_BOTTOM_UP; view.tree++)
+        text_report(sink, &profile, &view);
     profile_free(&profile);
 }
 
@@ -69,7 +75,8 @@ static void callers(void)
     struct profile profile;
     load(&profile);
     struct view view = {.wall = choose(2)};
-    view.focus = matching_functions(&profile, choose(2) ? "saves_many" : "recurses@program.exe");
+    view.matches = matching_functions(&profile, choose(2) ? "saves_many" : "recurses@program.exe");
+    view.focus = matching_merge(&profile, &view.matches);
     text_report(sink, &profile, &view);
     json_report(sink, &profile, &view);
 }
