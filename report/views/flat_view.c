@@ -22,16 +22,15 @@ enum { HALF_MILLISECOND_NS = 500000, HALF_PERMILLE_PARTS = 2000 };
 static void print_functions(FILE *out, const struct profile *profile, const struct view *view,
                             const struct vector *list)
 {
-    bool csv = view->layout.csv;
-    const struct column columns[] = {{"self %", "self_percent", 6},
-                                     {"self s", "self_seconds", 9},
-                                     {"total s", "total_seconds", 9},
-                                     {NULL, "samples", 9},
-                                     {"calls", "calls", 8},
-                                     {"module", "module", 0},
-                                     {"function", "name", 0},
-                                     {NULL, csv ? "calls_partial" : NULL, 0},
-                                     {0}};
+    static const struct column columns[] = {{"self %", "self_percent", 6},
+                                            {"self s", "self_seconds", 9},
+                                            {"total s", "total_seconds", 9},
+                                            {NULL, "samples", 9},
+                                            {"calls", "calls", 8},
+                                            {"module", "module", 0},
+                                            {"function", "name", 0},
+                                            {NULL, "calls_partial", 0},
+                                            {0}};
     struct text_table table = {.columns = columns, .layout = view->layout};
     FOR_EACH (const struct row, row, list) {
         text_table_add_share(&table, row->self.cpu_ns, profile->cost.cpu_ns);
@@ -39,9 +38,7 @@ static void print_functions(FILE *out, const struct profile *profile, const stru
         text_table_add_count(&table, row->self.samples);
         row_cells_add_calls(&table, profile, row);
         text_table_add_function(&table, profile, row);
-        if (csv)
-            text_table_add(&table,
-                           profile_calls_are_partial(profile, row->number) ? "true" : "false");
+        text_table_add(&table, profile_calls_are_partial(profile, row->number) ? "true" : "false");
     }
     text_table_print(out, &table);
     if (shows_partial_calls(profile, list, view->layout))
@@ -51,18 +48,17 @@ static void print_functions(FILE *out, const struct profile *profile, const stru
 static void print_lines(FILE *out, const struct profile *profile, const struct view *view,
                         const struct vector *list)
 {
-    bool csv = view->layout.csv;
-    const struct column columns[] = {{"self %", "self_percent", 6},
-                                     {"self s", "self_seconds", 9},
-                                     {"total s", NULL, 9},
-                                     {"samples", "samples", 9},
-                                     {NULL, "file", 0},
-                                     {NULL, "line", 1},
-                                     {"line", NULL, 0},
-                                     {"module", "module", 0},
-                                     {"function", "name", 0},
-                                     {NULL, csv ? "total_seconds" : NULL, 9},
-                                     {0}};
+    static const struct column columns[] = {{"self %", "self_percent", 6},
+                                            {"self s", "self_seconds", 9},
+                                            {"total s", NULL, 9},
+                                            {"samples", "samples", 9},
+                                            {NULL, "file", 0},
+                                            {NULL, "line", 1},
+                                            {"line", NULL, 0},
+                                            {"module", "module", 0},
+                                            {"function", "name", 0},
+                                            {NULL, "total_seconds", 9},
+                                            {0}};
     struct text_table table = {.columns = columns, .layout = view->layout};
     FOR_EACH (const struct row, row, list) {
         text_table_add_share(&table, row->self.cpu_ns, profile->cost.cpu_ns);
@@ -71,8 +67,7 @@ static void print_lines(FILE *out, const struct profile *profile, const struct v
         row_cells_add_line(&table, row);
         text_table_add_function(&table, profile, row);
         /* Scripts may count on the order of the other columns, so CSV has the total last. */
-        if (csv)
-            text_table_add_seconds(&table, row->total.cpu_ns);
+        text_table_add_seconds(&table, row->total.cpu_ns);
     }
     text_table_print(out, &table);
 }

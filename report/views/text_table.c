@@ -133,6 +133,7 @@ void text_table_add_thread(struct text_table *table, const struct profile *profi
 
 struct shape {
     size_t column_count, row_count;
+    size_t last; /* of the columns that text shows */
     size_t widths[MAX_TABLE_COLUMNS];
 };
 
@@ -151,6 +152,7 @@ static void measure(const struct text_table *table, struct shape *shape)
         for (size_t row = 0; row < shape->row_count; row++)
             width = max_u64(width, width_of(cells[row * shape->column_count + i]));
         shape->widths[i] = (size_t)width;
+        shape->last = i;
     }
 }
 
@@ -165,7 +167,7 @@ static void fit(const struct text_table *table, struct shape *shape)
         size_t widest = 0;
         size_t most = 0;
         for (size_t i = 0; i < shape->column_count; i++) {
-            size_t weight = shape->widths[i] * (i + 1 == shape->column_count ? 1 : 2);
+            size_t weight = shape->widths[i] * (i == shape->last ? 1 : 2);
             if (!table->columns[i].width && shape->widths[i] > MIN_NAME_COLUMNS && weight > most) {
                 widest = i;
                 most = weight;
@@ -180,13 +182,13 @@ static void fit(const struct text_table *table, struct shape *shape)
 /* Finds the rows whose last cells differ, but would look the same once cut. */
 static const bool *find_lookalikes(const struct text_table *table, const struct shape *shape)
 {
-    const char *const *cells = (const char *const *)table->cells.items + shape->column_count - 1;
+    const char *const *cells = (const char *const *)table->cells.items + shape->last;
     struct table first_rows = {0};
     uint32_t *firsts = arena_alloc(shape->row_count * sizeof *firsts);
     bool *stays_whole = arena_alloc(shape->row_count);
     for (uint32_t row = 0; row < shape->row_count; row++) {
         const char *cell = cells[row * shape->column_count];
-        struct cut cut = cut_to_fit(cell, shape->widths[shape->column_count - 1]);
+        struct cut cut = cut_to_fit(cell, shape->widths[shape->last]);
         firsts[row] = row;
         if (!cut.tail)
             continue;
@@ -263,7 +265,7 @@ void text_table_print(FILE *out, struct text_table *table)
     for (size_t i = 0; i < shape.row_count; i++) {
         struct shape own = shape;
         if (stays_whole && stays_whole[i])
-            own.widths[shape.column_count - 1] = SIZE_MAX;
+            own.widths[shape.last] = SIZE_MAX;
         print_row(out, table, &own,
                   (const char *const *)table->cells.items + i * shape.column_count);
     }
