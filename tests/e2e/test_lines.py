@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 
 import pytest
@@ -81,11 +82,20 @@ def test_own_moves_library_time_to_the_caller_and_loses_none(search):
     assert top["line"] == SEARCH_LINE and top["self_seconds"] > 0.7 * own.total_seconds
 
 
-@pytest.mark.parametrize("form", ["folded", "callgrind", "speedscope"])
+@pytest.mark.parametrize("form", ["folded", "callgrind"])
 def test_exports_take_own(search, form):
     whole, own = (search[0].tickprof("export", "--format", form, "-o", "-", *words).out
                   for words in ([], ["--own"]))
     assert "__find_if" in whole and "__find_if" not in own and "dedupe" in own
+
+
+def test_speedscope_takes_own(search):
+    file = json.loads(search[0].tickprof("export", "--format", "speedscope", "--own",
+                                         "-o", "-").out)
+    names = {file["shared"]["frames"][frame]["name"] for thread in file["profiles"]
+             for stack in thread["samples"] for frame in stack}
+    assert any(name.startswith("dedupe") for name in names)
+    assert not any("__find_if" in name for name in names)
 
 
 def test_gmon_refuses_own(search):
