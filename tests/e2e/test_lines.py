@@ -146,4 +146,12 @@ def test_recursion_counts_once_and_a_stack_of_library_code_keeps_its_time(work):
     rows = work.report("--own", "--by", "line").json["lines"]
     assert [(row["name"], row["self_seconds"], row["total_seconds"]) for row in rows] == [
         ("two_loops", 0.3, 0.3), ("ucrtbase.dll+0x1000", 0.1, 0.1), ("main", 0, 0.3)]
+    table = work.tickprof("report", "--own", "--by", "line").out.split("\n\n")[-1].splitlines()
+    assert [line.split()[:4] + line.split()[-1:] for line in table[1:]] == [
+        ["75.0", "0.300", "0.300", "30", "two_loops"],
+        ["25.0", "0.100", "0.100", "10", "ucrtbase.dll+0x1000"],
+        ["0.0", "0.000", "0.300", "0", "main"]]
+    table = csv.DictReader(io.StringIO(work.tickprof("report", "--by", "line", "--csv").out))
+    assert {row["name"]: float(row["total_seconds"]) for row in table} == {
+        "ucrtbase.dll+0x1000": 0.4, "two_loops": 0.3, "main": 0.3}
     assert "25.0% " in work.tickprof("report", "--own").out.partition("Own:")[2].split("\n")[0]
