@@ -34,6 +34,11 @@ static bool set_stacks(struct settings *settings, const char *value)
     return set_choice(&settings->stacks, value, "on", "off");
 }
 
+static bool set_command_lines(struct settings *settings, const char *value)
+{
+    return set_choice(&settings->command_lines, value, "on", "off");
+}
+
 static bool add_calls_word(struct calls_setting *calls, const char *word)
 {
     if (text_same_caseless(word, "all")) {
@@ -113,6 +118,7 @@ static const struct {
                        "getprocaddress may be added",
                        set_calls},
     [SETTING_OUT] = {"TICKPROF_OUT", "a folder, with none of * ? \" < > | in its name", set_out},
+    [SETTING_COMMAND_LINES] = {"TICKPROF_COMMAND_LINES", "on or off", set_command_lines},
 };
 
 const char *setting_variable(enum setting setting)
@@ -131,7 +137,8 @@ const char *setting_built_in(enum setting setting)
         [SETTING_THREADS] = TEXT_OF(TICKPROF_DEFAULT_THREADS),
         [SETTING_STACKS] = TEXT_OF(TICKPROF_DEFAULT_STACKS),
         [SETTING_CALLS] = TEXT_OF(TICKPROF_DEFAULT_CALLS),
-        [SETTING_OUT] = TEXT_OF(TICKPROF_DEFAULT_OUT)};
+        [SETTING_OUT] = TEXT_OF(TICKPROF_DEFAULT_OUT),
+        [SETTING_COMMAND_LINES] = TEXT_OF(TICKPROF_DEFAULT_COMMAND_LINES)};
     return text_starts_caseless(values[setting], "TICKPROF_DEFAULT_") ? "" : values[setting];
 }
 
@@ -142,14 +149,17 @@ const char *setting_built_in_name(enum setting setting)
         [SETTING_THREADS] = "this build's TICKPROF_DEFAULT_THREADS",
         [SETTING_STACKS] = "this build's TICKPROF_DEFAULT_STACKS",
         [SETTING_CALLS] = "this build's TICKPROF_DEFAULT_CALLS",
-        [SETTING_OUT] = "this build's TICKPROF_DEFAULT_OUT"};
+        [SETTING_OUT] = "this build's TICKPROF_DEFAULT_OUT",
+        [SETTING_COMMAND_LINES] = "this build's TICKPROF_DEFAULT_COMMAND_LINES"};
     return names[setting];
 }
 
 struct settings settings_default(bool all_threads)
 {
-    struct settings settings = {
-        .rate_hz = DEFAULT_RATE_HZ, .all_threads = all_threads, .stacks = true};
+    struct settings settings = {.rate_hz = DEFAULT_RATE_HZ,
+                                .all_threads = all_threads,
+                                .stacks = true,
+                                .command_lines = true};
     struct text ignored = {0};
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
         settings_set(&settings, setting, setting_built_in(setting), "", &ignored);

@@ -10,6 +10,7 @@ enum setting {
     SETTING_STACKS,
     SETTING_CALLS,
     SETTING_OUT,
+    SETTING_COMMAND_LINES,
     SETTING_COUNT
 };
 
@@ -24,6 +25,7 @@ struct settings {
     uint32_t rate_hz;
     bool all_threads;
     bool stacks;
+    bool command_lines;
     struct calls_setting calls;
     struct text out; /* empty for the folder at start-up */
 };

@@ -11,7 +11,7 @@
 enum { MAX_SECONDS = 1000000 };
 
 struct progress {
-    uint32_t process_id;
+    const char *target;
     uint32_t limit_seconds; /* or 0 */
     int columns;            /* of the line on the screen */
 };
@@ -34,9 +34,26 @@ static void show_progress(void *context, uint32_t seconds)
         progress->limit_seconds ? arena_format(" of %" PRIu32, progress->limit_seconds) : "";
     if (progress->limit_seconds && seconds > progress->limit_seconds)
         seconds = progress->limit_seconds;
-    progress->columns =
-        fprintf(stderr, "tickprof: profiling process %" PRIu32 ": %" PRIu32 "%s s; Ctrl-C stops",
-                progress->process_id, seconds, limit);
+    progress->columns = fprintf(stderr, "tickprof: profiling %s: %" PRIu32 "%s s; Ctrl-C stops",
+                                progress->target, seconds, limit);
+}
+
+/* Tells the launcher which process is meant, and returns that in words. */
+static const char *add_target(struct launch *launch, const char *word)
+{
+    struct text trimmed = {0};
+    settings_trim(&trimmed, word);
+    const char *bare = arena_take(&trimmed);
+    const char *name = text_file_name(bare);
+    if (name[strspn(name, "0123456789")] || (*name && name != bare)) {
+        launch_add(launch, arena_format("PROGRAM=%s", name));
+        return name;
+    }
+    uint32_t id = number_of(name, UINT32_MAX);
+    if (!id)
+        fail("'%s' is not a process id or a program's name; tasklist shows both", word);
+    launch_add(launch, arena_format("PID=%" PRIu32, id));
+    return arena_format("process %" PRIu32, id);
 }
 
 static int run(char **words)
@@ -46,15 +63,11 @@ static int run(char **words)
     struct operands operands =
         launch_parse(&launch, words, (struct option_spec){.name = "--seconds", .value = &seconds});
     if (operands.count != 1)
-        fail("attach needs one process id, as in: tickprof attach 1234 --seconds 10");
-    struct progress progress = {.process_id = number_of(operands.items[0], UINT32_MAX),
+        fail("attach needs one process id or name, as in: tickprof attach app.exe --seconds 10");
+    struct progress progress = {.target = add_target(&launch, operands.items[0]),
                                 .limit_seconds = seconds ? number_of(seconds, MAX_SECONDS) : 0};
-    if (!progress.process_id)
-        fail("'%s' is not a process id; give the decimal Windows id, as tasklist shows it",
-             operands.items[0]);
     if (seconds && !progress.limit_seconds)
         fail("--seconds is '%s', but must be a whole number from 1 to %d", seconds, MAX_SECONDS);
-    launch_add(&launch, arena_format("PID=%" PRIu32, progress.process_id));
     if (seconds)
         launch_add(&launch, arena_format("SECONDS=%" PRIu32, progress.limit_seconds));
     launch_add(&launch, "--");
@@ -66,7 +79,7 @@ static int run(char **words)
 const struct command attach_command = {
     .name = "attach",
     .summary = "Profile a running process, and leave it running",
-    .usage = "PID [--seconds N] [OPTION...]",
-    .help = "  PID               the Windows id of one of your own processes\n"
+    .usage = "PID|NAME [--seconds N] [OPTION...]",
+    .help = "  PID|NAME          one of your own processes, by its Windows id or its exe's name\n"
             "  --seconds N       stop after N seconds, not at Ctrl-C\n" LAUNCH_SETTINGS_HELP,
     .run = run};

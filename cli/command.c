@@ -50,7 +50,9 @@ static size_t take_option(const struct command *command, char **words,
         printf("Usage: tickprof %s %s\n\n%s.\n\n%s", command->name, command->usage,
                command->summary, command->help);
         if (reads_recordings(command))
-            printf("\n--symbols DIR names a folder of programs, debug files or PDBs, and may be "
+            printf("\nIn place of a recording, a folder stands for its latest run, with all its "
+                   "processes.\n"
+                   "--symbols DIR names a folder of programs, debug files or PDBs, and may be "
                    "repeated.\n"
                    "--symbols 'srv*CACHE*URL' fetches them from a symbol server, as does "
                    "_NT_SYMBOL_PATH.\n");
@@ -104,6 +106,13 @@ struct operands command_recordings(struct operands operands)
 {
     static const char *usual[] = {"gmon.out.tick"};
     return operands.count ? operands : (struct operands){usual, 1, 1};
+}
+
+struct operands command_recordings_or_run(struct operands operands, bool is_about_processes)
+{
+    static const char *here[] = {"."};
+    return !operands.count && is_about_processes ? (struct operands){here, 1, 1}
+                                                 : command_recordings(operands);
 }
 
 size_t command_top(const char *value)

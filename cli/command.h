@@ -28,15 +28,17 @@ struct option_spec {
 };
 
 /* The entries of a list of options that fill a struct selection, and their help. */
-#define SELECTION_OPTIONS(selection)                        \
-    {.name = "--thread", .value = &(selection).thread},     \
-        {.name = "--own", .flag = &(selection).own},        \
-        {.name = "--module", .value = &(selection).module}, \
-    {                                                       \
-        .name = "--phase", .value = &(selection).phase      \
+#define SELECTION_OPTIONS(selection)                          \
+    {.name = "--thread", .value = &(selection).thread},       \
+        {.name = "--process", .value = &(selection).process}, \
+        {.name = "--own", .flag = &(selection).own},          \
+        {.name = "--module", .value = &(selection).module},   \
+    {                                                         \
+        .name = "--phase", .value = &(selection).phase        \
     }
 #define SELECTION_HELP                                                              \
     "  --own           give time in library code to your own code that called it\n" \
+    "  --process WHICH only the processes with this id or program name\n"           \
     "  --thread WHICH  only the threads with this id or name\n"                     \
     "  --module NAME   only the time in this exe or DLL\n"                          \
     "  --phase NAME    only this phase and those nested in it\n"
@@ -53,6 +55,9 @@ struct operands command_parse(const struct command *command, char **words,
 
 /* The operands, or the default recording where there are none. */
 struct operands command_recordings(struct operands operands);
+
+/* Likewise, but where processes are to be listed or chosen, the default is the current folder. */
+struct operands command_recordings_or_run(struct operands operands, bool is_about_processes);
 
 /* The position of `value` among `choices`, which end with NULL. Fails if it is not there. */
 size_t command_choice(const char *option, const char *value, const char *const *choices);

@@ -9,8 +9,6 @@
 
 #include <string.h>
 
-#define CONTROL_C_STATUS UINT32_C(0xc000013a)
-
 static bool was_interrupted;
 
 static void read_stems(struct trial *trial)
@@ -45,6 +43,7 @@ static void add_settings(struct vector *words, const struct trial *trial, const 
     add(words, arena_format("TICKPROF_CALLS=%s", calls));
     add(words, "TICKPROF_THREADS=all");
     add(words, "TICKPROF_STACKS=on");
+    add(words, "TICKPROF_COMMAND_LINES=off");
 }
 
 void trial_run(struct trial *trial, const char *mode)
@@ -73,7 +72,7 @@ void trial_run(struct trial *trial, const char *mode)
     struct host_job job = {.arguments = words.items, .scratch_path = trial->journal};
     trial->error = host_supervise(&job);
     trial->status = job.status;
-    was_interrupted = (uint32_t)job.status == CONTROL_C_STATUS;
+    was_interrupted = (uint32_t)job.status == RECORD_STATUS_CONTROL_C;
     vector_free(&words);
     read_stems(trial);
 }

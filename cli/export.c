@@ -56,16 +56,19 @@ static void deliver(const char *path, const struct text *contents)
         outputs_write(&output, 1);
 }
 
-static void warn_of_recordings(struct operands files)
+static void warn_of_recordings(struct run_files files)
 {
     struct profile headers = {0};
     for (size_t i = 0; i < files.count; i++) {
         struct input input;
-        input_open(&input, files.items[i]);
+        input_open(&input, files.paths[i]);
+        *APPEND(&headers.processes, struct profile_process) =
+            process_describe(input.path, &input.recording);
         aggregate_header(&headers, &input.recording);
         input_close(&input);
     }
     checks_warn_user(&headers);
+    vector_free(&headers.processes);
 }
 
 /* Most formats have no field for a warning, so these go to standard error. */
@@ -87,29 +90,31 @@ static int run(char **words)
         {.name = "--format", .value = &name}, {.name = "--output", .letter = 'o', .value = &out},
         {.name = "--wall", .flag = &wall},    {.name = "--full-names", .flag = &full_names},
         SELECTION_OPTIONS(selection),         {0}};
-    struct operands files = command_recordings(command_parse(&export_command, words, options));
+    struct operands files = command_parse(&export_command, words, options);
+    files = command_recordings_or_run(files, selection.process != NULL);
     const struct format *format = format_named(name);
     out = out ? out : format->default_path;
     if (wall && !format->takes_wall)
         fail("--format %s does not take --wall; see tickprof export --help", format->name);
-    for (size_t i = 0; i < files.count && !is_standard_output(out); i++)
-        if (host_same_file(out, files.items[i]))
+    struct run_files all = folder_expand_all(files.items, files.count);
+    for (size_t i = 0; i < all.count && !is_standard_output(out); i++)
+        if (host_same_file(out, all.paths[i]))
             fail("%s is the recording itself; give -o another name", out);
     if (!format->write) {
         if (is_standard_output(out))
             fail("--format gmon writes a file to a module; give -o a file name");
         if (*selection_describe(&selection))
-            fail("--format gmon holds the whole profile; leave out --thread, --module and --phase");
+            fail("--format gmon holds the whole profile; leave out --process, --thread, "
+                 "--module and --phase");
         if (selection.own)
             fail("--format gmon holds addresses as they were sampled; leave out --own");
-        gmon_export(out, files.items, files.count);
-        warn_of_recordings(files);
+        gmon_export(out, all.paths, all.count);
+        warn_of_recordings(all);
         return 0;
     }
     struct profile profile;
     struct text contents = {0};
-    profile_load(&profile, files.items, files.count, format->profile_flags);
-    selection_apply(&profile, &selection);
+    profile_load_selection(&profile, files.items, files.count, format->profile_flags, &selection);
     if (format->write == html_export && !full_names)
         labels_apply(&profile, 1);
     format->write(&contents, &profile, wall);

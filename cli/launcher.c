@@ -11,11 +11,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const flags[SETTING_COUNT] = {[SETTING_RATE] = "--rate",
-                                                 [SETTING_THREADS] = "--threads",
-                                                 [SETTING_STACKS] = "--stacks",
-                                                 [SETTING_CALLS] = "--calls",
-                                                 [SETTING_OUT] = "--output"};
+static const char *const flags[SETTING_COUNT] = {
+    [SETTING_RATE] = "--rate",     [SETTING_THREADS] = "--threads",
+    [SETTING_STACKS] = "--stacks", [SETTING_CALLS] = "--calls",
+    [SETTING_OUT] = "--output",    [SETTING_COMMAND_LINES] = "--command-lines"};
 
 void launch_check_setting(enum setting setting, const char *flag_value)
 {

@@ -6,14 +6,16 @@
 #include "cli/command.h"
 #include "host/host.h"
 
-#define LAUNCH_SETTINGS_HELP                                                                \
-    "  --rate N          samples a second, 1 to 10000; 100 by default\n"                    \
-    "  --threads WHICH   all (the default), or registered: those that call moncontrol(1)\n" \
-    "  --stacks on|off   record call stacks; on by default\n"                               \
-    "  --calls WHOSE     count the DLL calls of: app, all, none, or a list such as\n"       \
-    "                    app.exe,zlib1.dll; by default app for run, none for attach\n"      \
-    "  -o, --output DIR  the folder for the profile, made if missing\n\n"                   \
-    "A flag overrides its variable: TICKPROF_RATE, _THREADS, _STACKS, _CALLS or _OUT.\n"
+#define LAUNCH_SETTINGS_HELP                                                                  \
+    "  --rate N          samples a second, 1 to 10000; 100 by default\n"                      \
+    "  --threads WHICH   all (the default), or registered: those that call moncontrol(1)\n"   \
+    "  --stacks on|off   record call stacks; on by default\n"                                 \
+    "  --calls WHOSE     count the DLL calls of: app, all, none, or a list such as\n"         \
+    "                    app.exe,zlib1.dll; by default app for run, none for attach\n"        \
+    "  --command-lines on|off  record command lines, which may hold secrets; on by default\n" \
+    "  -o, --output DIR  the folder for the profile, made if missing\n\n"                     \
+    "A flag overrides its variable: TICKPROF_RATE, _THREADS, _STACKS, _CALLS,\n"              \
+    "_COMMAND_LINES or _OUT.\n"
 
 struct launch {
     const struct command *command;

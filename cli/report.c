@@ -51,16 +51,21 @@ static void check(const struct request *request)
     if (request->callers && view->layout.csv)
         fail("--callers gives several tables, and CSV holds one; use --json");
     if (view->wall && view->grouping == BY_MODULE)
-        fail("--wall goes by function, line, thread or phase; leave out --by %s", request->by);
+        fail("--wall goes by function, line, thread, phase or process; leave out --by %s",
+             request->by);
     if (request->json && view->layout.csv)
         fail("--json and --csv are two formats; choose one");
 }
 
 static int run(char **words)
 {
-    static const char *const groupings[] = {
-        [BY_FUNCTION] = "function", [BY_THREAD] = "thread", [BY_MODULE] = "module",
-        [BY_LINE] = "line",         [BY_PHASE] = "phase",   NULL};
+    static const char *const groupings[] = {[BY_FUNCTION] = "function",
+                                            [BY_THREAD] = "thread",
+                                            [BY_MODULE] = "module",
+                                            [BY_LINE] = "line",
+                                            [BY_PHASE] = "phase",
+                                            [BY_PROCESS] = "process",
+                                            NULL};
     static const char *const sort_keys[] = {
         [SORT_SELF] = "self", [SORT_TOTAL] = "total", [SORT_CALLS] = "calls", NULL};
     struct request request = {.by = groupings[BY_FUNCTION]};
@@ -78,7 +83,7 @@ static int run(char **words)
                                           {.name = "--csv", .flag = &view->layout.csv},
                                           SELECTION_OPTIONS(request.selection),
                                           {0}};
-    struct operands files = command_recordings(command_parse(&report_command, words, options));
+    struct operands files = command_parse(&report_command, words, options);
     view->grouping = (enum grouping)command_choice("--by", request.by, groupings);
     view->layout.max_rows = command_top(request.top);
     view->sort =
@@ -88,11 +93,13 @@ static int run(char **words)
     view->layout.terminal_columns = request.full_names ? 0 : columns;
     view->hides_idle_rows = columns && !request.top;
     check(&request);
+    files =
+        command_recordings_or_run(files, view->grouping == BY_PROCESS || request.selection.process);
     struct profile profile;
-    profile_load(&profile, files.items, files.count,
-                 (view->grouping == BY_LINE || request.callers ? PROFILE_LINES : 0U) |
-                     (request.no_inlines ? PROFILE_NO_INLINES : 0U));
-    selection_apply(&profile, &request.selection);
+    profile_load_selection(&profile, files.items, files.count,
+                           (view->grouping == BY_LINE || request.callers ? PROFILE_LINES : 0U) |
+                               (request.no_inlines ? PROFILE_NO_INLINES : 0U),
+                           &request.selection);
     if (view->sort == SORT_CALLS && !profile.arcs.count)
         warn_user("no calls were counted, so the rows are in the order of self time; build with "
                   "-pg to count them");
@@ -115,9 +122,10 @@ static int run(char **words)
 const struct command report_command = {
     .name = "report",
     .summary = "Show where the time went",
-    .usage = "[FILE...] [--by function|line|module|thread|phase] [OPTION...]",
+    .usage = "[FILE...] [--by function|line|module|thread|phase|process] [OPTION...]",
     .help = "  FILE            a recording, gmon.out.tick by default; several are summed\n"
-            "  --by WHAT       one row to a function (the default), line, module, thread or phase\n"
+            "  --by WHAT       one row to a function (the default), line, module, thread, phase\n"
+            "                  or process\n"
             "  --callers NAME  the callers and callees of a function; a part of its name will do,\n"
             "                  and NAME@MODULE picks one module's\n"
             "  --tree          the call tree, less branches under 0.5% (--top N keeps N rows)\n"

@@ -19,6 +19,7 @@ struct process {
     const char *recording_path; /* NULL if there is none */
     const char *gmon_path;
     const char *name;
+    const char *ending; /* NULL unless it was cut short */
     uint64_t cpu_ns;
     bool is_readable, finished;
     bool lacked_room; /* the recording could not be written whole */
@@ -54,6 +55,8 @@ static void read_totals(struct process *process)
     if (process->is_readable) {
         const struct record_module *exe = recording_main_module(&recording);
         process->name = exe ? arena_format("%s", record_module_name(exe)) : process->name;
+        struct profile_process described = process_describe(process->recording_path, &recording);
+        process->ending = process_is_cut_short(&described) ? process_ending(&described) : NULL;
         process->finished = (recording.header->flags & RECORD_FINISHED) != 0;
         for (size_t i = 0; i < recording.tallies.count; i++)
             process->cpu_ns += recording_tally(&recording, i)->cpu_ns;
@@ -101,7 +104,7 @@ static void pack_all(const void *context)
     bool has_warned = false;
     pack_expect(&namer, paths.items, paths.count);
     FOR_EACH (const char *const, path, &paths) {
-        const char *problem = pack_recording(&namer, *path, *path, false);
+        const char *problem = pack_recording(&namer, *path, *path, 0);
         if (!problem || problem == pack_is_in_use || has_warned)
             continue;
         warn_user("cannot add the names to %s: %s; it is whole, but needs the program's files "
@@ -150,7 +153,8 @@ static bool is_busier(const void *a, const void *b)
     return ((const struct process *)a)->cpu_ns > ((const struct process *)b)->cpu_ns;
 }
 
-static void print_children(const struct vector *processes, const struct process *parent)
+/* Returns how many there are. */
+static size_t print_children(const struct vector *processes, const struct process *parent)
 {
     size_t count = 0;
     FOR_EACH (const struct process, child, processes) {
@@ -160,10 +164,13 @@ static void print_children(const struct vector *processes, const struct process 
         fputs(count == 1 ? "\nChild processes:\n" : "", stderr);
         escape_terminal(stderr, arena_format("%9.3f s  %s  %s", seconds_of(child->cpu_ns),
                                              child->recording_path, child->name));
+        if (child->ending)
+            fprintf(stderr, "  (%s)", child->ending);
         fputc('\n', stderr);
     }
     if (count > MAX_CHILDREN)
         fprintf(stderr, "  and %zu more\n", count - MAX_CHILDREN);
+    return count;
 }
 
 /* As a word that a shell will take. */
@@ -196,7 +203,13 @@ void summary_print(const void *journal_path)
         host_isolate(print_top, &parent);
     }
     need_memory(vector_sort(&processes, sizeof parent, is_busier));
-    print_children(&processes, &parent);
+    if (print_children(&processes, &parent) && parent.recording_path) {
+        size_t length = (size_t)(text_file_name(parent.recording_path) - parent.recording_path);
+        fputs("All, with their command lines: tickprof report", stderr);
+        if (length)
+            print_argument(arena_string(parent.recording_path, length - (length > 1)));
+        fputs(" --by process\n", stderr);
+    }
     /* Where the program only starts another, that one's profile is the one to read. */
     const char *busiest = ((const struct process *)processes.items)->recording_path;
     if (busiest) {

@@ -142,7 +142,8 @@ int tickprof_snapshot_print(const char *label, const struct tickprof_snapshot *s
    case, with or without TICKPROF_; the values are those of the environment variable. THREADS
    affects the threads that have never called moncontrol. CALLS does not reach a DLL function's
    address that the program holds already, as an optimized loop may. OUT moves the recording, within
-   its drive only, and is refused under `tickprof run`. */
+   its drive only, and is refused under `tickprof run`. The name may also be COMMAND_LINES: off
+   erases this process's for good. */
 int tickprof_set(const char *name, const char *value);
 
 /* Pause and resume time and calls on all threads. They do not nest, and leave each thread's own

@@ -1,5 +1,6 @@
 /* launch/attach.c: profiles a running process for a while. */
 #include "launch/launch.h"
+#include "launch/running.h"
 #include "win/files.h"
 #include "win/inject.h"
 
@@ -10,7 +11,7 @@
 enum { TIMEOUT_MS = 20000, POLL_MS = 10, MAX_SECONDS = 4000000 };
 
 struct target {
-    const char *name; /* its id, as given */
+    const char *name; /* its id, as text */
     uint32_t id;
     HANDLE process;
 };
@@ -154,10 +155,12 @@ uint32_t launch_attach(const struct request *request)
 {
     const DWORD access = PROCESS_CREATE_THREAD | PROCESS_QUERY_INFORMATION | PROCESS_VM_OPERATION |
                          PROCESS_VM_READ | PROCESS_VM_WRITE | SYNCHRONIZE;
-    struct target target = {launch_config_get(request->config, "PID"),
-                            launch_number(request, "PID"), NULL};
-    if (!target.name)
-        launch_fail("attach needs a process id", "", "", 0);
+    static struct text id;
+    const char *program = launch_config_get(request->config, "PROGRAM");
+    struct target target = {.id = program ? running_find(program, access)
+                                          : launch_number(request, "PID")};
+    text_add_number(&id, target.id);
+    target.name = text_string(&id);
     if (target.id == GetCurrentProcessId())
         fail_on(&target, ERROR_INVALID_PARAMETER);
     target.process = OpenProcess(access, FALSE, target.id);

@@ -2,8 +2,8 @@
 # shellcheck shell=bash
 
 _tickprof_options() {
-    local settings='--rate --threads --stacks --calls -o --output'
-    local filters='--own --thread --module --phase'
+    local settings='--rate --threads --stacks --calls --command-lines -o --output'
+    local filters='--own --process --thread --module --phase'
     case $1 in
     run) echo "--no-children $settings" ;;
     attach) echo "--seconds $settings" ;;
@@ -14,7 +14,7 @@ _tickprof_options() {
     gprof) echo --symbols ;;
     export) echo "--format -o --output --full-names --wall $filters --symbols" ;;
     diff) echo --fail-above --full-names --top --json --symbols ;;
-    pack) echo -o --output --sources --symbols ;;
+    pack) echo -o --output --sources --command-lines --symbols ;;
     implib) echo -o --output --data ;;
     doctor) echo --rate --json ;;
     esac
@@ -40,11 +40,11 @@ _tickprof_files() {
 # _tickprof_value COMMAND OPTION
 _tickprof_value() {
     case $2 in
-    --by) _tickprof_offer -W 'function line module thread phase' ;;
+    --by) _tickprof_offer -W 'function line module thread phase process' ;;
     --sort) _tickprof_offer -W 'self total calls' ;;
     --format) _tickprof_offer -W 'pprof speedscope callgrind folded html gmon' ;;
     --threads) _tickprof_offer -W 'all registered' ;;
-    --stacks) _tickprof_offer -W 'on off' ;;
+    --stacks | --command-lines) _tickprof_offer -W 'on off' ;;
     --calls) _tickprof_offer -W 'app all none' ;;
     --symbols) _tickprof_files '' ;;
     -o | --output)

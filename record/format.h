@@ -15,8 +15,9 @@ enum {
     RECORD_NAME_BYTES = 104, /* of a thread or a phase, with its terminator */
     RECORD_MAX_RATE_HZ = 10000,
     RECORD_MAX_MODULES = 65535,
-    RECORD_MAX_PDB_NAME_BYTES = 255, /* without its terminator */
-    RECORD_MAX_FRAMES = 1024         /* in one stack */
+    RECORD_MAX_PDB_NAME_BYTES = 255,           /* without its terminator */
+    RECORD_MAX_COMMAND_LINE_BYTES = 3 * 32768, /* all that Windows allows, in UTF-8 */
+    RECORD_MAX_FRAMES = 1024                   /* in one stack */
 };
 
 enum record_header_flag {
@@ -70,7 +71,8 @@ enum record_type {
     RECORD_IMPORT = 6,
     RECORD_PHASE = 7,
     RECORD_RETIRED = 8, /* what a reset has dropped */
-    RECORD_BUILD_ID = 9
+    RECORD_BUILD_ID = 9,
+    RECORD_PROCESS = 10
 };
 
 /* `count` records of one type follow. A type of 0 means that the rest of the block is unused. */
@@ -118,6 +120,43 @@ struct record_build_id {
     uint32_t age;
     uint8_t guid[16];
     char pdb_name[]; /* terminated; empty for a build id that names no PDB */
+};
+
+enum record_ending {
+    RECORD_EXITED = 1, /* `status` is the exit status */
+    RECORD_CRASHED,    /* ... the code of an unhandled exception */
+    RECORD_SIGNALLED,  /* ... the number of a Cygwin signal */
+    RECORD_DETACHED
+};
+
+#define RECORD_STATUS_CONTROL_C UINT32_C(0xc000013a)
+
+/* Whether an exit status is one of Windows' own error codes, as after __fastfail. */
+static inline bool record_status_is_crash(uint32_t status)
+{
+    return status >> 16 == 0xc000 && status != RECORD_STATUS_CONTROL_C;
+}
+
+enum record_process_flag {
+    RECORD_PROCESS_LAUNCHED = 1,    /* named to `run` or `attach`, so the first of its run */
+    RECORD_PROCESS_CYGWIN_CHILD = 2 /* a Cygwin program whose parent is one too */
+};
+
+/* The profiled process. Of several records, the one with the highest id counts. */
+struct record_process {
+    uint32_t id; /* from 1 */
+    uint32_t flags;
+    uint32_t parent_id;
+    uint32_t ancestor_id;  /* the nearest that was being profiled at the start, or 0 */
+    uint64_t run_filetime; /* when the run started; with `run_id`, the same in all its processes */
+    uint32_t run_id;
+    uint32_t child_count; /* those whose ancestor it is; set with `ending` */
+    uint64_t created_filetime;
+    uint64_t steady_ns; /* the profile's start, on a clock that all processes share */
+    uint64_t reset_ns;  /* the last tickprof_reset, from which the header's elapsed_ns counts */
+    uint32_t ending;    /* record_ending, or 0 */
+    uint32_t status;
+    char command_line[]; /* terminated; empty if it was left out */
 };
 
 struct record_thread {
@@ -182,6 +221,7 @@ _Static_assert(sizeof(struct record_header) == 256, "the same on every architect
 _Static_assert(sizeof(struct record_chunk) == RECORD_CHUNK_ALIGN, "keeps arcs in one cache line");
 _Static_assert(sizeof(struct record_module) == 72, "the same on every architecture");
 _Static_assert(sizeof(struct record_build_id) == 24, "the same on every architecture");
+_Static_assert(sizeof(struct record_process) == 64, "the same on every architecture");
 _Static_assert(sizeof(struct record_thread) == 128, "the same on every architecture");
 _Static_assert(sizeof(struct record_frame) == 16, "the same on every architecture");
 _Static_assert(sizeof(struct record_tally) == 40, "the same on every architecture");

@@ -77,6 +77,12 @@ static enum recording_status take(struct scan *scan, uint32_t type, const uint8_
         if (!has_strings(record, bytes, sizeof(struct record_build_id), 1))
             return RECORDING_DAMAGED;
         return put(&recording->build_ids, record, RECORD_MAX_MODULES);
+    case RECORD_PROCESS:
+        if (!load_u32(record) || !has_strings(record, bytes, sizeof(struct record_process), 1))
+            return RECORDING_DAMAGED;
+        if (!recording->process || load_u32(record) > recording->process->id)
+            recording->process = (const void *)record;
+        return RECORDING_OK;
     case RECORD_IMPORT:
         if (!has_strings(record, bytes, sizeof(struct record_import), 2))
             return RECORDING_DAMAGED;
@@ -98,6 +104,7 @@ static enum recording_status scan_chunk(struct scan *scan, const struct record_c
 {
     static const uint32_t min_bytes[] = {[RECORD_MODULE] = sizeof(struct record_module),
                                          [RECORD_BUILD_ID] = sizeof(struct record_build_id),
+                                         [RECORD_PROCESS] = sizeof(struct record_process),
                                          [RECORD_THREAD] = sizeof(struct record_thread),
                                          [RECORD_FRAME] = sizeof(struct record_frame),
                                          [RECORD_TALLY] = sizeof(struct record_tally),
@@ -226,8 +233,9 @@ enum recording_status recording_open_spans(struct recording *recording,
 {
     /* A record is written after those that it names, so in a live recording the types are listed
        in the opposite order. */
-    static const uint32_t types[] = {RECORD_TALLY, RECORD_ARC,    RECORD_FRAME,    RECORD_IMPORT,
-                                     RECORD_PHASE, RECORD_THREAD, RECORD_BUILD_ID, RECORD_MODULE};
+    static const uint32_t types[] = {RECORD_TALLY,    RECORD_ARC,    RECORD_FRAME,
+                                     RECORD_IMPORT,   RECORD_PHASE,  RECORD_THREAD,
+                                     RECORD_BUILD_ID, RECORD_MODULE, RECORD_PROCESS};
     const struct record_header *header = (const void *)spans->bytes;
     struct scan scan = {recording, 0};
     for (size_t i = 0; i < span_count; i++)
@@ -244,6 +252,18 @@ enum recording_status recording_open_spans(struct recording *recording,
     return status;
 }
 
+bool recording_peek(struct recording *recording, const void *bytes, size_t size)
+{
+    enum recording_status status = check_header(bytes, size);
+    *recording = (struct recording){.header = bytes};
+    if (size < sizeof *recording->header ||
+        (status != RECORDING_OK && status != RECORDING_CUT && status != RECORDING_INCOMPLETE))
+        return false;
+    scan_span(&(struct scan){recording, 0}, (struct record_span){bytes, size},
+              recording->header->header_bytes, RECORD_PROCESS);
+    return true;
+}
+
 void recording_close(struct recording *recording)
 {
     struct vector *lists[] = {&recording->modules, &recording->threads,  &recording->frames,
@@ -252,6 +272,7 @@ void recording_close(struct recording *recording)
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         vector_free(lists[i]);
     recording->header = NULL;
+    recording->process = NULL;
 }
 
 const struct record_module *recording_main_module(const struct recording *recording)

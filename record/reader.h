@@ -31,7 +31,8 @@ struct recording {
     const struct record_header *header;
     struct vector modules, threads, frames, imports, phases; /* by id; an id may be unused */
     struct vector tallies, arcs;
-    struct vector build_ids; /* by the id of their module */
+    struct vector build_ids;              /* by the id of their module */
+    const struct record_process *process; /* NULL in a recording from before it was kept */
 };
 
 /* Opens a whole file, 8-byte aligned in memory. On failure there is nothing to close. */
@@ -40,6 +41,10 @@ enum recording_status recording_open(struct recording *recording, const void *by
 /* Opens a writer's own spans, in the file's order, and trusts the header that starts the first. */
 enum recording_status recording_open_spans(struct recording *recording,
                                            const struct record_span *spans, size_t span_count);
+
+/* Finds only the header and the process, even in a file that is cut or damaged further on. Returns
+   false if there is no header. There is nothing to close. */
+bool recording_peek(struct recording *recording, const void *bytes, size_t size);
 
 void recording_close(struct recording *recording);
 

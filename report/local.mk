@@ -17,6 +17,7 @@ libreport_a_SOURCES += \
 	report/model/classify.c report/model/classify.h \
 	report/model/comparison.c report/model/comparison.h \
 	report/model/lines.c report/model/lines.h \
+	report/model/folder.c report/model/folder.h \
 	report/model/labels.c report/model/labels.h \
 	report/model/load.c report/model/load.h \
 	report/model/lookup.c report/model/lookup.h \
@@ -26,6 +27,7 @@ libreport_a_SOURCES += \
 	report/model/own.c report/model/own.h \
 	report/model/pack.c report/model/pack.h \
 	report/model/phase_sums.c report/model/phase_sums.h \
+	report/model/process.c report/model/process.h \
 	report/model/profile.c report/model/profile.h \
 	report/model/read.c report/model/read.h \
 	report/model/rows.c report/model/rows.h \
@@ -41,6 +43,7 @@ libreport_a_SOURCES += \
 	report/views/heading.c report/views/heading.h \
 	report/views/json_report.c \
 	report/views/phases_view.c \
+	report/views/processes_view.c \
 	report/views/row_cells.c report/views/row_cells.h \
 	report/views/sort.c \
 	report/views/text_report.c \

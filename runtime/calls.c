@@ -9,6 +9,7 @@
 #include "runtime/core/reentry_guard.h"
 #include "runtime/cygwin/cygwin.h"
 #include "runtime/hooks/loader.h"
+#include "runtime/output/process_record.h"
 #include "win/fault_guard.h"
 
 #include <string.h>
@@ -210,6 +211,7 @@ static __attribute__((noinline)) void finish(const struct call *call)
         vectors_save(&vectors, vectors_level());
         struct own_work work = own_work_begin(state);
         cygwin_note_main();
+        process_record_take_cygwin_arguments(owner);
         loader_prepare_again(owner);
         own_work_end(work);
         vectors_restore(&vectors, vectors_level());

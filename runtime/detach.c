@@ -8,6 +8,7 @@
 #include "runtime/core/sampler_thread.h"
 #include "runtime/hooks/loader.h"
 #include "runtime/output/gmon_files.h"
+#include "runtime/output/process_record.h"
 #include "runtime/output/recording_file.h"
 
 enum { TIMEOUT_NS = 2000000000 };
@@ -34,6 +35,7 @@ static void free_profile(struct profiler *profiler)
     threads_forget_records(profiler);
     phases_forget(profiler);
     __atomic_store_n(&profiler->api.filter, NULL, __ATOMIC_RELAXED);
+    run_link_close(&profiler->run_link);
     module_map_close(&profiler->modules);
     output_close(&profiler->output, &profiler->writer);
     settings_free(&profiler->settings);
@@ -49,6 +51,8 @@ void detach(struct profiler *profiler)
     bool has_lock = sampler_lock_take(profiler);
     if (has_lock)
         sampler_flush(&profiler->sampler, true);
+    process_record_ending(profiler, RECORD_DETACHED, 0);
+    __atomic_store_n(&profiler->process, NULL, __ATOMIC_SEQ_CST);
     __atomic_store_n(&profiler->state, PROFILER_ENDED, __ATOMIC_SEQ_CST);
     counting_invalidate(profiler);
     loader_unpatch_all(profiler);

@@ -66,6 +66,7 @@ runtime_sources = \
 	runtime/core/process_tree.c runtime/core/process_tree.h \
 	runtime/core/profiler.h \
 	runtime/core/reentry_guard.c runtime/core/reentry_guard.h \
+	runtime/core/run_link.c runtime/core/run_link.h \
 	runtime/core/sampler_lock.c runtime/core/sampler_lock.h \
 	runtime/core/sampler_thread.c runtime/core/sampler_thread.h \
 	runtime/core/threads.c runtime/core/threads.h \
@@ -73,6 +74,7 @@ runtime_sources = \
 	runtime/output/gmon_files.c runtime/output/gmon_files.h \
 	runtime/output/losses.c runtime/output/losses.h \
 	runtime/output/module_files.c runtime/output/module_files.h \
+	runtime/output/process_record.c runtime/output/process_record.h \
 	runtime/output/recording_file.c runtime/output/recording_file.h \
 	runtime/hooks/children.c runtime/hooks/children.h \
 	runtime/hooks/exits.c runtime/hooks/exits.h \

@@ -11,6 +11,7 @@
 #include "runtime/hooks/notices.h"
 #include "runtime/output/finish.h"
 #include "runtime/output/module_files.h"
+#include "runtime/output/process_record.h"
 #include "runtime/output/recording_file.h"
 #include "sampler/windows/thread_list.h"
 
@@ -140,7 +141,9 @@ static void search_if_due(struct profiler *profiler, struct loop *loop)
     if (!search_for_threads(profiler) && loop->may_be_alone) {
         finish_profile(
             profiler); /* takes in threads that have come and gone since the last round */
-        ExitProcess(notices_last_exit_code(profiler));
+        uint32_t status = notices_last_exit_code(profiler);
+        process_record_ending(profiler, RECORD_EXITED, status);
+        ExitProcess(status);
     }
     loop->wants_search = false;
     loop->search_ns =

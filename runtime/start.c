@@ -10,6 +10,7 @@
 #include "runtime/hooks/exits.h"
 #include "runtime/hooks/imports.h"
 #include "runtime/hooks/loader.h"
+#include "runtime/output/process_record.h"
 #include "runtime/output/recording_file.h"
 #include "runtime/sampler_loop.h"
 #include "win/log.h"
@@ -96,6 +97,7 @@ static bool prepare(struct profiler *profiler, bool all_threads)
                                        .release = threads_release};
     sampler_open(&profiler->sampler, &profiler->system, &profiler->writer);
     profiler->sampler.default_pause_epoch = !profiler->settings.all_threads;
+    process_record_open(profiler);
     loader_list(profiler);
     return !memory_has_run_out() && sampler_thread_make(profiler);
 }
@@ -105,6 +107,8 @@ bool start_profile(struct profiler *profiler, bool all_threads)
     process_tree_open(&profiler->tree);
     profiler->losses = (struct losses){0};
     if (!prepare(profiler, all_threads)) {
+        profiler->process = NULL;
+        run_link_close(&profiler->run_link);
         module_map_close(&profiler->modules);
         output_discard(&profiler->output, &profiler->writer);
         return false;

@@ -16,21 +16,32 @@ static bool name_object(struct vector *wide, const char *prefix, uint32_t proces
     return named;
 }
 
-static struct launch_config_view map(uint32_t process_id, bool make)
+void *launch_share(const char *prefix, uint32_t process_id, bool make, uint32_t bytes,
+                   HANDLE *section)
 {
     struct vector name = {0};
-    struct launch_config_view view = {0};
-    if (name_object(&name, "orders-", process_id))
-        view.section = make ? CreateFileMappingW(INVALID_HANDLE_VALUE, NULL, PAGE_READWRITE, 0,
-                                                 LAUNCH_CONFIG_BYTES, name.items)
-                            : OpenFileMappingW(FILE_MAP_WRITE, FALSE, name.items);
+    void *view = NULL;
+    *section = NULL;
+    if (name_object(&name, prefix, process_id))
+        *section = make ? CreateFileMappingW(INVALID_HANDLE_VALUE, NULL, PAGE_READWRITE, 0, bytes,
+                                             name.items)
+                        : OpenFileMappingW(FILE_MAP_WRITE, FALSE, name.items);
     DWORD error = GetLastError();
-    if (view.section && !(make && error == ERROR_ALREADY_EXISTS))
-        view.config = MapViewOfFile(view.section, FILE_MAP_WRITE, 0, 0, LAUNCH_CONFIG_BYTES);
-    if (!view.config)
-        launch_config_close(&view);
+    if (*section && !(make && error == ERROR_ALREADY_EXISTS))
+        view = MapViewOfFile(*section, FILE_MAP_WRITE, 0, 0, bytes);
+    if (*section && !view) {
+        CloseHandle(*section);
+        *section = NULL;
+    }
     vector_free(&name);
     SetLastError(error);
+    return view;
+}
+
+static struct launch_config_view map(uint32_t process_id, bool make)
+{
+    struct launch_config_view view = {0};
+    view.config = launch_share("orders-", process_id, make, LAUNCH_CONFIG_BYTES, &view.section);
     return view;
 }
 

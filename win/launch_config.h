@@ -22,7 +22,7 @@ struct launch_config {
     uint32_t kind;
     uint32_t state;       /* set by the runtime */
     uint32_t stop;        /* set by an attached launcher */
-    uint32_t launcher_id; /* an attached profile also stops when this process ends */
+    uint32_t launcher_id; /* the first one's; an attached profile stops when that ends */
     uint64_t filetime;    /* when the first launcher started */
     uint64_t reserved[5];
     char strings[LAUNCH_CONFIG_BYTES - 64]; /* NAME=VALUE, each terminated, up to an empty one */
@@ -49,6 +49,11 @@ void launch_config_copy_strings(struct launch_config *to, const struct launch_co
 
 /* The last value given for `name`, or NULL. */
 const char *launch_config_get(const struct launch_config *config, const char *name);
+
+/* Maps shared memory that is named after a process: new and zeroed with `make`, or else existing.
+   Returns NULL on failure, and then leaves no section. */
+void *launch_share(const char *prefix, uint32_t process_id, bool make, uint32_t bytes,
+                   HANDLE *section);
 
 /* Opens or makes the event that says that a process is being profiled. */
 HANDLE launch_marker(uint32_t process_id, bool make);

@@ -237,7 +237,7 @@ static void add_heading(struct writer *writer)
     add_type(writer, PROFILE_PERIOD_TYPE, "cpu", "nanoseconds");
     put_number(body, PROFILE_PERIOD, header->rate_hz ? 1000000000 / header->rate_hz : 0);
     put_number(body, PROFILE_TIME_NS, excess_u64(header->start_filetime, filetime_of_1970) * 100);
-    put_number(body, PROFILE_DURATION_NS, header->elapsed_ns);
+    put_number(body, PROFILE_DURATION_NS, profile->elapsed_ns);
     if (*selection)
         put_number(body, PROFILE_COMMENT, string_of(writer, arena_format("Only %s", selection)));
     /* pprof takes the first mapping for the program. */

@@ -18,7 +18,7 @@ enum {
     NOTABLE_OVERHEAD_PERCENT = 10,
     NOTABLE_OVERHEAD_NS = 50000000, /* less may be a stray sample or two */
     FEW_SAMPLES = 50,
-    MAX_WARNINGS = 4
+    MAX_WARNINGS = 7
 };
 
 static uint64_t beyond(uint64_t used_ns, uint64_t limit_ns, uint64_t slack_ns)
@@ -110,11 +110,33 @@ static const char *overhead_advice(const struct profile *profile)
     return "take fewer snapshots and dumps";
 }
 
+/* Names the first process that ended so, and counts the others. NULL if there is none. */
+static const char *ending_warning(const struct profile *profile, enum process_state state)
+{
+    const struct profile_process *first = NULL;
+    size_t count = 0;
+    FOR_EACH (const struct profile_process, process, &profile->processes)
+        if (process->state == state && !process->is_left_out && !count++)
+            first = process;
+    if (count > 1)
+        return arena_format("%s, and %zu more ended early too; see report --by process",
+                            process_ending_clause(first), count - 1);
+    return first ? arena_format("%s; its profile ends there", process_ending_clause(first)) : NULL;
+}
+
 const char *const *checks_warnings(const struct profile *profile)
 {
     const struct record_header *header = &profile->header;
     const char **warnings = arena_alloc((MAX_WARNINGS + 1) * sizeof *warnings);
     size_t count = 0;
+    for (enum process_state state = PROCESS_CRASHED; state <= PROCESS_INTERRUPTED; state++) {
+        warnings[count] = ending_warning(profile, state);
+        count += warnings[count] != NULL;
+    }
+    if (profile->unreadable)
+        warnings[count++] = arena_format(
+            "%s may be of this run, but cannot be read and is left out; report on it to see why",
+            profile->unreadable);
     if (profile->overbilled_ns)
         warnings[count++] = arena_format(
             "the times are at least %.3f s too high: %s; a clock was misread, so profile again",

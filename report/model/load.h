@@ -8,9 +8,19 @@
 #ifndef REPORT_MODEL_LOAD_H
 #define REPORT_MODEL_LOAD_H
 
+#include "report/model/folder.h"
 #include "report/model/profile.h"
 
-/* Runs stages 1 to 3, or fails with the cause. `flags` holds profile_flag values. */
+/* Runs stages 1 to 3, or fails with the cause. A path may be a folder (see folder.h). `flags`
+   holds profile_flag values. */
 void profile_load(struct profile *profile, const char *const *paths, size_t count, uint32_t flags);
+
+/* Likewise, and applies a selection. Processes that it leaves out are not even named. */
+void profile_load_selection(struct profile *profile, const char *const *paths, size_t count,
+                            uint32_t flags, const struct selection *selection);
+
+/* Likewise for runs whose files have been found already. */
+void profile_load_runs(struct profile *profile, const struct run_files *runs, size_t count,
+                       uint32_t flags, const struct selection *selection);
 
 #endif

@@ -17,6 +17,7 @@ enum { MAX_COPY_TRIES = 100 };
 const char pack_is_in_use[] = "its process may still be writing to it";
 
 struct packer {
+    uint32_t flags;
     struct input input;   /* of `copy` */
     struct vector copy;   /* bytes: the recording at one moment */
     struct vector result; /* bytes */
@@ -67,6 +68,18 @@ static void start_chunk(struct vector *file, uint32_t type, size_t bytes)
     add_bytes(file, &chunk, sizeof chunk);
 }
 
+/* Keeps only the fixed part of each whole record; a killed process may have left half of another.
+ */
+static void add_without_command_lines(struct vector *file, const struct record_chunk *chunk)
+{
+    uint8_t *copy = must_extend(file, chunk->bytes, 1);
+    memcpy(copy, chunk, sizeof *chunk);
+    for (size_t i = 0; i < chunk->count; i++) {
+        size_t at = sizeof *chunk + i * chunk->record_bytes;
+        memcpy(copy + at, (const uint8_t *)chunk + at, sizeof(struct record_process));
+    }
+}
+
 /* Copies the chunks of source text and code, or all the others but names, which are made anew. */
 static void copy_chunks(struct packer *packer, bool of_listings)
 {
@@ -76,7 +89,11 @@ static void copy_chunks(struct packer *packer, bool of_listings)
     pad_to(&packer->result, RECORD_CHUNK_ALIGN);
     for (const struct record_chunk *chunk; (chunk = record_next_chunk(span, &offset, &status));) {
         bool is_listing = chunk->type == RECORD_PACKED_SOURCE || chunk->type == RECORD_PACKED_CODE;
-        if (chunk->type != RECORD_PACKED_NAMES && is_listing == of_listings)
+        if (chunk->type == RECORD_PACKED_NAMES || is_listing != of_listings)
+            continue;
+        if (chunk->type == RECORD_PROCESS && packer->flags & PACK_NO_COMMAND_LINE)
+            add_without_command_lines(&packer->result, chunk);
+        else
             add_bytes(&packer->result, chunk, chunk->bytes);
     }
 }
@@ -187,7 +204,7 @@ static void add_all_listings(struct packer *packer, const struct packed_names *c
 }
 
 /* Returns NULL or a problem. */
-static const char *make_result(struct packer *packer, struct namer *namer, bool with_sources)
+static const char *make_result(struct packer *packer, struct namer *namer)
 {
     struct input *input = &packer->input;
     size_t module_count = input->recording.modules.count;
@@ -202,7 +219,7 @@ static const char *make_result(struct packer *packer, struct namer *namer, bool 
             add_names(packer, id, names[id]);
     }
     copy_chunks(packer, true);
-    if (with_sources)
+    if (packer->flags & PACK_SOURCES)
         add_all_listings(packer, names);
     pad_to(&packer->result, RECORD_BLOCK_BYTES);
     ((struct record_header *)packer->result.items)->block_count =
@@ -256,10 +273,9 @@ static const char *write_result(const struct packer *packer, const char *out, bo
     return is_in_use ? pack_is_in_use : error ? strerror(error) : NULL;
 }
 
-const char *pack_recording(struct namer *namer, const char *path, const char *out,
-                           bool with_sources)
+const char *pack_recording(struct namer *namer, const char *path, const char *out, uint32_t flags)
 {
-    struct packer packer = {0};
+    struct packer packer = {.flags = flags};
     bool is_in_place = host_same_file(out, path);
     /* Asked first: a process that ends during the copy would leave that short of its last data. */
     bool had_writer = is_in_place && host_file_writers(path) == HOST_SOME_WRITER;
@@ -267,7 +283,7 @@ const char *pack_recording(struct namer *namer, const char *path, const char *ou
     const char *problem =
         had_writer || (is_in_place && may_be_written(path, packer.input.recording.header))
             ? pack_is_in_use
-            : make_result(&packer, namer, with_sources);
+            : make_result(&packer, namer);
     problem = problem ? problem : write_result(&packer, out, is_in_place);
     input_close(&packer.input);
     listings_free(&packer.listings);

@@ -4,11 +4,12 @@
 
 #include "symbols/namer.h"
 
+enum pack_flag { PACK_SOURCES = 1, PACK_NO_COMMAND_LINE = 2 };
+
 /* Writes `out`, which may be `path` itself, whole or not at all. Fails if the recording cannot be
    read. Otherwise returns NULL, or else why it wrote nothing, as a clause. `namer` has
-   NAMER_SYSTEM_LINES. */
-const char *pack_recording(struct namer *namer, const char *path, const char *out,
-                           bool with_sources);
+   NAMER_SYSTEM_LINES, and `flags` holds pack_flag values. */
+const char *pack_recording(struct namer *namer, const char *path, const char *out, uint32_t flags);
 
 /* Call it first with all the recordings, so that each PDB is read once. Fails as the above. */
 void pack_expect(struct namer *namer, const char *const *paths, size_t count);

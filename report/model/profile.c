@@ -33,6 +33,7 @@ void profile_free(struct profile *profile)
     vector_free(&profile->tallies_of_all_modules);
     vector_free(&profile->sites);
     vector_free(&profile->levels);
+    vector_free(&profile->processes);
     listings_free(&profile->listings);
     table_free(&profile->module_index);
     table_free(&profile->function_index);

@@ -4,7 +4,7 @@
 #define REPORT_MODEL_PROFILE_H
 
 #include "base/table.h"
-#include "record/reader.h"
+#include "report/model/process.h"
 #include "symbols/listings.h"
 #include "symbols/symbols.h"
 
@@ -150,7 +150,7 @@ struct profile_phase {
 
 /* Each is NULL, or what the user asked for. See report/model/selection.h. */
 struct selection {
-    const char *thread, *module, *phase;
+    const char *thread, *module, *phase, *process;
     bool own; /* see report/model/own.h */
 };
 
@@ -171,6 +171,10 @@ struct profile {
     struct vector waits;                  /* the longest first */
     struct record_header header; /* the first recording's, with the counters and flags of all */
     uint32_t unfinished_count;   /* recordings of a process that was killed or still runs */
+    struct vector processes;     /* profile_process: one to a recording, from position 0 */
+    uint64_t elapsed_ns;         /* of each file, or each folder's run from start to end, summed */
+    size_t other_run_count;      /* recordings in those folders that are of other runs */
+    const char *unreadable;      /* a file there that may be of the run and was left out, or NULL */
     uint32_t min_rate_hz, max_rate_hz;
     bool has_i686;
     bool has_patched_calls;      /* counted by thunks made at run time */

@@ -115,8 +115,6 @@ void input_open(struct input *input, const char *path)
              path);
     if (error == ENOENT)
         fail("%s does not exist; run a profiled program first, or name its recording", path);
-    if (error == EISDIR)
-        fail("%s is a folder; name the recording in it, such as gmon.out.tick", path);
     if (error == ENODEV)
         fail("%s is a pipe or a device; save the recording to a file first", path);
     if (error)

@@ -4,7 +4,7 @@
 
 #include "report/model/profile.h"
 
-enum grouping { BY_FUNCTION, BY_THREAD, BY_MODULE, BY_LINE, BY_PHASE };
+enum grouping { BY_FUNCTION, BY_THREAD, BY_MODULE, BY_LINE, BY_PHASE, BY_PROCESS };
 
 struct row {
     const char *name;

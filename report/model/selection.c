@@ -123,6 +123,17 @@ static void choose_modules(struct profile *profile, const char *wanted)
         refuse("module", wanted, &choices);
 }
 
+static void need_a_process(const struct profile *profile, const char *wanted)
+{
+    struct choices choices = {0};
+    FOR_EACH (const struct profile_process, process, &profile->processes) {
+        if (!process->is_left_out)
+            return;
+        offer(&choices, arena_format("%" PRIu32 " (%s)", process->id, process->name));
+    }
+    refuse("process", wanted, &choices);
+}
+
 static bool passes(const struct profile *profile, const struct profile_tally *tally)
 {
     uint32_t function = PROFILE_AT(profile, node, tally->node)->function;
@@ -169,7 +180,11 @@ static void keep_module(struct profile *profile, const char *wanted)
 void selection_apply(struct profile *profile, const struct selection *selection)
 {
     uint64_t whole_ns = profile->cost.cpu_ns;
+    if (selection->process != profile->selection.process)
+        fail("this command cannot choose a process; name its recording in place of --process");
     profile->selection = *selection;
+    if (selection->process)
+        need_a_process(profile, selection->process);
     if (selection->thread)
         choose_threads(profile, selection->thread);
     if (selection->phase)
@@ -182,7 +197,7 @@ void selection_apply(struct profile *profile, const struct selection *selection)
         own_apply(profile);
     if (selection->module)
         keep_module(profile, selection->module);
-    profile->left_out_ns = whole_ns - profile->cost.cpu_ns;
+    profile->left_out_ns += whole_ns - profile->cost.cpu_ns;
 }
 
 static const char *with_part(const char *text, const char *kind, const char *value)
@@ -192,6 +207,7 @@ static const char *with_part(const char *text, const char *kind, const char *val
 
 const char *selection_describe(const struct selection *selection)
 {
-    const char *text = with_part("", "thread", selection->thread);
+    const char *text =
+        with_part(with_part("", "process", selection->process), "thread", selection->thread);
     return with_part(with_part(text, "phase", selection->phase), "module", selection->module);
 }

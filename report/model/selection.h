@@ -5,7 +5,8 @@
 #include "report/model/profile.h"
 
 /* Keeps the tallies that pass all of the selection, and sums the profile again. Call it once, after
-   profile_load. Where a part matches nothing it fails, and names what there is.
+   profile_load. Where a part matches nothing it fails, and names what there is. Processes are
+   chosen while they are loaded, so a selection that may have one goes to profile_load_selection.
 
    Calls are not recorded by thread or phase, so those filters drop every arc. A module keeps the
    time in its own code, the waits that it asked for and the calls to it; the `total`, `own` and

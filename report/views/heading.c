@@ -34,7 +34,10 @@ static void add_scope(struct text *out, const struct profile *profile)
     const struct selection *selection = &profile->selection;
     if (profile->recording_count > 1)
         text_printf(out, "Summed:   %zu recordings\n", profile->recording_count);
-    if (!selection->thread && !selection->phase && !selection->module)
+    if (profile->other_run_count)
+        text_printf(out, "Run:      the latest; %zu recording%s of earlier runs left out\n",
+                    profile->other_run_count, profile->other_run_count == 1 ? "" : "s");
+    if (!*selection_describe(selection))
         return;
     text_add(out, "Only:     ");
     escape_add_text(out, selection_describe(selection), "");
@@ -81,11 +84,41 @@ static void add_missing_symbols(struct text *out, const struct profile *profile,
     text_add(out, "\n");
 }
 
+static void add_unfinished(struct text *out, const struct profile *profile)
+{
+    size_t count = 0;
+    FOR_EACH (const struct profile_process, process, &profile->processes)
+        count += process->state == PROCESS_UNFINISHED && !process->is_left_out;
+    if (count && profile->recording_count == 1)
+        text_add(out,
+                 "Note:     unfinished recording; the program was killed or is still running\n");
+    else if (count)
+        text_printf(out,
+                    "Note:     unfinished recording; %zu of %zu processes killed or still running "
+                    "(see --by process)\n",
+                    count, profile->recording_count);
+}
+
+static void add_missing_children(struct text *out, const struct profile *profile)
+{
+    uint64_t started = 0;
+    uint64_t present = 0;
+    FOR_EACH (const struct profile_process, process, &profile->processes) {
+        started += process->record.child_count;
+        present += process->parent && process->record.ancestor_id;
+    }
+    if (started > present)
+        text_printf(out,
+                    "Note:     %" PRIu64 " child process%s not in this; a report on the folder "
+                    "takes in the children there\n",
+                    started - present, started - present == 1 ? " is" : "es are");
+}
+
 static void add_lines(struct text *out, const struct profile *profile)
 {
     const struct record_header *header = &profile->header;
     text_printf(out, "Profiled: %.3f s of CPU time in %.3f s; %" PRIu64 " samples at %.0f Hz",
-                seconds_of(profile->cost.cpu_ns), seconds_of(header->elapsed_ns),
+                seconds_of(profile->cost.cpu_ns), seconds_of(profile->elapsed_ns),
                 profile->cost.samples, profile_achieved_hz(profile));
     text_printf(out, " (%" PRIu32, profile->min_rate_hz);
     if (profile->max_rate_hz != profile->min_rate_hz)
@@ -94,8 +127,11 @@ static void add_lines(struct text *out, const struct profile *profile)
     text_printf(out, "Process:  %.3f s of CPU time; %.3f s in the sampler, %.3f s unexplained\n",
                 seconds_of(header->process_cpu_ns), seconds_of(header->sampler_cpu_ns),
                 seconds_of(profile_unexplained_ns(profile)));
-    for (const char *const *warning = checks_warnings(profile); *warning; warning++)
-        text_printf(out, "Warning:  %s\n", *warning);
+    for (const char *const *warning = checks_warnings(profile); *warning; warning++) {
+        text_add(out, "Warning:  ");
+        escape_add_text(out, *warning, "");
+        text_add(out, "\n");
+    }
     add_scope(out, profile);
     add_own(out, profile);
     add_unattributed(out, profile);
@@ -127,9 +163,8 @@ static void add_lines(struct text *out, const struct profile *profile)
         add_missing_symbols(out, profile, PROFILE_AT(profile, module, i));
     if (!(header->flags & RECORD_ALL_THREADS))
         text_add(out, "Note:     only threads that called moncontrol(1) were profiled\n");
-    if (profile->unfinished_count)
-        text_add(out,
-                 "Note:     unfinished recording; the program was killed or is still running\n");
+    add_unfinished(out, profile);
+    add_missing_children(out, profile);
     if (checks_sample_advice(profile))
         text_printf(out, "Note:     %s\n", checks_sample_advice(profile));
 }

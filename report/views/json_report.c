@@ -256,7 +256,7 @@ void json_report(FILE *out, const struct profile *profile, const struct view *vi
     json_seconds(out, "unexplained_cpu_seconds", profile_unexplained_ns(profile));
     json_seconds(out, "unattributed_cpu_seconds", profile_unattributed_ns(profile));
     json_seconds(out, "left_out_cpu_seconds", profile->left_out_ns);
-    json_seconds(out, "elapsed_seconds", header->elapsed_ns);
+    json_seconds(out, "elapsed_seconds", profile->elapsed_ns);
     json_seconds(out, "wall_seconds", profile->cost.wall_ns);
     json_seconds(out, "wait_seconds", profile->wait_ns);
     json_count(out, "samples", profile->cost.samples);
@@ -279,6 +279,8 @@ void json_report(FILE *out, const struct profile *profile, const struct view *vi
     print_list(out, profile, "modules", BY_MODULE, view);
     if (view->grouping == BY_LINE)
         print_list(out, profile, "lines", BY_LINE, view);
+    if (view->grouping == BY_PROCESS)
+        processes_json(out, profile, view);
     print_phases(out, profile, view, PHASES_BY_NAME);
     print_phases(out, profile, view, 0);
     print_waits(out, profile);

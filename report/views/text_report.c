@@ -43,6 +43,8 @@ void text_report(FILE *out, const struct profile *profile, const struct view *vi
         callers_view(out, profile, view);
     else if (view->tree)
         tree_view(out, profile, view);
+    else if (view->grouping == BY_PROCESS)
+        processes_view(out, profile, view);
     else if (view->grouping == BY_PHASE)
         phases_view(out, profile, view);
     else if (view->wall)

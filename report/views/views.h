@@ -27,6 +27,9 @@ struct view {
 typedef void view_print(FILE *out, const struct profile *profile, const struct view *view);
 view_print flat_view, wall_view, phases_view, callers_view, tree_view;
 
+view_print processes_view;
+view_print processes_json; /* a member of json_report's object */
+
 view_print text_report; /* a heading and a view; or, as CSV, the view alone */
 view_print json_report; /* holds every grouping */
 view_print tree_json;   /* the members that it gains for a tree */

@@ -6,6 +6,7 @@
 #include "runtime/cygwin/cygwin.h"
 #include "runtime/hooks/loader.h"
 #include "runtime/output/module_files.h"
+#include "runtime/output/process_record.h"
 #include "runtime/output/recording_file.h"
 #include "win/files.h"
 
@@ -50,6 +51,11 @@ static int32_t apply(struct profiler *profiler, void *context)
         profiler->system.stacks = wanted->stacks;
         __atomic_fetch_or(&header->flags, wanted->stacks ? RECORD_HAS_STACKS : 0U,
                           __ATOMIC_RELAXED);
+    } else if (change->setting == SETTING_COMMAND_LINES) {
+        if (!wanted->command_lines)
+            process_record_erase_command_line(profiler);
+        else if (!profiler->settings.command_lines)
+            return TICKPROF_BAD_ARGUMENT;
     } else if (profiler->tree.view.config ||
                !output_move(&profiler->output, text_string(&wanted->out))) {
         return TICKPROF_CANNOT_WRITE;
@@ -100,6 +106,8 @@ static int32_t reset(struct profiler *profiler, void *unused)
 {
     (void)unused;
     sampler_reset(&profiler->sampler);
+    if (profiler->process)
+        profiler->process->reset_ns = profiler->sampler.reset_ns - profiler->sampler.started_ns;
     profiler->system.large_stacks = 0;
     counting_reset(profiler);
     return TICKPROF_OK;

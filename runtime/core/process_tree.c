@@ -1,6 +1,7 @@
 /* runtime/core/process_tree.c: reads the launch config, and finds out about the parent. */
 #include "runtime/core/process_tree.h"
 
+#include "runtime/core/run_link.h"
 #include "runtime/cygwin/cygwin.h"
 #include "win/files.h"
 #include "win/handles.h"
@@ -88,18 +89,11 @@ bool process_tree_wants_detach(struct process_tree *tree)
                           : GetLastError() == ERROR_INVALID_PARAMETER;
 }
 
-static uint32_t parent_id(void)
-{
-    uintptr_t answer[6] = {0}; /* PROCESS_BASIC_INFORMATION, which ends with the parent's id */
-    nt.query_process(NT_THIS_PROCESS, ProcessBasicInformation, answer, sizeof answer, NULL);
-    return (uint32_t)answer[5];
-}
-
 bool process_tree_is_child(const struct process_tree *tree)
 {
     if (tree->view.config)
         return tree->view.config->kind == LAUNCH_CHILD;
-    HANDLE parent = launch_marker(parent_id(), false);
+    HANDLE parent = launch_marker(run_link_parent_of(NT_THIS_PROCESS), false);
     if (parent)
         CloseHandle(parent);
     return parent != NULL;
@@ -111,7 +105,7 @@ bool process_tree_made(const struct process_tree *tree, const struct record_head
     if (tree->view.config)
         return tree->view.config->kind == LAUNCH_CHILD &&
                old->start_filetime >= tree->view.config->filetime;
-    if (old->process_id != parent_id() ||
+    if (old->process_id != run_link_parent_of(NT_THIS_PROCESS) ||
         !GetProcessTimes(NT_THIS_PROCESS, &times[0], &times[1], &times[2], &times[3]))
         return false;
     /* Ids come round again, so it must also have been running when this process was made. */

@@ -9,6 +9,7 @@
 #include "base/settings.h"
 #include "runtime/core/copies.h"
 #include "runtime/core/process_tree.h"
+#include "runtime/core/run_link.h"
 #include "sampler/sampler.h"
 #include "sampler/windows/system_windows.h"
 
@@ -84,8 +85,10 @@ struct profiler {
     struct settings settings;
     const struct calls_setting *calls; /* in force: that of `settings`, or a later one */
     struct process_tree tree;
+    struct run_link run_link;
 
     struct record_writer writer;
+    struct record_process *process; /* in the recording; NULL while there is none */
     struct module_map modules;
     struct output output;
     struct losses losses;

@@ -18,6 +18,13 @@ uint32_t cygwin_process_id(void);
 bool cygwin_read_variable(struct text *value, const char *name);
 bool cygwin_make_absolute(struct text *windows_path, const char *path);
 
+/* Adds the program's arguments as a command line. False if Cygwin has not set them up yet. */
+bool cygwin_add_arguments(struct text *line);
+
+/* What started this process. Any that is no Cygwin program is CYGWIN_FROM_WINDOWS. */
+enum cygwin_origin { CYGWIN_FROM_WINDOWS, CYGWIN_FROM_EXEC, CYGWIN_FROM_FORK_OR_SPAWN };
+enum cygwin_origin cygwin_origin(void);
+
 /* Has `restart` called in the child of each fork, and in that one's children. */
 void cygwin_on_fork(void (*restart)(void));
 

@@ -24,6 +24,7 @@ static uint32_t pass_config_on(HANDLE process, HANDLE thread)
     if (theirs.config && folder) {
         theirs.config->kind = LAUNCH_CHILD;
         theirs.config->filetime = owner->tree.view.config->filetime;
+        theirs.config->launcher_id = owner->tree.view.config->launcher_id;
         launch_config_copy_strings(theirs.config, owner->tree.view.config);
         error = launch_config_hand_over(&theirs, process) ? inject_at_start(process, thread, folder)
                                                           : GetLastError();

@@ -9,6 +9,7 @@
 #include "dllhook/intercept.h"
 #include "runtime/core/threads.h"
 #include "runtime/output/finish.h"
+#include "runtime/output/process_record.h"
 
 typedef LPTOP_LEVEL_EXCEPTION_FILTER WINAPI set_filter_function(LPTOP_LEVEL_EXCEPTION_FILTER);
 
@@ -17,9 +18,26 @@ static set_filter_function *real_set_filter;
 static any_function *kernel32_set_filter;
 static LPTOP_LEVEL_EXCEPTION_FILTER program_filter;
 
+/* The exception that the program's own filter is looking at. */
+static struct {
+    uint32_t thread_id, code;
+    uintptr_t stack_address;
+} filtered;
+
+/* A filter that reports a crash often ends the process itself, with a status of its own. */
+static void end_with(NTSTATUS status)
+{
+    if (status && filtered.thread_id == nt_thread_id() &&
+        (uintptr_t)__builtin_frame_address(0) < filtered.stack_address)
+        process_record_ending(owner, RECORD_CRASHED, filtered.code);
+    else
+        process_record_exit(owner, (uint32_t)status);
+    finish_with_process(owner);
+}
+
 static void NTAPI on_exit_process(NTSTATUS status)
 {
-    finish_with_process(owner);
+    end_with(status);
     nt.exit_process(status);
 }
 
@@ -28,7 +46,7 @@ static NTSTATUS NTAPI on_terminate_process(HANDLE process, NTSTATUS status)
     if (process == NT_THIS_PROCESS ||
         threads_id_of(owner, process, GetProcessId, PROCESS_QUERY_LIMITED_INFORMATION) ==
             nt_process_id())
-        finish_with_process(owner);
+        end_with(status);
     return nt.terminate_process(process, status);
 }
 
@@ -36,7 +54,13 @@ static NTSTATUS NTAPI on_terminate_process(HANDLE process, NTSTATUS status)
 static LONG WINAPI on_crash(EXCEPTION_POINTERS *exception)
 {
     LPTOP_LEVEL_EXCEPTION_FILTER filter = __atomic_load_n(&program_filter, __ATOMIC_ACQUIRE);
+    filtered.code = exception->ExceptionRecord->ExceptionCode;
+    filtered.stack_address = (uintptr_t)__builtin_frame_address(0);
+    filtered.thread_id = nt_thread_id();
     LONG verdict = filter ? filter(exception) : EXCEPTION_CONTINUE_SEARCH;
+    filtered.thread_id = 0;
+    if (verdict != EXCEPTION_CONTINUE_EXECUTION)
+        process_record_ending(owner, RECORD_CRASHED, exception->ExceptionRecord->ExceptionCode);
     if (verdict != EXCEPTION_CONTINUE_EXECUTION && profiler_is_running(owner))
         finish_after_crash(owner, exception->ExceptionRecord->ExceptionCode);
     return verdict;

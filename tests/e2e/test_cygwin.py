@@ -92,6 +92,11 @@ def test_fork_profiles_each_process_afresh(work, way):
     _, (grandchild, its_status), (child, status) = play(work, exe, "fork", launched="run" in way,
                                                         **settings)
     assert (status, its_status) == (5, 6)
+    tree = sorted(work.report(".", "--by", "process").json["processes"],
+                  key=lambda process: process["start_seconds"])
+    assert [(p["ending"], p["exit_status"], p["command_line"].split()[-1]) for p in tree] == [
+        ("exited", code, "fork") for code in (0, 5, 6)]
+    assert [p["parent_id"] for p in tree[1:]] == [p["id"] for p in tree[:2]]
     if "run" not in way:
         assert set(recordings(work)) == {"gmon.out.tick", f"gmon.out.{child}.tick",
                                          f"gmon.out.{grandchild}.tick"}
@@ -111,6 +116,10 @@ def test_exec_loses_nothing(work, scene, launched):
     exe = cygwin.build(work)
     lines = play(work, exe, scene, 9 if scene == "exec" else 0, launched)
     assert scene == "exec" or lines[-1][1] == 9
+    last = max(work.report(".", "--by", "process").json["processes"],
+               key=lambda process: process["start_seconds"])
+    assert (last["exit_status"], last["command_line"].split()[-1]) == (9, "after")
+    assert work.report(".").call_counts == work.report(*recordings(work)).call_counts
     whole = work.report(*recordings(work))
     assert whole.calls("leaf") == 103 and workers_in(whole) == {"before", "after"}
     stems = [name.removesuffix(".tick") for name in recordings(work)]

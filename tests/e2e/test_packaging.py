@@ -12,7 +12,8 @@ from harness.target import ROOT
 from harness.workspace import PROGRAMS
 
 OPTION = re.compile(r"(?<![\w-])(?:--[a-z][a-z-]*|-o)\b")
-CHOICES = [("report", "--by", "function line module thread phase"),
+CHOICES = [("report", "--by", "function line module thread phase process"),
+           ("pack", "--command-lines", "on off"),
            ("report", "--sort", "self total calls"),
            ("export", "--format", "pprof speedscope callgrind folded html gmon"),
            ("run", "--threads", "all registered"), ("attach", "--stacks", "on off"),

@@ -292,7 +292,8 @@ def test_errors_name_their_cause_and_start_nothing(work, puppet):
     fails("TICKPROF_STACKS is 'maybe'", "run", puppet, TICKPROF_STACKS="maybe")
     fails("unknown option --colour", "run", "--colour", puppet)
     fails("needs one process id", "attach")
-    fails("not a process id", "attach", "12x")
+    fails("not a process id", "attach", "0")
+    fails("no running program is named '12x'", "attach", "12x")
     fails("--seconds is '0'", "attach", "12", "--seconds=0")
     fails("999996", "attach", "999996", "--seconds=1")
     if not ON_WINDOWS:

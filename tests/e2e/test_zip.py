@@ -235,7 +235,9 @@ def test_summary_that_fails_keeps_the_status(download, work):
 
 @only_x86_64
 def test_bad_files_are_explained(download, profiled):
-    for arguments, words in ((["report", "."], "is a folder"), (["report", "NUL"], "device"),
+    (profiled.folder / "vacant").mkdir(exist_ok=True)
+    assert "exit 0" in download(profiled, "report", ".\\", "--by", "process").out
+    for arguments, words in ((["report", "vacant"], "no recording"), (["report", "NUL"], "device"),
                              (["run", "absent"], "cannot find the program 'absent'"),
                              (["export", "--format", "folded", "-o", "GMON.OUT.TICK"], "itself"),
                              (["export", "--format", "folded", "-o", "no\\where"], "cannot write")):

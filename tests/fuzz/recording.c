@@ -12,7 +12,7 @@
 
 #include <string.h>
 
-static const char *const paths[] = {"a.tick", "b.tick"};
+static const char *const paths[] = {"a.tick", "b.tick", "."};
 static FILE *sink;
 
 /* What the user asks for. It comes from the seed of the dice, so an input is a real recording. */
@@ -30,12 +30,14 @@ static void load(struct profile *profile)
     static const struct selection selections[] = {{0},
                                                   {.own = true},
                                                   {.module = "program", .own = true},
+                                                  {.process = "8"},
                                                   {.thread = "worker"},
                                                   {.phase = "Eval > GC"},
                                                   {.module = "program"}};
     size_t count = 1 + choose(2);
-    profile_load(profile, paths, count, choose(4));
-    selection_apply(profile, &selections[choose(COUNT_OF(selections))]);
+    uint32_t flags = choose(4);
+    const struct selection *selection = &selections[choose(COUNT_OF(selections))];
+    profile_load_selection(profile, paths + choose(2), count, flags, selection);
     uint64_t self_ns = 0;
     for (size_t i = 0; i < profile->functions.count; i++) {
         const struct profile_function *function = PROFILE_AT(profile, function, i);
@@ -47,7 +49,8 @@ static void load(struct profile *profile)
 
 static void report(void)
 {
-    static const enum grouping groupings[] = {BY_FUNCTION, BY_THREAD, BY_PHASE, BY_MODULE, BY_LINE};
+    static const enum grouping groupings[] = {BY_FUNCTION, BY_THREAD, BY_PHASE,
+                                              BY_MODULE,   BY_LINE,   BY_PROCESS};
     struct profile profile;
     struct view view = {0};
     load(&profile);
@@ -60,7 +63,7 @@ static void report(void)
         text_report(sink, &profile, &view);
     }
     text_summary(sink, &profile, 3);
-    view.grouping = choose(2) ? BY_FUNCTION : BY_LINE;
+    view.grouping = groupings[choose(COUNT_OF(groupings))];
     json_report(sink, &profile, &view);
     labels_apply(&profile, 1);
     view.grouping = BY_FUNCTION;
@@ -147,7 +150,7 @@ static void pack(void)
 {
     struct namer namer = {.flags = NAMER_SYSTEM_LINES};
     pack_expect(&namer, paths, 1 + choose(2));
-    pack_recording(&namer, paths[0], paths[choose(2)], choose(2));
+    pack_recording(&namer, paths[0], paths[choose(2)], choose(4));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

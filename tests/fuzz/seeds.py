@@ -49,6 +49,7 @@ def recordings(work: Workspace) -> Iterator[bytes]:
     for module, names in (system, b"NTDLL.dll\0NtWait"), (dlls[0], b"api.dll\0#7"), (
             dlls[2], b"ntdll.dll\0_ZN1a1bIiEEvT_"):
         script.dll_calls(3, "recurses", module, 16, names)
+    script.process('"C:\\a b\\program.exe" -o \u00e9', parent=4, ending=2, status=0xC0000005)
     script.write(work.folder / "seed.tick")
     packed = gzip.decompress((HERE.parent / "recordings" / "packed.tick.gz").read_bytes())
     dice = random.Random(1)

@@ -128,8 +128,20 @@ const char *store_find(const struct stored_file *wanted)
 
 int host_check_replaceable(const char *path)
 {
-    (void)path;
-    return 0;
+    return strcmp(path, ".") == 0 ? EISDIR : 0;
+}
+
+void host_list_folder(const char *folder, void (*visit)(void *context, const char *name),
+                      void *context)
+{
+    (void)folder;
+    visit(context, "a.tick");
+    visit(context, "a.8.tick");
+}
+
+bool host_is_windows(void)
+{
+    return false;
 }
 
 const struct vector *symbol_path_stores(void)
@@ -153,8 +165,8 @@ void name_cache_store(const struct record_module *module, const struct vector *r
 
 bool host_read_facts(const char *path, struct host_file_facts *facts)
 {
-    (void)path, (void)facts;
-    return false;
+    *facts = (struct host_file_facts){0};
+    return text_starts_caseless(path, "./a."); /* as host_list_folder gives them */
 }
 
 enum host_writers host_file_writers(const char *path)

@@ -10,7 +10,7 @@ from harness.workspace import Workspace
 BLOCK_BYTES = 65536
 SAMPLE_NS = 10**7
 MODULE, THREAD, FRAME, TALLY, ARC, IMPORT, PHASE = range(1, 8)
-BUILD_ID = 9
+BUILD_ID, PROCESS = 9, 10
 DLL_BYTES = 1 << 24  # module N, past the exe, is at (N << 32) and has no file
 
 
@@ -36,7 +36,8 @@ class Script:
         module = struct.pack("<2I2Q32x4I", 1, 1, base, base, size, stamp, checksum, anchor_rva)
         self.records: dict[int, list[bytes]] = {
             MODULE: [module + (path or windows_path(exe)).encode() + b"\0"],
-            THREAD: [], PHASE: [], FRAME: [], TALLY: [], ARC: [], IMPORT: [], BUILD_ID: []}
+            THREAD: [], PHASE: [], FRAME: [], TALLY: [], ARC: [], IMPORT: [], BUILD_ID: [],
+            PROCESS: []}
         symbols = (line.split() for line in work.tool("nm", exe).out.splitlines())
         self.addresses = {words[2][0 if is_wide else 1:]: int(words[0], 16)
                           for words in symbols if len(words) == 3}
@@ -50,6 +51,10 @@ class Script:
         number = len(self.records[MODULE]) + 1
         return self.add(MODULE, struct.pack("<2I2Q32x4I", number, flags, number << 32, 1 << 28,
                                             DLL_BYTES, stamp, 0, 0) + path.encode() + b"\0")
+
+    def process(self, command_line: str, parent: int = 0, ending: int = 1, status: int = 0) -> None:
+        self.add(PROCESS, struct.pack("<3I44x2I", 1, 0, parent, ending, status)
+                 + command_line.encode() + b"\0")
 
     def thread(self, system_id: int, name: bytes = b"") -> int:
         number = len(self.records[THREAD]) + 1

@@ -1,0 +1,263 @@
+/* report/model/process.c: groups processes into runs, and puts their endings into words. */
+#include "report/model/process.h"
+
+#include "base/bytes.h"
+#include "base/settings.h"
+#include "support/arena.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* A killed parent's recording stops at its last round. No moment is as late as MAX_MOMENT_NS. */
+enum { PARENT_SLACK_IN_100_NS = 1000000 };
+#define MAX_MOMENT_NS (UINT64_C(1) << 60)
+
+/* The signals of Cygwin that a program's own fault raises. */
+static const char *const fault_signals[] = {
+    [4] = "SIGILL",  [5] = "SIGTRAP",  [6] = "SIGABRT", [8] = "SIGFPE",
+    [10] = "SIGBUS", [11] = "SIGSEGV", [12] = "SIGSYS"};
+
+static const char *fault_signal(uint32_t number)
+{
+    return number < COUNT_OF(fault_signals) ? fault_signals[number] : NULL;
+}
+
+static enum process_state state_of(const struct record_header *header,
+                                   const struct record_process *record)
+{
+    switch (record->ending) {
+    case RECORD_EXITED:
+        if (record->status == RECORD_STATUS_CONTROL_C)
+            return PROCESS_INTERRUPTED;
+        return record_status_is_crash(record->status) ? PROCESS_CRASHED : PROCESS_EXITED;
+    case RECORD_CRASHED:
+        return PROCESS_CRASHED;
+    case RECORD_SIGNALLED:
+        return fault_signal(record->status) ? PROCESS_CRASHED : PROCESS_INTERRUPTED;
+    case RECORD_DETACHED:
+        return PROCESS_DETACHED;
+    default:
+        return header->flags & RECORD_FINISHED ? PROCESS_UNKNOWN : PROCESS_UNFINISHED;
+    }
+}
+
+struct profile_process process_describe(const char *path, const struct recording *recording)
+{
+    const struct record_module *exe = recording_main_module(recording);
+    const struct record_process *record = recording->process;
+    struct profile_process process = {
+        .path = path,
+        .name = exe ? arena_format("%s", record_module_name(exe)) : "[unknown]",
+        .id = recording->header->process_id,
+        .has_record = record != NULL,
+        .start_filetime = recording->header->start_filetime,
+        .elapsed_ns = min_u64(recording->header->elapsed_ns, MAX_MOMENT_NS)};
+    if (record)
+        process.record = *record;
+    if (record && *record->command_line)
+        process.command_line = arena_string(record->command_line, RECORD_MAX_COMMAND_LINE_BYTES);
+    process.record.reset_ns = min_u64(process.record.reset_ns, MAX_MOMENT_NS);
+    process.state = state_of(recording->header, &process.record);
+    return process;
+}
+
+static uint64_t end_filetime(const struct profile_process *process)
+{
+    return process->start_filetime + (process->record.reset_ns + process->elapsed_ns) / 100;
+}
+
+static bool starts_earlier(const void *first, const void *second)
+{
+    const struct profile_process *a = *(const struct profile_process *const *)first;
+    const struct profile_process *b = *(const struct profile_process *const *)second;
+    if (a->start_filetime != b->start_filetime)
+        return a->start_filetime < b->start_filetime;
+    return a->record.steady_ns < b->record.steady_ns;
+}
+
+/* Whether the file is named as a child's is: STEM.PID.tick or STEM.PID-N.tick. */
+static bool has_numbered_name(const char *path)
+{
+    const char *name = text_file_name(path);
+    const char *suffix = strrchr(name, '.');
+    const char *number = suffix ? strrchr(arena_string(name, (size_t)(suffix - name)), '.') : NULL;
+    return number && number[1] && !number[1 + strspn(number + 1, "0123456789-")];
+}
+
+struct run {
+    uint32_t first;
+    uint64_t end_filetime;
+};
+
+struct linker {
+    struct profile_process *items;
+    struct table latest_by_id; /* to a position + 1 */
+    struct table run_by_key;   /* to a position in `runs` + 1 */
+    struct table run_by_first; /* likewise */
+    struct vector runs;        /* in the order of their starts */
+};
+
+/* Ids come round again, so a parent that the runtime did not see itself must have been running
+   when the child was made. */
+static uint32_t find_parent(const struct linker *linker, const struct profile_process *process)
+{
+    const struct record_process *record = &process->record;
+    if (!process->has_record || record->flags & RECORD_PROCESS_LAUNCHED)
+        return 0;
+    uint32_t id = record->ancestor_id ? record->ancestor_id : record->parent_id;
+    uint32_t number = pair_find(&linker->latest_by_id, id, 0);
+    if (!number)
+        return 0;
+    const struct profile_process *parent = &linker->items[number - 1];
+    if (parent->record.run_filetime == record->run_filetime &&
+        parent->record.run_id == record->run_id)
+        return number;
+    bool was_running = parent->start_filetime <= record->created_filetime &&
+                       record->created_filetime <= end_filetime(parent) + PARENT_SLACK_IN_100_NS;
+    return !record->ancestor_id && was_running ? number : 0;
+}
+
+/* Returns a position in `runs` + 1, or 0 if the process starts a run. */
+static uint32_t find_run(const struct linker *linker, const struct profile_process *process)
+{
+    const struct run *runs = linker->runs.items;
+    if (process->parent)
+        return pair_find(&linker->run_by_first, linker->items[process->parent - 1].first, 0);
+    if (process->has_record)
+        return pair_find(&linker->run_by_key, process->record.run_filetime, process->record.run_id);
+    /* An old recording has only its name and its times to go by. */
+    uint32_t number = has_numbered_name(process->path) ? (uint32_t)linker->runs.count : 0;
+    while (number && runs[number - 1].end_filetime <= process->start_filetime)
+        number--;
+    return number;
+}
+
+/* The steady clock is the same in every process, and finer than the time of day. */
+static uint64_t start_after(const struct profile_process *process,
+                            const struct profile_process *first)
+{
+    if (process->record.steady_ns && first->record.steady_ns)
+        return min_u64(excess_u64(process->record.steady_ns, first->record.steady_ns),
+                       MAX_MOMENT_NS);
+    return min_u64(process->start_filetime - first->start_filetime, MAX_MOMENT_NS / 100) * 100;
+}
+
+static void link_process(struct linker *linker, struct profile_process *process)
+{
+    uint32_t position = (uint32_t)(process - linker->items);
+    process->parent = find_parent(linker, process);
+    uint32_t number = find_run(linker, process);
+    if (!number) {
+        APPEND(&linker->runs, struct run)->first = position;
+        number = *pair_value(&linker->run_by_first, position, 0) = (uint32_t)linker->runs.count;
+    }
+    struct run *run = (struct run *)linker->runs.items + number - 1;
+    run->end_filetime = max_u64(run->end_filetime, end_filetime(process));
+    process->first = run->first;
+    process->start_ns = start_after(process, &linker->items[run->first]);
+    *pair_value(&linker->latest_by_id, process->id, 0) = position + 1;
+    if (process->has_record)
+        *pair_value(&linker->run_by_key, process->record.run_filetime, process->record.run_id) =
+            number;
+}
+
+void processes_link(struct vector *processes)
+{
+    struct linker linker = {.items = processes->items};
+    struct vector order = {0};
+    FOR_EACH (struct profile_process, process, processes)
+        *APPEND(&order, struct profile_process *) = process;
+    need_memory(vector_sort(&order, sizeof(struct profile_process *), starts_earlier));
+    for (size_t i = 0; i < order.count; i++)
+        link_process(&linker, ((struct profile_process **)order.items)[i]);
+    vector_free(&order);
+    vector_free(&linker.runs);
+    table_free(&linker.latest_by_id);
+    table_free(&linker.run_by_key);
+    table_free(&linker.run_by_first);
+}
+
+uint64_t processes_elapsed_ns(const struct profile_process *processes, size_t count)
+{
+    uint64_t start_ns = UINT64_MAX;
+    uint64_t end_ns = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct profile_process *process = &processes[i];
+        if (process->is_left_out)
+            continue;
+        uint64_t own_start_ns = process->start_ns + process->record.reset_ns;
+        start_ns = min_u64(start_ns, own_start_ns);
+        end_ns = max_u64(end_ns, own_start_ns + process->elapsed_ns);
+    }
+    return excess_u64(end_ns, start_ns);
+}
+
+bool process_matches(const struct profile_process *process, const char *wanted)
+{
+    struct text bare = {0};
+    settings_trim(&bare, wanted);
+    const char *name = text_file_name(arena_take(&bare));
+    return strcmp(name, arena_format("%" PRIu32, process->id)) == 0 ||
+           text_same_caseless(name, process->name) ||
+           text_same_caseless(arena_format("%s.exe", name), process->name);
+}
+
+const char *process_state_name(const struct profile_process *process)
+{
+    static const char *const names[] = {
+        [PROCESS_UNKNOWN] = "unknown",         [PROCESS_EXITED] = "exited",
+        [PROCESS_DETACHED] = "detached",       [PROCESS_CRASHED] = "crashed",
+        [PROCESS_INTERRUPTED] = "interrupted", [PROCESS_UNFINISHED] = "unfinished"};
+    return names[process->state];
+}
+
+static const char *cause_of_crash(const struct record_process *record)
+{
+    static const struct {
+        uint32_t code;
+        const char *name;
+    } exceptions[] = {{0x80000003, "breakpoint"},
+                      {0xc0000005, "access violation"},
+                      {0xc000001d, "illegal instruction"},
+                      {0xc0000094, "division by zero"},
+                      {0xc00000fd, "stack overflow"},
+                      {0xc0000374, "heap corruption"},
+                      {0xc0000409, "abort or failed security check"},
+                      {0xe06d7363, "uncaught C++ exception"}};
+    if (record->ending == RECORD_SIGNALLED)
+        return fault_signal(record->status);
+    const char *name = "exception";
+    for (size_t i = 0; i < COUNT_OF(exceptions); i++)
+        name = exceptions[i].code == record->status ? exceptions[i].name : name;
+    return arena_format("%s, 0x%08" PRIX32, name, record->status);
+}
+
+const char *process_ending(const struct profile_process *process)
+{
+    const struct record_process *record = &process->record;
+    switch (process->state) {
+    case PROCESS_EXITED:
+        return arena_format("exit %" PRIu32, record->status);
+    case PROCESS_CRASHED:
+        return arena_format("crashed: %s", cause_of_crash(record));
+    case PROCESS_INTERRUPTED:
+        return record->ending == RECORD_SIGNALLED
+                   ? arena_format("ended by signal %" PRIu32, record->status)
+                   : "ended by Ctrl-C";
+    case PROCESS_UNFINISHED:
+        return "killed or still running";
+    case PROCESS_DETACHED:
+        return "detached";
+    default:
+        return NULL;
+    }
+}
+
+const char *process_ending_clause(const struct profile_process *process)
+{
+    const char *ending = process->state == PROCESS_UNFINISHED ? "killed or is still running"
+                                                              : process_ending(process);
+    const char *verb = process->state == PROCESS_EXITED ? "ended with " : "was ";
+    return arena_format("%s (process %" PRIu32 ") %s%s", process->name, process->id,
+                        process->state == PROCESS_CRASHED ? "" : verb, ending ? ending : "ended");
+}

@@ -1,0 +1,64 @@
+/* report/model/process.h: the process behind a recording, and its place in a run. */
+#ifndef REPORT_MODEL_PROCESS_H
+#define REPORT_MODEL_PROCESS_H
+
+#include "record/reader.h"
+
+enum process_state {
+    PROCESS_UNKNOWN, /* the profile was ended in order, and the recording does not say why */
+    PROCESS_EXITED,
+    PROCESS_DETACHED,
+    PROCESS_CRASHED,
+    PROCESS_INTERRUPTED, /* by Ctrl-C, or by a Cygwin signal that is no fault */
+    PROCESS_UNFINISHED   /* killed, or still running */
+};
+
+struct profile_process {
+    const char *path;         /* of its recording */
+    const char *name;         /* of its exe */
+    const char *command_line; /* NULL if it was left out, or the recording is too old */
+    uint32_t id;
+    bool has_record;              /* false for a recording from before there were any */
+    struct record_process record; /* or zeros */
+    enum process_state state;
+    uint64_t start_filetime;
+    uint64_t elapsed_ns; /* since its last reset */
+
+    /* Set by processes_link. Positions are those in the same list. */
+    uint32_t first;    /* the position of its run's first process */
+    uint32_t parent;   /* that of its nearest profiled ancestor + 1, or 0 */
+    uint64_t start_ns; /* on the run's time axis, which starts with the profile of `first`. Add it
+                          to any moment in this process's recording */
+
+    uint32_t first_thread, thread_count; /* among a profile's threads */
+    bool is_left_out;                    /* by --process */
+};
+
+/* Uses the recording's header, process and exe, of which it needs only the first. */
+struct profile_process process_describe(const char *path, const struct recording *recording);
+
+/* Sorts out which of a list of profile_process belong to one run, and when each started in it. */
+void processes_link(struct vector *processes);
+
+/* From the first start to the last end of those that are not left out. */
+uint64_t processes_elapsed_ns(const struct profile_process *processes, size_t count);
+
+/* Whether `wanted` is its id, or its exe's name in any case and with or without .exe. */
+bool process_matches(const struct profile_process *process, const char *wanted);
+
+/* Whether it crashed, was interrupted or killed, or still runs. */
+static inline bool process_is_cut_short(const struct profile_process *process)
+{
+    return process->state >= PROCESS_CRASHED;
+}
+
+/* Such as "exited", for scripts. */
+const char *process_state_name(const struct profile_process *process);
+
+/* Such as "exit 0" or "crashed: access violation, 0xC0000005". NULL if it is not known. */
+const char *process_ending(const struct profile_process *process);
+
+/* As a clause, such as "app.exe (process 32) crashed: access violation, 0xC0000005". */
+const char *process_ending_clause(const struct profile_process *process);
+
+#endif
