@@ -10,6 +10,7 @@ endif
 
 bin_PROGRAMS += tickprof
 tickprof_SOURCES = \
+	cli/annotate.c \
 	cli/attach.c \
 	cli/command.c \
 	cli/command.h \

@@ -11,6 +11,7 @@ _tickprof_options() {
         echo --tree --bottom-up --sort --full-names
         echo "--by --callers --wall --no-inlines --top $filters --csv --json --symbols"
         ;;
+    annotate) echo "--function --asm --top --wall --full-names $filters --json --symbols" ;;
     gprof) echo --symbols ;;
     export) echo "--format -o --output --full-names --wall $filters --symbols" ;;
     diff) echo --fail-above --full-names --top --json --symbols ;;
@@ -57,7 +58,8 @@ _tickprof() {
     local command=${COMP_WORDS[1]-} word=${COMP_WORDS[COMP_CWORD]-} option='' ended='' i
     COMPREPLY=()
     if ((COMP_CWORD == 1)); then
-        _tickprof_offer -W 'run attach report gprof export diff pack implib doctor --help --version'
+        _tickprof_offer -W 'run attach report annotate gprof export diff pack implib doctor'
+        _tickprof_offer -W '--help --version'
         return 0
     fi
     # Finds the option that awaits a value. Bash makes three words of --by=line.
@@ -72,7 +74,7 @@ _tickprof() {
             case ${COMP_WORDS[i]} in
             --) ended=yes ;;
             --tree | --bottom-up | --full-names) ;;
-            --no-* | --wall | --csv | --json | --help | *=* | -o?*) ;;
+            --no-* | --asm | --wall | --csv | --json | --help | *=* | -o?*) ;;
             *) option=${COMP_WORDS[i]} ;;
             esac
         fi
@@ -85,7 +87,7 @@ _tickprof() {
     else
         case $command in
         run) _tickprof_files '*.exe' ;;
-        report | gprof | export | diff | pack) _tickprof_files '*.tick' ;;
+        report | annotate | gprof | export | diff | pack) _tickprof_files '*.tick' ;;
         implib) _tickprof_files ;;
         esac
     fi

@@ -183,7 +183,8 @@ static bool source_is_valid(const struct packed_source *source, size_t size)
     return size >= sizeof *source && source->path_bytes &&
            source->path_bytes <= PACKED_MAX_PATH_BYTES &&
            source->text_bytes <= PACKED_MAX_SOURCE_BYTES &&
-           sizeof *source + source->path_bytes + source->text_bytes <= size &&
+           source->found_bytes <= PACKED_MAX_PATH_BYTES &&
+           sizeof *source + source->path_bytes + source->text_bytes + source->found_bytes <= size &&
            !source->path[source->path_bytes - 1];
 }
 
@@ -204,10 +205,16 @@ static enum recording_status take(struct scan *scan, const struct record_chunk *
         return RECORDING_DAMAGED;
     if (chunk->type == RECORD_PACKED_NAMES)
         return take_names(scan, record, size);
-    bool is_source = chunk->type == RECORD_PACKED_SOURCE;
-    if (is_source ? !source_is_valid(record, size) : !code_is_valid(scan->recording, record, size))
+    struct vector *list = NULL;
+    if (chunk->type == RECORD_PACKED_SOURCE && source_is_valid(record, size))
+        list = &scan->packed->sources;
+    if (chunk->type == RECORD_PACKED_CODE && code_is_valid(scan->recording, record, size))
+        list = &scan->packed->code;
+    if (chunk->type == RECORD_PACKED_CODE_NAMES && packed_names_are_valid(record, size) &&
+        recording_module(scan->recording, ((const struct packed_names *)record)->module))
+        list = &scan->packed->code_names;
+    if (!list)
         return RECORDING_DAMAGED;
-    struct vector *list = is_source ? &scan->packed->sources : &scan->packed->code;
     return vector_push(list, &record, sizeof record) ? RECORDING_OK : RECORDING_NO_MEMORY;
 }
 
@@ -237,7 +244,7 @@ enum recording_status packed_open(struct packed_data *packed, const struct recor
     size_t offset = recording->header->header_bytes;
     for (const struct record_chunk *chunk;
          status == RECORDING_OK && (chunk = record_next_chunk(file, &offset, &status));)
-        if (chunk->type >= RECORD_PACKED_NAMES && chunk->type <= RECORD_PACKED_CODE)
+        if (chunk->type >= RECORD_PACKED_NAMES && chunk->type <= RECORD_PACKED_CODE_NAMES)
             status = take(&scan, chunk);
     if (status == RECORDING_OK && has_too_many_levels(&scan))
         status = RECORDING_DAMAGED;
@@ -251,4 +258,5 @@ void packed_close(struct packed_data *packed)
     vector_free(&packed->names);
     vector_free(&packed->sources);
     vector_free(&packed->code);
+    vector_free(&packed->code_names);
 }

@@ -6,7 +6,12 @@
 #include "record/reader.h"
 
 /* Each such chunk holds one record. */
-enum { RECORD_PACKED_NAMES = 16, RECORD_PACKED_SOURCE = 17, RECORD_PACKED_CODE = 18 };
+enum {
+    RECORD_PACKED_NAMES = 16,
+    RECORD_PACKED_SOURCE = 17,
+    RECORD_PACKED_CODE = 18,
+    RECORD_PACKED_CODE_NAMES = 19 /* packed_names, for the addresses in packed code */
+};
 
 enum {
     PACKED_MAX_LEVELS = 1024,     /* in one inlined chain */
@@ -85,14 +90,14 @@ struct packed_gprof_symbol {
     uint16_t kind, flags;
 };
 
-enum packed_source_flag { PACKED_SOURCE_IS_NEWER = 1 /* it was saved after the profile began */ };
+enum packed_source_flag { PACKED_SOURCE_IS_NEWER = 1 /* it was saved after the build */ };
 
 struct packed_source {
     uint32_t flags;
     uint32_t path_bytes; /* with the terminator */
     uint32_t text_bytes;
-    uint32_t reserved;
-    char path[]; /* as in the names; the text follows it */
+    uint32_t found_bytes; /* of the path that it was found at, if that is another; no terminator */
+    char path[];          /* as in the names; the text follows it, and then that other path */
 };
 
 struct packed_code {
@@ -106,7 +111,7 @@ _Static_assert(sizeof(struct packed_names) == 136, "the same on every architectu
 /* Lists of pointers into a recording's bytes. All that they hold has been checked. */
 struct packed_data {
     struct vector names; /* by module id */
-    struct vector sources, code;
+    struct vector sources, code, code_names;
 };
 
 /* `file` is that of the open recording. On failure there is nothing to close. */

@@ -12,10 +12,13 @@ libreport_a_SOURCES += \
 	report/export/pprof.c \
 	report/export/speedscope.c \
 	report/model/aggregate.c report/model/aggregate.h \
+	report/model/annotated_code.c report/model/annotated_code.h \
+	report/model/annotation.c report/model/annotation.h \
 	report/model/callers.c report/model/callers.h \
 	report/model/checks.c report/model/checks.h \
 	report/model/classify.c report/model/classify.h \
 	report/model/comparison.c report/model/comparison.h \
+	report/model/hottest.c report/model/hottest.h \
 	report/model/lines.c report/model/lines.h \
 	report/model/folder.c report/model/folder.h \
 	report/model/labels.c report/model/labels.h \
@@ -36,7 +39,10 @@ libreport_a_SOURCES += \
 	report/model/toolchain_code.c report/model/toolchain_code.h \
 	report/model/uncounted.c report/model/uncounted.h \
 	report/model/tree.c report/model/tree.h \
+	report/model/source_lines.c report/model/source_lines.h \
 	report/model/waits.c report/model/waits.h report/model/wall_time.c report/model/wall_time.h \
+	report/views/annotate_json.c \
+	report/views/annotate_view.c report/views/annotate_view.h \
 	report/views/callers_view.c \
 	report/views/diff_report.c \
 	report/views/flat_view.c \

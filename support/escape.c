@@ -3,8 +3,7 @@
 
 #include <string.h>
 
-/* Returns the length of the UTF-8 character at `at`, or 0 if there is none. */
-static size_t decode(const char *at, uint32_t *code)
+size_t escape_decode(const char *at, uint32_t *code)
 {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
     uint32_t lead = (uint8_t)*at;
@@ -32,7 +31,7 @@ static bool is_control(uint32_t code)
 
 size_t escape_printable_bytes(const char *at, uint32_t *code)
 {
-    size_t length = decode(at, code);
+    size_t length = escape_decode(at, code);
     return is_control(*code) ? 0 : length;
 }
 
@@ -57,7 +56,7 @@ static bool starts_formula(const char *string)
 {
     enum { FULL_WIDTH_OFFSET = 0xfee0 };
     uint32_t code;
-    if (!decode(string + strspn(string, " \""), &code))
+    if (!escape_decode(string + strspn(string, " \""), &code))
         return false;
     code -= code > FULL_WIDTH_OFFSET ? FULL_WIDTH_OFFSET : 0;
     return code == '=' || code == '+' || code == '-' || code == '@';
@@ -103,7 +102,7 @@ void escape_add_json(struct text *out, const char *string)
     text_add(out, "\"");
     while (*string) {
         uint32_t code;
-        size_t length = decode(string, &code);
+        size_t length = escape_decode(string, &code);
         if (!length || is_control(code)) {
             char escape[sizeof "\\uffff"];
             snprintf(escape, sizeof escape, "\\u%04x", length ? (uint16_t)code : 0xfffdU);

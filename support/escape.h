@@ -15,8 +15,10 @@ void escape_terminal(FILE *out, const char *string);
 /* Adds a quoted JSON string, with U+FFFD for stray bytes; or null for NULL. */
 void escape_add_json(struct text *out, const char *string);
 
-/* The length of the UTF-8 character at `at`, which goes in *code; or 0 for a byte that must be
-   escaped. */
+/* The length of the UTF-8 character at `at`, which goes in *code; or 0 if there is none. */
+size_t escape_decode(const char *at, uint32_t *code);
+
+/* Likewise, but 0 for any byte that must be escaped. */
 size_t escape_printable_bytes(const char *at, uint32_t *code);
 
 /* Writes one character or escaped byte as escape_terminal does. Returns the bytes that it took. */

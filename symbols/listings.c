@@ -5,8 +5,9 @@
 #include "host/file_state.h"
 #include "support/arena.h"
 #include "symbols/build_id.h"
-#include "symbols/module_file.h"
-#include "symbols/symbol.h"
+#include "symbols/code_names.h"
+#include "symbols/moved_files.h"
+#include "symbols/symbol_path.h"
 
 #include <string.h>
 
@@ -19,8 +20,10 @@ struct build {
     const struct record_module *module;
     const struct record_build_id *build_id;
     const char *recording_path;
-    struct module_file file;
-    bool was_sought;
+    struct code_namer namer;
+    struct vector code_names; /* pointers to packed_names */
+    struct symbols *answers;  /* from those; NULL while there are none */
+    bool is_i686, was_sought;
 };
 
 static const void *keep(const void *bytes, size_t size)
@@ -47,6 +50,19 @@ static uint32_t build_number(struct listings *listings, const struct record_modu
     return number;
 }
 
+static struct build *build_at(const struct listings *listings, uint32_t number)
+{
+    return (struct build *)listings->builds.items + number - 1;
+}
+
+static void add_code_names(struct build *build, const struct packed_names *names)
+{
+    if (!build->answers)
+        build->answers = symbols_open_packed();
+    symbols_add_packed(build->answers, names);
+    *APPEND(&build->code_names, const struct packed_names *) = names;
+}
+
 static const uint8_t **code_of(struct listings *listings, uint32_t build, struct pe_range extent)
 {
     return PAIR_ITEM(&listings->code_index, build, (uint64_t)extent.rva << 32 | extent.bytes,
@@ -66,14 +82,17 @@ void listings_add(struct listings *listings, const char *path, const struct reco
         if (!recording_module(recording, id))
             continue;
         numbers[id] = build_number(listings, recording_module(recording, id));
-        struct build *build = (struct build *)listings->builds.items + numbers[id] - 1;
+        struct build *build = build_at(listings, numbers[id]);
         build->build_id = build_id_copy(recording_build_id(recording, id));
         build->recording_path = path;
+        build->is_i686 = recording->header->machine == PE_MACHINE_I386;
     }
     for (size_t i = 0; i < packed->sources.count; i++) {
         const struct packed_source *source = recording_item(&packed->sources, i);
-        struct source_text text = {keep(source->path + source->path_bytes, source->text_bytes),
-                                   source->text_bytes, true,
+        const char *bytes = source->path + source->path_bytes;
+        const char *found = arena_string(bytes + source->text_bytes, source->found_bytes);
+        struct source_text text = {keep(bytes, source->text_bytes), source->text_bytes,
+                                   *found ? found : NULL, true,
                                    (source->flags & PACKED_SOURCE_IS_NEWER) != 0};
         *source_of(listings, source->path) = (struct source){text, true};
     }
@@ -82,12 +101,20 @@ void listings_add(struct listings *listings, const char *path, const struct reco
         *code_of(listings, numbers[code->module], (struct pe_range){code->rva, code->bytes}) =
             keep(code->code, code->bytes);
     }
+    for (size_t i = 0; i < packed->code_names.count; i++) {
+        const struct packed_names *names = recording_item(&packed->code_names, i);
+        add_code_names(build_at(listings, numbers[names->module]), keep(names, names->bytes));
+    }
 }
 
 void listings_free(struct listings *listings)
 {
-    FOR_EACH (struct build, build, &listings->builds)
-        host_unmap(&build->file.file);
+    FOR_EACH (struct build, build, &listings->builds) {
+        code_names_close(&build->namer);
+        vector_free(&build->code_names);
+        if (build->answers)
+            symbols_close(build->answers);
+    }
     table_free(&listings->source_index);
     table_free(&listings->build_index);
     table_free(&listings->code_index);
@@ -96,32 +123,92 @@ void listings_free(struct listings *listings)
     vector_free(&listings->code);
 }
 
-/* A relative path is tried from the current folder, then from the recording's. */
-static const char *find_source(const struct listings *listings, const char *file)
+static const struct module_file *file_of(struct build *build)
 {
-    if (host_is_file(file))
-        return file;
-    const char *path = host_local_path(file);
-    const char *recording = listings->recording_path;
-    if (path || !recording || file[0] == '/')
-        return path;
-    return arena_format("%.*s%s", (int)(text_file_name(recording) - recording), recording, file);
+    if (!build->was_sought)
+        build->namer.origin.file =
+            module_file_open(build->module, build->build_id, build->recording_path);
+    build->was_sought = true;
+    return &build->namer.origin.file;
 }
 
-struct source_text listings_source(struct listings *listings, const char *file)
+static bool is_system(const struct build *build)
 {
-    struct source *source = source_of(listings, file);
-    const char *path = source->was_sought ? NULL : find_source(listings, file);
+    return (build->module->flags & (RECORD_MODULE_SYSTEM | RECORD_MODULE_MAIN)) ==
+           RECORD_MODULE_SYSTEM;
+}
+
+/* The earliest moment by which the module is known to have been built; UINT64_MAX for none. */
+static uint64_t built_filetime(const struct listings *listings, struct build *build)
+{
+    const uint64_t second = 10000000;
+    const uint64_t year = second * 86400 * 365;
+    const uint64_t filetime_of_1970 = UINT64_C(116444736000000000);
+    uint64_t built = listings->start_filetime ? listings->start_filetime : UINT64_MAX;
+    struct host_file_facts facts;
+    if (file_of(build)->path && host_read_facts(file_of(build)->path, &facts))
+        built = min_u64(built, facts.saved_filetime + second); /* a copy may have lost the rest */
+    /* A reproducible build has a constant or a hash for its time stamp. */
+    uint64_t stamp = filetime_of_1970 + (build->module->time_stamp + UINT64_C(1)) * second;
+    return stamp < built && built - stamp < year ? stamp : built;
+}
+
+static struct source_text read_source(const struct listings *listings, struct build *build,
+                                      const char *path, bool was_moved)
+{
     struct host_file contents;
     struct host_file_facts facts;
-    source->was_sought = true;
-    if (path && host_read_facts(path, &facts) &&
-        !host_map_within(&contents, path, PACKED_MAX_SOURCE_BYTES)) {
-        source->text = (struct source_text){
-            keep(contents.bytes, contents.size), contents.size, false,
-            listings->start_filetime && facts.saved_filetime > listings->start_filetime};
-        host_unmap(&contents);
+    if (!path || !host_read_facts(path, &facts) ||
+        host_map_within(&contents, path, PACKED_MAX_SOURCE_BYTES))
+        return (struct source_text){0};
+    struct source_text text = {.bytes = keep(contents.bytes, contents.size),
+                               .size = contents.size,
+                               .found_path = was_moved ? path : NULL,
+                               .is_newer = facts.saved_filetime > built_filetime(listings, build)};
+    host_unmap(&contents);
+    return text;
+}
+
+static void add_folder_of(struct vector *folders, const char *path, const char *step)
+{
+    int bytes = path ? (int)(text_file_name(path) - path) : 0;
+    if (path)
+        *APPEND(folders, const char *) =
+            bytes ? arena_format("%.*s%s", bytes - 1, path, step) : arena_format(".%s", step);
+}
+
+/* A library's file may well have the name of one of the user's, so its folder must match too. */
+static struct source_text find_source(const struct listings *listings, struct build *build,
+                                      const char *file)
+{
+    struct source_text text =
+        read_source(listings, build, host_is_file(file) ? file : host_local_path(file), false);
+    if (text.bytes && !text.is_newer)
+        return text;
+    struct vector folders = {0};
+    FOR_EACH (const char *const, folder, symbol_path_folders())
+        *APPEND(&folders, const char *) = *folder;
+    if (!text.bytes && !is_system(build)) {
+        *APPEND(&folders, const char *) = ".";
+        add_folder_of(&folders, file_of(build)->path, "");
+        add_folder_of(&folders, file_of(build)->path, "/..");
+        add_folder_of(&folders, build->recording_path, "");
     }
+    bool is_library = is_system(build) || source_is_of_compiler(file);
+    struct source_text moved =
+        read_source(listings, build, moved_file_find(file, &folders, is_library ? 2 : 1), true);
+    vector_free(&folders);
+    return !text.bytes || (moved.bytes && !moved.is_newer) ? moved : text;
+}
+
+struct source_text listings_source(struct listings *listings, const struct record_module *module,
+                                   const char *file)
+{
+    struct source *source = source_of(listings, file);
+    if (!source->was_sought)
+        source->text =
+            find_source(listings, build_at(listings, build_number(listings, module)), file);
+    source->was_sought = true;
     return source->text;
 }
 
@@ -130,13 +217,59 @@ const uint8_t *listings_code(struct listings *listings, const struct record_modu
 {
     uint32_t number = build_number(listings, module);
     const uint8_t **code = code_of(listings, number, extent);
-    struct build *build = (struct build *)listings->builds.items + number - 1;
     if (*code)
         return *code;
-    if (!build->was_sought)
-        build->file = module_file_open(build->module, build->build_id, build->recording_path);
-    build->was_sought = true;
-    const uint8_t *bytes =
-        build->file.path ? pe_at(&build->file.image, extent.rva, extent.bytes) : NULL;
+    const struct module_file *file = file_of(build_at(listings, number));
+    const uint8_t *bytes = file->path ? pe_at(&file->image, extent.rva, extent.bytes) : NULL;
     return *code = bytes ? keep(bytes, extent.bytes) : NULL;
+}
+
+const struct packed_names *listings_read_code_names(struct listings *listings,
+                                                    const struct record_module *module,
+                                                    const struct vector *extents)
+{
+    struct build *build = build_at(listings, build_number(listings, module));
+    if (!file_of(build)->path)
+        return NULL;
+    /* A rebuild with the same code may have moved the lines. */
+    enum pack_detail detail = is_system(build) ? PACK_LINES : PACK_CHAINS;
+    return code_names_read(&build->namer, extents,
+                           file_of(build)->problem ? PACK_FUNCTIONS : detail);
+}
+
+static bool knows(const struct build *build, uint32_t rva)
+{
+    FOR_EACH (const struct packed_names *const, names, &build->code_names)
+        if (packed_address_at(*names, rva))
+            return true;
+    return false;
+}
+
+struct vector listings_instructions(struct listings *listings, const struct record_module *module,
+                                    struct pe_range extent)
+{
+    const uint8_t *bytes = listings_code(listings, module, extent);
+    if (!bytes)
+        return (struct vector){0};
+    struct build *build = build_at(listings, build_number(listings, module));
+    const struct packed_names *const *packed = build->code_names.items;
+    uint64_t link_base = packed ? packed[0]->link_base : file_of(build)->image.image_base;
+    struct vector list =
+        disassemble((struct machine_code){bytes, extent, link_base, build->is_i686});
+    bool is_named = true;
+    FOR_EACH (const struct instruction, instruction, &list)
+        is_named = is_named && knows(build, instruction->rva);
+    const struct vector extents = {&extent, 1, sizeof extent};
+    const struct packed_names *names =
+        is_named ? NULL : listings_read_code_names(listings, module, &extents);
+    if (names)
+        add_code_names(build, names);
+    return list;
+}
+
+const struct vector *listings_chain(struct listings *listings, const struct record_module *module,
+                                    uint32_t rva)
+{
+    const struct build *build = build_at(listings, build_number(listings, module));
+    return knows(build, rva) ? symbols_chain(build->answers, rva) : NULL;
 }

@@ -3,8 +3,9 @@
 #ifndef SYMBOLS_LISTINGS_H
 #define SYMBOLS_LISTINGS_H
 
-#include "pe/pe.h"
 #include "record/packed.h"
+#include "symbols/disassemble.h"
+#include "symbols/symbols.h"
 
 /* All zeros holds no recording. */
 struct listings {
@@ -17,8 +18,9 @@ struct listings {
 struct source_text {
     const char *bytes; /* as in the file, in the arena; NULL if it is nowhere to be had */
     size_t size;
+    const char *found_path; /* NULL unless it was found under another path than the recorded one */
     bool is_packed;
-    bool is_newer; /* it was saved after the profile began, so its lines may have moved */
+    bool is_newer; /* it was saved after the build, so its lines may have moved */
 };
 
 /* Copies what it needs, so the recording may be closed afterwards. */
@@ -26,12 +28,30 @@ void listings_add(struct listings *listings, const char *path, const struct reco
                   const struct packed_data *packed);
 void listings_free(struct listings *listings);
 
-/* `file` is as symbols.h gives it. A file of over 16 MiB is not read. */
-struct source_text listings_source(struct listings *listings, const char *file);
+/* Below, a module is one of a recording that was added, and an extent one of symbols_extents. */
 
-/* The bytes of one of symbols_extents, as they are in the file, in the arena; or NULL. The module
-   is of a recording that was added. */
+/* `file` is as symbols.h gives it for the module. One that is not at that path is sought by the
+   longest tail of it: under the folders of --symbols, the current one, the module's and the one
+   above that, and the recording's. A file of over 16 MiB is not read. */
+struct source_text listings_source(struct listings *listings, const struct record_module *module,
+                                   const char *file);
+
+/* The bytes as they are in the file, in the arena; or NULL. */
 const uint8_t *listings_code(struct listings *listings, const struct record_module *module,
                              struct pe_range extent);
+
+/* Reads from the module's file the names of a vector of extents, as in symbols/code_names.h.
+   Returns NULL if there is no such file. */
+const struct packed_names *listings_read_code_names(struct listings *listings,
+                                                    const struct record_module *module,
+                                                    const struct vector *extents);
+
+/* Returns a vector of instruction, to be freed; it is empty if the code is not to be had. */
+struct vector listings_instructions(struct listings *listings, const struct record_module *module,
+                                    struct pe_range extent);
+
+/* As symbols_chain, for the address or the target of one of those. NULL if nothing is known. */
+const struct vector *listings_chain(struct listings *listings, const struct record_module *module,
+                                    uint32_t rva);
 
 #endif

@@ -5,8 +5,10 @@ libreport_a_SOURCES += \
 	symbols/addresses.c symbols/addresses.h \
 	symbols/build_id.c symbols/build_id.h \
 	symbols/code_map.c symbols/code_map.h \
+	symbols/code_names.c symbols/code_names.h \
 	symbols/debug_file.c symbols/debug_file.h \
 	symbols/demangle.c symbols/demangle.h \
+	symbols/disassemble.c symbols/disassemble.h \
 	symbols/dwarf_file.c symbols/dwarf_file.h \
 	symbols/dwarf_lines.c symbols/dwarf_lines.h \
 	symbols/dwarf_names.c symbols/dwarf_names.h \
@@ -19,6 +21,7 @@ libreport_a_SOURCES += \
 	symbols/listings.c symbols/listings.h \
 	symbols/module_file.c symbols/module_file.h \
 	symbols/msf.c symbols/msf.h \
+	symbols/moved_files.c symbols/moved_files.h \
 	symbols/name_cache.c symbols/name_cache.h \
 	symbols/namer.c symbols/namer.h \
 	symbols/pack_names.c symbols/pack_names.h \

@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "support/arena.h"
 #include "symbols/addresses.h"
+#include "symbols/code_map.h"
 
 #include <string.h>
 
@@ -108,18 +109,21 @@ static void add_address(struct writer *writer, uint32_t rva)
 {
     struct symbols *symbols = writer->origin->symbols;
     struct source_frame outermost = {0};
+    const struct code_range *given = code_map_find(&writer->origin->given_names, rva);
+    enum pack_detail detail = given ? PACK_FUNCTIONS : writer->detail;
     struct symbol_level alone;
     const struct symbol_level *levels = &alone;
     size_t count = 1;
-    if (writer->detail == PACK_CHAINS) {
+    if (detail == PACK_CHAINS) {
         const struct vector *chain = symbols_chain(symbols, rva);
         levels = chain->items;
         count = (size_t)min_u64(chain->count, PACKED_MAX_LEVELS);
     }
-    if (writer->detail != PACK_FUNCTIONS)
+    if (detail != PACK_FUNCTIONS)
         outermost = symbols_source(symbols, rva, false);
-    if (writer->detail != PACK_CHAINS)
-        alone = (struct symbol_level){symbols_find(symbols, rva), outermost.file, outermost.line};
+    if (detail != PACK_CHAINS)
+        alone = (struct symbol_level){given ? given->symbol : symbols_find(symbols, rva),
+                                      outermost.file, outermost.line};
     struct packed_address address = {.rva = rva,
                                      .flags = levels[0].symbol.is_part ? PACKED_IN_PART : 0,
                                      .file = short_string_number(writer, outermost.file),

@@ -2,6 +2,7 @@
 #include "base/bytes.h"
 #include "report/export/export.h"
 #include "report/export/frames.h"
+#include "report/model/lines.h"
 #include "report/model/selection.h"
 #include "support/arena.h"
 #include "support/escape.h"
@@ -27,13 +28,14 @@ struct writer {
     struct table lines, calls, names;
 };
 
-/* The profile has no lines for call sites, so a call stands where its caller starts. */
-static struct entry *call_of(struct writer *writer, uint32_t caller, uint32_t callee)
+static struct entry *call_of(struct writer *writer, struct profile_site site, uint32_t callee)
 {
-    const struct profile_function *function = frames_function(&writer->frames, caller);
-    return PAIR_ITEM(&writer->calls, caller, callee, &writer->entries, struct entry,
-                     .frame = caller, .is_call = true, .callee = callee, .line = function->line,
-                     .file = function->file);
+    const char *file =
+        site.file ? site.file : frames_function(&writer->frames, site.function)->file;
+    return PAIR_ITEM(&writer->calls, (uint64_t)site.function << 32 | callee,
+                     hash_mix(hash_mix(0, (uintptr_t)file), site.line), &writer->entries,
+                     struct entry, .frame = site.function, .is_call = true, .callee = callee,
+                     .line = site.line, .file = file);
 }
 
 static void gather_lines(struct writer *writer, const struct profile *profile)
@@ -50,26 +52,64 @@ static void gather_lines(struct writer *writer, const struct profile *profile)
 }
 
 /* Readers take a function's inclusive cost to be that of the calls to it. So every stack starts
-   with a call from the root, and only the outermost call to a function bears its cost. */
-static void gather_calls(struct writer *writer, const struct profile *profile)
+   with a call from the root, and only the outermost call to a function bears its cost. This adds
+   the calls from frames that are no functions, and tells which nodes are outermost. */
+static const bool *gather_first_calls(struct writer *writer, const struct profile *profile)
 {
     struct frames *frames = &writer->frames;
     struct vector merged = frames_merge(profile, false);
     frames_check_size(frames, &merged, NULL);
     const struct profile_tally *tallies = merged.items;
+    const struct profile_node *nodes = profile->nodes.items;
     size_t *counted_for = arena_alloc(frames->count * sizeof *counted_for);
+    size_t *first_depths = arena_alloc(frames->count * sizeof *first_depths);
+    bool *is_outermost = arena_alloc(profile->nodes.count);
     for (size_t i = 0; i < merged.count; i++) {
         const uint32_t *stack = frames_walk(frames, &tallies[i], true);
-        for (size_t depth = 0; depth < frames->stack.count; depth++) {
-            uint32_t caller = depth ? stack[depth - 1] : frames->root;
-            if (counted_for[stack[depth]] != i + 1)
-                cost_add(&call_of(writer, caller, stack[depth])->cost, tallies[i].cost);
+        size_t depth = 0;
+        for (; depth < frames->stack.count; depth++) {
+            struct profile_site caller = {.function = depth ? stack[depth - 1] : frames->root};
+            if (counted_for[stack[depth]] == i + 1)
+                continue;
             counted_for[stack[depth]] = i + 1;
+            first_depths[stack[depth]] = depth;
+            if (caller.function == FRAME_CUT || caller.function >= frames->root)
+                cost_add(&call_of(writer, caller, stack[depth])->cost, tallies[i].cost);
         }
+        for (uint32_t at = tallies[i].node; at; at = nodes[at].parent)
+            is_outermost[at] = first_depths[nodes[at].function] == --depth;
     }
     vector_free(&merged);
+    return is_outermost;
+}
+
+static void gather_calls(struct writer *writer, const struct profile *profile)
+{
+    struct level_sum {
+        uint32_t node; /* 0 if it is on no stack */
+        struct cost total;
+    };
+    const bool *is_outermost = gather_first_calls(writer, profile);
+    struct vector list = {0};
+    struct level_sum *sums = must_extend(&list, profile->levels.count, sizeof *sums);
+    FOR_EACH (const struct profile_tally, tally, &profile->tallies) {
+        sums[tally->level].node = tally->node;
+        cost_add(&sums[tally->level].total, tally->cost);
+    }
+    for (size_t i = profile->levels.count - 1; i > 0; i--) {
+        uint32_t parent = PROFILE_AT(profile, level, i)->parent;
+        const struct profile_node *node = PROFILE_AT(profile, node, sums[i].node);
+        if (!sums[i].node || !parent)
+            continue;
+        sums[parent].node = node->parent;
+        cost_add(&sums[parent].total, sums[i].total);
+        if (is_outermost[sums[i].node])
+            cost_add(&call_of(writer, *lines_site(profile, parent), node->function)->cost,
+                     sums[i].total);
+    }
+    vector_free(&list);
     FOR_EACH (const struct profile_arc, arc, &profile->arcs)
-        call_of(writer, arc->caller, arc->callee)->calls += arc->count;
+        call_of(writer, *PROFILE_AT(profile, site, arc->site), arc->callee)->calls += arc->count;
 }
 
 /* Every name goes behind a number, so that one which starts with "(1)" is not taken for one. */
@@ -151,9 +191,9 @@ static void add_heading(struct text *out, const struct profile *profile)
     }
     text_add(out, "\ndesc: Calls: a call that was sampled but not counted is shown as 1\n"
                   "positions: line\n"
-                  "event: CPU_ns : CPU time in nanoseconds\n"
-                  "event: Wall_ns : Wall-clock time in nanoseconds\n"
-                  "events: CPU_ns Wall_ns Samples\n"
+                  "event: CpuNs : CPU time in nanoseconds\n"
+                  "event: WallNs : Wall-clock time in nanoseconds\n"
+                  "events: CpuNs WallNs Samples\n"
                   "summary:");
     add_cost(out, profile->cost);
 }

@@ -62,7 +62,7 @@ const struct profile_function *frames_function(const struct frames *frames, uint
     return PROFILE_AT(frames->profile, function, frame < frames->root ? frame : 0);
 }
 
-static bool is_cut(const struct profile *profile, const struct profile_tally *tally)
+bool frames_is_cut(const struct profile *profile, const struct profile_tally *tally)
 {
     if (PROFILE_AT(profile, node, tally->node)->function == FUNCTION_NOT_SAMPLED)
         return false;
@@ -78,7 +78,7 @@ const uint32_t *frames_walk(struct frames *frames, const struct profile_tally *t
     stack->count = 0;
     for (uint32_t at = tally->node; at; at = nodes[at].parent)
         *APPEND(stack, uint32_t) = nodes[at].function;
-    if (is_cut(frames->profile, tally))
+    if (frames_is_cut(frames->profile, tally))
         *APPEND(stack, uint32_t) = FRAME_CUT;
     for (uint32_t at = tally->phase; at && with_phases; at = phases[at].parent)
         *APPEND(stack, uint32_t) = frames->of_phase[at];
@@ -99,7 +99,7 @@ struct vector frames_merge(const struct profile *profile, bool by_thread)
         struct profile_tally key = {.thread = by_thread ? tally->thread : 0,
                                     .phase = tally->phase,
                                     .node = tally->node,
-                                    .flags = is_cut(profile, tally) ? RECORD_TALLY_CUT : 0};
+                                    .flags = frames_is_cut(profile, tally) ? RECORD_TALLY_CUT : 0};
         struct profile_tally *sum =
             pair_item(&positions, (uint64_t)key.thread << 32 | key.phase,
                       (uint64_t)key.flags << 32 | key.node, &merged, &key, sizeof key);

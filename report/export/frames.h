@@ -23,6 +23,9 @@ void frames_close(struct frames *frames);
 /* The function behind a frame; for any other frame, one with no module and no file. */
 const struct profile_function *frames_function(const struct frames *frames, uint32_t frame);
 
+/* Whether a tally's stack starts with FRAME_CUT. */
+bool frames_is_cut(const struct profile *profile, const struct profile_tally *tally);
+
 /* Fills `stack` with a tally's frames from the outermost, and returns its items. */
 const uint32_t *frames_walk(struct frames *frames, const struct profile_tally *tally,
                             bool with_phases);

@@ -2,10 +2,12 @@
 #include "base/bytes.h"
 #include "report/export/export.h"
 #include "report/export/frames.h"
+#include "report/model/lines.h"
 #include "report/model/phase_sums.h"
 #include "report/model/selection.h"
 #include "support/arena.h"
 #include "support/escape.h"
+#include "symbols/build_id.h"
 
 #include <string.h>
 
@@ -30,7 +32,8 @@ enum {
 enum { TYPE_NAME = 1, TYPE_UNIT };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
 enum { LABEL_KEY = 1, LABEL_TEXT };
-enum { MAPPING_ID = 1, MAPPING_START, MAPPING_LIMIT, MAPPING_FILE = 5, MAPPING_HAS_FUNCTIONS = 7 };
+enum { MAPPING_ID = 1, MAPPING_START, MAPPING_LIMIT, MAPPING_FILE = 5, MAPPING_BUILD_ID };
+enum { MAPPING_HAS_FUNCTIONS = 7, MAPPING_HAS_FILES, MAPPING_HAS_LINES, MAPPING_HAS_INLINES };
 enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
 enum { ROUTINE_ID = 1, ROUTINE_NAME, ROUTINE_SYMBOL, ROUTINE_FILE, ROUTINE_START_LINE };
@@ -41,7 +44,7 @@ struct writer {
     struct text body;                /* the Profile message, whose fields may come in any order */
     struct text sample, part, inner; /* scratch for the messages nested in it */
     struct table strings, functions, locations;
-    uint32_t *caller_locations; /* by frame */
+    uint32_t *site_locations; /* by the innermost site; 0 until needed */
 };
 
 static void put_varint(struct text *out, uint64_t value)
@@ -102,14 +105,20 @@ static uint64_t base_of(const struct profile *profile, uint32_t module)
 
 static void add_mapping(struct writer *writer, uint32_t number)
 {
-    const struct record_module *record = PROFILE_AT(writer->profile, module, number)->record;
+    const struct profile_module *module = PROFILE_AT(writer->profile, module, number);
     uint64_t base = base_of(writer->profile, number);
-    const char *name = PROFILE_AT(writer->profile, module, number)->name;
+    bool has_lines = module->status.has_lines;
     put_number(&writer->part, MAPPING_ID, number);
     put_number(&writer->part, MAPPING_START, base);
-    put_number(&writer->part, MAPPING_LIMIT, base + record->image_bytes);
-    put_number(&writer->part, MAPPING_FILE, string_of(writer, name));
+    put_number(&writer->part, MAPPING_LIMIT, base + module->record->image_bytes);
+    put_number(&writer->part, MAPPING_FILE, string_of(writer, module->name));
+    put_number(&writer->part, MAPPING_BUILD_ID, string_of(writer, build_id_text(module->build_id)));
     put_number(&writer->part, MAPPING_HAS_FUNCTIONS, 1);
+    put_number(&writer->part, MAPPING_HAS_FILES, has_lines);
+    put_number(&writer->part, MAPPING_HAS_LINES, has_lines);
+    put_number(&writer->part, MAPPING_HAS_INLINES,
+               has_lines && (module->record->flags & (RECORD_MODULE_SYSTEM | RECORD_MODULE_MAIN)) !=
+                                RECORD_MODULE_SYSTEM);
     put_bytes(&writer->body, PROFILE_MAPPING, &writer->part);
 }
 
@@ -133,36 +142,75 @@ static uint32_t function_of(struct writer *writer, uint32_t frame, const char *f
     return *id;
 }
 
-/* `tally` is NULL for a caller, whose line is not known. */
-static uint32_t location_of(struct writer *writer, uint32_t frame,
-                            const struct profile_tally *tally)
+static uint32_t routine_of(struct writer *writer, const struct profile_site *site)
 {
-    const struct profile_function *function = frames_function(&writer->frames, frame);
-    uint32_t rva = tally ? tally->rva : function->rva;
-    uint32_t line = tally ? tally->line : 0;
-    uint32_t routine =
-        function_of(writer, frame, tally && tally->file ? tally->file : function->file);
-    uint32_t *id = pair_value(&writer->locations, routine, (uint64_t)rva << 32 | line);
+    const struct profile_function *function = frames_function(&writer->frames, site->function);
+    return function_of(writer, site->function, site->file ? site->file : function->file);
+}
+
+/* Whether a level and its parent are at one instruction. */
+static bool is_inlined(const struct profile *profile, uint32_t at)
+{
+    const struct profile_level *level = PROFILE_AT(profile, level, at);
+    return lines_site(profile, at)->outer && level->parent &&
+           PROFILE_AT(profile, level, level->parent)->site < level->site &&
+           lines_site(profile, level->parent)->rva == lines_site(profile, at)->rva;
+}
+
+static void add_line(struct writer *writer, struct text *lines, const struct profile_site *site)
+{
+    put_number(&writer->inner, LINE_FUNCTION, routine_of(writer, site));
+    put_number(&writer->inner, LINE_NUMBER, site->line);
+    put_bytes(lines, LOCATION_LINE, &writer->inner);
+}
+
+/* If `level` is the site's and not 0, the location also has the lines that it is inlined at. */
+static uint32_t location_of(struct writer *writer, struct profile_site site, uint32_t level)
+{
+    const struct profile *profile = writer->profile;
+    uint32_t module = frames_function(&writer->frames, site.function)->module;
+    uint64_t kind = level && is_inlined(profile, level);
+    uint32_t *id = pair_value(&writer->locations, kind << 32 | routine_of(writer, &site),
+                              (uint64_t)site.rva << 32 | site.line);
     if (*id)
         return *id;
     *id = (uint32_t)writer->locations.count;
-    put_number(&writer->part, LOCATION_ID, *id);
-    put_number(&writer->part, LOCATION_MAPPING, function->module);
-    if (function->module)
-        put_number(&writer->part, LOCATION_ADDRESS,
-                   base_of(writer->profile, function->module) + rva);
-    put_number(&writer->inner, LINE_FUNCTION, routine);
-    put_number(&writer->inner, LINE_NUMBER, line);
-    put_bytes(&writer->part, LOCATION_LINE, &writer->inner);
-    put_bytes(&writer->body, PROFILE_LOCATION, &writer->part);
+    struct text location = {0};
+    put_number(&location, LOCATION_ID, *id);
+    put_number(&location, LOCATION_MAPPING, module);
+    put_number(&location, LOCATION_ADDRESS, module ? base_of(profile, module) + site.rva : 0);
+    add_line(writer, &location, &site);
+    while (level && is_inlined(profile, level)) {
+        level = PROFILE_AT(profile, level, level)->parent;
+        add_line(writer, &location, lines_site(profile, level));
+    }
+    put_bytes(&writer->body, PROFILE_LOCATION, &location);
+    text_free(&location);
     return *id;
 }
 
-static uint32_t caller_location(struct writer *writer, uint32_t frame)
+static uint32_t start_location(struct writer *writer, uint32_t frame)
 {
-    if (!writer->caller_locations[frame])
-        writer->caller_locations[frame] = location_of(writer, frame, NULL);
-    return writer->caller_locations[frame];
+    const struct profile_function *function = frames_function(&writer->frames, frame);
+    return location_of(
+        writer,
+        (struct profile_site){.function = frame, .rva = function->rva, .line = function->line}, 0);
+}
+
+static void add_stack(struct writer *writer, struct text *ids, const struct profile_tally *tally)
+{
+    const struct profile *profile = writer->profile;
+    const struct profile_level *levels = profile->levels.items;
+    for (uint32_t at = tally->level; at; at = levels[at].parent) {
+        uint32_t *id = &writer->site_locations[levels[at].site];
+        if (!*id)
+            *id = location_of(writer, *lines_site(profile, at), at);
+        put_varint(ids, *id);
+        while (is_inlined(profile, at))
+            at = levels[at].parent;
+    }
+    if (frames_is_cut(profile, tally))
+        put_varint(ids, start_location(writer, FRAME_CUT));
 }
 
 static void add_label(struct writer *writer, const char *key, const char *value)
@@ -195,11 +243,7 @@ static void add_tallies(struct writer *writer)
     for (uint32_t i = 0; i < profile->phases.count; i++)
         phases[i] = phase_path(profile, i);
     for (size_t i = 0; i < profile->tallies.count && !writer->body.failed; i++) {
-        const uint32_t *stack = frames_walk(&writer->frames, &tallies[i], false);
-        size_t depth = writer->frames.stack.count - 1;
-        put_varint(&ids, location_of(writer, stack[depth], &tallies[i]));
-        while (depth--)
-            put_varint(&ids, caller_location(writer, stack[depth]));
+        add_stack(writer, &ids, &tallies[i]);
         put_bytes(&writer->sample, SAMPLE_LOCATIONS, &ids);
         add_label(writer, "thread", threads[tallies[i].thread]);
         if (tallies[i].phase)
@@ -213,9 +257,10 @@ static void add_tallies(struct writer *writer)
 static void add_calls(struct writer *writer)
 {
     FOR_EACH (const struct profile_arc, arc, &writer->profile->arcs) {
-        put_number(&writer->sample, SAMPLE_LOCATIONS, caller_location(writer, arc->callee));
-        put_number(&writer->sample, SAMPLE_LOCATIONS, caller_location(writer, arc->caller));
-        put_number(&writer->sample, SAMPLE_LOCATIONS, caller_location(writer, FRAME_CUT));
+        put_number(&writer->sample, SAMPLE_LOCATIONS, start_location(writer, arc->callee));
+        put_number(&writer->sample, SAMPLE_LOCATIONS,
+                   location_of(writer, *PROFILE_AT(writer->profile, site, arc->site), 0));
+        put_number(&writer->sample, SAMPLE_LOCATIONS, start_location(writer, FRAME_CUT));
         end_sample(writer, (struct cost){0}, arc->count);
     }
 }
@@ -274,7 +319,7 @@ void pprof_export(struct text *out, const struct profile *profile, bool wall)
 {
     (void)wall; /* it holds both kinds of time */
     struct writer writer = {.profile = profile, .frames = frames_open(profile)};
-    writer.caller_locations = arena_alloc(writer.frames.count * sizeof(uint32_t));
+    writer.site_locations = arena_alloc(profile->sites.count * sizeof(uint32_t));
     frames_check_size(&writer.frames, &profile->tallies, NULL);
     add_heading(&writer);
     add_tallies(&writer);

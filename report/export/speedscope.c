@@ -28,7 +28,8 @@ static void add_thread(struct text *out, struct frames *frames, const struct pro
 {
     uint64_t sum_ns = 0;
     text_add(out, "\n{\"type\":\"sampled\",\"unit\":\"nanoseconds\",\"name\":");
-    escape_add_json(out, frames_thread_name(frames->profile, tallies->thread));
+    escape_add_json(out,
+                    count ? frames_thread_name(frames->profile, tallies->thread) : "no samples");
     text_add(out, ",\"samples\":[");
     for (size_t i = 0; i < count && !out->failed; i++) {
         const uint32_t *stack = frames_walk(frames, &tallies[i], true);
@@ -75,6 +76,8 @@ static size_t add_threads(struct text *out, struct frames *frames, bool wall)
         text_add(out, start ? "," : "");
         add_thread(out, frames, &tallies[start], end - start, wall);
     }
+    if (!count) /* the viewer refuses a file with no profile */
+        add_thread(out, frames, NULL, 0, wall);
     vector_free(&merged);
     return busiest;
 }

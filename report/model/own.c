@@ -105,3 +105,19 @@ uint64_t own_remainder_ns(const struct profile *profile)
         ns += function->is_own ? 0 : function->self.cpu_ns;
     return ns;
 }
+
+const uint64_t *own_times(const struct profile *profile, bool wall)
+{
+    uint64_t *ns = arena_alloc(profile->functions.count * sizeof *ns);
+    struct vector list = {0};
+    uint32_t *owners = must_extend(&list, profile->nodes.count, sizeof *owners);
+    for (size_t i = 1; i < profile->nodes.count; i++) {
+        const struct profile_node *node = PROFILE_AT(profile, node, i);
+        const struct profile_function *function = PROFILE_AT(profile, function, node->function);
+        owners[i] = function->is_own && function->module ? node->function : owners[node->parent];
+    }
+    FOR_EACH (const struct profile_tally, tally, &profile->tallies)
+        ns[owners[tally->node]] += cost_ns(tally->cost, wall);
+    vector_free(&list);
+    return ns;
+}

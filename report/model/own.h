@@ -11,4 +11,8 @@ void own_apply(struct profile *profile);
 /* After that: the CPU time that stayed in library code. */
 uint64_t own_remainder_ns(const struct profile *profile);
 
+/* By function, in the arena: the time of the stacks on which it is the innermost of the user's own.
+   Item 0 has the rest. */
+const uint64_t *own_times(const struct profile *profile, bool wall);
+
 #endif

@@ -8,6 +8,7 @@
 #include "support/arena.h"
 #include "support/message.h"
 #include "symbols/listings.h"
+#include "symbols/moved_files.h"
 
 #include <errno.h>
 #include <string.h>
@@ -88,7 +89,8 @@ static void copy_chunks(struct packer *packer, bool of_listings)
     enum recording_status status = RECORDING_OK;
     pad_to(&packer->result, RECORD_CHUNK_ALIGN);
     for (const struct record_chunk *chunk; (chunk = record_next_chunk(span, &offset, &status));) {
-        bool is_listing = chunk->type == RECORD_PACKED_SOURCE || chunk->type == RECORD_PACKED_CODE;
+        bool is_listing =
+            chunk->type >= RECORD_PACKED_SOURCE && chunk->type <= RECORD_PACKED_CODE_NAMES;
         if (chunk->type == RECORD_PACKED_NAMES || is_listing != of_listings)
             continue;
         if (chunk->type == RECORD_PROCESS && packer->flags & PACK_NO_COMMAND_LINE)
@@ -98,11 +100,12 @@ static void copy_chunks(struct packer *packer, bool of_listings)
     }
 }
 
-static void add_names(struct packer *packer, uint32_t id, const struct packed_names *names)
+static void add_names(struct packer *packer, uint32_t type, uint32_t id,
+                      const struct packed_names *names)
 {
     struct packed_names head = *names;
     head.module = id;
-    start_chunk(&packer->result, RECORD_PACKED_NAMES, names->bytes);
+    start_chunk(&packer->result, type, names->bytes);
     add_bytes(&packer->result, &head, sizeof head);
     add_bytes(&packer->result, names + 1, names->bytes - sizeof head);
 }
@@ -113,35 +116,37 @@ static bool is_new(struct packer *packer, uint64_t first, uint64_t second)
     return !(*is_added)++;
 }
 
-/* Hardly anyone has the sources of the compiler's libraries. */
-static bool is_of_compiler(const char *file)
-{
-    return strstr(file, "mingw-w64-crt") || strstr(file, "/libgcc/") ||
-           strstr(file, "/libstdc++-v3/");
-}
-
-static void add_source(struct packer *packer, const char *file, bool is_own)
+/* `is_missed`: the user should hear if it cannot be read. */
+static void add_source(struct packer *packer, const struct record_module *module, const char *file,
+                       bool is_missed)
 {
     if (!file || !is_new(packer, 0, hash_string(file)) || packer->result.count > RECORD_MAX_BYTES)
         return;
-    struct source_text text = listings_source(&packer->listings, file);
-    if (!text.bytes && is_own && !is_of_compiler(file) && !packer->missing_count++)
+    struct source_text text = listings_source(&packer->listings, module, file);
+    if (!text.bytes && is_missed && !source_is_of_compiler(file) && !packer->missing_count++)
         packer->missing_file = file;
     if (!text.bytes || text.is_packed)
         return;
+    const char *found = arena_string(text.found_path ? text.found_path : "", PACKED_MAX_PATH_BYTES);
+    if (*found)
+        warn_user("%s is packed in place of %s", found, file);
     if (text.is_newer)
-        warn_user("%s was saved after the profile began, so its lines may have moved", file);
+        warn_user("%s is newer than the build, so its lines may have moved", *found ? found : file);
     struct packed_source head = {.flags = text.is_newer ? PACKED_SOURCE_IS_NEWER : 0,
                                  .path_bytes = (uint32_t)strlen(file) + 1,
-                                 .text_bytes = (uint32_t)text.size};
-    start_chunk(&packer->result, RECORD_PACKED_SOURCE, sizeof head + head.path_bytes + text.size);
+                                 .text_bytes = (uint32_t)text.size,
+                                 .found_bytes = (uint32_t)strlen(found)};
+    start_chunk(&packer->result, RECORD_PACKED_SOURCE,
+                sizeof head + head.path_bytes + text.size + head.found_bytes);
     add_bytes(&packer->result, &head, sizeof head);
     add_bytes(&packer->result, file, head.path_bytes);
     add_bytes(&packer->result, text.bytes, text.size);
+    add_bytes(&packer->result, found, head.found_bytes);
 }
 
-/* Returns false if the code is not to be had. */
-static bool add_code(struct packer *packer, uint32_t id, struct pe_range extent)
+/* Returns false if the code is not to be had. Adds the extent to `added` if it is new. */
+static bool add_code(struct packer *packer, uint32_t id, struct pe_range extent,
+                     struct vector *added)
 {
     const struct record_module *module = recording_module(&packer->input.recording, id);
     if (!is_new(packer, id, (uint64_t)extent.rva << 32 | extent.bytes) ||
@@ -154,10 +159,12 @@ static bool add_code(struct packer *packer, uint32_t id, struct pe_range extent)
     start_chunk(&packer->result, RECORD_PACKED_CODE, sizeof head + extent.bytes);
     add_bytes(&packer->result, &head, sizeof head);
     add_bytes(&packer->result, code, extent.bytes);
+    *APPEND(added, struct pe_range) = extent;
     return true;
 }
 
-/* For each function that is on a stack, inlined or not. */
+/* The code of each function that is on a stack, and the sources of those that only have calls too.
+ */
 static void add_listings(struct packer *packer, uint32_t id, const struct packed_names *names)
 {
     const struct record_module *module = recording_module(&packer->input.recording, id);
@@ -169,17 +176,32 @@ static void add_listings(struct packer *packer, uint32_t id, const struct packed
         const struct packed_address *address = packed_address_at(names, *rva);
         for (uint32_t number = address ? address->level : 0; number;) {
             const struct packed_level *level = packed_item(names, PACKED_LEVELS, number);
-            add_source(packer, packed_string(names, level->file), is_own);
+            add_source(packer, module, packed_string(names, level->file), is_own);
             number = level->outer;
             is_sampled[level->function] |= !number;
         }
     }
+    for (uint32_t i = 1; i <= packed_count(names, PACKED_LEVELS); i++) {
+        const struct packed_level *level = packed_item(names, PACKED_LEVELS, i);
+        const struct packed_function *function =
+            packed_item(names, PACKED_FUNCTIONS, level->function);
+        bool is_anchor = module->anchor_rva && function->rva - module->anchor_rva <=
+                                                   RECORD_ANCHOR_NOT_SAMPLED * RECORD_ANCHOR_BYTES;
+        if (!is_anchor)
+            add_source(packer, module, packed_string(names, level->file), false);
+    }
     bool has_code = true;
+    struct vector added = {0};
     for (uint32_t i = 1; i <= packed_count(names, PACKED_EXTENTS); i++) {
         const struct packed_extent *extent = packed_item(names, PACKED_EXTENTS, i);
         if (is_sampled[extent->function])
-            has_code &= add_code(packer, id, (struct pe_range){extent->rva, extent->bytes});
+            has_code &= add_code(packer, id, (struct pe_range){extent->rva, extent->bytes}, &added);
     }
+    const struct packed_names *code_names =
+        added.count ? listings_read_code_names(&packer->listings, module, &added) : NULL;
+    if (code_names)
+        add_names(packer, RECORD_PACKED_CODE_NAMES, id, code_names);
+    vector_free(&added);
     if (!has_code && is_own)
         warn_user("the %s that was profiled is gone, so its machine code is left out; pass "
                   "--symbols DIR with that build",
@@ -216,7 +238,7 @@ static const char *make_result(struct packer *packer, struct namer *namer)
         if (addresses[id].is_used || recording_item(&input->packed.names, id))
             names[id] = namer_names(namer, &input->names, id);
         if (names[id])
-            add_names(packer, id, names[id]);
+            add_names(packer, RECORD_PACKED_NAMES, id, names[id]);
     }
     copy_chunks(packer, true);
     if (packer->flags & PACK_SOURCES)

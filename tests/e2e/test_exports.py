@@ -13,6 +13,7 @@ import pytest
 from test_command import BLOCK, CUT, LOAD_BASE, SECOND, WAITING, chunk
 
 from harness.process import ON_WINDOWS, run
+from harness.scripted import Script, call_offsets
 from harness.tools import need
 
 pytestmark = pytest.mark.skipif(ON_WINDOWS, reason="the scripts install the readers on Debian")
@@ -26,6 +27,18 @@ int main(void) { return 0; }
 #line 7 "(2) odd;\\"\\033\\377.c"
 void odd(void) { flag += 4; }
 void other(void) { flag += 5; }
+"""
+CALL_SITES = """volatile int flag;
+__attribute__((noipa)) void leaf(void) { flag += 1; }
+static inline __attribute__((always_inline)) void wrap(void) {
+    leaf();
+    flag += 2;
+}
+int main(void) {
+    leaf(); // 8
+    wrap(); // 9
+    return 0;
+}
 """
 ODD = b'(1) a;b\n"c\\\x1b\xff 12'
 ODD_TEXT = r'(1) a;b\x0a"c\\x1b\xff 12'
@@ -110,7 +123,7 @@ def annotate(work, *options):
 
 
 def callgrind_costs(work, *options):
-    text = annotate(work, "--auto=no", "--show=CPU_ns", *options)
+    text = annotate(work, "--auto=no", "--show=CpuNs", *options)
     costs = Counter()
     for ns, name in re.findall(r"^ *(\d+) +.*?:(.*?)(?: \[[^[]*\])?$", text, re.M):
         costs[name] += int(ns)
@@ -162,7 +175,33 @@ def test_callgrind_counts_recursion_once_and_has_real_calls(scene):
 def test_self_time_is_on_its_line(scene):
     lines = pprof_top(scene.work, "cpu", "-lines")
     assert [flat for name, (flat, _) in lines.items() if name.endswith("app.c:2")] == [7 * SECOND]
-    assert re.search(r"^ *7000000000 +void leaf", annotate(scene.work, "--show=CPU_ns"), re.M)
+    assert re.search(r"^ *7000000000 +void leaf", annotate(scene.work, "--show=CpuNs"), re.M)
+
+
+def test_call_sites_have_lines_and_inlined_code_shares_a_location(work):
+    (work.folder / "app.c").write_text(CALL_SITES)
+    work.tool("gcc", "-O1", "-g", "-Wl,--build-id", "app.c", "-o", "app.exe")
+    script = Script(work, work.folder / "app.exe")
+    script.thread(1)
+    script.build_id(work.folder / "app.exe")
+    offsets = call_offsets(work, "app.exe", "main", "leaf")
+    for count, offset in zip((300, 100), offsets, strict=True):
+        script.samples(count, script.frame("leaf", script.frame("main", 0, offset)))
+    script.write(work.folder / "gmon.out.tick")
+
+    lines = {re.sub(r" .*/", " ", name): cumulative
+             for name, (_, cumulative) in pprof_top(work, "cpu", "-lines").items()}
+    assert lines == {"leaf app.c:2": 4 * SECOND, "main app.c:8": 3 * SECOND,
+                     "main app.c:9": SECOND, "wrap app.c:4 (inline)": SECOND}
+    raw = pprof(work, "-raw")
+    assert re.search(r"M=1 wrap \S+app.c:4\b.*\n +main \S+app.c:9\b", raw)
+    build_id = work.report().json["modules"][0]["build_id"]
+    assert build_id and f"app.exe {build_id} [FN][FL][LN][IN]" in raw
+
+    text = annotate(work, "--show=CpuNs")
+    assert re.search(r"leaf\(\); // 8\n *3000000000 +=> \S+:leaf", text)
+    assert re.search(r"wrap\(\); // 9\n *1000000000 +=> \S+:wrap", text)
+    assert re.search(r"^events:( [A-Za-z0-9]+){3}$", (work.folder / "out").read_text(), re.M)
 
 
 def test_speedscope_has_one_profile_for_each_thread(scene):
@@ -259,7 +298,7 @@ def test_an_empty_recording_gets_a_warning(scene):
     scene.record([])
     for name in FORMATS:
         assert "no CPU time" in scene.work.tickprof("export", "--format", name).err
-    assert not (folded(scene.work) or speedscope(scene.work))
+    assert not folded(scene.work) and speedscope(scene.work) == {"no samples": {}}
 
 
 def test_a_failure_leaves_the_old_file(scene):

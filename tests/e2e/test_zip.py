@@ -139,7 +139,7 @@ def test_symbol_server_gives_a_module_and_its_pdb(download, work):
 def test_reports_equal_those_of_linux(download, profiled):
     for arguments in (["report"], ["report", "--json"], ["report", "--by", "line"],
                       ["report", "--by", "module"], ["report", "--by", "thread"],
-                      ["report", "--wall"], ["report", "--callers", "both"],
+                      ["report", "--wall"], ["report", "--callers", "both"], ["annotate", "--asm"],
                       ["diff", "gmon.out.tick", "gmon.out.tick"]):
         ours = download.output(profiled, *arguments)
         assert ours and ours == download.output(profiled, *arguments, on_linux=True), arguments

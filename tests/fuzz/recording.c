@@ -1,12 +1,15 @@
 /* tests/fuzz/recording.c: a recording, through the reader and on to each output of the command. */
 #include "base/bytes.h"
 #include "report/html/page.h"
+#include "report/model/annotated_code.h"
 #include "report/model/comparison.h"
+#include "report/model/hottest.h"
 #include "report/model/labels.h"
 #include "report/model/load.h"
 #include "report/model/matching.h"
 #include "report/model/pack.h"
 #include "report/model/selection.h"
+#include "report/views/annotate_view.h"
 #include "report/views/views.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -130,20 +133,16 @@ static void listings(void)
 {
     struct profile profile;
     profile_load(&profile, paths, 1 + choose(2), PROFILE_LINES | PROFILE_LISTINGS);
-    FOR_EACH (const struct profile_function, function, &profile.functions) {
-        const struct profile_module *module = PROFILE_AT(&profile, module, function->module);
-        struct vector extents = {0};
-        if (function->file) {
-            struct source_text text = listings_source(&profile.listings, function->file);
-            touch(text.bytes, text.size);
-        }
-        if (function->module)
-            symbols_extents(module->symbols, (struct symbol){.rva = function->rva}, &extents);
-        FOR_EACH (const struct pe_range, extent, &extents) {
-            const uint8_t *code = listings_code(&profile.listings, module->record, *extent);
-            touch(code, code ? extent->bytes : 0);
-        }
+    struct annotator annotator = annotator_open(&profile);
+    struct vector rows = hottest_functions(&annotator, (struct hottest_choice){.with_minor = true});
+    struct vector annotations = {0};
+    FOR_EACH (const struct row, row, &rows) {
+        struct annotation *annotation = APPEND(&annotations, struct annotation);
+        *annotation = annotation_of(&annotator, row->number);
+        annotation_add_code(&annotator, annotation);
     }
+    annotate_text(sink, &profile, &annotations, (struct annotate_view){.has_code = true});
+    annotate_json(sink, &profile, &annotations);
 }
 
 static void pack(void)

@@ -1,5 +1,6 @@
 """Writes recordings of a real exe whose every figure is chosen by the test."""
 
+import re
 import struct
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -22,6 +23,20 @@ def chunks(recording: bytes) -> Iterator[tuple[int, bytes]]:
         if kind:
             yield kind, recording[at + 32:at + size]
         at += size if kind else BLOCK_BYTES - at % BLOCK_BYTES
+
+
+def instructions(work: Workspace, exe: str, function: str) -> list[tuple[int, str]]:
+    """What objdump makes of a function: each offset from its start, with the text."""
+    symbol = function if work.target.arch == "x86_64" else "_" + function
+    text = work.tool("objdump", f"--disassemble={symbol}", "--no-show-raw-insn", exe).out
+    rows = re.findall(r"^ +([0-9a-f]+):\t(.*)$", text, re.M)
+    return [(int(at, 16) - int(rows[0][0], 16), " ".join(words.split())) for at, words in rows]
+
+
+def call_offsets(work: Workspace, exe: str, caller: str, callee: str) -> list[int]:
+    """The offset in `caller` of the last byte of each call, as a frame has it."""
+    return [at + 4 for at, text in instructions(work, exe, caller)
+            if re.fullmatch(rf"call \w+ <_?{callee}>", text)]
 
 
 class Script:
@@ -56,6 +71,11 @@ class Script:
         self.add(PROCESS, struct.pack("<3I44x2I", 1, 0, parent, ending, status)
                  + command_line.encode() + b"\0")
 
+    def build_id(self, exe: Path) -> None:
+        image = exe.read_bytes()
+        guid, age = struct.unpack_from("<16sI", image, image.index(b"RSDS") + 4)
+        self.add(BUILD_ID, struct.pack("<2I16sx", 1, age, guid))
+
     def thread(self, system_id: int, name: bytes = b"") -> int:
         number = len(self.records[THREAD]) + 1
         return self.add(THREAD, struct.pack("<2I16x104s", number, system_id, name))
@@ -81,8 +101,8 @@ class Script:
         self.cpu_ns += ns
         self.add(TALLY, struct.pack("<4I3Q", thread, frame, phase, flags, count, ns, ns))
 
-    def calls(self, count: int, caller: str, callee: str) -> None:
-        ends = self.addresses[caller] + 2, self.addresses[callee] + 1
+    def calls(self, count: int, caller: str, callee: str, offset: int = 2) -> None:
+        ends = self.addresses[caller] + offset, self.addresses[callee] + 1
         self.add(ARC, struct.pack("<3Q2HI", *ends, count, 1, 1, 0))
 
     def dll_calls(self, count: int, caller: str, module: int, rva: int, names: bytes) -> None:

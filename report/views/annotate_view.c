@@ -1,0 +1,276 @@
+/* report/views/annotate_view.c: source lines and instructions, each after its costs. */
+#include "report/views/annotate_view.h"
+
+#include "base/bytes.h"
+#include "report/model/rows.h"
+#include "report/model/short_name.h"
+#include "report/views/heading.h"
+#include "support/arena.h"
+#include "support/escape.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    TAB_COLUMNS = 4,
+    MIN_TEXT_COLUMNS = 40,
+    MAX_TEXT_COLUMNS = 1000,
+    MAX_UNCUT_ROWS = 40,
+    CONTEXT_ROWS = 3,
+    HOT_PARTS = 100 /* a hot row has at least one of so many parts of its function's time */
+};
+
+struct printer {
+    FILE *out;
+    const struct profile *profile;
+    struct annotate_view view;
+    const struct profile_function *function;
+    int calls_columns; /* 0 where no calls were counted */
+    int left_columns;  /* of the row so far */
+};
+
+static const char *name_of(const struct printer *printer, const char *name)
+{
+    return printer->view.has_full_names ? name : short_name_of(name);
+}
+
+static void print_note(const struct printer *printer, const char *note)
+{
+    escape_terminal(printer->out, note);
+    fputc('\n', printer->out);
+}
+
+/* Ends a row. Expands tabs, and cuts off what does not fit. */
+static void print_text(const struct printer *printer, const char *text)
+{
+    size_t room = MAX_TEXT_COLUMNS;
+    if (printer->view.terminal_columns)
+        room = (size_t)max_u64(
+            excess_u64(printer->view.terminal_columns, (uint64_t)printer->left_columns + 1),
+            MIN_TEXT_COLUMNS);
+    size_t column = 0;
+    for (size_t count = 0; *text && column < room && count < MAX_TEXT_COLUMNS; count++) {
+        uint32_t code;
+        if (*text == '\t') {
+            column +=
+                (size_t)fprintf(printer->out, "%*s", (int)(TAB_COLUMNS - column % TAB_COLUMNS), "");
+            text++;
+            continue;
+        }
+        column +=
+            escape_printable_bytes(text, &code) ? host_character_columns(code) : sizeof "\\xff" - 1;
+        text += escape_character(printer->out, text);
+    }
+    fputs(*text ? ELLIPSIS "\n" : "\n", printer->out);
+}
+
+static const char *share_of(const struct printer *printer, struct cost cost)
+{
+    uint64_t ns = cost_ns(cost, printer->view.wall);
+    uint64_t whole_ns = cost_ns(printer->profile->cost, printer->view.wall);
+    return ns ? arena_format("%7.1f %8.3f", percent_of(ns, whole_ns), seconds_of(ns)) : "";
+}
+
+static void print_cells(struct printer *printer, const char *self, const char *total,
+                        const char *calls, const char *place, const char *text)
+{
+    printer->left_columns = fprintf(printer->out, "%16s %16s%*s %9s%s", self, total,
+                                    printer->calls_columns, calls, place, *text ? "  " : "");
+    print_text(printer, text);
+}
+
+static void print_row(struct printer *printer, struct annotated_cost cost, const char *place,
+                      const char *text)
+{
+    print_cells(printer, share_of(printer, cost.self), share_of(printer, cost.total),
+                cost.calls ? arena_format("%" PRIu64, cost.calls) : "", place, text ? text : "");
+}
+
+static void print_titles(struct printer *printer, const char *place)
+{
+    print_cells(printer, " self %   self s", "total %  total s",
+                printer->calls_columns ? "calls" : "", place, "");
+}
+
+static void print_gap(struct printer *printer)
+{
+    print_cells(printer, "", "", "", "...", "");
+}
+
+/* Which rows to show, from their times; and which has the most, or SIZE_MAX. */
+static const bool *choose_rows(const struct printer *printer, const uint64_t *ns, size_t count,
+                               size_t *hottest)
+{
+    bool *is_shown = arena_alloc(count + 1);
+    uint64_t max_ns = 0;
+    *hottest = SIZE_MAX;
+    for (size_t i = 0; i < count; i++) {
+        *hottest = ns[i] > max_ns ? i : *hottest;
+        max_ns = max_u64(max_ns, ns[i]);
+    }
+    uint64_t hot_ns =
+        min_u64(max_ns, cost_ns(printer->function->total, printer->view.wall) / HOT_PARTS);
+    for (size_t i = 0; i < count; i++) {
+        is_shown[i] |= printer->view.is_whole || count <= MAX_UNCUT_ROWS;
+        for (size_t j = (size_t)excess_u64(i, CONTEXT_ROWS);
+             ns[i] && ns[i] >= hot_ns && j <= i + CONTEXT_ROWS && j < count; j++)
+            is_shown[j] = true;
+    }
+    return is_shown;
+}
+
+static void print_file_notes(const struct printer *printer, const struct annotated_file *file)
+{
+    print_note(printer, file->found_path ? arena_format("%s, taken by its name for %s",
+                                                        file->found_path, file->file)
+                                         : file->file);
+    if (file->is_missing)
+        print_note(printer, "Note: this file cannot be read here; pass --symbols DIR with the "
+                            "folder of the sources");
+    if (file->is_too_short)
+        print_note(printer, "Warning: this file is too short to be the one that was compiled; pass "
+                            "--symbols DIR with the sources of that build");
+    else if (file->is_newer)
+        print_note(printer, "Warning: this file is newer than the build, so its lines may have "
+                            "moved");
+}
+
+static void print_file(struct printer *printer, const struct annotated_file *file)
+{
+    const struct annotated_line *lines = file->lines.items;
+    size_t count = file->lines.count;
+    uint64_t *ns = arena_alloc((count + 1) * sizeof *ns);
+    for (size_t i = 0; i < count; i++)
+        ns[i] = cost_ns(lines[i].cost.total, printer->view.wall);
+    size_t hottest;
+    const bool *is_shown = choose_rows(printer, ns, count, &hottest);
+    print_file_notes(printer, file);
+    if (count)
+        print_titles(printer, "line");
+    for (size_t i = 0; i < count; i++) {
+        if (is_shown[i])
+            print_row(printer, lines[i].cost,
+                      arena_format("%s%" PRIu32, i == hottest ? "> " : "", lines[i].number),
+                      lines[i].text);
+        else if (!i || is_shown[i - 1])
+            print_gap(printer);
+    }
+}
+
+static void print_source_of(struct printer *printer, const struct annotated_instruction *item)
+{
+    const char *source = item->source ? item->source + strspn(item->source, " \t") : "";
+    print_cells(printer, "", "", "", "",
+                item->file ? arena_format("%s:%" PRIu32 "%s%s", text_file_name(item->file),
+                                          item->line, *source ? "  " : "", source)
+                           : "(no line)");
+}
+
+static void print_instruction(struct printer *printer, const struct annotated_instruction *item,
+                              bool is_hottest, const char *inlined)
+{
+    struct text text = {0};
+    text_add_all(&text, item->is_jumped_to ? "  * " : "    ", item->text, NULL);
+    if (item->target)
+        text_add_all(&text, " <", name_of(printer, item->target),
+                     item->target_offset ? arena_format("+0x%" PRIx32, item->target_offset) : "",
+                     ">", NULL);
+    if (inlined)
+        text_add_all(&text, "  ; in ", name_of(printer, inlined), NULL);
+    print_row(printer, item->cost, arena_format("%s%" PRIx32, is_hottest ? "> " : "", item->rva),
+              arena_take(&text));
+}
+
+static void print_code(struct printer *printer, const struct annotation *annotation)
+{
+    const struct annotated_instruction *items = annotation->instructions.items;
+    size_t count = annotation->instructions.count;
+    uint64_t *ns = arena_alloc((count + 1) * sizeof *ns);
+    for (size_t i = 0; i < count; i++)
+        ns[i] = cost_ns(items[i].cost.total, printer->view.wall);
+    size_t hottest;
+    const bool *is_shown = choose_rows(printer, ns, count, &hottest);
+    if (annotation->lacks_code)
+        print_note(printer, "Note: machine code is missing; pass --symbols DIR with the build that "
+                            "was profiled");
+    else if (!count)
+        print_note(printer, "Note: no sample was in its code, so that is not shown");
+    if (count && annotation->files.count)
+        fputc('\n', printer->out);
+    if (count)
+        print_titles(printer, "offset");
+    const struct annotated_instruction *last = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const struct annotated_instruction *item = &items[i];
+        if (!is_shown[i])
+            continue;
+        bool follows = last && last->rva + last->bytes == item->rva;
+        if (i && !follows)
+            print_gap(printer);
+        bool is_new_line =
+            follows ? item->line != last->line || item->file != last->file : item->file != NULL;
+        if (is_new_line)
+            print_source_of(printer, item);
+        bool is_new_inlined = !follows || is_new_line || !last->inlined ||
+                              (item->inlined && strcmp(item->inlined, last->inlined) != 0);
+        print_instruction(printer, item, i == hottest, is_new_inlined ? item->inlined : NULL);
+        last = item;
+    }
+    if (count && !is_shown[count - 1])
+        print_gap(printer);
+}
+
+static const char *title_of(const struct printer *printer, uint32_t number)
+{
+    const struct profile_function *function = printer->function;
+    const char *module = rows_module_name(printer->profile, number);
+    bool wall = printer->view.wall;
+    uint64_t whole_ns = cost_ns(printer->profile->cost, wall);
+    return arena_format("%s%s%s: self %.1f%%, total %.1f%%%s", name_of(printer, function->name),
+                        function->symbol ? " in " : "", function->symbol ? module : "",
+                        percent_of(cost_ns(function->self, wall), whole_ns),
+                        percent_of(cost_ns(function->total, wall), whole_ns),
+                        function->calls
+                            ? arena_format(", %" PRIu64 " counted call%s", function->calls,
+                                           function->calls == 1 ? "" : "s")
+                            : "");
+}
+
+static void print_annotation(struct printer *printer, const struct annotation *annotation)
+{
+    printer->function = PROFILE_AT(printer->profile, function, annotation->function);
+    const char *advice =
+        PROFILE_AT(printer->profile, module, printer->function->module)->status.advice;
+    uint64_t calls = annotation->lineless.calls;
+    FOR_EACH (const struct annotated_file, file, &annotation->files)
+        FOR_EACH (const struct annotated_line, line, &file->lines)
+            calls = max_u64(calls, line->cost.calls);
+    printer->calls_columns =
+        calls ? 2 + (int)max_u64(strlen(arena_format("%" PRIu64, calls)), strlen("calls")) : 0;
+    fputc('\n', printer->out);
+    print_note(printer, title_of(printer, annotation->function));
+    FOR_EACH (const struct annotated_file, file, &annotation->files)
+        print_file(printer, file);
+    if (annotation->files.count && !annotated_cost_is_zero(annotation->lineless))
+        print_row(printer, annotation->lineless, "", "(no line)");
+    if (printer->view.has_code)
+        print_code(printer, annotation);
+    else if (!annotation->files.count && printer->function->module)
+        print_note(printer, arena_format("Note: it has no source lines%s%s; --asm shows its "
+                                         "instructions",
+                                         advice ? ": " : "", advice ? advice : ""));
+}
+
+void annotate_text(FILE *out, const struct profile *profile, const struct vector *annotations,
+                   struct annotate_view view)
+{
+    struct printer printer = {.out = out, .profile = profile, .view = view};
+    fputs(heading_of(profile), out);
+    if (view.wall)
+        fprintf(out, "Wall:     %.3f s summed over all threads, which the times below are of\n",
+                seconds_of(profile->cost.wall_ns));
+    if (!annotations->count)
+        fputs("\nNo time was sampled in any function, so there is nothing to annotate.\n", out);
+    FOR_EACH (const struct annotation, annotation, annotations)
+        print_annotation(&printer, annotation);
+}
