@@ -7,7 +7,8 @@
  * @property {string} heading
  * @property {string[]} modules
  * @property {[name: string, module: number, calls: string, fullName?: string][]} functions
- *     Calls may exceed 2^53. The whole name is there if `name` is a shorter one.
+ *     Calls may exceed 2^53, and end in + if some were not counted. The whole name is there if
+ *     `name` is a shorter one.
  * @property {[name: string, id: number][]} threads
  * @property {[name: string, parent: number][]} phases
  * @property {[parent: number, fn: number, inlined: number][]} nodes
@@ -33,7 +34,7 @@
 /** @typedef {{wall: boolean, thread: number, phase: number}} Choice -1 takes all. */
 /**
  * @typedef {{name: string, fullName: string, module: string, self: number, total: number,
- *            calls: bigint}} Row
+ *            calls: bigint, partial: boolean}} Row
  */
 
 /** @type {(name: string, kind: Frame["kind"], parent: Frame | null) => Frame} */
@@ -113,7 +114,8 @@ function buildFrames(profile, choice) {
  */
 function buildRows(profile, root, idle) {
     const rows = profile.functions.map(([name, module, calls, fullName = name]) => ({
-        name, fullName, module: profile.modules[module], self: 0, total: 0, calls: BigInt(calls),
+        name, fullName, module: profile.modules[module], self: 0, total: 0,
+        calls: BigInt(calls.replace("+", "")), partial: calls.endsWith("+"),
     }));
     const depths = new Uint32Array(rows.length);
     /** @type {(Frame | number)[]} A number leaves that function. */

@@ -33,7 +33,7 @@ static void add_names(struct text *out, const struct profile *profile)
         add_named(out, i, function->name, function->module);
         text_add(out, ",\"");
         text_add_number(out, function->calls);
-        text_add(out, "\"");
+        text_add(out, profile_calls_are_partial(profile, (uint32_t)i) ? "+\"" : "\"");
         if (strcmp(function->full_name, function->name) != 0) {
             text_add(out, ",");
             escape_add_json(out, function->full_name);

@@ -36,7 +36,7 @@ function tableRow(row, wholeNs, colour) {
         add("share", percent(ns, wholeNs));
         add("number", seconds(ns));
     }
-    add("number", row.calls ? grouped(row.calls) : "-");
+    add("number", row.calls ? grouped(row.calls) + (row.partial ? "+" : "") : "-");
     add("", swatch(colour), row.module);
     add("", row.name);
     line.title = row.fullName;

@@ -179,6 +179,10 @@ static uint64_t edits_between(const char *wanted, const char *name)
 static _Noreturn void suggest(const struct profile *profile, const struct vector *all,
                               const char *name)
 {
+    FOR_EACH (const struct profile_function, function, &profile->functions)
+        if (profile->selection.own && !function->is_own && *name && function->full_name &&
+            strstr(function->full_name, name))
+            fail("'%s' is library code; leave out --own", name);
     struct name_list list = {0};
     for (uint64_t edits = 0; !list.text && edits <= min_u64(strlen(name) / 3, 3); edits++)
         FOR_EACH (const struct row, row, all) {

@@ -120,7 +120,8 @@ def test_figures_are_those_of_the_report(page, report, shared_work):
             row = rows.pop((function["name"], function["module"] or ""))
             assert function["self_seconds"] == seconds(row[1])
             assert function["total_seconds"] == seconds(row[3])
-            assert row[4] == (f"{function['calls']:,}" if function["calls"] else "-")
+            mark = "+" if function["calls_partial"] else ""
+            assert row[4] == (f"{function['calls']:,}{mark}" if function["calls"] else "-")
     assert not rows
 
 

@@ -98,6 +98,11 @@ def test_speedscope_takes_own(search):
     assert not any("__find_if" in name for name in names)
 
 
+def test_a_library_function_that_own_took_out_is_explained(search):
+    assert "leave out --own" in search[0].tickprof("report", "--own", "--callers", "__find_if",
+                                                   status=2).err
+
+
 def test_gmon_refuses_own(search):
     assert "leave out --own" in search[0].tickprof("export", "--format", "gmon", "--own",
                                                    status=2).err
@@ -120,6 +125,7 @@ def test_a_count_that_lacks_the_calls_inside_a_dll_is_marked(sites):
     assert (leaf["calls"], leaf["calls_partial"]) == (4, False)
     text = sites.tickprof("report").out
     assert f" {new['calls']}+ " in text and "+ marks a count" in text
+    assert f'"{new["calls"]}+"' in sites.tickprof("export", "--format", "html", "-o", "-").out
     table = csv.DictReader(io.StringIO(sites.tickprof("report", "--csv").out))
     assert (new["name"], str(new["calls"]), "true") in [
         (row["name"], row["calls"], row["calls_partial"]) for row in table]
