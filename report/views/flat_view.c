@@ -63,7 +63,6 @@ static void print_lines(FILE *out, const struct profile *profile, const struct v
     FOR_EACH (const struct row, row, list) {
         text_table_add_share(&table, row->self.cpu_ns, profile->cost.cpu_ns);
         text_table_add_seconds(&table, row->total.cpu_ns);
-        text_table_add_seconds(&table, row->total.cpu_ns);
         text_table_add_count(&table, row->self.samples);
         row_cells_add_line(&table, row);
         text_table_add_function(&table, profile, row);
