@@ -91,7 +91,7 @@ static int run(char **words)
     view->tree = request.bottom_up ? TREE_BOTTOM_UP : request.tree ? TREE_TOP_DOWN : TREE_NONE;
     size_t columns = request.json || view->layout.csv ? 0 : host_terminal_columns();
     view->layout.terminal_columns = request.full_names ? 0 : columns;
-    view->hides_idle_rows = columns && !request.top;
+    view->hides_idle_rows = columns && !request.top && view->grouping != BY_THREAD;
     check(&request);
     files =
         command_recordings_or_run(files, view->grouping == BY_PROCESS || request.selection.process);

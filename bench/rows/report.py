@@ -81,3 +81,8 @@ def rows(bench: Bench) -> Iterator[Row]:
               [gprof[1] for gprof, _, _ in rounds], most=300)
     yield Row("report: time for ten times the samples",
               [tenfold[0] / ours[0] for _, ours, tenfold in rounds], most=12)
+    for view in "--tree", "--bottom-up", "--sort=total", "--callers=f1":
+        yield Row(f"report {view}: time, a plain report's as 1",
+                  [cost(work, work.target.command, "report", view)[0]
+                   / cost(work, work.target.command, "report")[0] for _ in range(bench.rounds)],
+                  most=1.5)

@@ -101,7 +101,7 @@ static void print_groups(FILE *out, const struct profile *profile, const struct 
     text_table_print(out, &table);
 }
 
-/* Drops the rows that would show nothing but zeros, and returns how many. */
+/* Drops the rows that would show no calls and only zeros for time, and returns how many. */
 static size_t drop_idle(const struct profile *profile, struct vector *list)
 {
     uint64_t min_ns = min_u64(HALF_MILLISECOND_NS, profile->cost.cpu_ns / HALF_PERMILLE_PARTS);
@@ -109,8 +109,7 @@ static size_t drop_idle(const struct profile *profile, struct vector *list)
     size_t count = list->count;
     list->count = 0;
     for (size_t i = 0; i < count; i++)
-        if (rows[i].calls || rows[i].self.samples ||
-            max_u64(rows[i].self.cpu_ns, rows[i].total.cpu_ns) > min_ns)
+        if (rows[i].calls || max_u64(rows[i].self.cpu_ns, rows[i].total.cpu_ns) > min_ns)
             rows[list->count++] = rows[i];
     return count - list->count;
 }

@@ -51,7 +51,7 @@ static struct cut cut_to_fit(const char *string, size_t max_columns)
     if (left <= max_columns)
         return (struct cut){.columns = left};
     /* A qualified name says most at its end, unless parameters or a remark are there. */
-    size_t thirds = strstr(string, "::") && !strchr(")]", string[strlen(string) - 1]) ? 1 : 2;
+    size_t thirds = strstr(string, "::") && !strchr(")]", string[strlen(string) - 1]) ? 0 : 2;
     size_t indent = (size_t)min_u64(strspn(string, " >"), max_columns - MIN_NAME_COLUMNS);
     size_t head = indent + (max_columns - indent - strlen(DOTS)) * thirds / 3;
     struct cut cut = {string, string, strlen(DOTS)};

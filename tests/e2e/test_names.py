@@ -46,6 +46,10 @@ def test_a_terminal_gets_short_names_that_tell_namesakes_apart(shop):
         "shop::parse(double)", "shop::parse_header", "shop::Till<…>::operator<", "main"]
 
 
+def test_a_narrow_terminal_keeps_the_end_of_a_qualified_name(shop):
+    assert on_terminal(shop, "report", columns=72)[-2].endswith("  ...::Till<…>::operator<")
+
+
 @pytest.mark.parametrize("words", [
     ["report"], ["report", "--tree"], ["report", "--bottom-up"], ["report", "--wall"],
     ["report", "--by", "line"], ["report", "--callers", "Pear"],

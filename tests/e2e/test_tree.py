@@ -87,7 +87,7 @@ def test_sort_orders_every_format_before_top_cuts_it(steps, key, expected):
 def test_rows_of_zeros_stay_off_a_terminal_unless_asked_for(work, script):
     script.samples(100, script.stack(["main"]))
     script.calls(1, "main", "parse")
-    script.samples(0, script.stack(["main", "collect"]), extra_ns=1000)
+    script.samples(3, script.stack(["main", "collect"]), each_ns=0)
     script.write(work.folder / "gmon.out.tick")
     lines = on_terminal(work, "report")
     assert [line.split()[-1] for line in lines[-3:-1]] == ["main", "parse"]

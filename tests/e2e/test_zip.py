@@ -140,6 +140,7 @@ def test_reports_equal_those_of_linux(download, profiled):
     for arguments in (["report"], ["report", "--json"], ["report", "--by", "line"],
                       ["report", "--by", "module"], ["report", "--by", "thread"],
                       ["report", "--wall"], ["report", "--callers", "both"], ["annotate", "--asm"],
+                      ["report", "--tree"], ["report", "--bottom-up"], ["report", "--sort=total"],
                       ["diff", "gmon.out.tick", "gmon.out.tick"]):
         ours = download.output(profiled, *arguments)
         assert ours and ours == download.output(profiled, *arguments, on_linux=True), arguments

@@ -96,8 +96,8 @@ class Script:
         return frame
 
     def samples(self, count: int, frame: int, thread: int = 1, phase: int = 0,
-                flags: int = 0, extra_ns: int = 0) -> None:
-        ns = count * SAMPLE_NS + extra_ns
+                flags: int = 0, each_ns: int = SAMPLE_NS) -> None:
+        ns = count * each_ns
         self.cpu_ns += ns
         self.add(TALLY, struct.pack("<4I3Q", thread, frame, phase, flags, count, ns, ns))
 
