@@ -11,7 +11,7 @@ enum { MAX_QUOTE_DEPTH = 16 };
 
 struct scan {
     const char *name;
-    const char *at;      /* NULL once a bracket has no partner */
+    const char *at;      /* NULL once a bracket has no partner, or the name is not C++ */
     struct vector out;   /* of char */
     size_t prefix_bytes; /* of `out`, which hold words such as "virtual thunk to " */
     bool in_conversion;  /* past "operator ", where a space does not end a return type */
@@ -160,7 +160,7 @@ static void take_template(struct scan *scan)
     const char *end = template_end(scan->at);
     /* With no name before it, it is a name: Microsoft's <lambda_1>. */
     if (scan->out.count == scan->prefix_bytes || follows(scan, "::")) {
-        copy_to(scan, end);
+        copy_to(scan, end && *end != '<' ? end : NULL); /* no such name is a template */
     } else {
         add(scan, SHORT_ARGUMENTS, strlen(SHORT_ARGUMENTS));
         scan->at = end;

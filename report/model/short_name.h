@@ -7,7 +7,7 @@
 
 /* Takes a name as GNU's or Microsoft's demangler writes it. Drops its return type, parameters,
    qualifiers, ABI tags and anonymous namespaces, and puts ELLIPSIS for template arguments. Returns
-   a string in the arena; or `name` itself, if that is plain or its brackets do not pair. */
+   a string in the arena; or `name` itself, if that is plain or is not well formed. */
 const char *short_name_of(const char *name);
 
 #endif

@@ -47,7 +47,7 @@ def test_a_terminal_gets_short_names_that_tell_namesakes_apart(shop):
 
 
 def test_a_narrow_terminal_keeps_the_end_of_a_qualified_name(shop):
-    assert on_terminal(shop, "report", columns=72)[-2].endswith("  ...::Till<…>::operator<")
+    assert on_terminal(shop, "report", columns=73)[-2].endswith("  ...::Till<…>::operator<")
 
 
 @pytest.mark.parametrize("words", [
