@@ -25,22 +25,24 @@ static int run(char **words)
     const char *limit = NULL;
     const char *top = NULL;
     bool json = false;
+    bool wall = false;
     bool full_names = false;
-    const struct option_spec options[] = {{.name = "--fail-above", .value = &limit},
-                                          {.name = "--top", .value = &top},
-                                          {.name = "--full-names", .flag = &full_names},
-                                          {.name = "--json", .flag = &json},
-                                          {0}};
+    const struct option_spec options[] = {
+        {.name = "--fail-above", .value = &limit}, {.name = "--wall", .flag = &wall},
+        {.name = "--top", .value = &top},          {.name = "--full-names", .flag = &full_names},
+        {.name = "--json", .flag = &json},         {0}};
     struct operands files = command_parse(&diff_command, words, options);
     if (files.count != SIDE_COUNT)
-        fail("diff takes two recordings, the old and then the new; see tickprof diff --help");
+        fail("diff takes two recordings or folders, the old and then the new; see tickprof diff "
+             "--help");
     struct layout layout = {.terminal_columns = json || full_names ? 0 : host_terminal_columns(),
                             .max_rows = command_top(top)};
-    struct comparison comparison = {.has_limit = limit != NULL,
-                                    .limit_percent = limit ? percent_from(limit) : 0};
+    struct comparison comparison = {
+        .wall = wall, .has_limit = limit != NULL, .limit_percent = limit ? percent_from(limit) : 0};
     struct profile profiles[SIDE_COUNT];
     for (enum side side = OLD; side < SIDE_COUNT; side++) {
-        profile_load(&profiles[side], &files.items[side], 1, 0);
+        struct run_files tree = folder_expand_tree(files.items[side]);
+        profile_load_runs(&profiles[side], &tree, 1, 0, &(struct selection){0});
         comparison.profiles[side] = &profiles[side];
     }
     if (layout.terminal_columns)
@@ -54,15 +56,19 @@ static int run(char **words)
     comparison_free(&comparison);
     profile_free(&profiles[OLD]);
     profile_free(&profiles[NEW]);
+    if (limit && comparison.cut_short)
+        fail("no verdict, as a run is not whole (%s)", comparison.cut_short);
     return status;
 }
 
 const struct command diff_command = {
     .name = "diff",
     .summary = "Compare two recordings, function by function",
-    .usage = "OLD NEW [--fail-above PERCENT] [--top N] [--json]",
-    .help = "  --fail-above PERCENT  exit with 1 if total CPU time grew by more than this, and\n"
-            "                        by more than the noise\n"
+    .usage = "OLD NEW [--fail-above PERCENT] [--wall] [OPTION...]",
+    .help = "  OLD, NEW              a recording with its children's, or a folder's latest run\n"
+            "  --fail-above PERCENT  exit with 1 if total CPU time grew by more than this, and\n"
+            "                        by more than the noise; with 2 if a run was cut short\n"
+            "  --wall                wall-clock time; the limit is then on elapsed time\n"
             "  --top N               only the first N rows\n"
             "  --full-names          whole C++ names on a terminal too\n"
             "  --json                print one JSON object\n",

@@ -216,7 +216,8 @@ void summary_print(const void *journal_path)
         fputs("\nNext: tickprof report", stderr);
         if (strcmp(busiest, "gmon.out.tick") != 0)
             print_argument(busiest);
-        fputs("    (then add --own, --by line, --callers NAME or --wall)\n", stderr);
+        fputs("    (then add --own, --by line, --callers NAME or --wall; or use annotate)\n",
+              stderr);
     }
     vector_free(&processes);
 }

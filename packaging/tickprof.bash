@@ -14,7 +14,7 @@ _tickprof_options() {
     annotate) echo "--function --asm --top --wall --full-names $filters --json --symbols" ;;
     gprof) echo --symbols ;;
     export) echo "--format -o --output --full-names --wall $filters --symbols" ;;
-    diff) echo --fail-above --full-names --top --json --symbols ;;
+    diff) echo --fail-above --wall --full-names --top --json --symbols ;;
     pack) echo -o --output --sources --command-lines --symbols ;;
     implib) echo -o --output --data ;;
     doctor) echo --rate --json ;;

@@ -4,8 +4,10 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "report/model/checks.h"
+#include "report/model/own.h"
 #include "support/arena.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -13,24 +15,26 @@
    three standard deviations, since many functions are judged at once. */
 enum { CLOCK_STEP_NS = 15625000, DEVIATIONS = 3 };
 
+enum { ABORT_EXIT_STATUS = 3 };
+
 static uint64_t distance(const uint64_t *pair)
 {
     return max_u64(pair[OLD], pair[NEW]) - min_u64(pair[OLD], pair[NEW]);
 }
 
-bool change_is_noise(const struct change *change)
+bool measure_is_noise(const struct measure *measure)
 {
-    return distance(change->ns) <= change->noise_ns;
+    return distance(measure->ns) <= measure->noise_ns;
 }
 
-double change_seconds(const struct change *change)
+double measure_seconds(const struct measure *measure)
 {
-    return ((double)change->ns[NEW] - (double)change->ns[OLD]) / 1e9;
+    return ((double)measure->ns[NEW] - (double)measure->ns[OLD]) / 1e9;
 }
 
-double change_percent(const struct change *change)
+double measure_percent(const struct measure *measure)
 {
-    return 100 * ((double)change->ns[NEW] - (double)change->ns[OLD]) / (double)change->ns[OLD];
+    return 100 * ((double)measure->ns[NEW] - (double)measure->ns[OLD]) / (double)measure->ns[OLD];
 }
 
 /* A total is read from each thread's clock, whose two ends are each off by up to a step. */
@@ -44,29 +48,46 @@ static double clock_variance(const struct profile *profile)
     return (double)max_u64(threads, 1) * CLOCK_STEP_NS * CLOCK_STEP_NS / 6;
 }
 
+/* The start and the end of each process may wait for the scheduler's next step. */
+static double elapsed_variance(const struct profile *profile)
+{
+    return (double)profile->processes.count * CLOCK_STEP_NS * CLOCK_STEP_NS / 6;
+}
+
 /* The samples in a function follow a binomial distribution. One hit and one miss are added
    (Laplace), so that a share of 0% or 100% still has some variance. */
-static double share_variance(const struct profile *profile, uint64_t ns, double of_clock)
+static double share_variance(const struct profile *profile, bool wall, uint64_t ns, double of_clock)
 {
-    double whole = (double)profile->cost.cpu_ns;
-    double samples = (double)profile->cost.samples;
-    double share = (percent_of(ns, profile->cost.cpu_ns) / 100 * samples + 1) / (samples + 2);
+    uint64_t whole_ns = cost_ns(profile->cost, wall);
+    double whole = (double)whole_ns;
+    double samples = (double)(wall ? profile->header.rounds : profile->cost.samples);
+    double share = (fmin(percent_of(ns, whole_ns) / 100, 1) * samples + 1) / (samples + 2);
     return whole * whole * share * (1 - share) / (samples + 2) + share * share * of_clock;
+}
+
+static uint64_t noise_of(double variance)
+{
+    return (uint64_t)(DEVIATIONS * sqrt(variance));
 }
 
 static void add_noise(struct comparison *comparison)
 {
     const struct profile *const *profiles = comparison->profiles;
+    bool wall = comparison->wall;
     double clocks[] = {clock_variance(profiles[OLD]), clock_variance(profiles[NEW])};
-    comparison->total.noise_ns = (uint64_t)(DEVIATIONS * sqrt(clocks[OLD] + clocks[NEW]));
+    comparison->cpu.noise_ns = noise_of(clocks[OLD] + clocks[NEW]);
+    comparison->elapsed.noise_ns =
+        noise_of(elapsed_variance(profiles[OLD]) + elapsed_variance(profiles[NEW]));
     FOR_EACH (struct change, change, &comparison->changes) {
-        double variance = share_variance(profiles[OLD], change->ns[OLD], clocks[OLD]) +
-                          share_variance(profiles[NEW], change->ns[NEW], clocks[NEW]);
-        change->noise_ns = (uint64_t)(DEVIATIONS * sqrt(variance));
+        struct measure *measures[] = {&change->self, &change->total, &change->own};
+        for (size_t i = 0; i < COUNT_OF(measures); i++)
+            measures[i]->noise_ns =
+                noise_of(share_variance(profiles[OLD], wall, measures[i]->ns[OLD], clocks[OLD]) +
+                         share_variance(profiles[NEW], wall, measures[i]->ns[NEW], clocks[NEW]));
     }
 }
 
-/* How the functions of the exes, or of all modules of one name, are matched. */
+/* How the functions of the runs' first exes, or of all modules of one name, are matched. */
 struct pairing {
     const struct profile_module *first;
     const char *name;   /* the same on both sides: the new one */
@@ -79,9 +100,12 @@ struct pairings {
     struct table index;
 };
 
-static struct pairing *pairing_of(struct pairings *pairings, const struct profile_module *module)
+static struct pairing *pairing_of(struct pairings *pairings, const struct profile *profile,
+                                  const struct profile_module *module)
 {
-    bool is_exe = module->record->flags & RECORD_MODULE_MAIN;
+    bool is_exe =
+        profile->main_module &&
+        text_same_caseless(module->name, PROFILE_AT(profile, module, profile->main_module)->name);
     return PAIR_ITEM(&pairings->index, is_exe, is_exe ? 0 : record_name_hash(module->name),
                      &pairings->list, struct pairing, .first = module);
 }
@@ -90,7 +114,7 @@ static void add_pairings(struct pairings *pairings, const struct profile *profil
 {
     for (size_t i = 1; i < profile->modules.count; i++) {
         const struct profile_module *module = PROFILE_AT(profile, module, i);
-        struct pairing *pairing = pairing_of(pairings, module);
+        struct pairing *pairing = pairing_of(pairings, profile, module);
         const struct profile_module *first = pairing->first;
         pairing->name = module->name;
         pairing->folds_all |= !module->path != !first->path ||
@@ -113,7 +137,7 @@ static const struct pairing *pair_modules(struct comparison *comparison, enum si
     pairings[0].name = "";
     for (size_t i = 1; i < profile->modules.count; i++) {
         const struct profile_module *module = PROFILE_AT(profile, module, i);
-        pairings[i] = *pairing_of(all, module);
+        pairings[i] = *pairing_of(all, profile, module);
         if (module->record->flags & RECORD_MODULE_SYSTEM ||
             percent_of(module->self.cpu_ns, profile->cost.cpu_ns) < NOTABLE_MODULE_PERCENT)
             continue;
@@ -131,16 +155,18 @@ static const struct pairing *pair_modules(struct comparison *comparison, enum si
     return pairings;
 }
 
-static void add_side(struct comparison *comparison, enum side side, struct table *index,
-                     struct pairings *all)
+/* Returns the position of each function's change + 1, or 0 where it has none. */
+static const uint32_t *add_functions(struct comparison *comparison, enum side side,
+                                     struct table *index, struct pairings *all)
 {
     const struct profile *profile = comparison->profiles[side];
     const struct pairing *pairings = pair_modules(comparison, side, all);
-    comparison->total.ns[side] = profile->cost.cpu_ns;
+    uint32_t *numbers = arena_alloc(profile->functions.count * sizeof *numbers);
     for (size_t i = 1; i < profile->functions.count; i++) {
         const struct profile_function *function = PROFILE_AT(profile, function, i);
         const struct pairing *pairing = &pairings[function->module];
-        if (!function->self.cpu_ns && !function->calls)
+        if (!function->calls && !cost_ns(function->self, comparison->wall) &&
+            (!cost_ns(function->total, comparison->wall) || function->only_starts_threads))
             continue;
         const char *name = function->name;
         if (pairing->folds_all)
@@ -150,12 +176,109 @@ static void add_side(struct comparison *comparison, enum side side, struct table
         struct change *change =
             PAIR_ITEM(index, hash_string(pairing->name), hash_string(name), &comparison->changes,
                       struct change, .name = name, .module = pairing->name);
-        change->ns[side] += function->self.cpu_ns;
+        change->self.ns[side] += cost_ns(function->self, comparison->wall);
         change->calls[side] += name == function->name ? function->calls : 0;
+        numbers[i] = (uint32_t)(change - (struct change *)comparison->changes.items) + 1;
     }
-    if (profile->unfinished_count)
-        add_note(comparison, side,
-                 "unfinished recording; the program was killed or is still running");
+    return numbers;
+}
+
+/* Several functions of one stack may share a change, so only the outermost of them counts. */
+static void add_totals(struct comparison *comparison, enum side side, const uint32_t *numbers)
+{
+    const struct profile_node *nodes = comparison->profiles[side]->nodes.items;
+    struct change *changes = comparison->changes.items;
+    uint32_t *depths = arena_alloc((comparison->changes.count + 1) * sizeof *depths);
+    for (uint32_t at = nodes[0].first_child; at;) {
+        uint32_t number = numbers[nodes[at].function];
+        if (depths[number]++ == 0 && number)
+            changes[number - 1].total.ns[side] += cost_ns(nodes[at].total, comparison->wall);
+        uint32_t next = nodes[at].first_child;
+        for (; at && !next; at = nodes[at].parent) {
+            depths[numbers[nodes[at].function]]--;
+            next = nodes[at].next_sibling;
+        }
+        at = next;
+    }
+}
+
+static void add_own(struct comparison *comparison, enum side side, const uint32_t *numbers)
+{
+    const struct profile *profile = comparison->profiles[side];
+    struct change *changes = comparison->changes.items;
+    const uint64_t *own_ns = own_times(profile, comparison->wall);
+    for (size_t i = 1; i < profile->functions.count; i++)
+        if (numbers[i])
+            changes[numbers[i] - 1].own.ns[side] += own_ns[i];
+}
+
+static void add_cut(struct comparison *comparison, enum side side, const char *note)
+{
+    add_note(comparison, side, note);
+    if (!comparison->cut_short)
+        comparison->cut_short =
+            ((const char *const *)comparison->notes.items)[comparison->notes.count - 1];
+}
+
+/* The C runtime's abort leaves only an exit status, which a program may also choose for itself. */
+static void check_ending(struct comparison *comparison, enum side side)
+{
+    const struct profile *profile = comparison->profiles[side];
+    const struct profile_process *first = profile->processes.items;
+    const struct profile_process *other =
+        comparison->profiles[side == OLD ? NEW : OLD]->processes.items;
+    size_t cut_count = 0;
+    FOR_EACH (const struct profile_process, process, &profile->processes)
+        if (process_is_cut_short(process) && cut_count++ == 0)
+            add_cut(comparison, side, process_ending_clause(process));
+    if (cut_count > 1)
+        add_note(comparison, side, arena_format("%zu processes were cut short in all", cut_count));
+    if (profile->unreadable)
+        add_cut(comparison, side, "one of its recordings may be damaged");
+    if (first->state != PROCESS_EXITED || other->state != PROCESS_EXITED || !first->record.status ||
+        first->record.status == other->record.status)
+        return;
+    const char *clause = process_ending_clause(first);
+    if (first->record.status == ABORT_EXIT_STATUS)
+        add_cut(comparison, side, arena_format("%s, as after abort or a failed assert", clause));
+    else
+        add_note(comparison, side, arena_format("%s, unlike the other run", clause));
+}
+
+static uint64_t missing_children(const struct profile *profile)
+{
+    uint64_t started = 0;
+    FOR_EACH (const struct profile_process, process, &profile->processes)
+        started += process->record.child_count;
+    return excess_u64(started, profile->processes.count - 1);
+}
+
+/* Runs that lack as many children as each other can still be compared, by what is left. */
+static void check_children(struct comparison *comparison, enum side side)
+{
+    uint64_t missing = missing_children(comparison->profiles[side]);
+    if (!missing)
+        return;
+    const char *note = arena_format("child processes whose recordings are missing: %" PRIu64
+                                    "; keep the run's whole folder",
+                                    missing);
+    if (missing > missing_children(comparison->profiles[side == OLD ? NEW : OLD]))
+        add_cut(comparison, side, note);
+    else
+        add_note(comparison, side, note);
+}
+
+static void add_side(struct comparison *comparison, enum side side, struct table *index,
+                     struct pairings *all)
+{
+    const struct profile *profile = comparison->profiles[side];
+    comparison->cpu.ns[side] = profile->cost.cpu_ns;
+    comparison->elapsed.ns[side] = profile->elapsed_ns;
+    check_ending(comparison, side);
+    check_children(comparison, side);
+    const uint32_t *numbers = add_functions(comparison, side, index, all);
+    add_totals(comparison, side, numbers);
+    add_own(comparison, side, numbers);
     if (record_has_losses(&profile->header))
         add_note(comparison, side, "some data was lost; tickprof report says how much");
     for (const char *const *warning = checks_warnings(profile); *warning; warning++)
@@ -166,14 +289,44 @@ static void add_side(struct comparison *comparison, enum side side, struct table
         add_note(comparison, side, checks_sample_advice(profile));
 }
 
+/* A caller that is on every stack and does nothing else would only repeat the heading. */
+static void drop_roots(struct comparison *comparison)
+{
+    size_t kept = 0;
+    FOR_EACH (const struct change, change, &comparison->changes) {
+        bool is_root = true;
+        for (enum side side = OLD; side < SIDE_COUNT; side++)
+            is_root &= !change->self.ns[side] && !change->own.ns[side] && !change->calls[side] &&
+                       change->total.ns[side] ==
+                           cost_ns(comparison->profiles[side]->cost, comparison->wall);
+        if (!is_root)
+            ((struct change *)comparison->changes.items)[kept++] = *change;
+    }
+    comparison->changes.count = kept;
+}
+
+/* Ranking by total time would put every caller above the function that changed. */
+static const struct measure *ranked_measure(const struct change *change)
+{
+    if (measure_is_noise(&change->own) != measure_is_noise(&change->self))
+        return measure_is_noise(&change->own) ? &change->self : &change->own;
+    return distance(change->own.ns) > distance(change->self.ns) ? &change->own : &change->self;
+}
+
 static bool matters_more(const void *first, const void *second)
 {
     const struct change *a = first;
     const struct change *b = second;
-    if (change_is_noise(a) != change_is_noise(b))
-        return change_is_noise(b);
-    if (distance(a->ns) != distance(b->ns))
-        return distance(a->ns) > distance(b->ns);
+    const struct measure *of_a = ranked_measure(a);
+    const struct measure *of_b = ranked_measure(b);
+    if (measure_is_noise(of_a) != measure_is_noise(of_b))
+        return measure_is_noise(of_b);
+    if (measure_is_noise(of_a) && measure_is_noise(&a->total) != measure_is_noise(&b->total))
+        return measure_is_noise(&b->total);
+    if (distance(of_a->ns) != distance(of_b->ns))
+        return distance(of_a->ns) > distance(of_b->ns);
+    if (distance(a->total.ns) != distance(b->total.ns))
+        return distance(a->total.ns) > distance(b->total.ns);
     if (distance(a->calls) != distance(b->calls))
         return distance(a->calls) > distance(b->calls);
     return strcmp(a->name, b->name) < 0;
@@ -190,6 +343,7 @@ void comparison_make(struct comparison *comparison)
     vector_free(&all.list);
     table_free(&all.index);
     table_free(&index);
+    drop_roots(comparison);
     add_noise(comparison);
     need_memory(vector_sort(&comparison->changes, sizeof(struct change), matters_more));
 }
@@ -202,7 +356,8 @@ void comparison_free(struct comparison *comparison)
 
 bool comparison_regressed(const struct comparison *comparison)
 {
-    const struct change *total = &comparison->total;
-    return comparison->has_limit && total->ns[NEW] > total->ns[OLD] && !change_is_noise(total) &&
-           (!total->ns[OLD] || change_percent(total) > comparison->limit_percent);
+    const struct measure *time = comparison->wall ? &comparison->elapsed : &comparison->cpu;
+    return comparison->has_limit && !comparison->cut_short && time->ns[NEW] > time->ns[OLD] &&
+           !measure_is_noise(time) &&
+           (!time->ns[OLD] || measure_percent(time) > comparison->limit_percent);
 }

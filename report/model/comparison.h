@@ -7,31 +7,40 @@
 
 enum side { OLD, NEW, SIDE_COUNT };
 
+/* One time, in both runs. */
+struct measure {
+    uint64_t ns[SIDE_COUNT];
+    uint64_t noise_ns; /* measurement alone rarely gives a larger difference */
+};
+
 struct change {
     const char *name, *module;
-    uint64_t ns[SIDE_COUNT];    /* self CPU time */
+    struct measure self, total;
+    struct measure own;         /* the time in which it is the user's innermost function */
     uint64_t calls[SIDE_COUNT]; /* 0 where nothing counted them */
-    uint64_t noise_ns;          /* measurement alone rarely gives a larger difference */
 };
 
 struct comparison {
     const struct profile *profiles[SIDE_COUNT];
-    struct change total;
-    struct vector changes; /* one to a function; the largest beyond its noise first */
-    struct vector notes;   /* strings: what limits the comparison */
+    bool wall; /* functions have wall-clock time, and the limit is on `elapsed` */
     bool has_limit;
     double limit_percent;
+
+    struct measure cpu, elapsed;
+    struct vector changes; /* one to a function; the largest beyond its noise first */
+    struct vector notes;   /* strings: what limits the comparison */
+    const char *cut_short; /* the first note that says why a run is not whole, or NULL */
 };
 
-/* Fills in `total`, `changes` and `notes` from `profiles`. */
+/* Fills in the fields from `cpu` on. */
 void comparison_make(struct comparison *comparison);
 void comparison_free(struct comparison *comparison);
 
-/* Whether total CPU time grew by more than the limit, and by more than the noise. */
+/* Whether both runs are whole, and the time grew by more than the limit and the noise. */
 bool comparison_regressed(const struct comparison *comparison);
 
-bool change_is_noise(const struct change *change);
-double change_seconds(const struct change *change);
-double change_percent(const struct change *change); /* needs some old time */
+bool measure_is_noise(const struct measure *measure);
+double measure_seconds(const struct measure *measure); /* its change */
+double measure_percent(const struct measure *measure); /* likewise; needs some old time */
 
 #endif

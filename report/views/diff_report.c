@@ -17,21 +17,40 @@ static const char *calls_change(const struct change *change, const char *plus)
     return arena_format("%s%" PRIu64, calls[NEW] > calls[OLD] ? plus : "", calls[NEW] - calls[OLD]);
 }
 
+static void print_change(FILE *out, const char *label, const struct measure *time)
+{
+    fprintf(out, "%-10s%+.3f s", label, measure_seconds(time));
+    if (time->ns[OLD])
+        fprintf(out, " (%+.1f%%)", measure_percent(time));
+    fprintf(out, ", %s the noise of %.3f s\n", measure_is_noise(time) ? "within" : "beyond",
+            seconds_of(time->noise_ns));
+}
+
+static const char *verdict(const struct comparison *comparison)
+{
+    if (comparison->cut_short)
+        return "no verdict: a run is not whole";
+    return comparison_regressed(comparison) ? "failed: this is a regression" : "passed";
+}
+
 static void print_heading(FILE *out, const struct comparison *comparison)
 {
-    const struct change *total = &comparison->total;
-    for (enum side side = OLD; side < SIDE_COUNT; side++)
-        fprintf(out, "%s      %.3f s of CPU time; %" PRIu64 " samples\n",
-                side == OLD ? "Old:" : "New:", seconds_of(total->ns[side]),
-                comparison->profiles[side]->cost.samples);
-    fprintf(out, "Change:   %+.3f s", change_seconds(total));
-    if (total->ns[OLD])
-        fprintf(out, " (%+.1f%%)", change_percent(total));
-    fprintf(out, ", %s the noise of %.3f s\n", change_is_noise(total) ? "within" : "beyond",
-            seconds_of(total->noise_ns));
+    for (enum side side = OLD; side < SIDE_COUNT; side++) {
+        const struct profile *profile = comparison->profiles[side];
+        fprintf(out, "%s      %.3f s of CPU time; %" PRIu64 " samples; %.3f s elapsed",
+                side == OLD ? "Old:" : "New:", seconds_of(comparison->cpu.ns[side]),
+                profile->cost.samples, seconds_of(comparison->elapsed.ns[side]));
+        if (profile->processes.count > 1)
+            fprintf(out, "; %zu processes", profile->processes.count);
+        fputc('\n', out);
+    }
+    print_change(out, "Change:", &comparison->cpu);
+    print_change(out, "Elapsed:", &comparison->elapsed);
     if (comparison->has_limit)
-        fprintf(out, "Limit:    %g%%; %s\n", comparison->limit_percent,
-                comparison_regressed(comparison) ? "failed: this is a regression" : "passed");
+        fprintf(out, "Limit:    %g%%%s; %s\n", comparison->limit_percent,
+                comparison->wall ? " of elapsed time" : "", verdict(comparison));
+    if (comparison->wall)
+        fputs("Rows:     wall-clock time, summed over threads\n", out);
     for (size_t i = 0; i < comparison->notes.count; i++) {
         fputs("Note:     ", out);
         escape_terminal(out, ((const char *const *)comparison->notes.items)[i]);
@@ -39,23 +58,39 @@ static void print_heading(FILE *out, const struct comparison *comparison)
     }
 }
 
+static const char *direction(const struct change *change)
+{
+    const struct measure *time = measure_is_noise(&change->self) ? &change->total : &change->self;
+    if (measure_is_noise(time))
+        return "noise";
+    return time->ns[NEW] > time->ns[OLD] ? "slower" : "faster";
+}
+
 void diff_text(FILE *out, const struct comparison *comparison, struct layout layout)
 {
-    static const struct column columns[] = {
-        {"old s", NULL, 6},  {"new s", NULL, 7},    {"change", NULL, 7},
-        {"is", NULL, 0},     {"calls", NULL, 6},    {"change", NULL, 7},
-        {"module", NULL, 0}, {"function", NULL, 0}, {0}};
+    static const struct column columns[] = {{"old s", NULL, 6},
+                                            {"new s", NULL, 6},
+                                            {"change", NULL, 7},
+                                            {"total s", NULL, 7},
+                                            {"change", NULL, 7},
+                                            {"is", NULL, 0},
+                                            {"calls", NULL, 6},
+                                            {"change", NULL, 6},
+                                            {"module", NULL, 0},
+                                            {"function", NULL, 0},
+                                            {0}};
     struct text_table table = {.columns = columns, .layout = layout};
     print_heading(out, comparison);
     FOR_EACH (const struct change, change, &comparison->changes) {
-        const char *direction = change->ns[NEW] > change->ns[OLD] ? "slower" : "faster";
         const char *calls = calls_change(change, "+");
         if (change->calls[OLD] && !change->calls[NEW])
             calls = arena_format("was %" PRIu64, change->calls[OLD]);
-        text_table_add_seconds(&table, change->ns[OLD]);
-        text_table_add_seconds(&table, change->ns[NEW]);
-        text_table_add(&table, arena_format("%+.3f", change_seconds(change)));
-        text_table_add(&table, change_is_noise(change) ? "noise" : direction);
+        text_table_add_seconds(&table, change->self.ns[OLD]);
+        text_table_add_seconds(&table, change->self.ns[NEW]);
+        text_table_add(&table, arena_format("%+.3f", measure_seconds(&change->self)));
+        text_table_add_seconds(&table, change->total.ns[NEW]);
+        text_table_add(&table, arena_format("%+.3f", measure_seconds(&change->total)));
+        text_table_add(&table, direction(change));
         text_table_add_calls(&table, change->calls[NEW]);
         text_table_add(&table, calls);
         text_table_add(&table, change->module);
@@ -67,23 +102,31 @@ void diff_text(FILE *out, const struct comparison *comparison, struct layout lay
     }
 }
 
-static void print_json_change(FILE *out, const struct change *change)
+static void print_json_change(FILE *out, const char *prefix, const struct measure *time)
 {
-    fprintf(out, "\"change_seconds\": %.9f, ", change_seconds(change));
-    if (change->ns[OLD])
-        fprintf(out, "\"change_percent\": %.3f, ", change_percent(change));
+    fprintf(out, "\"%schange_seconds\": %.9f, ", prefix, measure_seconds(time));
+    if (time->ns[OLD])
+        fprintf(out, "\"%schange_percent\": %.3f, ", prefix, measure_percent(time));
     else
-        json_string(out, "change_percent", NULL);
-    json_seconds(out, "noise_seconds", change->noise_ns);
-    fprintf(out, "\"is_noise\": %s", change_is_noise(change) ? "true" : "false");
+        fprintf(out, "\"%schange_percent\": null, ", prefix);
+    fprintf(out, "\"%snoise_seconds\": %.9f, \"%sis_noise\": %s", prefix,
+            seconds_of(time->noise_ns), prefix, measure_is_noise(time) ? "true" : "false");
 }
 
 void diff_json(FILE *out, const struct comparison *comparison, size_t max_rows)
 {
     fputc('{', out);
-    json_seconds(out, "old_cpu_seconds", comparison->total.ns[OLD]);
-    json_seconds(out, "new_cpu_seconds", comparison->total.ns[NEW]);
-    print_json_change(out, &comparison->total);
+    json_string(out, "clock", comparison->wall ? "wall" : "cpu");
+    json_string(out, "cut_short", comparison->cut_short);
+    fprintf(out, "\"old_processes\": %zu, \"new_processes\": %zu, ",
+            comparison->profiles[OLD]->processes.count, comparison->profiles[NEW]->processes.count);
+    json_seconds(out, "old_cpu_seconds", comparison->cpu.ns[OLD]);
+    json_seconds(out, "new_cpu_seconds", comparison->cpu.ns[NEW]);
+    json_seconds(out, "old_elapsed_seconds", comparison->elapsed.ns[OLD]);
+    json_seconds(out, "new_elapsed_seconds", comparison->elapsed.ns[NEW]);
+    print_json_change(out, "", &comparison->cpu);
+    fputs(", ", out);
+    print_json_change(out, "elapsed_", &comparison->elapsed);
     fprintf(out, ", \"regressed\": %s,\n \"notes\": [",
             comparison_regressed(comparison) ? "true" : "false");
     for (size_t i = 0; i < comparison->notes.count; i++) {
@@ -97,12 +140,16 @@ void diff_json(FILE *out, const struct comparison *comparison, size_t max_rows)
         fputs(i ? ",\n  {" : "\n  {", out);
         json_string(out, "name", change->name);
         json_string(out, "module", change->module);
-        json_seconds(out, "old_self_seconds", change->ns[OLD]);
-        json_seconds(out, "new_self_seconds", change->ns[NEW]);
+        json_seconds(out, "old_self_seconds", change->self.ns[OLD]);
+        json_seconds(out, "new_self_seconds", change->self.ns[NEW]);
+        json_seconds(out, "old_total_seconds", change->total.ns[OLD]);
+        json_seconds(out, "new_total_seconds", change->total.ns[NEW]);
         json_calls(out, "old_calls", change->calls[OLD]);
         json_calls(out, "new_calls", change->calls[NEW]);
         fprintf(out, "\"change_calls\": %s, ", calls ? calls : "null");
-        print_json_change(out, change);
+        print_json_change(out, "", &change->self);
+        fputs(", ", out);
+        print_json_change(out, "total_", &change->total);
         fputc('}', out);
     }
     fputs("]}\n", out);

@@ -30,8 +30,23 @@ def test_functions_are_matched_across_builds_and_a_renamed_exe(work):
             for f in diff(work, "old", "new")["functions"]] == [
         ("parse", 4, 3, False), ("added", 2, None, False), ("collect", 0.1, None, True)]
     lines = [line.split() for line in work.tickprof("diff", "old", "new").out.splitlines()]
-    assert "5.000 9.000 +4.000 slower 8 +3 app2.exe parse".split() in lines
-    assert "5.000 5.100 +0.100 noise - - app2.exe collect".split() in lines
+    assert "5.000 9.000 +4.000 9.000 +4.000 slower 8 +3 app2.exe parse".split() in lines
+    assert "5.000 5.100 +0.100 5.100 +0.100 noise - - app2.exe collect".split() in lines
+
+
+def test_a_fix_shows_in_the_total_of_a_function_with_no_self_time(work):
+    exe = work.build("named_steps.c", link=Link.PLAIN, flags=["-O0"])
+    for name, count in ("old", 900), ("new", 100):
+        script = Script(work, exe)
+        script.thread(36)
+        script.samples(count, script.stack(["main", "parse", "parse", "collect"]))
+        script.samples(300, script.stack(["main", "collect"]))
+        script.write(work.folder / name)
+    assert [(f["name"], f["change_seconds"], f["old_total_seconds"], f["new_total_seconds"],
+             f["total_is_noise"]) for f in diff(work, "old", "new")["functions"]] == [
+        ("collect", -8, 12, 4, False), ("parse", 0, 9, 1, False)]
+    last = work.tickprof("diff", "old", "new").out.splitlines()[-1].split()
+    assert last[2:6] == ["+0.000", "1.000", "-8.000", "faster"]
 
 
 def test_a_change_in_calls_does_not_bury_a_larger_one_in_time(work):
