@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+enum { MIN_WIDE_COLUMNS = 100 };
+
 /* NULL unless both sides were counted. */
 static const char *calls_change(const struct change *change, const char *plus)
 {
@@ -68,17 +70,19 @@ static const char *direction(const struct change *change)
 
 void diff_text(FILE *out, const struct comparison *comparison, struct layout layout)
 {
-    static const struct column columns[] = {{"old s", NULL, 6},
-                                            {"new s", NULL, 6},
-                                            {"change", NULL, 7},
-                                            {"total s", NULL, 7},
-                                            {"change", NULL, 7},
-                                            {"is", NULL, 0},
-                                            {"calls", NULL, 6},
-                                            {"change", NULL, 6},
-                                            {"module", NULL, 0},
-                                            {"function", NULL, 0},
-                                            {0}};
+    /* A narrow terminal loses two columns, so that the functions' names can be read. */
+    bool is_wide = !layout.terminal_columns || layout.terminal_columns >= MIN_WIDE_COLUMNS;
+    const struct column columns[] = {{is_wide ? "old s" : NULL, NULL, 6},
+                                     {"new s", NULL, 6},
+                                     {"change", NULL, 7},
+                                     {"total s", NULL, 7},
+                                     {"change", NULL, 7},
+                                     {"is", NULL, 0},
+                                     {"calls", NULL, 6},
+                                     {"change", NULL, 6},
+                                     {is_wide ? "module" : NULL, NULL, 0},
+                                     {"function", NULL, 0},
+                                     {0}};
     struct text_table table = {.columns = columns, .layout = layout};
     print_heading(out, comparison);
     FOR_EACH (const struct change, change, &comparison->changes) {

@@ -120,7 +120,7 @@ static void diff(void)
 {
     struct profile old;
     struct profile new;
-    struct comparison comparison = {.profiles = {&old, &new}, .has_limit = true};
+    struct comparison comparison = {.profiles = {&old, &new}, .wall = choose(2), .has_limit = true};
     load(&old);
     load(&new);
     comparison_make(&comparison);
