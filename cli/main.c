@@ -18,7 +18,7 @@ static void print_help(FILE *out)
           "or link with -pg and tickprof's libgmon.a. Either way leaves a gmon.out.tick.\n\n",
           out);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
+        fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\ntickprof COMMAND --help lists a command's options; tickprof --version, the version.\n",
           out);
 }

@@ -72,7 +72,7 @@ void diff_text(FILE *out, const struct comparison *comparison, struct layout lay
 {
     /* A narrow terminal loses two columns, so that the functions' names can be read. */
     bool is_wide = !layout.terminal_columns || layout.terminal_columns >= MIN_WIDE_COLUMNS;
-    const struct column columns[] = {{is_wide ? "old s" : NULL, NULL, 6},
+    const struct column columns[] = {{is_wide ? "old s" : NULL, "old_self_seconds", 6},
                                      {"new s", NULL, 6},
                                      {"change", NULL, 7},
                                      {"total s", NULL, 7},
@@ -80,7 +80,7 @@ void diff_text(FILE *out, const struct comparison *comparison, struct layout lay
                                      {"is", NULL, 0},
                                      {"calls", NULL, 6},
                                      {"change", NULL, 6},
-                                     {is_wide ? "module" : NULL, NULL, 0},
+                                     {is_wide ? "module" : NULL, "module", 0},
                                      {"function", NULL, 0},
                                      {0}};
     struct text_table table = {.columns = columns, .layout = layout};

@@ -7,6 +7,7 @@ import pytest
 
 from harness.scripted import Script
 from harness.target import Link
+from harness.terminal import on_terminal
 
 
 def record(work, path, samples, calls=5, exe="app.exe", rebuilt=False):
@@ -32,6 +33,13 @@ def test_functions_are_matched_across_builds_and_a_renamed_exe(work):
     lines = [line.split() for line in work.tickprof("diff", "old", "new").out.splitlines()]
     assert "5.000 9.000 +4.000 9.000 +4.000 slower 8 +3 app2.exe parse".split() in lines
     assert "5.000 5.100 +0.100 5.100 +0.100 noise - - app2.exe collect".split() in lines
+
+
+def test_a_narrow_terminal_keeps_room_for_names(work):
+    record(work, "old", {"parse": 500})
+    record(work, "new", {"parse": 900}, 8)
+    narrow = [line.split() for line in on_terminal(work, "diff", "old", "new", columns=80)]
+    assert "9.000 +4.000 9.000 +4.000 slower 8 +3 parse".split() in narrow
 
 
 def test_a_fix_shows_in_the_total_of_a_function_with_no_self_time(work):
