@@ -1,4 +1,5 @@
-"""How long a report of a large program takes, beside gprof, and how much memory."""
+"""How long a report of a large program takes, beside gprof, how much memory, and how long each
+other view takes beside it."""
 
 import random
 import sys
@@ -11,10 +12,12 @@ from harness.process import Argument, run
 from harness.scripted import Script
 from harness.target import ROOT, Link
 from harness.workspace import Workspace
-from measure import Bench, Row
+from measure import Bench, Row, over
 
 FUNCTIONS, SAMPLES = 50_000, 1_000_000
 CALLEES, THREADS, PLACES = 8, 4, 4
+VIEWS = ["report --by line", "report --own", "report --tree", "report --bottom-up",
+         "report --sort total", "report --callers f1", "report --by process", "annotate"]
 
 # A process starts with its parent's peak memory, so a small one has to do the measuring.
 METER = """
@@ -81,8 +84,8 @@ def rows(bench: Bench) -> Iterator[Row]:
               [gprof[1] for gprof, _, _ in rounds], most=300)
     yield Row("report: time for ten times the samples",
               [tenfold[0] / ours[0] for _, ours, tenfold in rounds], most=12)
-    for view in "--tree", "--bottom-up", "--sort=total", "--callers=f1":
-        yield Row(f"report {view}: time, a plain report's as 1",
-                  [cost(work, work.target.command, "report", view)[0]
-                   / cost(work, work.target.command, "report")[0] for _ in range(bench.rounds)],
+    seconds = bench.interleave({view: view.split() for view in ["report", *VIEWS]},
+                               lambda words: cost(work, work.target.command, *words)[0])
+    for view in VIEWS:
+        yield Row(f"{view}: time, the plain report's as 1", over(seconds[view], seconds["report"]),
                   most=1.5)

@@ -67,7 +67,10 @@ static void print_lines(FILE *out, const struct profile *profile, const struct v
         row_cells_add_line(&table, row);
         text_table_add_function(&table, profile, row);
         /* Scripts may count on the order of the other columns, so CSV has the total last. */
-        text_table_add_seconds(&table, row->total.cpu_ns);
+        if (view->layout.csv)
+            text_table_add_seconds(&table, row->total.cpu_ns);
+        else
+            text_table_add(&table, NULL);
     }
     text_table_print(out, &table);
 }
