@@ -16,12 +16,12 @@ int main(int argc, char **argv)
 {
     const char *mode = argc > 1 ? argv[1] : "base";
     if (!strcmp(mode, "worker")) {
-        work(atoi(argv[2]));
+        work((int)strtol(argv[2], NULL, 10));
         return 0;
     }
     if (!strcmp(mode, "crash")) {
         SetErrorMode(SEM_NOGPFAULTERRORBOX);
-        *(volatile int *)0 = 1;
+        RaiseException(EXCEPTION_ACCESS_VIOLATION, 0, 0, NULL);
     }
     if (!strcmp(mode, "abort"))
         _exit(3);
