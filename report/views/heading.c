@@ -109,8 +109,9 @@ static void add_missing_children(struct text *out, const struct profile *profile
     }
     if (started > present)
         text_printf(out,
-                    "Note:     %" PRIu64 " child process%s not in this; a report on the folder "
-                    "takes in the children there\n",
+                    "Note:     %" PRIu64
+                    " child process%s not included; for the whole tree, report on "
+                    "the folder that holds their recordings\n",
                     started - present, started - present == 1 ? " is" : "es are");
 }
 

@@ -41,7 +41,8 @@ def test_each_process_is_known_by_its_command_line(work, way):
     play(work, way, "base", "two words é")
     parent, child = processes(work, ".")
     assert parent["command_line"].endswith(' base "two words é"')
-    assert (child["command_line"].strip(), child["parent_id"]) == ("app.exe worker 50", parent["id"])
+    assert child["command_line"].strip() == "app.exe worker 50"
+    assert child["parent_id"] == parent["id"]
     assert [(row["ending"], row["exit_status"]) for row in (parent, child)] == [("exited", 0)] * 2
     assert parent["start_seconds"] == 0 < child["start_seconds"] < parent["elapsed_seconds"]
     assert processes(work) == [parent, child]
@@ -57,8 +58,8 @@ def test_each_process_is_known_by_its_command_line(work, way):
     assert work.tickprof("export", "--format=folded", "-o-", "--process", child["id"]).out \
         == work.tickprof("export", "--format=folded", "-o-", child["recording"]).out
     assert str(child["id"]) in work.tickprof("report", "--process", "absent", status=2).err
-    assert "1 child process is not in this" in work.tickprof("report").out
-    assert "not in this" not in work.tickprof("report", ".").out
+    assert "1 child process is not included" in work.tickprof("report").out
+    assert "not included" not in work.tickprof("report", ".").out
 
 
 @both_ways
@@ -89,6 +90,19 @@ def test_a_report_says_that_the_program_crashed(work, way, mode):
     words = f"process_tree.exe (process {row['id']}) crashed: access violation"
     assert words in work.tickprof("report").out and words in work.report().json["warnings"][0]
     assert way == "linked" or words in result.err
+
+
+def test_run_records_a_crash_that_gave_no_notice(work):
+    assert "crashed: abort or failed" in play(work, "run", "fastfail", status=None).err
+    assert [(row["ending"], row["exit_status"]) for row in processes(work)] \
+        == [("crashed", 0xC0000409)]
+
+
+@both_ways
+def test_a_child_that_outlives_its_parent_is_of_its_run(work, way):
+    play(work, way, "leave")  # waits for the child too, which holds the pipes
+    parent, child = processes(work)
+    assert child["parent_id"] == parent["id"]
 
 
 def test_a_child_that_crashed_is_named(work):
