@@ -61,7 +61,8 @@ static int run(char **words)
                                           {.name = "--json", .flag = &request.json},
                                           SELECTION_OPTIONS(request.selection),
                                           {0}};
-    struct operands files = command_recordings(command_parse(&annotate_command, words, options));
+    struct operands files = command_parse(&annotate_command, words, options);
+    files = command_recordings_or_run(files, request.selection.process != NULL);
     size_t max_count = command_top(request.top);
     view->is_whole = request.function != NULL;
     view->terminal_columns = host_terminal_columns();

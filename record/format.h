@@ -156,8 +156,13 @@ struct record_process {
     uint64_t reset_ns;  /* the last tickprof_reset, from which the header's elapsed_ns counts */
     uint32_t ending;    /* record_ending, or 0 */
     uint32_t status;
-    char command_line[]; /* terminated; empty if it was left out */
 };
+
+/* It follows the record, is terminated, and is empty if it was left out. */
+static inline const char *record_command_line(const struct record_process *record)
+{
+    return (const char *)(record + 1);
+}
 
 struct record_thread {
     uint32_t id; /* from 1 */

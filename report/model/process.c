@@ -54,8 +54,9 @@ struct profile_process process_describe(const char *path, const struct recording
         .elapsed_ns = min_u64(recording->header->elapsed_ns, MAX_MOMENT_NS)};
     if (record)
         process.record = *record;
-    if (record && *record->command_line)
-        process.command_line = arena_string(record->command_line, RECORD_MAX_COMMAND_LINE_BYTES);
+    if (record && *record_command_line(record))
+        process.command_line =
+            arena_string(record_command_line(record), RECORD_MAX_COMMAND_LINE_BYTES);
     process.record.reset_ns = min_u64(process.record.reset_ns, MAX_MOMENT_NS);
     process.state = state_of(recording->header, &process.record);
     return process;

@@ -14,12 +14,17 @@ static void append(struct profiler *profiler, const struct record_process *head,
     if (record) {
         memcpy(record, head, sizeof *head);
         record->id++;
-        text_copy_field(record->command_line, line_bytes, line);
+        text_copy_field((char *)(record + 1), line_bytes, line);
         record = record_append_alone(&profiler->writer, RECORD_PROCESS, record, bytes.count);
     }
     if (record)
         __atomic_store_n(&profiler->process, record, __ATOMIC_RELEASE);
     vector_free(&bytes);
+}
+
+static void erase_line(struct record_process *record)
+{
+    memset(record + 1, 0, strlen(record_command_line(record)));
 }
 
 void process_record_open(struct profiler *profiler)
@@ -52,7 +57,7 @@ void process_record_take_cygwin_arguments(struct profiler *profiler)
         struct record_process *earlier = profiler->process;
         append(profiler, earlier, text_string(&line));
         if (profiler->process != earlier)
-            memset(earlier->command_line, 0, strlen(earlier->command_line));
+            erase_line(earlier);
     }
     text_free(&line);
 }
@@ -61,7 +66,7 @@ void process_record_erase_command_line(struct profiler *profiler)
 {
     profiler->settings.command_lines = false;
     if (profiler->process)
-        memset(profiler->process->command_line, 0, strlen(profiler->process->command_line));
+        erase_line(profiler->process);
 }
 
 void process_record_ending(struct profiler *profiler, enum record_ending ending, uint32_t status)
