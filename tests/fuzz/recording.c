@@ -11,6 +11,7 @@
 #include "report/model/selection.h"
 #include "report/views/annotate_view.h"
 #include "report/views/views.h"
+#include "support/arena.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>
