@@ -89,3 +89,8 @@ def rows(bench: Bench) -> Iterator[Row]:
     for view in VIEWS:
         yield Row(f"{view}: time, the plain report's as 1", over(seconds[view], seconds["report"]),
                   most=1.5)
+    both = ["gmon.out.tick"] * 2
+    seconds = bench.interleave({name: [name, *both] for name in ("report", "diff")},
+                               lambda words: cost(work, work.target.command, *words)[0])
+    yield Row("diff: time, a report of both files as 1", over(seconds["diff"], seconds["report"]),
+              most=1.5)
