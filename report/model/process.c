@@ -148,7 +148,7 @@ static void link_process(struct linker *linker, struct profile_process *process)
     uint32_t position = (uint32_t)(process - linker->items);
     process->parent = find_parent(linker, process);
     uint32_t number = find_run(linker, process);
-    if (!number) {
+    if (!number || number > linker->runs.count) {
         APPEND(&linker->runs, struct run)->first = position;
         number = *pair_value(&linker->run_by_first, position, 0) = (uint32_t)linker->runs.count;
     }
