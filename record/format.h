@@ -26,8 +26,9 @@ enum record_header_flag {
     RECORD_ALL_THREADS = 4, /* clear where only registered threads were profiled */
     RECORD_HAS_STACKS = 8,
     RECORD_SHORT_OF_MEMORY = 16, /* an allocation failed, so more may be lacking than is counted */
-    RECORD_CYCLE_TIMES =
-        32 /* threads were timed by cycles, which the process's ticks do not bound */
+    /* Threads were timed by cycles, which the process's ticks do not bound. */
+    RECORD_CYCLE_TIMES = 32,
+    RECORD_HAS_TIMELINE = 64
 };
 
 struct record_header {
@@ -53,7 +54,11 @@ struct record_header {
     uint64_t late_rounds;  /* under Wine, those that waited over a millisecond for a core */
     uint64_t gap_ns;       /* how long the program worked while the sampler was dead or held up */
     uint64_t estimated_ns; /* CPU time of threads whose clocks failed, judged by their samples */
-    uint64_t reserved[14];
+    uint64_t coarse_ns;    /* from this moment on, if `group_samples`, intervals are groups */
+    uint64_t shortest_wait_ns; /* that has been sure of an interval of its own since then */
+    uint32_t group_samples;    /* in the largest group, or 0 */
+    uint32_t reserved_half;
+    uint64_t reserved[11];
 };
 
 static inline bool record_has_losses(const struct record_header *header)
@@ -72,7 +77,10 @@ enum record_type {
     RECORD_PHASE = 7,
     RECORD_RETIRED = 8, /* what a reset has dropped */
     RECORD_BUILD_ID = 9,
-    RECORD_PROCESS = 10
+    RECORD_PROCESS = 10,
+    RECORD_INTERVAL = 11,
+    RECORD_COUNTER = 12,
+    RECORD_COUNTER_VALUE = 13
 };
 
 /* `count` records of one type follow. A type of 0 means that the rest of the block is unused. */
@@ -197,6 +205,52 @@ struct record_tally {
     uint64_t wall_ns;
 };
 
+#define RECORD_STEP_NS UINT64_C(100000)
+#define RECORD_MAX_STEPS ((UINT64_C(1) << 36) - 1)
+
+enum { RECORD_MAX_TALLY = (1 << 25) - 1 };
+
+/* In a further one, the thread is still in the system call of the interval that ends there. */
+enum record_interval_kind {
+    RECORD_RUN,
+    RECORD_FURTHER_RUN,
+    RECORD_GROUP, /* samples from many moments, one of which is its start */
+    RECORD_WAIT,
+    RECORD_FURTHER_WAIT
+};
+
+/* When some of a tally's time was spent. Its figures only say how to divide the tally's. */
+struct record_interval {
+    uint32_t tally : 25; /* numbered from 1 in the order of the file */
+    uint32_t kind : 3;
+    uint32_t start_high : 4;
+    uint32_t start_low; /* in steps of RECORD_STEP_NS */
+    uint32_t length;    /* likewise */
+    union {
+        uint32_t cpu_us;
+        uint32_t error_us; /* of a wait: how far its whole length may be off */
+    };
+};
+
+static inline uint64_t record_interval_start_ns(const struct record_interval *interval)
+{
+    return ((uint64_t)interval->start_high << 32 | interval->start_low) * RECORD_STEP_NS;
+}
+
+/* One of the program's own counters. */
+struct record_counter {
+    uint32_t id; /* from 1 */
+    uint32_t reserved;
+    char name[RECORD_NAME_BYTES];
+};
+
+struct record_counter_value {
+    uint32_t counter;
+    uint32_t reserved;
+    uint64_t moment_ns;
+    uint64_t value;
+};
+
 /* Calls from one site to one function. Records with the same ends add up. */
 struct record_arc {
     uint64_t from_address; /* the return address, at run time */
@@ -230,6 +284,10 @@ _Static_assert(sizeof(struct record_process) == 64, "the same on every architect
 _Static_assert(sizeof(struct record_thread) == 128, "the same on every architecture");
 _Static_assert(sizeof(struct record_frame) == 16, "the same on every architecture");
 _Static_assert(sizeof(struct record_tally) == 40, "the same on every architecture");
+_Static_assert(sizeof(struct record_interval) == 16, "the same on every architecture");
+_Static_assert(sizeof(struct record_counter) == 112, "the same on every architecture");
+_Static_assert(sizeof(struct record_counter_value) == 24, "the same on every architecture");
+_Static_assert(RECORD_MAX_BYTES / sizeof(struct record_tally) <= RECORD_MAX_TALLY, "all fit");
 _Static_assert(sizeof(struct record_arc) == 32, "the same on every architecture");
 _Static_assert(sizeof(struct record_import) == 16, "the same on every architecture");
 _Static_assert(sizeof(struct record_phase) == 112, "the same on every architecture");

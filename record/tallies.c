@@ -61,9 +61,11 @@ const struct record_frame *tallies_frame_at(const struct tallies *tallies, uint3
     return number ? recording_item(&tallies->frame_list, number - 1) : NULL;
 }
 
-struct record_tally *tallies_row(struct tallies *tallies, struct record_tally key)
+struct record_tally *tallies_row(struct tallies *tallies, struct record_tally key, uint32_t *number)
 {
-    return intern(tallies->writer, &tallies->tally_stream, &tallies->rows, &key).item;
+    struct table_slot slot = intern(tallies->writer, &tallies->tally_stream, &tallies->rows, &key);
+    *number = slot.value;
+    return slot.item;
 }
 
 void tallies_zero(struct tallies *tallies)

@@ -25,8 +25,9 @@ uint32_t tallies_frame(struct tallies *tallies, struct record_frame frame);
 const struct record_frame *tallies_frame_at(const struct tallies *tallies, uint32_t number);
 
 /* Returns the tally with the thread, frame, phase and flags of `key`, whose figures are 0. Adds it
-   if it is new. Returns NULL if there is no room. */
-struct record_tally *tallies_row(struct tallies *tallies, struct record_tally key);
+   if it is new. Returns NULL if there is no room, and then its number is 0. */
+struct record_tally *tallies_row(struct tallies *tallies, struct record_tally key,
+                                 uint32_t *number);
 
 /* Sets the figures of every tally to 0. */
 void tallies_zero(struct tallies *tallies);

@@ -229,8 +229,7 @@ static void *publish(struct record_chunk *chunk, const void *record, size_t byte
 void *record_append(struct record_writer *writer, struct record_stream *stream, const void *record)
 {
     struct record_chunk *chunk = stream->chunk;
-    if (!chunk ||
-        (size_t)(chunk->count + 1) * stream->record_bytes > chunk->bytes - sizeof *chunk) {
+    if (record_stream_is_full(stream)) {
         uint32_t bytes = chunk ? (uint32_t)min_u64((uint64_t)chunk->bytes * 2, MAX_CHUNK_BYTES)
                                : FIRST_CHUNK_BYTES;
         chunk = claim(writer, stream->type, stream->record_bytes, bytes);

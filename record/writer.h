@@ -58,6 +58,14 @@ struct record_stream {
     struct record_chunk *chunk;
 };
 
+/* Whether its next record needs another chunk. */
+static inline bool record_stream_is_full(const struct record_stream *stream)
+{
+    const struct record_chunk *chunk = stream->chunk;
+    return !chunk ||
+           (size_t)(chunk->count + 1) * stream->record_bytes > chunk->bytes - sizeof *chunk;
+}
+
 /* Adds a copy of `record` and returns it, to be updated in place. Returns NULL when the recording
    cannot grow. */
 void *record_append(struct record_writer *writer, struct record_stream *stream, const void *record);

@@ -7,6 +7,7 @@ portable_runtime_sources = \
 	gmon/arcs.c gmon/arcs.h gmon/arcs_layout.h \
 	record/modules.c record/modules.h \
 	record/tallies.c record/tallies.h \
+	record/timeline.c record/timeline.h \
 	sampler/audit.c sampler/audit.h \
 	sampler/clock.c sampler/clock.h \
 	sampler/unwind/eh_frame.c sampler/unwind/eh_frame.h sampler/unwind/dwarf.c \
@@ -54,6 +55,7 @@ runtime_sources = \
 	gmon/mcount.h gmon/vectors.c gmon/vectors.inc \
 	sampler/windows/capture.c sampler/windows/capture.h \
 	sampler/windows/samples.c \
+	sampler/windows/wait_mark.c sampler/windows/wait_mark.h \
 	sampler/windows/workers.c sampler/windows/workers.h \
 	sampler/windows/thread_list.c sampler/windows/thread_list.h \
 	sampler/windows/windows_thread.c sampler/windows/windows_thread.h \
@@ -62,6 +64,7 @@ runtime_sources = \
 	sampler/windows/system_windows.c sampler/windows/system_windows.h \
 	runtime/cygwin/cygwin.c runtime/cygwin/cygwin.h \
 	runtime/core/copies.h \
+	runtime/core/counters.c runtime/core/counters.h \
 	runtime/core/counting.c runtime/core/counting.h \
 	runtime/core/process_tree.c runtime/core/process_tree.h \
 	runtime/core/profiler.h \

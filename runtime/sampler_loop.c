@@ -3,6 +3,7 @@
 #include "runtime/sampler_loop.h"
 
 #include "base/bytes.h"
+#include "runtime/core/counters.h"
 #include "runtime/core/sampler_lock.h"
 #include "runtime/core/sampler_thread.h"
 #include "runtime/cygwin/cygwin.h"
@@ -109,6 +110,8 @@ static void run_round(struct profiler *profiler, struct loop *loop)
         if (!capabilities.has_thread_priorities &&
             profiler->system.stopped_ns > loop->wake_ns + LATE_NS)
             sampler->header->late_rounds++;
+        if (sampler->reads_clocks)
+            counters_record(profiler);
         module_files_read_new(&profiler->modules);
         /* The first spin may have been disturbed, and the program may never run without a break. */
         if (profiler_elapsed_ns(profiler) >= loop->calibration_ns) {

@@ -22,6 +22,28 @@ void accounting_open(struct accounting *accounting, struct record_writer *writer
     *accounting =
         (struct accounting){.thread_stream = {RECORD_THREAD, sizeof(struct record_thread), NULL}};
     tallies_open(&accounting->tallies, writer);
+    timeline_open(&accounting->timeline, writer);
+}
+
+void accounting_restart(struct accounting *accounting, struct account *account)
+{
+    timeline_restart(&accounting->timeline, &account->track, accounting->now_ns);
+}
+
+void accounting_reset(struct accounting *accounting)
+{
+    tallies_zero(&accounting->tallies);
+    timeline_reset(&accounting->timeline);
+    accounting_restart(accounting, &accounting->short_threads);
+    accounting->clocked_ns = accounting->credited_ns = 0;
+    accounting->clocked_cycles = accounting->visit_cycles = 0;
+}
+
+void accounting_close(struct accounting *accounting)
+{
+    window_close(&accounting->short_threads.window);
+    timeline_close(&accounting->timeline);
+    tallies_close(&accounting->tallies);
 }
 
 struct record_thread *accounting_thread_record(struct accounting *accounting,
@@ -41,15 +63,16 @@ struct record_thread *accounting_thread_record(struct accounting *accounting,
     return account->record;
 }
 
+/* The thread's tally with the frame, phase and flags of `key`, as tallies_row gives it. */
 static struct record_tally *row(struct accounting *accounting, struct account *account,
-                                uint32_t frame, uint32_t phase, uint32_t flags)
+                                struct record_tally key, uint32_t *number)
 {
     const struct record_thread *thread = accounting_thread_record(accounting, account);
+    *number = 0;
     if (!thread)
         return NULL;
-    return tallies_row(&accounting->tallies,
-                       (struct record_tally){
-                           .thread = thread->id, .frame = frame, .phase = phase, .flags = flags});
+    key.thread = thread->id;
+    return tallies_row(&accounting->tallies, key, number);
 }
 
 void accounting_expect_visit(struct account *account, uint64_t cycles)
@@ -82,6 +105,9 @@ uint64_t accounting_add_reading(struct accounting *accounting, struct account *a
     struct cpu_reading used =
         clock_advance(&accounting->clock, &account->reading, &account->span, reading, wall_ns);
     uint64_t used_ns = used.user_ns + used.kernel_ns;
+    if (!account->unsettled)
+        account->unsettled_ns = max_u64(account->read_ns, account->opened_ns);
+    account->read_ns = accounting->now_ns;
     if (billable && used_ns) {
         account->window.user_ns += used.user_ns;
         account->window.kernel_ns += used.kernel_ns;
@@ -126,11 +152,18 @@ void accounting_add_sample(struct accounting *accounting, struct account *accoun
     uint64_t weight_ns = excess_u64(span.weight_ns, account->overhead_ns);
     uint64_t wall_ns = less_overhead(account, span.wall_ns);
     bool waiting = sample->activity == ACTIVITY_WAITING;
-    struct record_tally *tally = NULL;
+    struct record_tally key = {.frame = sample->frame, .phase = sample->phase};
+    key.flags = sample->flags | (waiting && !sample->is_unblocked ? RECORD_TALLY_WAITING : 0U);
+    struct timed_sample timed = {.end_ns = span.end_ns,
+                                 .wall_ns = wall_ns,
+                                 .gap_ns = span.reach_ns + sample->delay_ns,
+                                 .is_wait = waiting,
+                                 .is_blocking = sample->activity != ACTIVITY_RUNNING,
+                                 .has_not_run = sample->has_not_run};
+    struct record_tally *tally =
+        sample->paused || sample->lost ? NULL : row(accounting, account, key, &timed.tally);
+    struct bill bill = {tally, timeline_add(&accounting->timeline, &account->track, timed)};
     account->phase = sample->phase;
-    if (!sample->paused && !sample->lost)
-        tally = row(accounting, account, sample->frame, sample->phase,
-                    sample->flags | (waiting && !sample->is_unblocked ? RECORD_TALLY_WAITING : 0U));
     account->latest = tally;
     if (tally) {
         tally->samples++;
@@ -138,7 +171,7 @@ void accounting_add_sample(struct accounting *accounting, struct account *accoun
     }
     bool kept = tally || sample->paused;
     if (!waiting) {
-        kept &= window_add_sample(&account->window, tally, sample->activity,
+        kept &= window_add_sample(&account->window, bill, sample->activity,
                                   min_u64(weight_ns, MAX_WEIGHT_NS), reach_ns);
         account->unsettled = true;
     }
@@ -146,14 +179,16 @@ void accounting_add_sample(struct accounting *accounting, struct account *accoun
         record_count(&accounting->tallies.writer->header->lost_samples, 1);
 }
 
-void accounting_add_wall(struct account *account, uint64_t wall_ns)
+void accounting_add_wall(struct accounting *accounting, struct account *account, uint64_t wall_ns)
 {
     wall_ns = less_overhead(account, wall_ns);
-    if (account->held.count)
+    if (account->held.count) {
         ((struct held_sample *)account->held.items)[account->held.count - 1].more_wall_ns +=
             wall_ns;
-    else if (account->latest)
+    } else if (account->latest) {
         account->latest->wall_ns += wall_ns;
+        timeline_extend(&accounting->timeline, &account->track, wall_ns);
+    }
 }
 
 bool accounting_starts_provisional(const struct accounting *accounting)
@@ -169,7 +204,7 @@ void accounting_confirm(struct accounting *accounting, struct account *account)
     for (size_t i = 0; i < held.count; i++) {
         const struct held_sample *each = (const struct held_sample *)held.items + i;
         accounting_add_sample(accounting, account, &each->sample, each->span);
-        accounting_add_wall(account, each->more_wall_ns);
+        accounting_add_wall(accounting, account, each->more_wall_ns);
     }
     vector_free(&held);
 }
@@ -178,12 +213,15 @@ void accounting_add_overhead(struct accounting *accounting, struct account *acco
                              uint64_t weight_ns)
 {
     accounting_confirm(accounting, account);
-    struct record_tally *tally = row(accounting, account, 0, phase, RECORD_TALLY_OVERHEAD);
+    struct timed_sample timed = {.end_ns = accounting->now_ns, .wall_ns = weight_ns};
+    struct record_tally key = {.phase = phase, .flags = RECORD_TALLY_OVERHEAD};
+    struct record_tally *tally = row(accounting, account, key, &timed.tally);
     if (!tally)
         return;
     tally->wall_ns += weight_ns;
     account->overhead_ns += weight_ns;
-    account->unsettled |= window_add_timed(&account->window, tally, weight_ns);
+    struct bill bill = {tally, timeline_add(&accounting->timeline, &(struct track){0}, timed)};
+    account->unsettled |= window_add_timed(&account->window, bill, weight_ns);
 }
 
 void accounting_settle(struct accounting *accounting, struct account *account, bool final)
@@ -192,10 +230,15 @@ void accounting_settle(struct accounting *accounting, struct account *account, b
     uint64_t step_ns = clock_step_ns(&accounting->clock);
     if (account->is_provisional)
         return;
+    uint64_t unplaced_ns = window->unplaced_ns;
     if (account->unsettled && !window_settle(window, step_ns, accounting->samples_lean_late)) {
-        window->unplaced = row(accounting, account, 0, account->phase, 0);
+        window->unplaced = row(accounting, account, (struct record_tally){.phase = account->phase},
+                               &account->unplaced_tally);
         window_settle(window, step_ns, accounting->samples_lean_late);
     }
+    timeline_add_unsampled(&accounting->timeline, &account->track, account->unplaced_tally,
+                           account->unsettled_ns, accounting->now_ns,
+                           (int64_t)window->unplaced_ns - (int64_t)unplaced_ns);
     account->unsettled = false;
     if (final || window_is_full(window)) {
         if (accounting->observe)
@@ -242,6 +285,7 @@ void accounting_end_thread(struct accounting *accounting, struct account *accoun
     window_limit(&account->window, account->cpu_ns + 2 * step_ns + longest_period_ns);
     window_merge(&accounting->short_threads.window, &account->window);
     accounting->short_threads.unsettled = true;
+    accounting->short_threads.unsettled_ns = account->opened_ns;
     accounting->allowance_ns =
         min_u64(accounting->allowance_ns + step_ns * 3 / 2, MAX_ALLOWANCE_NS);
 }

@@ -10,6 +10,7 @@ struct sample_span {
     uint64_t wall_ns;   /* the rounds that it took */
     uint64_t weight_ns; /* its claim on the thread's CPU time */
     uint64_t reach_ns;  /* since the thread's last sample */
+    uint64_t end_ns;    /* the moment of its round */
 };
 
 /* One thread's time. Zero it, and set the first three fields. */
@@ -22,6 +23,10 @@ struct account {
     struct record_tally *latest;  /* of its last sample */
     struct clock_span span;
     struct window window;
+    struct track track;
+    uint32_t unplaced_tally; /* the number of the window's */
+    uint64_t read_ns;        /* the moment of the last reading of its clock, or 0 */
+    uint64_t unsettled_ns;   /* the moment since which its unsettled CPU time was used */
     uint64_t cpu_ns;      /* while it was not paused */
     uint64_t overhead_ns; /* of the wall-clock time to come, what has been billed already */
     uint64_t clocked_ns;  /* what its coarse clock has shown, paused or not */
@@ -37,6 +42,8 @@ struct account {
 
 struct accounting {
     struct tallies tallies;
+    struct timeline timeline;
+    uint64_t now_ns; /* the moment of the work at hand, which the owner sets */
     struct record_stream thread_stream;
     uint32_t thread_count;
     struct clock_model clock;
@@ -65,7 +72,7 @@ bool accounting_starts_provisional(const struct accounting *accounting);
 void accounting_confirm(struct accounting *accounting, struct account *account);
 
 /* Adds wall-clock time to the thread's last sample. */
-void accounting_add_wall(struct account *account, uint64_t wall_ns);
+void accounting_add_wall(struct accounting *accounting, struct account *account, uint64_t wall_ns);
 
 /* Takes a reading of the thread's clock, `wall_ns` after the last. Returns the CPU time that is
    new, which is dropped unless it is `billable`. */
@@ -100,6 +107,12 @@ void accounting_end_thread(struct accounting *accounting, struct account *accoun
 /* Settles the pool of short threads, likewise. */
 void accounting_settle_short_threads(struct accounting *accounting, uint64_t unexplained_ns,
                                      bool final);
+
+/* Drops all the time recorded so far, which must be final. Each account must then be restarted. */
+void accounting_reset(struct accounting *accounting);
+void accounting_restart(struct accounting *accounting, struct account *account);
+
+void accounting_close(struct accounting *accounting);
 
 /* Makes the thread's record if it has none. Returns NULL if there is no room. */
 struct record_thread *accounting_thread_record(struct accounting *accounting,

@@ -29,22 +29,28 @@ static void learn_cost(struct sampler *sampler, uint64_t cycles)
         cycles < known ? (known + cycles) / 2 : known + (cycles - known) / 8;
 }
 
+bool progress_has_not_run(const struct sampler *sampler, const struct thread *thread,
+                          struct thread_status status)
+{
+    const struct progress *progress = &thread->progress;
+    if (!thread->last_sample.taken || !status.cycles || status.state == SCHEDULER_UNKNOWN ||
+        status.state == SCHEDULER_RUNNING)
+        return false;
+    return progress->still_cycles
+               ? status.cycles == progress->still_cycles
+               : status.cycles - progress->cycles_before_visit <= allowance_cycles(sampler);
+}
+
 bool progress_stands_still(struct sampler *sampler, struct thread *thread,
                            struct thread_status status, uint64_t now_ns)
 {
     struct progress *progress = &thread->progress;
     bool waited = thread->last_sample.activity == ACTIVITY_WAITING;
-    if (!thread->last_sample.taken || !status.cycles || status.state == SCHEDULER_UNKNOWN ||
-        status.state == SCHEDULER_RUNNING || (waited && now_ns - progress->visited_ns > RECHECK_NS))
+    if (!progress_has_not_run(sampler, thread, status) ||
+        (waited && now_ns - progress->visited_ns > RECHECK_NS) ||
+        (!progress->still_cycles && waited != (status.state == SCHEDULER_WAITING)))
         return false;
-    if (!progress->still_cycles) {
-        if (waited != (status.state == SCHEDULER_WAITING) ||
-            status.cycles - progress->cycles_before_visit > allowance_cycles(sampler))
-            return false;
-        progress->still_cycles = status.cycles;
-    }
-    if (status.cycles != progress->still_cycles)
-        return false;
+    progress->still_cycles = status.cycles;
     if (progress->shows_cost && waited && now_ns - progress->visited_ns >= IDLE_NS) {
         learn_cost(sampler, status.cycles - progress->cycles_before_visit);
         progress->shows_cost = false;

@@ -5,6 +5,10 @@
 
 #include "sampler/state.h"
 
+/* Whether the thread, which has `status` now, is known not to have run since its last sample. */
+bool progress_has_not_run(const struct sampler *sampler, const struct thread *thread,
+                          struct thread_status status);
+
 /* Whether the thread, which has `status` now, is known to be where its last sample found it. */
 bool progress_stands_still(struct sampler *sampler, struct thread *thread,
                            struct thread_status status, uint64_t now_ns);

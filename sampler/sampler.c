@@ -30,6 +30,14 @@ void sampler_open(struct sampler *sampler, struct system *system, struct record_
     accounting_open(&sampler->accounting, writer);
 }
 
+/* The time, which is also the moment of all that is recorded until the next call. */
+static uint64_t begin_work(struct sampler *sampler)
+{
+    uint64_t now_ns = system_now_ns(sampler->system);
+    sampler->accounting.now_ns = now_ns - sampler->started_ns;
+    return now_ns;
+}
+
 void sampler_calibrate(struct sampler *sampler, const struct thread_info *self)
 {
     struct system *system = sampler->system;
@@ -185,14 +193,14 @@ static uint64_t bill_gap(struct sampler *sampler, uint64_t now_ns)
 
 void sampler_skip_gap(struct sampler *sampler)
 {
-    uint64_t now_ns = system_now_ns(sampler->system);
+    uint64_t now_ns = begin_work(sampler);
     sampler->header->gap_ns += now_ns - sampler->attended_ns;
     bill_gap(sampler, now_ns);
 }
 
 bool sampler_check_for_gap(struct sampler *sampler, uint64_t min_ns)
 {
-    uint64_t now_ns = system_now_ns(sampler->system);
+    uint64_t now_ns = begin_work(sampler);
     uint64_t gap_ns = now_ns - sampler->attended_ns;
     if (gap_ns < min_ns)
         return false;
@@ -210,7 +218,7 @@ bool sampler_check_for_gap(struct sampler *sampler, uint64_t min_ns)
 void sampler_round(struct sampler *sampler, bool take_samples)
 {
     take_samples &= !sampler_check_for_gap(sampler, SAMPLER_GAP_NS);
-    uint64_t now_ns = system_now_ns(sampler->system);
+    uint64_t now_ns = begin_work(sampler);
     uint64_t since_totals_ns = now_ns - sampler->totals_ns;
     empty_inbox(sampler, now_ns);
     sampler->reads_clocks =
@@ -238,7 +246,7 @@ void sampler_round(struct sampler *sampler, bool take_samples)
 void sampler_flush(struct sampler *sampler, bool final)
 {
     sampler_check_for_gap(sampler, SAMPLER_GAP_NS);
-    uint64_t now_ns = system_now_ns(sampler->system);
+    uint64_t now_ns = begin_work(sampler);
     empty_inbox(sampler, now_ns);
     schedule_unpark_all(sampler, now_ns);
     readings_take_totals(sampler, now_ns);
@@ -250,7 +258,7 @@ void sampler_flush(struct sampler *sampler, bool final)
         struct thread *thread = thread_at(sampler, i);
         accounting_confirm(&sampler->accounting, &thread->account);
         if (thread->visit.is_pending)
-            accounting_add_wall(&thread->account, thread->visit.span.wall_ns);
+            accounting_add_wall(&sampler->accounting, &thread->account, thread->visit.span.wall_ns);
         thread->visit.span.wall_ns = 0;
         accounting_settle(&sampler->accounting, &thread->account, final);
         readings_take_name(sampler, thread, now_ns);
@@ -272,7 +280,7 @@ void sampler_save_name(struct sampler *sampler, uint32_t system_id)
 void sampler_bill_overhead(struct sampler *sampler, uint32_t system_id, uint64_t wall_ns)
 {
     struct thread *thread = sampler_find(sampler, system_id);
-    sampler->attended_ns = system_now_ns(sampler->system);
+    sampler->attended_ns = begin_work(sampler);
     if (thread && !(sampler_pause_epoch(sampler, thread->info) & 1))
         accounting_add_overhead(&sampler->accounting, &thread->account, thread->info->phase,
                                 wall_ns);
@@ -282,9 +290,10 @@ void sampler_reset(struct sampler *sampler)
 {
     struct record_header *header = sampler->header;
     sampler_flush(sampler, true);
-    tallies_zero(&sampler->accounting.tallies);
-    sampler->accounting.clocked_ns = sampler->accounting.credited_ns = sampler->accepted_ns = 0;
-    sampler->accounting.clocked_cycles = sampler->accounting.visit_cycles = 0;
+    accounting_reset(&sampler->accounting);
+    for (size_t i = 0; i < sampler->threads.count; i++)
+        accounting_restart(&sampler->accounting, &thread_at(sampler, i)->account);
+    sampler->accepted_ns = 0;
     sampler->process_unprofiled = clock_sum(sampler->process_unprofiled, sampler->process);
     sampler->own_unprofiled = system_sampler_clock(sampler->system);
     sampler->process = sampler->own = (struct cpu_reading){0};
@@ -304,8 +313,7 @@ void sampler_close(struct sampler *sampler)
         vector_free(&thread->account.held);
         memory_free(thread, sizeof *thread);
     }
-    window_close(&sampler->accounting.short_threads.window);
-    tallies_close(&sampler->accounting.tallies);
+    accounting_close(&sampler->accounting);
     vector_free(&sampler->threads);
     table_free(&sampler->by_id);
 }

@@ -50,13 +50,13 @@ void schedule_note_activity(struct sampler *sampler, struct thread *thread, uint
     thread->has_run = true;
 }
 
-struct thread *schedule_unpark(const struct sampler *sampler, size_t index)
+struct thread *schedule_unpark(struct sampler *sampler, size_t index)
 {
     struct thread_slot *slot = slot_at(sampler, index);
     struct thread *thread = slot->thread;
     if (slot->is_parked) {
         uint64_t end_ns = thread_is_leaving(thread) ? thread->info->left_ns : UINT64_MAX;
-        accounting_add_wall(&thread->account,
+        accounting_add_wall(&sampler->accounting, &thread->account,
                             excess_u64(min_u64(end_ns, sampler->round_ns), thread->parked_ns));
     }
     slot->is_parked = false;

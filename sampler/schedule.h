@@ -15,7 +15,7 @@ enum {
 };
 
 /* Unparks a thread, and gives it the wall-clock time of the rounds that it missed. */
-struct thread *schedule_unpark(const struct sampler *sampler, size_t index);
+struct thread *schedule_unpark(struct sampler *sampler, size_t index);
 
 /* Unparks every thread, as is needed now and then to see threads that pause or end. */
 void schedule_unpark_all(struct sampler *sampler, uint64_t now_ns);

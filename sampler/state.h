@@ -19,6 +19,7 @@ struct progress {
 
 struct pending_visit {
     bool is_pending; /* a worker has it */
+    bool has_not_run;
     uint32_t pause_epoch;
     struct sample_span span;
 };

@@ -30,6 +30,7 @@ struct sample {
     bool lost;  /* taken, but there was no room for its stack */
     bool paused;
     bool is_unblocked; /* it is in no wait: if its clock stands still, it lacks a core */
+    bool has_not_run;  /* it is known to be in the same system call as at its last sample */
     enum activity activity;
     uint32_t frame;
     uint32_t phase;

@@ -58,6 +58,7 @@ static void take_in(struct sampler *sampler, struct thread *thread, struct sampl
 {
     struct sample_span span = thread->visit.span;
     span.reach_ns = now_ns - thread->sampled_ns;
+    sample.has_not_run |= thread->visit.has_not_run;
     thread->visit = (struct pending_visit){0};
     thread->last_sample = sample;
     thread->sampled_ns = now_ns;
@@ -155,6 +156,7 @@ static bool sample_thread(struct sampler *sampler, struct thread *thread, uint64
     }
     struct thread_status status = system_read_status(sampler->system, thread->info);
     sampler->knows_states |= status.state != SCHEDULER_UNKNOWN;
+    thread->visit.has_not_run = progress_has_not_run(sampler, thread, status);
     if (has_switched || !progress_stands_still(sampler, thread, status, now_ns))
         return visit(sampler, thread, status, now_ns);
     /* A thread that queues for a core takes no more of its CPU time to the place where it stands.
@@ -173,16 +175,18 @@ static void give_turn(struct sampler *sampler, struct thread *thread, uint64_t n
         accounting_confirm(&sampler->accounting, &thread->account);
     if (thread->visit.is_pending) {
         thread->visit.span.wall_ns += round_ns;
+        thread->visit.span.end_ns = sampler->accounting.now_ns;
         return;
     }
     thread->visit.span = (struct sample_span){.wall_ns = thread->visit.span.wall_ns + round_ns,
-                                              .weight_ns = thread->weight_ns};
+                                              .weight_ns = thread->weight_ns,
+ .end_ns = sampler->accounting.now_ns};
     /* One that has yet to get a worker has no sample to add the time to. */
     if ((thread->weight_ns && sample_thread(sampler, thread, now_ns)) ||
         !thread->progress.visited_ns)
         return;
     if (!thread_is_leaving(thread))
-        accounting_add_wall(&thread->account, thread->visit.span.wall_ns);
+        accounting_add_wall(&sampler->accounting, &thread->account, thread->visit.span.wall_ns);
     thread->visit.span.wall_ns = 0;
 }
 

@@ -12,6 +12,7 @@ enum {
 
 struct share {
     struct record_tally *tally;
+    struct record_interval *interval;
     enum activity activity;
     uint64_t weight_ns;
     uint64_t billed_ns;
@@ -26,8 +27,11 @@ static struct share *last_share(const struct window *window)
 static bool add_share(struct window *window, struct share added)
 {
     struct share *last = last_share(window);
-    if (!last || last->tally != added.tally || last->activity != added.activity)
+    if (!last || last->tally != added.tally || last->interval != added.interval || last->activity != added.activity)
         return vector_push(&window->shares, &added, sizeof added);
+    /* The interval holds each one's time cut down to microseconds. */
+    interval_rebill(last->interval, last->billed_ns, 0);
+    interval_rebill(last->interval, added.billed_ns, last->billed_ns + added.billed_ns);
     last->weight_ns += added.weight_ns;
     last->billed_ns += added.billed_ns;
     return true;
@@ -40,31 +44,34 @@ static void add_class(struct window_class *to, struct window_class from)
     to->count += from.count;
 }
 
-bool window_add_sample(struct window *window, struct record_tally *tally, enum activity activity,
+bool window_add_sample(struct window *window, struct bill bill, enum activity activity,
                        uint64_t weight_ns, uint64_t reach_ns)
 {
     weight_ns = max_u64(weight_ns, 1);
-    if (!add_share(window, (struct share){tally, activity, weight_ns, 0}))
+    if (!add_share(window, (struct share){bill.tally, bill.interval, activity, weight_ns, 0}))
         return false;
     add_class(&window->classes[activity], (struct window_class){weight_ns, reach_ns, 1});
     return true;
 }
 
-bool window_add_timed(struct window *window, struct record_tally *tally, uint64_t weight_ns)
+bool window_add_timed(struct window *window, struct bill bill, uint64_t weight_ns)
 {
-    bool added = window_add_sample(window, tally, ACTIVITY_RUNNING, weight_ns, weight_ns);
+    bool added = window_add_sample(window, bill, ACTIVITY_RUNNING, weight_ns, weight_ns);
     window->classes[ACTIVITY_RUNNING].count -= added;
     return added;
 }
 
 void window_retract(struct window *window, const struct record_tally *tally, uint64_t idle_ns)
 {
-    struct share *last = last_share(window);
-    if (!last || last->tally != tally || last->activity != ACTIVITY_IN_SYSTEM_CALL)
-        return;
-    idle_ns = min_u64(idle_ns, last->weight_ns - 1);
-    last->weight_ns -= idle_ns;
-    window->classes[ACTIVITY_IN_SYSTEM_CALL].weight_ns -= idle_ns;
+    for (size_t i = window->shares.count; i-- > 0 && idle_ns;) {
+        struct share *share = (struct share *)window->shares.items + i;
+        if (share->tally != tally || share->activity != ACTIVITY_IN_SYSTEM_CALL)
+            return;
+        uint64_t taken_ns = min_u64(idle_ns, share->weight_ns - 1);
+        share->weight_ns -= taken_ns;
+        window->classes[ACTIVITY_IN_SYSTEM_CALL].weight_ns -= taken_ns;
+        idle_ns -= taken_ns;
+    }
 }
 
 static uint64_t total_weight_ns(const struct window *window)
@@ -135,6 +142,7 @@ bool window_settle(struct window *window, uint64_t step_ns, bool lean_late)
         left_weight_ns[share->activity] -= share->weight_ns;
         if (share->tally)
             share->tally->cpu_ns += due_ns - share->billed_ns;
+        interval_rebill(share->interval, share->billed_ns, due_ns);
         share->billed_ns = due_ns;
     }
     if (!window->unplaced)
@@ -188,6 +196,7 @@ void window_merge(struct window *to, struct window *from)
         from->classes[shares[i].activity].count = from->classes[shares[i].activity].weight_ns != 0;
         if (shares[i].tally)
             shares[i].tally->cpu_ns -= shares[i].billed_ns;
+        interval_rebill(shares[i].interval, shares[i].billed_ns, 0);
     }
     for (size_t i = 0; i < COUNT_OF(from->classes); i++)
         add_class(&to->classes[i], from->classes[i]);

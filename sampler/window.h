@@ -3,7 +3,7 @@
 #define SAMPLER_WINDOW_H
 
 #include "base/vector.h"
-#include "record/format.h"
+#include "record/timeline.h"
 
 enum activity {
     ACTIVITY_RUNNING,
@@ -31,14 +31,20 @@ struct window {
     uint64_t past_weight_ns;
 };
 
-/* Adds a sample that is not a wait. A NULL tally takes its share and drops it, as for a paused
+/* Where a sample's CPU time is written. Either may be NULL. */
+struct bill {
+    struct record_tally *tally;
+    struct record_interval *interval;
+};
+
+/* Adds a sample that is not a wait. With no tally it takes its share and drops it, as for a paused
    thread. Returns false if memory ran out. */
-bool window_add_sample(struct window *window, struct record_tally *tally, enum activity activity,
+bool window_add_sample(struct window *window, struct bill bill, enum activity activity,
                        uint64_t weight_ns, uint64_t reach_ns);
 
 /* Adds running time that was timed, not sampled. Alone, it takes no more CPU time than its length.
  */
-bool window_add_timed(struct window *window, struct record_tally *tally, uint64_t weight_ns);
+bool window_add_timed(struct window *window, struct bill bill, uint64_t weight_ns);
 
 /* The last `idle_ns` of the latest samples, if they were in a system call, turn out to have been
    blocked, and give up their share. */

@@ -15,6 +15,7 @@ struct capabilities {
     bool remembers_ended_threads; /* their clocks and names can still be read */
     bool lists_unmade_threads;    /* that have no TEB yet, and cannot be stopped */
     bool loses_clock_to_name;     /* a line break in a thread's name makes its clock read zero */
+    bool leaves_flags_below_stack; /* in a system call; see sampler/windows/wait_mark.c */
 };
 
 /* Set once, by nt_open. */
@@ -26,7 +27,8 @@ static inline struct capabilities capabilities_of(bool is_wine)
         return (struct capabilities){.has_fine_sleep = true,
                                      .has_unix_limits = true,
                                      .lists_unmade_threads = true,
-                                     .loses_clock_to_name = true};
+                                     .loses_clock_to_name = true,
+.leaves_flags_below_stack = true};
     return (struct capabilities){.has_cycle_counters = true,
                                  .has_thread_states = true,
                                  .has_thread_priorities = true,

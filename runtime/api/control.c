@@ -1,6 +1,7 @@
 /* runtime/api/control.c: what a program can change while it runs. */
 #include "runtime/api/control.h"
 
+#include "runtime/core/counters.h"
 #include "runtime/core/counting.h"
 #include "runtime/core/sampler_lock.h"
 #include "runtime/cygwin/cygwin.h"
@@ -123,6 +124,7 @@ static int32_t dump(struct profiler *profiler, void *absolute)
     struct vector copy = {0};
     if (output_is_recording(&profiler->output, text_string(absolute)))
         return TICKPROF_BAD_ARGUMENT;
+    counters_record(profiler);
     sampler_flush(&profiler->sampler, false);
     module_files_read_new(&profiler->modules);
     int32_t status = TICKPROF_NO_ROOM;

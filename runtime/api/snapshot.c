@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "runtime/api/phases.h"
+#include "runtime/core/counters.h"
 #include "runtime/core/sampler_lock.h"
 
 #include <string.h>
@@ -42,15 +43,6 @@ int32_t counter_add(struct profiler *profiler, const char *name, uint64_t amount
     return TICKPROF_NO_ROOM;
 }
 
-/* On i686 another thread's counter is written in two halves. */
-static uint64_t read_steadily(const volatile uint64_t *counter)
-{
-    uint64_t value = *counter;
-    for (uint64_t again = *counter; (again ^ value) >> 32; again = *counter)
-        value = again;
-    return value;
-}
-
 static void add_counters(const struct profiler *profiler, struct tickprof_snapshot *snapshot)
 {
     for (size_t i = 0; i < TICKPROF_MOST_COUNTERS; i++) {
@@ -59,9 +51,7 @@ static void add_counters(const struct profiler *profiler, struct tickprof_snapsh
             return;
         struct tickprof_counter *counter = &snapshot->counters[snapshot->counter_count++];
         memcpy(counter->name, name, sizeof counter->name);
-        for (const struct thread_state *state = threads_newest(profiler); state;
-             state = state->older)
-            counter->value += read_steadily(&state->counters[i]);
+        counter->value = counters_read(profiler, i);
     }
 }
 

@@ -78,6 +78,15 @@ struct api_state {
     const char *counter_names[TICKPROF_MOST_COUNTERS]; /* each is set once */
 };
 
+/* See counters.c. Under the sampler lock. */
+struct counter_history {
+    struct record_stream stream;
+    uint32_t named_count;
+    uint64_t count;
+    struct record_counter_value *latest[TICKPROF_MOST_COUNTERS];
+    uint64_t added_ns[TICKPROF_MOST_COUNTERS];
+};
+
 struct profiler {
     uint32_t state;
     uint32_t process_is_ending;
@@ -106,6 +115,7 @@ struct profiler {
     uint32_t import_count;
     struct loader loader;
     struct api_state api;
+    struct counter_history counter_history;
 };
 
 static inline bool profiler_is_running(const struct profiler *profiler)

@@ -1,6 +1,7 @@
 /* runtime/output/finish.c: the last reading of the clocks, and who then writes the files. */
 #include "runtime/output/finish.h"
 
+#include "runtime/core/counters.h"
 #include "runtime/core/counting.h"
 #include "runtime/core/sampler_lock.h"
 #include "runtime/core/sampler_thread.h"
@@ -30,10 +31,12 @@ static void flush_for_good(struct profiler *profiler, bool has_lock, uint64_t en
         sampler_skip_gap(sampler);
     if (has_lock ? sampler_check_for_gap(sampler, min_ns) : gap_ns >= min_ns)
         losses_note_stopped_sampler(&profiler->losses, gap_ns);
-    if (has_lock)
+    if (has_lock) {
+        counters_record(profiler);
         sampler_flush(sampler, true);
-    else if (gap_ns >= min_ns)
+    } else if (gap_ns >= min_ns) {
         sampler->header->gap_ns += gap_ns;
+    }
 }
 
 void finish_profile(struct profiler *profiler)

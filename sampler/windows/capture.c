@@ -2,17 +2,19 @@
 #include "sampler/windows/capture.h"
 
 #include "base/bytes.h"
+#include "sampler/windows/wait_mark.h"
 
 #include <string.h>
 
 enum { TOP_OF_STACK_BYTES = 64 }; /* enough to see through a system-call stub */
 
-static bool read_registers(HANDLE thread, struct registers *registers)
+static bool read_registers(HANDLE thread, struct registers *registers, uint32_t *flags)
 {
     CONTEXT context;
     context.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER;
     if (!GetThreadContext(thread, &context))
         return false;
+    *flags = context.EFlags;
 #ifdef __x86_64__
     registers->pc = context.Rip;
     memcpy(registers->general, (const uint8_t *)&context + offsetof(CONTEXT, Rax),
@@ -44,10 +46,26 @@ static void copy_stack(struct capture *capture, const struct windows_thread *thr
                           whole ? CAPTURE_MAX_STACK_BYTES : TOP_OF_STACK_BYTES);
 }
 
+static bool is_in_marked_wait(const struct capture *capture, uint32_t flags_register)
+{
+    if (!capabilities.leaves_flags_below_stack || !capture->stack.size)
+        return false;
+    const struct registers *registers = &capture->registers;
+    enum wait_mark mark = wait_mark_place(
+        (uintptr_t)registers->pc, (uintptr_t)registers->general[REGISTER_SP], flags_register);
+    return mark == WAIT_MARK_FOUND ||
+           (mark == WAIT_MARK_IMPOSSIBLE && capture->suspended_by_program);
+}
+
 static void copy_thread(struct capture *capture, struct capture_request request)
 {
     const struct thread_info *info = &request.thread->info;
+    uint32_t flags_register = 0;
+    /* A suspension is only a request until the registers have been read. */
+    if (!read_registers(info->handle, &capture->registers, &flags_register))
+        return;
     copy_stack(capture, request.thread, request.whole_stack);
+    capture->sample.has_not_run = is_in_marked_wait(capture, flags_register);
     capture->sample.taken = true;
     capture->sample.paused = __atomic_load_n(&info->pause_epoch, __ATOMIC_RELAXED) & 1;
     capture->sample.phase = __atomic_load_n(&info->phase, __ATOMIC_ACQUIRE);
@@ -67,9 +85,7 @@ void capture_take(struct capture *capture, struct suspend_gates *gates,
         capture->owes_resumption = true;
         capture->stopped_ns = nt_now_ns();
         capture->suspended_by_program = earlier > 0;
-        /* A suspension is only a request until the registers have been read. */
-        if (read_registers(info->handle, &capture->registers))
-            copy_thread(capture, request);
+        copy_thread(capture, request);
         capture->owes_resumption = false;
         nt.resume_thread(info->handle, NULL);
         capture->sample.delay_ns = nt_now_ns() - start_ns;

@@ -10,7 +10,7 @@ enum { CAPTURE_MAX_STACK_BYTES = STACK_COPIER_MAX_MIB << 20 };
 
 /* All zeros is ready for use. Each capture replaces the last. */
 struct capture {
-    struct sample sample; /* has `taken`, `paused`, `phase` and `delay_ns` */
+    struct sample sample; /* has `taken`, `paused`, `has_not_run`, `phase` and `delay_ns` */
     uint64_t stopped_ns;  /* when the suspension had been asked for, or 0 */
     bool owes_resumption;
     bool suspended_by_program;
