@@ -91,6 +91,8 @@ static enum recording_status take(struct scan *scan, uint32_t type, const uint8_
         return put(&recording->threads, record, scan->max_id);
     case RECORD_PHASE:
         return put(&recording->phases, record, scan->max_id);
+    case RECORD_COUNTER:
+        return put(&recording->counters, record, scan->max_id);
     case RECORD_FRAME:
         return append(&recording->frames, record);
     case RECORD_TALLY:
@@ -110,6 +112,10 @@ static enum recording_status scan_chunk(struct scan *scan, const struct record_c
                                          [RECORD_TALLY] = sizeof(struct record_tally),
                                          [RECORD_ARC] = sizeof(struct record_arc),
                                          [RECORD_IMPORT] = sizeof(struct record_import),
+                                         [RECORD_INTERVAL] = sizeof(struct record_interval),
+                                         [RECORD_COUNTER] = sizeof(struct record_counter),
+                                         [RECORD_COUNTER_VALUE] =
+                                             sizeof(struct record_counter_value),
                                          [RECORD_PHASE] = sizeof(struct record_phase)};
     uint32_t count = __atomic_load_n(&chunk->count, __ATOMIC_ACQUIRE);
     if (count == 0)
@@ -117,6 +123,12 @@ static enum recording_status scan_chunk(struct scan *scan, const struct record_c
     if (chunk->record_bytes < min_bytes[chunk->type] || chunk->record_bytes % 8 ||
         (uint64_t)count * chunk->record_bytes > chunk->bytes - sizeof *chunk)
         return RECORDING_DAMAGED;
+    if (chunk->type == RECORD_INTERVAL || chunk->type == RECORD_COUNTER_VALUE) {
+        struct record_array array = {(const uint8_t *)(chunk + 1), count, chunk->record_bytes};
+        struct vector *list = chunk->type == RECORD_INTERVAL ? &scan->recording->intervals
+                                                             : &scan->recording->counter_values;
+        return vector_push(list, &array, sizeof array) ? RECORDING_OK : RECORDING_NO_MEMORY;
+    }
     enum recording_status status = RECORDING_OK;
     for (size_t i = 0; i < count && status == RECORDING_OK; i++)
         status = take(scan, chunk->type, (const uint8_t *)(chunk + 1) + i * chunk->record_bytes,
@@ -233,8 +245,9 @@ enum recording_status recording_open_spans(struct recording *recording,
 {
     /* A record is written after those that it names, so in a live recording the types are listed
        in the opposite order. */
-    static const uint32_t types[] = {RECORD_TALLY,    RECORD_ARC,    RECORD_FRAME,
-                                     RECORD_IMPORT,   RECORD_PHASE,  RECORD_THREAD,
+    static const uint32_t types[] = {RECORD_INTERVAL, RECORD_COUNTER_VALUE, RECORD_COUNTER,
+                                     RECORD_TALLY,    RECORD_ARC,           RECORD_FRAME,
+                                     RECORD_IMPORT,   RECORD_PHASE,         RECORD_THREAD,
                                      RECORD_BUILD_ID, RECORD_MODULE, RECORD_PROCESS};
     const struct record_header *header = (const void *)spans->bytes;
     struct scan scan = {recording, 0};
@@ -266,9 +279,11 @@ bool recording_peek(struct recording *recording, const void *bytes, size_t size)
 
 void recording_close(struct recording *recording)
 {
-    struct vector *lists[] = {&recording->modules, &recording->threads,  &recording->frames,
-                              &recording->imports, &recording->phases,   &recording->tallies,
-                              &recording->arcs,    &recording->build_ids};
+    struct vector *lists[] = {
+        &recording->intervals, &recording->counter_values, &recording->counters,
+        &recording->modules,   &recording->threads,        &recording->frames,
+        &recording->imports,   &recording->phases,         &recording->tallies,
+        &recording->arcs,      &recording->build_ids};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         vector_free(lists[i]);
     recording->header = NULL;

@@ -24,6 +24,17 @@ enum recording_status {
     RECORDING_NO_MEMORY
 };
 
+/* The records of one chunk, for the types that are too many to list or check one by one. */
+struct record_array {
+    const uint8_t *records;
+    uint32_t count, record_bytes;
+};
+
+static inline const void *record_array_item(const struct record_array *array, size_t index)
+{
+    return array->records + index * array->record_bytes;
+}
+
 /* Lists of pointers into the bytes, which must outlive it. Every id in a listed record is 0 or
    names a listed record, strings of variable length are terminated, and an address lies inside its
    module. A recording that is still being written opens too, less its newest records. */
@@ -33,6 +44,9 @@ struct recording {
     struct vector tallies, arcs;
     struct vector build_ids;              /* by the id of their module */
     const struct record_process *process; /* NULL in a recording from before it was kept */
+    struct vector counters;  /* by id */
+    /* Of struct record_array, in no order. Their users skip a record that names a missing one. */
+    struct vector intervals, counter_values;
 };
 
 /* Opens a whole file, 8-byte aligned in memory. On failure there is nothing to close. */

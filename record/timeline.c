@@ -75,9 +75,9 @@ static void coarsen(struct timeline *timeline, uint64_t now_ns)
         return;
     if (!is_coarse(timeline))
         header->coarse_ns = now_ns;
-    header->shortest_wait_ns =
-        FIRST_SHORTEST_WAIT_NS
-        << doublings(timeline->long_wait_count, timeline->fine_count / WAIT_STEP_SHARE);
+    header->shortest_wait_ns = FIRST_SHORTEST_WAIT_NS
+                               << doublings(timeline->long_wait_count,
+                                            timeline->fine_count / WAIT_STEP_SHARE);
     header->group_samples = UINT32_C(2) << doublings(count - timeline->fine_count,
                                                      timeline->fine_count / GROUP_STEP_SHARE);
 }

@@ -34,6 +34,7 @@ static void free_profile(struct profiler *profiler)
     sampler_close(&profiler->sampler);
     threads_forget_records(profiler);
     phases_forget(profiler);
+    profiler->counter_history = (struct counter_history){0};
     __atomic_store_n(&profiler->api.filter, NULL, __ATOMIC_RELAXED);
     run_link_close(&profiler->run_link);
     module_map_close(&profiler->modules);

@@ -27,9 +27,9 @@ struct account {
     uint32_t unplaced_tally; /* the number of the window's */
     uint64_t read_ns;        /* the moment of the last reading of its clock, or 0 */
     uint64_t unsettled_ns;   /* the moment since which its unsettled CPU time was used */
-    uint64_t cpu_ns;      /* while it was not paused */
-    uint64_t overhead_ns; /* of the wall-clock time to come, what has been billed already */
-    uint64_t clocked_ns;  /* what its coarse clock has shown, paused or not */
+    uint64_t cpu_ns;         /* while it was not paused */
+    uint64_t overhead_ns;    /* of the wall-clock time to come, what has been billed already */
+    uint64_t clocked_ns;     /* what its coarse clock has shown, paused or not */
     /* What its samples stand for since its clock was last read. */
     uint64_t unclocked_ns[ACTIVITY_WAITING];
     uint64_t visit_cycles;      /* that visits have cost it, and its clock has yet to show */

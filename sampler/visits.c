@@ -180,7 +180,7 @@ static void give_turn(struct sampler *sampler, struct thread *thread, uint64_t n
     }
     thread->visit.span = (struct sample_span){.wall_ns = thread->visit.span.wall_ns + round_ns,
                                               .weight_ns = thread->weight_ns,
- .end_ns = sampler->accounting.now_ns};
+                                              .end_ns = sampler->accounting.now_ns};
     /* One that has yet to get a worker has no sample to add the time to. */
     if ((thread->weight_ns && sample_thread(sampler, thread, now_ns)) ||
         !thread->progress.visited_ns)

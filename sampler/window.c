@@ -27,7 +27,8 @@ static struct share *last_share(const struct window *window)
 static bool add_share(struct window *window, struct share added)
 {
     struct share *last = last_share(window);
-    if (!last || last->tally != added.tally || last->interval != added.interval || last->activity != added.activity)
+    if (!last || last->tally != added.tally || last->interval != added.interval ||
+        last->activity != added.activity)
         return vector_push(&window->shares, &added, sizeof added);
     /* The interval holds each one's time cut down to microseconds. */
     interval_rebill(last->interval, last->billed_ns, 0);

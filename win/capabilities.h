@@ -9,12 +9,12 @@ struct capabilities {
     bool has_thread_states;     /* the scheduler tells running from ready from waiting */
     bool has_thread_priorities; /* a time-critical thread gets a core at once */
     bool has_mitigation_policies;
-    bool has_fine_sleep;          /* a plain sleep can be shorter than a 15.6 ms tick */
-    bool has_cheap_safe_read;     /* ReadProcessMemory on itself is an ordinary system call */
-    bool has_unix_limits;         /* ulimit -f, and disk quotas without an error code */
-    bool remembers_ended_threads; /* their clocks and names can still be read */
-    bool lists_unmade_threads;    /* that have no TEB yet, and cannot be stopped */
-    bool loses_clock_to_name;     /* a line break in a thread's name makes its clock read zero */
+    bool has_fine_sleep;           /* a plain sleep can be shorter than a 15.6 ms tick */
+    bool has_cheap_safe_read;      /* ReadProcessMemory on itself is an ordinary system call */
+    bool has_unix_limits;          /* ulimit -f, and disk quotas without an error code */
+    bool remembers_ended_threads;  /* their clocks and names can still be read */
+    bool lists_unmade_threads;     /* that have no TEB yet, and cannot be stopped */
+    bool loses_clock_to_name;      /* a line break in a thread's name makes its clock read zero */
     bool leaves_flags_below_stack; /* in a system call; see sampler/windows/wait_mark.c */
 };
 
@@ -28,7 +28,7 @@ static inline struct capabilities capabilities_of(bool is_wine)
                                      .has_unix_limits = true,
                                      .lists_unmade_threads = true,
                                      .loses_clock_to_name = true,
-.leaves_flags_below_stack = true};
+                                     .leaves_flags_below_stack = true};
     return (struct capabilities){.has_cycle_counters = true,
                                  .has_thread_states = true,
                                  .has_thread_priorities = true,

@@ -3,7 +3,8 @@
 
 #include "runtime/core/threads.h"
 
-#define FIRST_SPACING_NS (50 * MS) /* between a counter's values; doubles with each DOUBLING more */
+#define FIRST_SPACING_NS (50 * MS) /* between a counter's values; doubles with each DOUBLING more \
+                                    */
 
 enum { DOUBLING = 1 << 15, MAX_DOUBLINGS = 24 };
 

@@ -1,0 +1,304 @@
+/* report/model/timeline.c: gives each tally its intervals, and selects a range of them. */
+#include "report/model/timeline.h"
+
+#include "base/bytes.h"
+#include "support/arena.h"
+#include "support/message.h"
+
+/* A tally's intervals, as the recording has them, are weights by which to divide each figure. */
+enum weight { BY_LENGTH, BY_CPU, BY_TIME_OFF_CORE, WEIGHT_COUNT };
+
+static uint64_t weight_of(struct cost cost, enum weight weight)
+{
+    uint64_t weights[] = {max_u64(cost.wall_ns, RECORD_STEP_NS / 2), cost.cpu_ns,
+                          excess_u64(cost.wall_ns, cost.cpu_ns)};
+    return weights[weight] / 1000; /* so that no sum of them overflows in a real run */
+}
+
+struct division {
+    enum weight weight;
+    uint64_t amount, weight_left;
+};
+
+static struct division division_of(uint64_t amount, const uint64_t *sums, enum weight weight)
+{
+    weight = sums[weight] ? weight : BY_LENGTH;
+    return (struct division){weight, amount, sums[weight]};
+}
+
+static uint64_t take_part(struct division *division, struct cost weights)
+{
+    uint64_t weight = min_u64(weight_of(weights, division->weight), division->weight_left);
+    uint64_t part = weight ? scale_u64(division->amount, weight, division->weight_left) : 0;
+    division->amount -= part;
+    division->weight_left -= weight;
+    return part;
+}
+
+static void divide_cost(struct cost cost, struct profile_interval *intervals, size_t count)
+{
+    uint64_t sums[WEIGHT_COUNT] = {0};
+    for (size_t i = 0; i < count; i++)
+        for (enum weight weight = 0; weight < WEIGHT_COUNT; weight++)
+            sums[weight] += min_u64(weight_of(intervals[i].cost, weight), ~sums[weight]);
+    struct division samples = division_of(cost.samples, sums, BY_LENGTH);
+    struct division cpu = division_of(cost.cpu_ns, sums, BY_CPU);
+    struct division off_core = division_of(cost.wall_ns - cost.cpu_ns, sums, BY_TIME_OFF_CORE);
+    for (size_t i = 0; i < count; i++) {
+        struct cost weights = intervals[i].cost;
+        uint64_t cpu_ns = take_part(&cpu, weights);
+        intervals[i].cost = (struct cost){take_part(&samples, weights), cpu_ns,
+                                          cpu_ns + take_part(&off_core, weights)};
+    }
+}
+
+/* Its cost is still its weights. It ends with the recording, whose clock may be a round behind. */
+static struct profile_interval interval_of(struct record_interval record, uint64_t end_ns)
+{
+    bool is_wait = record.kind >= RECORD_WAIT;
+    uint64_t length_ns = record.length * RECORD_STEP_NS;
+    uint64_t start_ns = min_u64(record_interval_start_ns(&record), excess_u64(end_ns, 1));
+    return (struct profile_interval){
+        .start_ns = start_ns,
+        .length_ns = record.kind == RECORD_GROUP ? 0 : min_u64(length_ns, end_ns - start_ns),
+        .cost = {.cpu_ns = is_wait ? 0 : record.cpu_us * UINT64_C(1000), .wall_ns = length_ns},
+        .error_us = is_wait ? record.error_us : 0,
+        .is_summary = record.kind == RECORD_GROUP,
+        .goes_on = record.kind == RECORD_FURTHER_RUN || record.kind == RECORD_FURTHER_WAIT};
+}
+
+struct loading {
+    struct profile *profile;
+    const struct recording *recording;
+    const uint32_t *tallies;
+    uint64_t end_ns;
+};
+
+/* A live recording may name a tally that was not there when the others were listed. */
+static struct profile_tally *tally_at(const struct loading *loading, size_t number)
+{
+    uint32_t position =
+        number - 1 < loading->recording->tallies.count && number ? loading->tallies[number - 1] : 0;
+    return position ? PROFILE_AT(loading->profile, tally, position - 1) : NULL;
+}
+
+/* A copy, since the records of a running program change between one pass and the next. */
+static struct vector copy_intervals(const struct recording *recording)
+{
+    struct vector copy = {0};
+    FOR_EACH (const struct record_array, array, &recording->intervals) {
+        struct record_interval *added = must_extend(&copy, array->count, sizeof *added);
+        for (size_t i = 0; i < array->count; i++)
+            added[i] = *(const struct record_interval *)record_array_item(array, i);
+    }
+    return copy;
+}
+
+/* Where a kill or a lack of room left a tally no interval, its time is spread over its thread's. */
+static struct profile_interval whole_life(const struct loading *loading,
+                                          const struct profile_tally *tally)
+{
+    const struct profile_thread *thread = PROFILE_AT(loading->profile, thread, tally->thread);
+    uint64_t start_ns = min_u64(thread->start_ns, excess_u64(loading->end_ns, 1));
+    return (struct profile_interval){.start_ns = start_ns,
+                                     .length_ns = excess_u64(thread->end_ns, start_ns),
+                                     .is_summary = true};
+}
+
+static void load_intervals(const struct loading *loading)
+{
+    struct profile *profile = loading->profile;
+    struct vector records = copy_intervals(loading->recording);
+    struct profile_tally *tally = NULL;
+    FOR_EACH (const struct record_interval, record, &records)
+        if ((tally = tally_at(loading, record->tally)))
+            tally->interval_count++;
+    size_t count = profile->intervals.count;
+    for (size_t number = 1; number <= loading->recording->tallies.count; number++) {
+        if (!(tally = tally_at(loading, number)))
+            continue;
+        tally->first_interval = (uint32_t)count;
+        count += max_u64(tally->interval_count, 1);
+        tally->interval_count = 0;
+    }
+    need_memory(count <= UINT32_MAX);
+    must_extend(&profile->intervals, count - profile->intervals.count,
+                sizeof(struct profile_interval));
+    FOR_EACH (const struct record_interval, record, &records)
+        if ((tally = tally_at(loading, record->tally)))
+            *PROFILE_AT(profile, interval, tally->first_interval + tally->interval_count++) =
+                interval_of(*record, loading->end_ns);
+    vector_free(&records);
+    for (size_t number = 1; number <= loading->recording->tallies.count; number++) {
+        if (!(tally = tally_at(loading, number)))
+            continue;
+        struct profile_interval *first = PROFILE_AT(profile, interval, tally->first_interval);
+        if (!tally->interval_count)
+            first[tally->interval_count++] = whole_life(loading, tally);
+        divide_cost(tally->cost, first, tally->interval_count);
+    }
+}
+
+static bool value_before(const void *a, const void *b)
+{
+    return ((const struct counter_value *)a)->moment_ns <
+           ((const struct counter_value *)b)->moment_ns;
+}
+
+static void load_counters(const struct loading *loading)
+{
+    const struct recording *recording = loading->recording;
+    struct profile *profile = loading->profile;
+    uint32_t *positions = arena_alloc((recording->counters.count + 1) * sizeof *positions);
+    size_t first = profile->counters.count;
+    for (size_t id = 1; id < recording->counters.count; id++) {
+        const struct record_counter *counter = recording_item(&recording->counters, id);
+        if (!counter)
+            continue;
+        *APPEND(&profile->counters, struct profile_counter) =
+            (struct profile_counter){.name = arena_string(counter->name, sizeof counter->name),
+                                     .process = (uint32_t)profile->processes.count};
+        positions[id] = (uint32_t)profile->counters.count;
+    }
+    FOR_EACH (const struct record_array, array, &recording->counter_values) {
+        for (size_t i = 0; i < array->count; i++) {
+            struct record_counter_value value =
+                *(const struct record_counter_value *)record_array_item(array, i);
+            uint32_t position =
+                value.counter < recording->counters.count ? positions[value.counter] : 0;
+            if (position)
+                *APPEND(&PROFILE_AT(profile, counter, position - 1)->values, struct counter_value) =
+                    (struct counter_value){min_u64(value.moment_ns, loading->end_ns), value.value};
+        }
+    }
+    for (size_t i = first; i < profile->counters.count; i++)
+        need_memory(vector_sort(&PROFILE_AT(profile, counter, i)->values,
+                                sizeof(struct counter_value), value_before));
+}
+
+void timeline_load(struct profile *profile, const struct recording *recording,
+                   const uint32_t *tallies)
+{
+    struct loading loading = {profile, recording, tallies, recording_end_ns(recording)};
+    load_intervals(&loading);
+    load_counters(&loading);
+}
+
+void timeline_align(struct profile *profile)
+{
+    const struct profile_process *processes = profile->processes.items;
+    FOR_EACH (const struct profile_process, process, &profile->processes) {
+        for (uint32_t i = 0; i < process->thread_count; i++) {
+            struct profile_thread *thread = PROFILE_AT(profile, thread, process->first_thread + i);
+            thread->process = (uint32_t)(process - processes);
+            thread->start_ns += process->start_ns;
+            thread->end_ns += process->start_ns;
+        }
+        profile->end_ns = max_u64(profile->end_ns, process->start_ns + process->end_ns);
+    }
+    FOR_EACH (const struct profile_tally, tally, &profile->tallies)
+        for (uint32_t i = 0; i < tally->interval_count; i++)
+            PROFILE_AT(profile, interval, tally->first_interval + i)->start_ns +=
+                processes[PROFILE_AT(profile, thread, tally->thread)->process].start_ns;
+    FOR_EACH (const struct profile_counter, counter, &profile->counters)
+        FOR_EACH (struct counter_value, value, &counter->values)
+            value->moment_ns += processes[counter->process].start_ns;
+}
+
+void timeline_need(const struct profile *profile, const char *what)
+{
+    FOR_EACH (const struct profile_process, process, &profile->processes)
+        if (!process->is_left_out && !process->has_timeline)
+            fail("%s was made by an older tickprof and does not hold the times of its samples, "
+                 "which %s needs; profile the program again",
+                 process->path, what);
+}
+
+struct time_range timeline_range(const struct profile *profile)
+{
+    const struct selection *selection = &profile->selection;
+    return (struct time_range){selection->from_ns, selection->to_ns
+                                                       ? min_u64(selection->to_ns, profile->end_ns)
+                                                       : profile->end_ns};
+}
+
+/* The part of its cost that lies before a moment. */
+static struct cost cost_before(const struct profile_interval *interval, uint64_t moment_ns)
+{
+    uint64_t passed_ns = excess_u64(moment_ns, interval->start_ns);
+    struct cost cost = interval->cost;
+    if (!passed_ns || passed_ns >= interval->length_ns)
+        return passed_ns ? cost : (struct cost){0};
+    uint64_t cpu_ns = scale_u64(cost.cpu_ns, passed_ns, interval->length_ns);
+    return (struct cost){scale_u64(cost.samples, passed_ns, interval->length_ns), cpu_ns,
+                         cpu_ns +
+                             scale_u64(cost.wall_ns - cost.cpu_ns, passed_ns, interval->length_ns)};
+}
+
+struct profile_interval timeline_clip(const struct profile_interval *interval,
+                                      struct time_range range)
+{
+    struct profile_interval part = *interval;
+    struct cost before = cost_before(interval, range.from_ns);
+    struct cost until = cost_before(interval, max_u64(range.to_ns, range.from_ns));
+    part.start_ns = max_u64(interval->start_ns, range.from_ns);
+    part.length_ns =
+        excess_u64(min_u64(interval->start_ns + interval->length_ns, range.to_ns), part.start_ns);
+    part.cost = (struct cost){until.samples - before.samples, until.cpu_ns - before.cpu_ns,
+                              until.wall_ns - before.wall_ns};
+    return part;
+}
+
+void timeline_select(struct profile *profile)
+{
+    struct time_range range = timeline_range(profile);
+    struct profile_tally *tallies = profile->tallies.items;
+    size_t kept = 0;
+    for (size_t t = 0; t < profile->tallies.count; t++) {
+        struct profile_tally tally = tallies[t];
+        tally.cost = (struct cost){0};
+        for (uint32_t i = 0; i < tally.interval_count; i++)
+            cost_add(
+                &tally.cost,
+                timeline_clip(PROFILE_AT(profile, interval, tally.first_interval + i), range).cost);
+        if (tally.cost.samples || tally.cost.wall_ns)
+            tallies[kept++] = tally;
+    }
+    profile->tallies.count = kept;
+}
+
+struct sort_item {
+    uint64_t start_ns;
+    uint32_t thread;
+    struct timeline_entry entry;
+};
+
+static bool item_before(const void *a, const void *b)
+{
+    const struct sort_item *x = a;
+    const struct sort_item *y = b;
+    return x->thread != y->thread ? x->thread < y->thread : x->start_ns < y->start_ns;
+}
+
+struct vector timeline_in_order(const struct profile *profile)
+{
+    struct time_range range = timeline_range(profile);
+    struct vector items = {0};
+    for (uint32_t t = 0; t < profile->tallies.count; t++) {
+        const struct profile_tally *tally = PROFILE_AT(profile, tally, t);
+        for (uint32_t i = tally->first_interval; i < tally->first_interval + tally->interval_count;
+             i++) {
+            const struct profile_interval *interval = PROFILE_AT(profile, interval, i);
+            if (interval->start_ns < range.to_ns &&
+                interval->start_ns + max_u64(interval->length_ns, 1) > range.from_ns)
+                *APPEND(&items, struct sort_item) =
+                    (struct sort_item){interval->start_ns, tally->thread, {t, i}};
+        }
+    }
+    need_memory(vector_sort(&items, sizeof(struct sort_item), item_before));
+    struct vector entries = {0};
+    FOR_EACH (const struct sort_item, item, &items)
+        *APPEND(&entries, struct timeline_entry) = item->entry;
+    vector_free(&items);
+    return entries;
+}

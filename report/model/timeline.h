@@ -1,0 +1,38 @@
+/* report/model/timeline.h: when each tally's time was spent, and ranges of time.
+
+   All moments are on the run's time axis, which starts with its first process's profile. */
+#ifndef REPORT_MODEL_TIMELINE_H
+#define REPORT_MODEL_TIMELINE_H
+
+#include "report/model/profile.h"
+
+/* Divides the cost of the profile's tallies over the recording's intervals, and adds its counters.
+   `tallies` has, for each of the recording's tallies, its position in the profile + 1, or 0. */
+void timeline_load(struct profile *profile, const struct recording *recording,
+                   const uint32_t *tallies);
+
+/* Moves each process's moments to the run's axis, once the processes have been linked. */
+void timeline_align(struct profile *profile);
+
+/* Fails unless every chosen process has a time axis. `what` is the option that needs one. */
+void timeline_need(const struct profile *profile, const char *what);
+
+/* The selected range, or the whole run. */
+struct time_range timeline_range(const struct profile *profile);
+
+/* The part of an interval that lies in a range. The parts in adjoining ranges add up exactly. */
+struct profile_interval timeline_clip(const struct profile_interval *interval,
+                                      struct time_range range);
+
+/* Cuts each tally's cost down to the selected range, and drops the tallies that are then empty. */
+void timeline_select(struct profile *profile);
+
+struct timeline_entry {
+    uint32_t tally, interval; /* positions in the profile's lists */
+};
+
+/* Of struct timeline_entry: the intervals of the profile's tallies that touch the selected range,
+   by thread and then by start. They are whole; timeline_clip gives the part in the range. */
+struct vector timeline_in_order(const struct profile *profile);
+
+#endif
