@@ -205,6 +205,9 @@ struct record_interval *timeline_add(struct timeline *timeline, struct track *tr
     bool adjoins = track->interval && start_ns <= track->end_ns + RECORD_STEP_NS;
     bool continues = adjoins && sample.is_blocking && sample.has_not_run;
     uint64_t skipped_ns = excess_u64(sample.gap_ns, sample.wall_ns);
+    /* A little work just after the first sample may not have shown. */
+    track->early_ns += continues && track->is_new ? sample.gap_ns : 0;
+    track->is_new = !continues;
     if (!adjoins || !can_extend(track, sample)) {
         if (!continues) {
             set_error(track, sample.wall_ns, skipped_ns);

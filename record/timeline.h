@@ -23,6 +23,7 @@ struct track {
     struct record_interval *interval; /* that holds the time from `start_ns` to `end_ns`, or NULL */
     uint32_t tally;
     bool is_wait;
+    bool is_new; /* it has had only one sample since `still_ns` */
     uint64_t start_ns, end_ns;
     uint64_t sampled_ns; /* the moment of its last sample */
     /* The thread has not been seen to run since this moment, which may be so much too early or too
@@ -37,7 +38,7 @@ struct timed_sample {
     uint32_t tally;   /* its number, from 1; 0 if the sample is not recorded */
     uint64_t end_ns;  /* the moment of its round */
     uint64_t wall_ns; /* that it stands for, up to then */
-    uint64_t gap_ns;  /* since the thread's last sample, at most */
+    uint64_t gap_ns;  /* in which the thread came to where it is */
     bool is_wait;     /* it will get no CPU time */
     bool is_blocking; /* in a wait or a system call, of which each is to be told from the next */
     bool has_not_run; /* since its last sample */

@@ -156,7 +156,7 @@ void accounting_add_sample(struct accounting *accounting, struct account *accoun
     key.flags = sample->flags | (waiting && !sample->is_unblocked ? RECORD_TALLY_WAITING : 0U);
     struct timed_sample timed = {.end_ns = span.end_ns,
                                  .wall_ns = wall_ns,
-                                 .gap_ns = span.reach_ns + sample->delay_ns,
+                                 .gap_ns = span.gap_ns,
                                  .is_wait = waiting,
                                  .is_blocking = sample->activity != ACTIVITY_RUNNING,
                                  .has_not_run = sample->has_not_run};

@@ -2,7 +2,8 @@
 
    Windows stops a thread, and reads its registers, by running code on it. So every visit adds to
    the thread's cycles, some of them after the visit has ended. The next look therefore allows for
-   a visit's worth, and later ones for none. */
+   a visit's worth, and later ones for none. Within that allowance a thread can go from a short wait
+   on to a long one, so a wait that lasts is visited a second time. */
 #include "sampler/progress.h"
 
 #define UNKNOWN_VISIT_NS (MS / 2) /* the allowance until a visit's cost is known */
@@ -46,8 +47,9 @@ bool progress_stands_still(struct sampler *sampler, struct thread *thread,
 {
     struct progress *progress = &thread->progress;
     bool waited = thread->last_sample.activity == ACTIVITY_WAITING;
-    if (!progress_has_not_run(sampler, thread, status) ||
-        (waited && now_ns - progress->visited_ns > RECHECK_NS) ||
+    bool is_in_doubt = (progress->still_cycles && !progress->is_confirmed) ||
+                       now_ns - progress->visited_ns > RECHECK_NS;
+    if (!progress_has_not_run(sampler, thread, status) || (waited && is_in_doubt) ||
         (!progress->still_cycles && waited != (status.state == SCHEDULER_WAITING)))
         return false;
     progress->still_cycles = status.cycles;
@@ -61,7 +63,10 @@ bool progress_stands_still(struct sampler *sampler, struct thread *thread,
 void progress_note_visit(struct sampler *sampler, struct thread *thread,
                          struct thread_status status, uint64_t now_ns)
 {
+    bool is_confirmed = status.cycles == thread->progress.still_cycles;
     thread->progress = (struct progress){.visited_ns = now_ns,
+                                         .earlier_visit_ns = thread->progress.visited_ns,
+.is_confirmed = is_confirmed,
                                          .cycles_before_visit = status.cycles,
                                          .shows_cost = status.state == SCHEDULER_WAITING};
     accounting_expect_visit(&thread->account, sampler->cycles_per_visit);

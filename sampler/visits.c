@@ -58,7 +58,11 @@ static void take_in(struct sampler *sampler, struct thread *thread, struct sampl
 {
     struct sample_span span = thread->visit.span;
     span.reach_ns = now_ns - thread->sampled_ns;
-    sample.has_not_run |= thread->visit.has_not_run;
+    span.gap_ns = span.reach_ns + sample.delay_ns;
+    if (thread->visit.has_not_run && sample.frame == thread->last_sample.frame)
+        sample.has_not_run = true;
+    else if (thread->visit.has_not_run) /* it did, too briefly to show, just after a visit */
+        span.gap_ns = now_ns - thread->progress.earlier_visit_ns + sample.delay_ns;
     thread->visit = (struct pending_visit){0};
     thread->last_sample = sample;
     thread->sampled_ns = now_ns;

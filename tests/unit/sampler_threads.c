@@ -68,7 +68,7 @@ TEST(a_short_thread_that_queued_for_a_core_takes_no_time_of_later_ones)
             .frame = tallies_frame(&accounting->tallies, (struct record_frame){.address = A})};
         for (uint32_t i = 0; i < 3; i++)
             accounting_add_sample(accounting, &queued, &sample,
-                                  (struct sample_span){100 * MS, 100 * MS, 100 * MS, 0});
+                                  (struct sample_span){100 * MS, 100 * MS, 100 * MS, 0, 0});
         accounting_add_reading(accounting, &queued, (struct cpu_reading){.user_ns = 10 * MS}, 0,
                                true);
         accounting_end_thread(accounting, &queued, 0);

@@ -26,7 +26,7 @@ static struct sums sum_up(uint32_t place, uint64_t from, uint64_t to)
                 continue;
             double length_ms = (double)(interval->length * RECORD_STEP_NS) / MS;
             sums.count++;
-            sums.wall_ms += length_ms;
+            sums.wall_ms += frame ? length_ms : 0;
             if (interval->kind < RECORD_WAIT) {
                 sums.cpu_ms += interval->cpu_us / 1e3;
             } else if (length_ms > sums.longest_wait_ms) {
@@ -66,7 +66,7 @@ SIMULATE(intervals_hold_the_tallies_time_where_it_was_spent)
     CHECK_NEAR(sum_up(A, 0, 3).cpu_ms, billed_ms(A), 1);
     CHECK_NEAR(sum_up(A, 1, 2).cpu_ms, 1000, 150);
     CHECK_NEAR(sum_up(B, 4, 8).cpu_ms, billed_ms(B), 1);
-    CHECK_NEAR(sum_up(C, 2, 4).wall_ms, 2000, 100);
+    CHECK_NEAR(sum_up(C, 2, 5).wall_ms, 2000, 100);
     CHECK(whole(EVERYWHERE).count <= sample_count());
 }
 
