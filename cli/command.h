@@ -28,20 +28,23 @@ struct option_spec {
 };
 
 /* The entries of a list of options that fill a struct selection, and their help. */
-#define SELECTION_OPTIONS(selection)                          \
-    {.name = "--thread", .value = &(selection).thread},       \
-        {.name = "--process", .value = &(selection).process}, \
-        {.name = "--own", .flag = &(selection).own},          \
-        {.name = "--module", .value = &(selection).module},   \
-    {                                                         \
-        .name = "--phase", .value = &(selection).phase        \
+#define SELECTION_OPTIONS(selection)                                                             \
+    {.name = "--thread", .value = &(selection).thread},                                          \
+        {.name = "--process", .value = &(selection).process},                                    \
+        {.name = "--from", .value = &(selection).from},                                          \
+        {.name = "--to", .value = &(selection).to}, {.name = "--own", .flag = &(selection).own}, \
+        {.name = "--module", .value = &(selection).module},                                      \
+    {                                                                                            \
+        .name = "--phase", .value = &(selection).phase                                           \
     }
-#define SELECTION_HELP                                                              \
-    "  --own           give time in library code to your own code that called it\n" \
-    "  --process WHICH only the processes with this id or program name\n"           \
-    "  --thread WHICH  only the threads with this id or name\n"                     \
-    "  --module NAME   only the time in this exe or DLL\n"                          \
-    "  --phase NAME    only this phase and those nested in it\n"
+#define SELECTION_HELP                                                                  \
+    "  --own           give time in library code to your own code that called it\n"     \
+    "  --process WHICH only the processes with this id or program name\n"               \
+    "  --thread WHICH  only the threads with this id or name\n"                         \
+    "  --module NAME   only the time in this exe or DLL\n"                              \
+    "  --phase NAME    only this phase and those nested in it\n"                        \
+    "  --from S        only the time from S seconds after the start (or 250ms, 1:30)\n" \
+    "  --to S          only the time until then\n"
 
 struct operands {
     const char **items;

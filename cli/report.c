@@ -31,6 +31,8 @@ static void check_sort(const struct request *request)
         fail("--callers puts the costliest call first; leave out --sort %s", request->sort);
     if (view->sort == SORT_CALLS && (request->selection.thread || request->selection.phase))
         fail("calls are not recorded by thread or phase; leave out --sort calls, or the filter");
+    if (view->sort == SORT_CALLS && selection_has_range(&request->selection))
+        fail("calls are not recorded by time; leave out --sort calls, or --from and --to");
     if (view->grouping == BY_LINE && view->sort == SORT_CALLS)
         fail("--by line shows no calls; use --sort self or total, or tickprof annotate");
     if (view->grouping != BY_FUNCTION && view->grouping != BY_LINE)

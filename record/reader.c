@@ -248,7 +248,7 @@ enum recording_status recording_open_spans(struct recording *recording,
     static const uint32_t types[] = {RECORD_INTERVAL, RECORD_COUNTER_VALUE, RECORD_COUNTER,
                                      RECORD_TALLY,    RECORD_ARC,           RECORD_FRAME,
                                      RECORD_IMPORT,   RECORD_PHASE,         RECORD_THREAD,
-                                     RECORD_BUILD_ID, RECORD_MODULE, RECORD_PROCESS};
+                                     RECORD_BUILD_ID, RECORD_MODULE,        RECORD_PROCESS};
     const struct record_header *header = (const void *)spans->bytes;
     struct scan scan = {recording, 0};
     for (size_t i = 0; i < span_count; i++)

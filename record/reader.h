@@ -44,7 +44,7 @@ struct recording {
     struct vector tallies, arcs;
     struct vector build_ids;              /* by the id of their module */
     const struct record_process *process; /* NULL in a recording from before it was kept */
-    struct vector counters;  /* by id */
+    struct vector counters;               /* by id */
     /* Of struct record_array, in no order. Their users skip a record that names a missing one. */
     struct vector intervals, counter_values;
 };

@@ -34,6 +34,7 @@ libreport_a_SOURCES += \
 	report/model/profile.c report/model/profile.h \
 	report/model/read.c report/model/read.h \
 	report/model/rows.c report/model/rows.h \
+	report/model/timeline.c report/model/timeline.h \
 	report/model/selection.c report/model/selection.h \
 	report/model/short_name.c report/model/short_name.h \
 	report/model/toolchain_code.c report/model/toolchain_code.h \

@@ -10,7 +10,7 @@ struct sample_span {
     uint64_t wall_ns;   /* the rounds that it took */
     uint64_t weight_ns; /* its claim on the thread's CPU time */
     uint64_t reach_ns;  /* since the thread's last sample */
-    uint64_t gap_ns; /* since the thread was last known to be somewhere else, at most */
+    uint64_t gap_ns;    /* since the thread was last known to be somewhere else, at most */
     uint64_t end_ns;    /* the moment of its round */
 };
 

@@ -66,7 +66,7 @@ void progress_note_visit(struct sampler *sampler, struct thread *thread,
     bool is_confirmed = status.cycles == thread->progress.still_cycles;
     thread->progress = (struct progress){.visited_ns = now_ns,
                                          .earlier_visit_ns = thread->progress.visited_ns,
-.is_confirmed = is_confirmed,
+                                         .is_confirmed = is_confirmed,
                                          .cycles_before_visit = status.cycles,
                                          .shows_cost = status.state == SCHEDULER_WAITING};
     accounting_expect_visit(&thread->account, sampler->cycles_per_visit);

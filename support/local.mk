@@ -4,6 +4,7 @@ noinst_LIBRARIES += libreport.a
 libreport_a_SOURCES = \
 	support/arena.c support/arena.h \
 	support/arena_blocks.c \
+	support/duration.c support/duration.h \
 	support/escape.c support/escape.h \
 	support/json.c support/json.h \
 	support/message.c support/message.h

@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "report/model/checks.h"
 #include "report/model/classify.h"
+#include "report/model/timeline.h"
 #include "report/model/uncounted.h"
 #include "report/model/waits.h"
 #include "report/model/wall_time.h"
@@ -121,8 +122,8 @@ static void add_tallies(struct merge *merge)
 {
     const struct recording *recording = merge->recording;
     struct vector list = {0};
-    uint32_t *ends =
-        must_extend(&list, recording->frames.count + 1 + recording->tallies.count, sizeof *ends);
+    uint32_t *ends = must_extend(&list, recording->frames.count + 1 + 2 * recording->tallies.count,
+                                 sizeof *ends);
     uint32_t *order = ends + recording->frames.count + 1;
     for (size_t i = 0; i < recording->tallies.count; i++)
         ends[recording_tally(recording, i)->frame + 1]++;
@@ -134,25 +135,36 @@ static void add_tallies(struct merge *merge)
     size_t first = tallies->count;
     must_extend(tallies, recording->tallies.count, sizeof(struct profile_tally));
     tallies->count = first;
-    for (size_t i = 0; i < recording->tallies.count; i++)
-        if (!tally_is_empty(recording_tally(recording, order[i])))
-            ((struct profile_tally *)tallies->items)[tallies->count++] =
-                tally_of(merge, recording_tally(recording, order[i]));
-    vector_free(&list);
+    uint32_t *positions = order + recording->tallies.count;
+    for (size_t i = 0; i < recording->tallies.count; i++) {
+        if (tally_is_empty(recording_tally(recording, order[i])))
+            continue;
+        ((struct profile_tally *)tallies->items)[tallies->count++] =
+            tally_of(merge, recording_tally(recording, order[i]));
+        if (merge->profile->flags & PROFILE_TIMELINE)
+            positions[order[i]] = (uint32_t)tallies->count;
+    }
     wall_time_correct(merge->profile, first);
+    if (merge->profile->flags & PROFILE_TIMELINE)
+        timeline_load(merge->profile, recording, positions);
+    vector_free(&list);
 }
 
 static void add_threads(struct merge *merge)
 {
+    uint64_t end_ns = process_end_ns(merge->recording);
+    uint64_t reset_ns = process_reset_ns(merge->recording);
     for (size_t id = 1; id < merge->recording->threads.count; id++) {
         const struct record_thread *thread = recording_thread(merge->recording, id);
         if (!thread)
             continue;
         merge->threads[id] = (uint32_t)merge->profile->threads.count;
-        *APPEND(&merge->profile->threads, struct profile_thread) =
-            (struct profile_thread){.name = arena_string(thread->name, sizeof thread->name),
-                                    .system_id = thread->system_id,
-                                    .process_id = merge->recording->header->process_id};
+        *APPEND(&merge->profile->threads, struct profile_thread) = (struct profile_thread){
+            .name = arena_string(thread->name, sizeof thread->name),
+            .system_id = thread->system_id,
+            .process_id = merge->recording->header->process_id,
+            .start_ns = min_u64(max_u64(thread->start_ns, reset_ns), end_ns),
+            .end_ns = thread->end_ns ? min_u64(max_u64(thread->end_ns, reset_ns), end_ns) : end_ns};
     }
 }
 

@@ -4,6 +4,7 @@
 #include "report/model/aggregate.h"
 #include "report/model/selection.h"
 #include "report/model/short_name.h"
+#include "report/model/timeline.h"
 #include "support/arena.h"
 
 static void add_recording(struct profile *profile, struct namer *namer, struct input *input)
@@ -49,6 +50,7 @@ static void add_runs(struct profile *profile, const struct run_files *runs, size
             add_process(profile, &namer, runs[i].paths[j]);
     namer_free(&namer);
     processes_link(&profile->processes);
+    timeline_align(profile);
     const struct profile_process *processes = profile->processes.items;
     for (size_t i = 0; i < count; processes += runs[i++].count) {
         profile->elapsed_ns += processes_elapsed_ns(processes, runs[i].count);
@@ -60,7 +62,8 @@ static void add_runs(struct profile *profile, const struct run_files *runs, size
 void profile_load_runs(struct profile *profile, const struct run_files *runs, size_t count,
                        uint32_t flags, const struct selection *selection)
 {
-    profile_init(profile, flags);
+    selection_range(selection); /* a mistake in it should not wait for the symbols */
+    profile_init(profile, flags | (selection_has_range(selection) ? PROFILE_TIMELINE : 0U));
     profile->selection.process = selection->process;
     add_runs(profile, runs, count);
     names_demangle_microsoft(profile);

@@ -51,6 +51,10 @@ struct profile_process process_describe(const char *path, const struct recording
         .id = recording->header->process_id,
         .has_record = record != NULL,
         .start_filetime = recording->header->start_filetime,
+        .has_timeline = recording->header->flags & RECORD_HAS_TIMELINE,
+        .coarse_ns = min_u64(recording->header->coarse_ns, MAX_MOMENT_NS),
+        .shortest_wait_ns = recording->header->shortest_wait_ns,
+        .group_samples = recording->header->group_samples,
         .elapsed_ns = min_u64(recording->header->elapsed_ns, MAX_MOMENT_NS)};
     if (record)
         process.record = *record;
@@ -60,6 +64,16 @@ struct profile_process process_describe(const char *path, const struct recording
     process.record.reset_ns = min_u64(process.record.reset_ns, MAX_MOMENT_NS);
     process.state = state_of(recording->header, &process.record);
     return process;
+}
+
+uint64_t process_reset_ns(const struct recording *recording)
+{
+    return min_u64(recording->process ? recording->process->reset_ns : 0, MAX_MOMENT_NS);
+}
+
+uint64_t process_end_ns(const struct recording *recording)
+{
+    return process_reset_ns(recording) + min_u64(recording->header->elapsed_ns, MAX_MOMENT_NS);
 }
 
 static uint64_t end_filetime(const struct profile_process *process)

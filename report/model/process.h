@@ -23,6 +23,9 @@ struct profile_process {
     enum process_state state;
     uint64_t start_filetime;
     uint64_t elapsed_ns; /* since its last reset */
+    bool has_timeline;
+    uint64_t coarse_ns, shortest_wait_ns; /* as in its header */
+    uint32_t group_samples;
 
     /* Set by processes_link. Positions are those in the same list. */
     uint32_t first;    /* the position of its run's first process */
@@ -36,6 +39,21 @@ struct profile_process {
 
 /* Uses the recording's header, process and exe, of which it needs only the first. */
 struct profile_process process_describe(const char *path, const struct recording *recording);
+
+/* The first and last moments of a recording, on its own time axis. */
+uint64_t process_reset_ns(const struct recording *recording);
+uint64_t process_end_ns(const struct recording *recording);
+
+/* The part of the run's time axis that its recording covers, once it has been linked. */
+static inline uint64_t process_from_ns(const struct profile_process *process)
+{
+    return process->start_ns + process->record.reset_ns;
+}
+
+static inline uint64_t process_to_ns(const struct profile_process *process)
+{
+    return process_from_ns(process) + process->elapsed_ns;
+}
 
 /* Sorts out which of a list of profile_process belong to one run, and when each started in it. */
 void processes_link(struct vector *processes);

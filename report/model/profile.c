@@ -34,6 +34,10 @@ void profile_free(struct profile *profile)
     vector_free(&profile->sites);
     vector_free(&profile->levels);
     vector_free(&profile->processes);
+    vector_free(&profile->intervals);
+    FOR_EACH (struct profile_counter, counter, &profile->counters)
+        vector_free(&counter->values);
+    vector_free(&profile->counters);
     listings_free(&profile->listings);
     table_free(&profile->module_index);
     table_free(&profile->function_index);

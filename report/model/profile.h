@@ -113,6 +113,33 @@ struct profile_tally {
     uint32_t line;
     const char *file;
     struct cost cost;
+    uint32_t first_interval, interval_count; /* with PROFILE_TIMELINE; in no order */
+};
+
+/* When a part of a tally's cost was spent. See report/model/timeline.h. */
+struct profile_interval {
+    uint64_t start_ns, length_ns;
+    struct cost cost;
+    uint32_t
+        error_us; /* of a wait: how far its length, with those that it goes on from, may be off */
+    bool goes_on; /* the thread has not left the system call of the interval before */
+    bool is_summary; /* of samples from many moments, so it does not say what the thread did then */
+};
+
+struct counter_value {
+    uint64_t moment_ns, value;
+};
+
+/* One of a process's own counters, with PROFILE_TIMELINE. */
+struct profile_counter {
+    const char *name;
+    uint32_t process;     /* its position in `processes` */
+    struct vector values; /* of struct counter_value, by moment */
+};
+
+/* It holds its start and not its end. */
+struct time_range {
+    uint64_t from_ns, to_ns;
 };
 
 /* One for each call site and callee. */
@@ -125,6 +152,8 @@ struct profile_arc {
 struct profile_thread {
     const char *name; /* may be empty */
     uint32_t system_id, process_id;
+    uint32_t process;          /* its position in `processes` */
+    uint64_t start_ns, end_ns; /* on the run's time axis */
     struct cost self;
     uint64_t wait_ns;
     uint32_t longest_wait; /* as for a function */
@@ -151,6 +180,7 @@ struct profile_phase {
 /* Each is NULL, or what the user asked for. See report/model/selection.h. */
 struct selection {
     const char *thread, *module, *phase, *process;
+    const char *from, *to;
     bool own; /* see report/model/own.h */
 };
 
@@ -158,6 +188,7 @@ enum profile_flag {
     PROFILE_LINES = 1,      /* fill in levels, `file` and `line`, which takes time */
     PROFILE_NO_INLINES = 2, /* inlined code counts as the function that holds it */
     PROFILE_LISTINGS = 4,   /* fill in `listings` */
+    PROFILE_TIMELINE = 8,   /* fill in `intervals` and `counters`; a range of time implies it */
 };
 
 struct profile {
@@ -167,6 +198,8 @@ struct profile {
     struct vector modules, functions, nodes, threads, phases;
     struct vector sites, levels;
     struct vector tallies, arcs;
+    struct vector intervals, counters;
+    struct time_range range;              /* the selected one, or the whole run */
     struct vector tallies_of_all_modules; /* for totals, if a module is selected; else empty */
     struct vector waits;                  /* the longest first */
     struct record_header header; /* the first recording's, with the counters and flags of all */

@@ -5,8 +5,10 @@
 #include "report/model/aggregate.h"
 #include "report/model/own.h"
 #include "report/model/phase_sums.h"
+#include "report/model/timeline.h"
 #include "report/model/waits.h"
 #include "support/arena.h"
+#include "support/duration.h"
 #include "support/message.h"
 
 #include <ctype.h>
@@ -177,6 +179,17 @@ static void keep_module(struct profile *profile, const char *wanted)
     vector_free(&copy);
 }
 
+struct time_range selection_range(const struct selection *selection)
+{
+    struct time_range range = {selection->from ? duration_parse("--from", selection->from) : 0,
+                               selection->to ? duration_parse("--to", selection->to) : UINT64_MAX};
+    if (range.to_ns <= range.from_ns)
+        fail("--to %s is not after %s%s; both are seconds since the start", trimmed(selection->to),
+             selection->from ? "--from " : "the start",
+             selection->from ? trimmed(selection->from) : "");
+    return range;
+}
+
 void selection_apply(struct profile *profile, const struct selection *selection)
 {
     uint64_t whole_ns = profile->cost.cpu_ns;
@@ -189,7 +202,9 @@ void selection_apply(struct profile *profile, const struct selection *selection)
         choose_threads(profile, selection->thread);
     if (selection->phase)
         choose_phases(profile, selection->phase);
-    if (selection->thread || selection->phase) {
+    if (selection_has_range(selection))
+        timeline_select(profile, selection_range(selection));
+    if (selection->thread || selection->phase || selection_has_range(selection)) {
         profile->arcs.count = 0;
         keep_passing(profile);
     }
@@ -209,5 +224,11 @@ const char *selection_describe(const struct selection *selection)
 {
     const char *text =
         with_part(with_part("", "process", selection->process), "thread", selection->thread);
-    return with_part(with_part(text, "phase", selection->phase), "module", selection->module);
+    struct time_range range = selection_range(selection);
+    text = with_part(with_part(text, "phase", selection->phase), "module", selection->module);
+    const char *to = selection->to ? arena_format("%.10g s", seconds_of(range.to_ns)) : "the end";
+    return selection_has_range(selection)
+               ? with_part(text, "from",
+                           arena_format("%.10g s to %s", seconds_of(range.from_ns), to))
+               : text;
 }

@@ -1,4 +1,4 @@
-/* report/model/selection.h: narrows a profile to some threads, a module or a phase. */
+/* report/model/selection.h: narrows a profile to some threads, a module, a phase or a time. */
 #ifndef REPORT_MODEL_SELECTION_H
 #define REPORT_MODEL_SELECTION_H
 
@@ -8,10 +8,18 @@
    profile_load. Where a part matches nothing it fails, and names what there is. Processes are
    chosen while they are loaded, so a selection that may have one goes to profile_load_selection.
 
-   Calls are not recorded by thread or phase, so those filters drop every arc. A module keeps the
-   time in its own code, the waits that it asked for and the calls to it; the `total`, `own` and
+   Calls are not recorded by thread, phase or time, so those filters drop every arc. A module keeps
+   the time in its own code, the waits that it asked for and the calls to it; the `total`, `own` and
    `wait_ns` of its functions still include what they called in other modules. */
 void selection_apply(struct profile *profile, const struct selection *selection);
+
+static inline bool selection_has_range(const struct selection *selection)
+{
+    return selection->from || selection->to;
+}
+
+/* Fails unless --from and --to, where given, are times and in order. With no --to it has no end. */
+struct time_range selection_range(const struct selection *selection);
 
 /* Such as "thread worker, phase gc"; empty for no selection. */
 const char *selection_describe(const struct selection *selection);

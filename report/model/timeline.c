@@ -52,12 +52,20 @@ static void divide_cost(struct cost cost, struct profile_interval *intervals, si
     }
 }
 
-/* Its cost is still its weights. It ends with the recording, whose clock may be a round behind. */
-static struct profile_interval interval_of(struct record_interval record, uint64_t end_ns)
+static uint64_t last_moment_ns(struct time_range whole)
 {
+    return max_u64(whole.from_ns, excess_u64(whole.to_ns, 1));
+}
+
+/* Its cost is still its weights. It is kept within the recording, whose end may be a round behind.
+ */
+static struct profile_interval interval_of(struct record_interval record, struct time_range whole)
+{
+    uint64_t end_ns = whole.to_ns;
     bool is_wait = record.kind >= RECORD_WAIT;
     uint64_t length_ns = record.length * RECORD_STEP_NS;
-    uint64_t start_ns = min_u64(record_interval_start_ns(&record), excess_u64(end_ns, 1));
+    uint64_t start_ns =
+        min_u64(max_u64(record_interval_start_ns(&record), whole.from_ns), last_moment_ns(whole));
     return (struct profile_interval){
         .start_ns = start_ns,
         .length_ns = record.kind == RECORD_GROUP ? 0 : min_u64(length_ns, end_ns - start_ns),
@@ -71,7 +79,7 @@ struct loading {
     struct profile *profile;
     const struct recording *recording;
     const uint32_t *tallies;
-    uint64_t end_ns;
+    struct time_range whole; /* on its own time axis */
 };
 
 /* A live recording may name a tally that was not there when the others were listed. */
@@ -79,7 +87,7 @@ static struct profile_tally *tally_at(const struct loading *loading, size_t numb
 {
     uint32_t position =
         number - 1 < loading->recording->tallies.count && number ? loading->tallies[number - 1] : 0;
-    return position ? PROFILE_AT(loading->profile, tally, position - 1) : NULL;
+    return position ? (struct profile_tally *)loading->profile->tallies.items + position - 1 : NULL;
 }
 
 /* A copy, since the records of a running program change between one pass and the next. */
@@ -99,7 +107,7 @@ static struct profile_interval whole_life(const struct loading *loading,
                                           const struct profile_tally *tally)
 {
     const struct profile_thread *thread = PROFILE_AT(loading->profile, thread, tally->thread);
-    uint64_t start_ns = min_u64(thread->start_ns, excess_u64(loading->end_ns, 1));
+    uint64_t start_ns = min_u64(thread->start_ns, last_moment_ns(loading->whole));
     return (struct profile_interval){.start_ns = start_ns,
                                      .length_ns = excess_u64(thread->end_ns, start_ns),
                                      .is_summary = true};
@@ -127,7 +135,7 @@ static void load_intervals(const struct loading *loading)
     FOR_EACH (const struct record_interval, record, &records)
         if ((tally = tally_at(loading, record->tally)))
             *PROFILE_AT(profile, interval, tally->first_interval + tally->interval_count++) =
-                interval_of(*record, loading->end_ns);
+                interval_of(*record, loading->whole);
     vector_free(&records);
     for (size_t number = 1; number <= loading->recording->tallies.count; number++) {
         if (!(tally = tally_at(loading, number)))
@@ -168,7 +176,8 @@ static void load_counters(const struct loading *loading)
                 value.counter < recording->counters.count ? positions[value.counter] : 0;
             if (position)
                 *APPEND(&PROFILE_AT(profile, counter, position - 1)->values, struct counter_value) =
-                    (struct counter_value){min_u64(value.moment_ns, loading->end_ns), value.value};
+                    (struct counter_value){min_u64(value.moment_ns, loading->whole.to_ns),
+                                           value.value};
         }
     }
     for (size_t i = first; i < profile->counters.count; i++)
@@ -179,7 +188,8 @@ static void load_counters(const struct loading *loading)
 void timeline_load(struct profile *profile, const struct recording *recording,
                    const uint32_t *tallies)
 {
-    struct loading loading = {profile, recording, tallies, recording_end_ns(recording)};
+    struct loading loading = {
+        profile, recording, tallies, {process_reset_ns(recording), process_end_ns(recording)}};
     load_intervals(&loading);
     load_counters(&loading);
 }
@@ -187,6 +197,7 @@ void timeline_load(struct profile *profile, const struct recording *recording,
 void timeline_align(struct profile *profile)
 {
     const struct profile_process *processes = profile->processes.items;
+    profile->range = (struct time_range){profile->processes.count ? UINT64_MAX : 0, 0};
     FOR_EACH (const struct profile_process, process, &profile->processes) {
         for (uint32_t i = 0; i < process->thread_count; i++) {
             struct profile_thread *thread = PROFILE_AT(profile, thread, process->first_thread + i);
@@ -194,7 +205,9 @@ void timeline_align(struct profile *profile)
             thread->start_ns += process->start_ns;
             thread->end_ns += process->start_ns;
         }
-        profile->end_ns = max_u64(profile->end_ns, process->start_ns + process->end_ns);
+        profile->range.from_ns = min_u64(profile->range.from_ns, process_from_ns(process));
+        profile->range.to_ns =
+            max_u64(profile->range.to_ns, process_to_ns(process) + !process->elapsed_ns);
     }
     FOR_EACH (const struct profile_tally, tally, &profile->tallies)
         for (uint32_t i = 0; i < tally->interval_count; i++)
@@ -212,14 +225,6 @@ void timeline_need(const struct profile *profile, const char *what)
             fail("%s was made by an older tickprof and does not hold the times of its samples, "
                  "which %s needs; profile the program again",
                  process->path, what);
-}
-
-struct time_range timeline_range(const struct profile *profile)
-{
-    const struct selection *selection = &profile->selection;
-    return (struct time_range){selection->from_ns, selection->to_ns
-                                                       ? min_u64(selection->to_ns, profile->end_ns)
-                                                       : profile->end_ns};
 }
 
 /* The part of its cost that lies before a moment. */
@@ -249,9 +254,35 @@ struct profile_interval timeline_clip(const struct profile_interval *interval,
     return part;
 }
 
-void timeline_select(struct profile *profile)
+/* Where runs are summed, each has its own part of the range. */
+static uint64_t elapsed_in(const struct profile *profile, struct time_range range)
 {
-    struct time_range range = timeline_range(profile);
+    struct vector runs = {0};
+    struct time_range *spans = must_extend(&runs, profile->processes.count, sizeof *spans);
+    FOR_EACH (const struct profile_process, process, &profile->processes) {
+        struct time_range *span = &spans[process->first];
+        if (!process->is_left_out)
+            *span = (struct time_range){
+                min_u64(span->to_ns ? span->from_ns : UINT64_MAX, process_from_ns(process)),
+                max_u64(span->to_ns, process_to_ns(process))};
+    }
+    uint64_t elapsed_ns = 0;
+    FOR_EACH (const struct time_range, span, &runs)
+        elapsed_ns +=
+            excess_u64(min_u64(span->to_ns, range.to_ns), max_u64(span->from_ns, range.from_ns));
+    vector_free(&runs);
+    return elapsed_ns;
+}
+
+void timeline_select(struct profile *profile, struct time_range range)
+{
+    timeline_need(profile, range.from_ns ? "--from" : "--to");
+    if (range.from_ns >= profile->range.to_ns || range.to_ns <= profile->range.from_ns)
+        fail("the profile covers %.3f s to %.3f s since the start; choose --from and --to in that",
+             seconds_of(profile->range.from_ns), seconds_of(profile->range.to_ns));
+    range = profile->range = (struct time_range){max_u64(range.from_ns, profile->range.from_ns),
+                                                 min_u64(range.to_ns, profile->range.to_ns)};
+    profile->elapsed_ns = elapsed_in(profile, range);
     struct profile_tally *tallies = profile->tallies.items;
     size_t kept = 0;
     for (size_t t = 0; t < profile->tallies.count; t++) {
@@ -282,10 +313,11 @@ static bool item_before(const void *a, const void *b)
 
 struct vector timeline_in_order(const struct profile *profile)
 {
-    struct time_range range = timeline_range(profile);
+    struct time_range range = profile->range;
     struct vector items = {0};
     for (uint32_t t = 0; t < profile->tallies.count; t++) {
-        const struct profile_tally *tally = PROFILE_AT(profile, tally, t);
+        const struct profile_tally *tally =
+            (const struct profile_tally *)profile->tallies.items + t;
         for (uint32_t i = tally->first_interval; i < tally->first_interval + tally->interval_count;
              i++) {
             const struct profile_interval *interval = PROFILE_AT(profile, interval, i);

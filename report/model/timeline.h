@@ -17,21 +17,19 @@ void timeline_align(struct profile *profile);
 /* Fails unless every chosen process has a time axis. `what` is the option that needs one. */
 void timeline_need(const struct profile *profile, const char *what);
 
-/* The selected range, or the whole run. */
-struct time_range timeline_range(const struct profile *profile);
-
 /* The part of an interval that lies in a range. The parts in adjoining ranges add up exactly. */
 struct profile_interval timeline_clip(const struct profile_interval *interval,
                                       struct time_range range);
 
-/* Cuts each tally's cost down to the selected range, and drops the tallies that are then empty. */
-void timeline_select(struct profile *profile);
+/* Cuts the profile's range and each tally's cost down to `range`, and drops the tallies that are
+   then empty. Fails if the run has no part in it. */
+void timeline_select(struct profile *profile, struct time_range range);
 
 struct timeline_entry {
     uint32_t tally, interval; /* positions in the profile's lists */
 };
 
-/* Of struct timeline_entry: the intervals of the profile's tallies that touch the selected range,
+/* Of struct timeline_entry: the intervals of the profile's tallies that touch its range,
    by thread and then by start. They are whole; timeline_clip gives the part in the range. */
 struct vector timeline_in_order(const struct profile *profile);
 

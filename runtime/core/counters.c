@@ -3,19 +3,11 @@
 
 #include "runtime/core/threads.h"
 
-#define FIRST_SPACING_NS (50 * MS) /* between a counter's values; doubles with each DOUBLING more \
-                                    */
+#define FIRST_SPACING_NS                                                     \
+    (50 * MS) /* between a counter's values; doubles with each DOUBLING more \
+               */
 
 enum { DOUBLING = 1 << 15, MAX_DOUBLINGS = 24 };
-
-/* On i686 another thread's counter is written in two halves. */
-static uint64_t read_steadily(const volatile uint64_t *counter)
-{
-    uint64_t value = *counter;
-    for (uint64_t again = *counter; (again ^ value) >> 32; again = *counter)
-        value = again;
-    return value;
-}
 
 uint64_t counters_read(const struct profiler *profiler, size_t index)
 {

@@ -4,6 +4,15 @@
 
 #include "runtime/core/profiler.h"
 
+/* Reads a figure that another thread adds to, which on i686 it writes in two halves. */
+static inline uint64_t read_steadily(const volatile uint64_t *counter)
+{
+    uint64_t value = *counter;
+    for (uint64_t again = *counter; (again ^ value) >> 32; again = *counter)
+        value = again;
+    return value;
+}
+
 /* The sum over all threads. Any thread. */
 uint64_t counters_read(const struct profiler *profiler, size_t index);
 

@@ -35,6 +35,7 @@ static void load(struct profile *profile)
                                                   {.own = true},
                                                   {.module = "program", .own = true},
                                                   {.process = "8"},
+                                                  {.from = "0.01", .to = "1.5"},
                                                   {.thread = "worker"},
                                                   {.phase = "Eval > GC"},
                                                   {.module = "program"}};

@@ -11,17 +11,18 @@ from harness.workspace import Workspace
 BLOCK_BYTES = 65536
 SAMPLE_NS = 10**7
 MODULE, THREAD, FRAME, TALLY, ARC, IMPORT, PHASE = range(1, 8)
-BUILD_ID, PROCESS = 9, 10
+BUILD_ID, PROCESS, INTERVAL, COUNTER, COUNTER_VALUE = range(9, 14)
+RUN, FURTHER_RUN, GROUP, WAIT, FURTHER_WAIT = range(5)
+WAITING = 1
 DLL_BYTES = 1 << 24  # module N, past the exe, is at (N << 32) and has no file
 
 
-def chunks(recording: bytes) -> Iterator[tuple[int, bytes]]:
-    """The type of each chunk, and what follows its header."""
+def chunk_offsets(recording: bytes) -> Iterator[int]:
     [at] = struct.unpack_from("<I", recording, 12)
     while at < len(recording):
         kind, size = struct.unpack_from("<2I", recording, at)
         if kind:
-            yield kind, recording[at + 32:at + size]
+            yield at
         at += size if kind else BLOCK_BYTES - at % BLOCK_BYTES
 
 
@@ -39,6 +40,21 @@ def call_offsets(work: Workspace, exe: str, caller: str, callee: str) -> list[in
             if re.fullmatch(rf"call \w+ <_?{callee}>", text)]
 
 
+def chunks(recording: bytes) -> Iterator[tuple[int, bytes]]:
+    """The type of each chunk, and what follows its header."""
+    for at in chunk_offsets(recording):
+        kind, size = struct.unpack_from("<2I", recording, at)
+        yield kind, recording[at + 32:at + size]
+
+
+def records(recording: bytes, wanted: int) -> list[bytes]:
+    """Those of one type, in the order of the file."""
+    headers = ((at, *struct.unpack_from("<I4x2I", recording, at))
+               for at in chunk_offsets(recording))
+    return [recording[at + 32 + i * size:at + 32 + (i + 1) * size]
+            for at, kind, size, count in headers if kind == wanted for i in range(count)]
+
+
 class Script:
     """A recording at 100 Hz. Threads, frames and phases are known by the numbers returned."""
 
@@ -52,11 +68,12 @@ class Script:
         self.records: dict[int, list[bytes]] = {
             MODULE: [module + (path or windows_path(exe)).encode() + b"\0"],
             THREAD: [], PHASE: [], FRAME: [], TALLY: [], ARC: [], IMPORT: [], BUILD_ID: [],
-            PROCESS: []}
+            PROCESS: [], INTERVAL: [], COUNTER: [], COUNTER_VALUE: []}
         symbols = (line.split() for line in work.tool("nm", exe).out.splitlines())
         self.addresses = {words[2][0 if is_wide else 1:]: int(words[0], 16)
                           for words in symbols if len(words) == 3}
-        self.cpu_ns = 0
+        self.cpu_ns = self.end_ns = 0
+        self.tallies: dict[tuple[int, ...], list[int]] = {}
 
     def add(self, kind: int, record: bytes) -> int:
         self.records[kind].append(record)
@@ -101,6 +118,28 @@ class Script:
         self.cpu_ns += ns
         self.add(TALLY, struct.pack("<4I3Q", thread, frame, phase, flags, count, ns, ns))
 
+    def interval(self, start_ms: int, length_ms: int, frame: int, kind: int = RUN, thread: int = 1,
+                 phase: int = 0, error_ms: int = 10) -> None:
+        """Samples with their place on the time axis. A wait takes no CPU time."""
+        is_wait = kind >= WAIT
+        key = thread, frame, phase, WAITING if is_wait else 0
+        if key not in self.tallies:
+            self.tallies[key] = [self.add(TALLY, b""), 0]
+        self.tallies[key][1] += length_ms * 10**6
+        number, ns = self.tallies[key]
+        self.records[TALLY][number - 1] = struct.pack("<4I3Q", *key, ns // SAMPLE_NS,
+                                                      0 if is_wait else ns, ns)
+        self.add(INTERVAL, struct.pack("<4I", number | kind << 25, start_ms * 10, length_ms * 10,
+                                       (error_ms if is_wait else length_ms) * 1000))
+        self.cpu_ns += 0 if is_wait else length_ms * 10**6
+        self.end_ns = max(self.end_ns, (start_ms + length_ms) * 10**6)
+
+    def counter(self, name: bytes, values_by_ms: dict[int, int]) -> None:
+        number = len(self.records[COUNTER]) + 1
+        self.add(COUNTER, struct.pack("<I4x104s", number, name))
+        for moment_ms, value in values_by_ms.items():
+            self.add(COUNTER_VALUE, struct.pack("<I4x2Q", number, moment_ms * 10**6, value))
+
     def calls(self, count: int, caller: str, callee: str, offset: int = 2) -> None:
         ends = self.addresses[caller] + offset, self.addresses[callee] + 1
         self.add(ARC, struct.pack("<3Q2HI", *ends, count, 1, 1, 0))
@@ -121,6 +160,8 @@ class Script:
                 data += bytes(-len(data) % 32)
                 body += struct.pack("<4I16x", kind, 32 + len(data), size, len(records)) + data
         blocks = -(-(256 + len(body)) // BLOCK_BYTES)
-        header = struct.pack("<8s8I8x4Q40xQ", b"TICKPROF", 1, 256, blocks, 13, self.machine, 8, 100,
-                             1, self.cpu_ns, self.cpu_ns, 0, self.cpu_ns // SAMPLE_NS, late_rounds)
+        elapsed_ns, flags = (self.end_ns, 77) if self.end_ns else (self.cpu_ns, 13)
+        header = struct.pack("<8s8I8x4Q40xQ", b"TICKPROF", 1, 256, blocks, flags, self.machine, 8,
+                             100, 1, elapsed_ns, self.cpu_ns, 0, elapsed_ns // SAMPLE_NS,
+                             late_rounds)
         path.write_bytes((header.ljust(256, b"\0") + body).ljust(blocks * BLOCK_BYTES, b"\0"))
