@@ -3,7 +3,7 @@
 
 _tickprof_options() {
     local settings='--rate --threads --stacks --calls --command-lines -o --output'
-    local filters='--own --process --thread --module --phase'
+    local filters='--own --process --thread --module --phase --from --to'
     case $1 in
     run) echo "--no-children $settings" ;;
     attach) echo "--seconds $settings" ;;

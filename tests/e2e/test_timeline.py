@@ -78,7 +78,8 @@ def test_a_range_holds_its_part_of_each_interval(scripted):
     assert {name: s for name, s in part.self_seconds.items() if s} == {"first": 0.75, "last": 1}
     assert (part.json["elapsed_seconds"], part.calls("first")) == (60.75, None)
     assert scripted.report("--from=90", "--to=90.001").self_seconds["first"] == 0.5
-    assert scripted.tickprof("export", "--format=folded", "-o-", "--to=0.5").out == "main;first 50\n"
+    assert scripted.tickprof("export", "--format=folded", "-o-", "--to=0.5").out \
+        == "main;first 500000000\n"
     assert "from 0.25 s to the end" in scripted.tickprof("report", "--from=.25").out
 
 

@@ -45,6 +45,9 @@ def recordings(work: Workspace) -> Iterator[bytes]:
     script.samples(9, script.frame_in(system, 16, site), worker, inner, WAITING)
     for dll in dlls:
         script.samples(5, script.frame_in(dll, 32, script.frame_in(0, 5, site)))
+    for kind in range(5):
+        script.interval(400 * kind, 400, site, kind, worker, inner)
+    script.counter(b"jobs", {0: 1, 700: 1 << 63})
     script.calls(1 << 33, "start", "recurses")
     for module, names in (system, b"NTDLL.dll\0NtWait"), (dlls[0], b"api.dll\0#7"), (
             dlls[2], b"ntdll.dll\0_ZN1a1bIiEEvT_"):
