@@ -83,8 +83,6 @@ struct sampler {
     uint64_t round_ns;    /* the last round with samples */
     uint64_t totals_ns;   /* the last reading of the process's clock */
     uint64_t attended_ns; /* the end of the last round, or of other work on the list */
-    bool reads_clocks;    /* this round does */
-    bool has_failed_clocks;
     size_t peak_threads;
     uint64_t named_ns;                              /* the last reading of a name */
     struct cpu_reading process_unprofiled, process; /* its clock at the start, and since then */
@@ -99,17 +97,20 @@ struct sampler {
 
     uint32_t core_count;
     uint32_t running_count;    /* of the threads whose last sample found them so */
-    bool knows_states;         /* system_read_status has answered */
     uint64_t cycles_per_visit; /* what a visit costs its thread, or 0 if that is not known */
-    bool uses_workers;
     uint32_t pending_visits;
     uint32_t unmet_visits; /* of this round, to hot threads, that no worker made */
     uint64_t slow_visits_ns;
     uint64_t slow_visit_at_ns;
 
-    bool wants_search; /* CPU time is going to a thread that is not in the list */
     uint64_t last_exit_ns;
     uint32_t last_exit_code; /* of the thread that ended last */
+
+    bool reads_clocks; /* this round does */
+    bool has_failed_clocks;
+    bool knows_states; /* system_read_status has answered */
+    bool uses_workers;
+    bool wants_search; /* CPU time is going to a thread that is not in the list */
 };
 
 /* Changes with each pause and resumption that touches the thread, and is odd while it is paused. */

@@ -332,6 +332,23 @@ static bool matters_more(const void *first, const void *second)
     return strcmp(a->name, b->name) < 0;
 }
 
+static bool self_matters_more(const void *first, const void *second)
+{
+    const struct measure *a = &((const struct change *)first)->self;
+    const struct measure *b = &((const struct change *)second)->self;
+    return measure_is_noise(a) != measure_is_noise(b) ? measure_is_noise(b)
+                                                      : distance(a->ns) > distance(b->ns);
+}
+
+struct vector comparison_by_self_time(const struct comparison *comparison)
+{
+    struct vector changes = {0};
+    FOR_EACH (const struct change, change, &comparison->changes)
+        *APPEND(&changes, struct change) = *change;
+    need_memory(vector_sort(&changes, sizeof(struct change), self_matters_more));
+    return changes;
+}
+
 void comparison_make(struct comparison *comparison)
 {
     struct table index = {0};

@@ -36,6 +36,9 @@ struct comparison {
 void comparison_make(struct comparison *comparison);
 void comparison_free(struct comparison *comparison);
 
+/* A copy of its changes in the order of the change in self time alone, which scripts rely on. */
+struct vector comparison_by_self_time(const struct comparison *comparison);
+
 /* Whether both runs are whole, and the time grew by more than the limit and the noise. */
 bool comparison_regressed(const struct comparison *comparison);
 

@@ -138,8 +138,9 @@ void diff_json(FILE *out, const struct comparison *comparison, size_t max_rows)
         json_quote(out, ((const char *const *)comparison->notes.items)[i]);
     }
     fputs("],\n \"functions\": [", out);
-    for (size_t i = 0; i < comparison->changes.count && (!max_rows || i < max_rows); i++) {
-        const struct change *change = (const struct change *)comparison->changes.items + i;
+    struct vector changes = comparison_by_self_time(comparison);
+    for (size_t i = 0; i < changes.count && (!max_rows || i < max_rows); i++) {
+        const struct change *change = (const struct change *)changes.items + i;
         const char *calls = calls_change(change, "");
         fputs(i ? ",\n  {" : "\n  {", out);
         json_string(out, "name", change->name);
@@ -157,4 +158,5 @@ void diff_json(FILE *out, const struct comparison *comparison, size_t max_rows)
         fputc('}', out);
     }
     fputs("]}\n", out);
+    vector_free(&changes);
 }
