@@ -27,10 +27,14 @@ static int run(char **words)
     bool json = false;
     bool wall = false;
     bool full_names = false;
-    const struct option_spec options[] = {
-        {.name = "--fail-above", .value = &limit}, {.name = "--wall", .flag = &wall},
-        {.name = "--top", .value = &top},          {.name = "--full-names", .flag = &full_names},
-        {.name = "--json", .flag = &json},         {0}};
+    struct selection selection = {0};
+    const struct option_spec options[] = {{.name = "--fail-above", .value = &limit},
+                                          {.name = "--wall", .flag = &wall},
+                                          {.name = "--top", .value = &top},
+                                          {.name = "--full-names", .flag = &full_names},
+                                          {.name = "--json", .flag = &json},
+                                          SELECTION_OPTIONS(selection),
+                                          {0}};
     struct operands files = command_parse(&diff_command, words, options);
     if (files.count != SIDE_COUNT)
         fail("diff takes two recordings or folders, the old and then the new; see tickprof diff "
@@ -42,7 +46,7 @@ static int run(char **words)
     struct profile profiles[SIDE_COUNT];
     for (enum side side = OLD; side < SIDE_COUNT; side++) {
         struct run_files tree = folder_expand_tree(files.items[side]);
-        profile_load_runs(&profiles[side], &tree, 1, 0, &(struct selection){0});
+        profile_load_runs(&profiles[side], &tree, 1, 0, &selection);
         comparison.profiles[side] = &profiles[side];
     }
     if (layout.terminal_columns)
@@ -71,5 +75,6 @@ const struct command diff_command = {
             "  --wall                wall-clock time; the limit is then on elapsed time\n"
             "  --top N               only the first N rows\n"
             "  --full-names          whole C++ names on a terminal too\n"
-            "  --json                print one JSON object\n",
+            "  --json                print one JSON object\n\n"
+            "These apply to both runs:\n" SELECTION_HELP,
     .run = run};

@@ -8,6 +8,7 @@
 #include "report/model/checks.h"
 #include "report/model/labels.h"
 #include "report/model/load.h"
+#include "report/model/timeline.h"
 #include "support/arena.h"
 #include "support/message.h"
 
@@ -23,7 +24,9 @@ struct format {
 
 static const struct format formats[] = {
     {"pprof", "profile.pb.gz", pprof_export, false, PROFILE_LINES},
-    {"speedscope", "profile.speedscope.json", speedscope_export, true, PROFILE_LINES},
+    {"speedscope", "profile.speedscope.json", speedscope_export, true,
+     PROFILE_LINES | PROFILE_TIMELINE},
+    {"firefox", "profile.firefox.json", firefox_export, true, PROFILE_LINES | PROFILE_TIMELINE},
     {"callgrind", "callgrind.out", callgrind_export, false, PROFILE_LINES},
     {"folded", "profile.folded", folded_export, true, 0},
     {"html", "profile.html", html_export, false, 0},
@@ -75,6 +78,8 @@ static void warn_of_recordings(struct run_files files)
 static void warn_of_losses(const struct profile *profile)
 {
     checks_warn_user(profile);
+    if (timeline_coarseness(profile))
+        warn_user("%s", timeline_coarseness(profile));
     if (!profile->cost.cpu_ns)
         warn_user("the export holds no CPU time; see tickprof report");
 }
@@ -105,7 +110,7 @@ static int run(char **words)
             fail("--format gmon writes a file to a module; give -o a file name");
         if (*selection_describe(&selection))
             fail("--format gmon holds the whole profile; leave out --process, --thread, "
-                 "--module and --phase");
+                 "--module, --phase, --from and --to, or use tickprof gprof");
         if (selection.own)
             fail("--format gmon holds addresses as they were sampled; leave out --own");
         gmon_export(out, all.paths, all.count);
@@ -133,12 +138,13 @@ const struct command export_command = {
             "  --format FORMAT one of these, with the default OUT:\n"
             "    pprof         profile.pb.gz\n"
             "    speedscope    profile.speedscope.json\n"
+            "    firefox       profile.firefox.json, for the Firefox Profiler\n"
             "    callgrind     callgrind.out, for KCachegrind\n"
             "    folded        profile.folded, for flame graph tools\n"
             "    html          profile.html, a flame graph and a table in one offline page\n"
             "    gmon          gmon.out for stock gprof, and OUT.NAME.dll for each DLL\n"
             "  -o OUT          the file to write, or - for standard output (also --output)\n"
             "  --full-names    whole C++ names in the html page, as in every other format\n"
-            "  --wall          wall-clock time in place of CPU time, for speedscope and "
+            "  --wall          wall-clock time in place of CPU time: speedscope, firefox, "
             "folded\n" SELECTION_HELP,
     .run = run};

@@ -5,6 +5,7 @@
 #include "report/export/export.h"
 #include "report/model/checks.h"
 #include "report/model/load.h"
+#include "report/model/timeline.h"
 #include "support/arena.h"
 #include "support/message.h"
 
@@ -40,18 +41,21 @@ static const char *run_gprof(const char **arguments, uint32_t machine)
 
 static int run(char **words)
 {
-    const struct option_spec options[] = {{0}};
+    struct selection selection = {0};
+    const struct option_spec options[] = {SELECTION_OPTIONS(selection), {0}};
     struct operands operands = command_parse(&gprof_command, words, options);
     size_t option_count = operands.count - operands.count_before_dashes;
     const char **passed = operands.items + operands.count_before_dashes;
     operands.count = operands.count_before_dashes;
-    struct operands files = command_recordings(operands);
+    struct operands files = command_recordings_or_run(operands, selection.process != NULL);
 
     struct profile profile;
-    profile_load(&profile, files.items, files.count, PROFILE_NO_INLINES);
+    profile_load_selection(&profile, files.items, files.count, PROFILE_NO_INLINES, &selection);
     if (!profile.main_module)
         fail("%s names no program for gprof to read; use tickprof report", files.items[0]);
     checks_warn_user(&profile);
+    if (timeline_coarseness(&profile))
+        warn_user("%s", timeline_coarseness(&profile));
     struct vector gmon = {0};
     struct vector program = {0};
     struct text symbols = {0};
@@ -82,9 +86,9 @@ static int run(char **words)
 const struct command gprof_command = {
     "gprof",
     "Run stock gprof over the whole process, DLLs and static functions included",
-    "[FILE...] [-- GPROF_OPTION...]",
-    "  FILE          a recording, gmon.out.tick by default; several are summed\n"
-    "  GPROF_OPTION  passed to gprof, as in: tickprof gprof -- -b -p\n\n"
-    "It runs $GPROF if that is set, or else the first of TRIPLET-gprof and gprof.\n",
+    "[FILE...] [OPTION...] [-- GPROF_OPTION...]",
+    "  FILE            a recording, gmon.out.tick by default; several are summed\n"
+    "  GPROF_OPTION    passed to gprof, as in: tickprof gprof -- -b -p\n" SELECTION_HELP
+    "\nIt runs $GPROF if that is set, or else the first of TRIPLET-gprof and gprof.\n",
     run,
     false};

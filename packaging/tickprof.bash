@@ -12,9 +12,9 @@ _tickprof_options() {
         echo "--by --callers --wall --no-inlines --top $filters --csv --json --symbols"
         ;;
     annotate) echo "--function --asm --top --wall --full-names $filters --json --symbols" ;;
-    gprof) echo --symbols ;;
+    gprof) echo "$filters --symbols" ;;
     export) echo "--format -o --output --full-names --wall $filters --symbols" ;;
-    diff) echo --fail-above --wall --full-names --top --json --symbols ;;
+    diff) echo "--fail-above --wall --full-names --top $filters --json --symbols" ;;
     pack) echo -o --output --sources --command-lines --symbols ;;
     implib) echo -o --output --data ;;
     doctor) echo --rate --json ;;
@@ -43,7 +43,7 @@ _tickprof_value() {
     case $2 in
     --by) _tickprof_offer -W 'function line module thread phase process' ;;
     --sort) _tickprof_offer -W 'self total calls' ;;
-    --format) _tickprof_offer -W 'pprof speedscope callgrind folded html gmon' ;;
+    --format) _tickprof_offer -W 'pprof speedscope firefox callgrind folded html gmon' ;;
     --threads) _tickprof_offer -W 'all registered' ;;
     --stacks | --command-lines) _tickprof_offer -W 'on off' ;;
     --calls) _tickprof_offer -W 'app all none' ;;

@@ -3,6 +3,9 @@ if COMMAND
 libreport_a_SOURCES += \
 	report/export/callgrind.c \
 	report/export/export.h \
+	report/export/firefox.c \
+	report/export/firefox_tables.c \
+	report/export/firefox_tables.h \
 	report/export/folded.c \
 	report/export/frames.c report/export/frames.h \
 	report/export/gmon.c \

@@ -8,7 +8,7 @@
 /* Appends a whole file to `out`, whose `failed` the caller checks. `wall` asks for wall-clock time,
    of a format that holds one kind. Each format is a file, and a line in cli/export.c. */
 typedef void export_write(struct text *out, const struct profile *profile, bool wall);
-export_write pprof_export, callgrind_export, speedscope_export, folded_export;
+export_write pprof_export, callgrind_export, speedscope_export, folded_export, firefox_export;
 
 /* Fills a gmon.out and a symbol file for gprof -S, over all modules at invented addresses. */
 void gprof_input(const struct profile *profile, struct vector *gmon, struct text *symbols);

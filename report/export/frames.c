@@ -1,7 +1,10 @@
 /* report/export/frames.c: names frames, and lists those of a stack. */
 #include "report/export/frames.h"
 
+#include "base/bytes.h"
 #include "report/export/output_limits.h"
+#include "report/model/selection.h"
+#include "report/model/timeline.h"
 #include "support/arena.h"
 #include "support/message.h"
 
@@ -91,15 +94,21 @@ const uint32_t *frames_walk(struct frames *frames, const struct profile_tally *t
     return items;
 }
 
+static struct profile_tally key_of(const struct profile *profile, const struct profile_tally *tally)
+{
+    return (struct profile_tally){.thread = tally->thread,
+                                  .phase = tally->phase,
+                                  .node = tally->node,
+                                  .flags = frames_is_cut(profile, tally) ? RECORD_TALLY_CUT : 0};
+}
+
 struct vector frames_merge(const struct profile *profile, bool by_thread)
 {
     struct vector merged = {0};
     struct table positions = {0};
     FOR_EACH (const struct profile_tally, tally, &profile->tallies) {
-        struct profile_tally key = {.thread = by_thread ? tally->thread : 0,
-                                    .phase = tally->phase,
-                                    .node = tally->node,
-                                    .flags = frames_is_cut(profile, tally) ? RECORD_TALLY_CUT : 0};
+        struct profile_tally key = key_of(profile, tally);
+        key.thread = by_thread ? key.thread : 0;
         struct profile_tally *sum =
             pair_item(&positions, (uint64_t)key.thread << 32 | key.phase,
                       (uint64_t)key.flags << 32 | key.node, &merged, &key, sizeof key);
@@ -134,7 +143,7 @@ void frames_check_size(const struct frames *frames, const struct vector *tallies
                        const uint64_t *frame_bytes)
 {
     static const char advice[] =
-        "export a part with --thread, --phase or --module, or use --format html";
+        "export a part with --thread, --phase, --module or --to, or use --format html";
     if (weigh(frames, tallies, NULL) > LIMIT_EXPORTED_FRAMES)
         fail("the stacks hold more than %d million frames, too many for this format; %s",
              LIMIT_EXPORTED_FRAMES / 1000000, advice);
@@ -150,6 +159,58 @@ void frames_keep_timed(struct vector *list, bool wall)
         if (cost_ns(tallies[i].cost, wall))
             tallies[kept++] = tallies[i];
     list->count = kept;
+}
+
+static bool has_earlier_thread(const void *a, const void *b)
+{
+    return ((const struct profile_tally *)a)->thread < ((const struct profile_tally *)b)->thread;
+}
+
+static struct vector sums_by_thread(const struct profile *profile, bool wall)
+{
+    struct vector merged = frames_merge(profile, true);
+    need_memory(vector_sort(&merged, sizeof(struct profile_tally), has_earlier_thread));
+    frames_keep_timed(&merged, wall);
+    return merged;
+}
+
+struct vector frames_in_order(const struct profile *profile, bool wall)
+{
+    if (timeline_lacking(profile))
+        return sums_by_thread(profile, wall);
+    struct vector entries = timeline_in_order(profile);
+    struct vector list = {0};
+    struct profile_tally *last = NULL;
+    FOR_EACH (const struct timeline_entry, entry, &entries) {
+        struct profile_tally key =
+            key_of(profile, (const struct profile_tally *)profile->tallies.items + entry->tally);
+        struct cost cost =
+            timeline_clip(PROFILE_AT(profile, interval, entry->interval), profile->range).cost;
+        if (!cost_ns(cost, wall))
+            continue;
+        if (!last || last->thread != key.thread || last->phase != key.phase ||
+            last->node != key.node || last->flags != key.flags) {
+            last = APPEND(&list, struct profile_tally);
+            *last = key;
+        }
+        cost_add(&last->cost, cost);
+    }
+    vector_free(&entries);
+    return list;
+}
+
+const char *frames_title(const struct profile *profile, bool wall)
+{
+    const char *selection = selection_describe(&profile->selection);
+    return arena_format("%s, %s time%s%s", PROFILE_AT(profile, module, profile->main_module)->name,
+                        wall ? "wall-clock" : "CPU", *selection ? ", " : "", selection);
+}
+
+uint64_t frames_origin_ns(const struct profile *profile)
+{
+    const uint64_t filetime_of_1970 = UINT64_C(116444736000000000);
+    const struct profile_process *processes = profile->processes.items;
+    return excess_u64(processes[processes->first].start_filetime, filetime_of_1970) * 100;
 }
 
 const char *frames_thread_name(const struct profile *profile, uint32_t thread)

@@ -42,6 +42,17 @@ void frames_keep_timed(struct vector *list, bool wall);
 void frames_check_size(const struct frames *frames, const struct vector *tallies,
                        const uint64_t *frame_bytes);
 
+/* Of profile_tally, to be freed: the stacks that have time of that kind, by thread and then in the
+   order in which they were seen. Neighbours with the same frames are summed. Where a recording has
+   no time axis, all that have the same frames are. */
+struct vector frames_in_order(const struct profile *profile, bool wall);
+
+/* Such as "app.exe, CPU time, thread 36". */
+const char *frames_title(const struct profile *profile, bool wall);
+
+/* The start of the time axis, since 1970. */
+uint64_t frames_origin_ns(const struct profile *profile);
+
 /* Such as "worker (36)", or "thread 36" for one with no name. */
 const char *frames_thread_name(const struct profile *profile, uint32_t thread);
 

@@ -265,9 +265,18 @@ static void add_calls(struct writer *writer)
     }
 }
 
+/* The first moment of the selected processes and range, since 1970. */
+static uint64_t start_ns(const struct profile *profile)
+{
+    uint64_t first_ns = profile->range.to_ns;
+    FOR_EACH (const struct profile_process, process, &profile->processes)
+        if (!process->is_left_out)
+            first_ns = min_u64(first_ns, process_from_ns(process));
+    return frames_origin_ns(profile) + max_u64(first_ns, profile->range.from_ns);
+}
+
 static void add_heading(struct writer *writer)
 {
-    const uint64_t filetime_of_1970 = UINT64_C(116444736000000000);
     const struct profile *profile = writer->profile;
     const struct record_header *header = &profile->header;
     const char *selection = selection_describe(&profile->selection);
@@ -281,7 +290,7 @@ static void add_heading(struct writer *writer)
     put_number(body, PROFILE_DEFAULT_TYPE, string_of(writer, "cpu"));
     add_type(writer, PROFILE_PERIOD_TYPE, "cpu", "nanoseconds");
     put_number(body, PROFILE_PERIOD, header->rate_hz ? 1000000000 / header->rate_hz : 0);
-    put_number(body, PROFILE_TIME_NS, excess_u64(header->start_filetime, filetime_of_1970) * 100);
+    put_number(body, PROFILE_TIME_NS, start_ns(profile));
     put_number(body, PROFILE_DURATION_NS, profile->elapsed_ns);
     if (*selection)
         put_number(body, PROFILE_COMMENT, string_of(writer, arena_format("Only %s", selection)));

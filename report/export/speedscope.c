@@ -1,7 +1,6 @@
 /* report/export/speedscope.c: speedscope's JSON, with a sampled profile to a thread. */
 #include "report/export/export.h"
 #include "report/export/frames.h"
-#include "report/model/selection.h"
 #include "support/arena.h"
 #include "support/escape.h"
 
@@ -49,17 +48,10 @@ static void add_thread(struct text *out, struct frames *frames, const struct pro
     text_printf(out, "],\"startValue\":0,\"endValue\":%" PRIu64 "}", sum_ns);
 }
 
-static bool has_earlier_thread(const void *a, const void *b)
-{
-    return ((const struct profile_tally *)a)->thread < ((const struct profile_tally *)b)->thread;
-}
-
 /* Returns the position of the profile with the most time, which the viewer opens first. */
 static size_t add_threads(struct text *out, struct frames *frames, bool wall)
 {
-    struct vector merged = frames_merge(frames->profile, true);
-    need_memory(vector_sort(&merged, sizeof(struct profile_tally), has_earlier_thread));
-    frames_keep_timed(&merged, wall);
+    struct vector merged = frames_in_order(frames->profile, wall);
     frames_check_size(frames, &merged, NULL);
     const struct profile_tally *tallies = merged.items;
     size_t count = merged.count;
@@ -85,13 +77,9 @@ static size_t add_threads(struct text *out, struct frames *frames, bool wall)
 void speedscope_export(struct text *out, const struct profile *profile, bool wall)
 {
     struct frames frames = frames_open(profile);
-    const char *selection = selection_describe(&profile->selection);
     text_add(out, "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\n"
                   "\"exporter\":\"tickprof\",\"name\":");
-    escape_add_json(out,
-                    arena_format("%s, %s time%s%s",
-                                 PROFILE_AT(profile, module, profile->main_module)->name,
-                                 wall ? "wall-clock" : "CPU", *selection ? ", " : "", selection));
+    escape_add_json(out, frames_title(profile, wall));
     text_add(out, ",\n\"shared\":{\"frames\":[");
     add_frames(out, &frames);
     text_add(out, "]},\n\"profiles\":[");

@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "report/model/checks.h"
 #include "report/model/own.h"
+#include "report/model/selection.h"
+#include "report/model/timeline.h"
 #include "support/arena.h"
 
 #include <inttypes.h>
@@ -54,13 +56,22 @@ static double elapsed_variance(const struct profile *profile)
     return (double)profile->processes.count * CLOCK_STEP_NS * CLOCK_STEP_NS / 6;
 }
 
+/* How often the sampler came round in the selected time. */
+static double rounds_of(const struct profile *profile)
+{
+    double rounds = (double)profile->header.rounds;
+    return selection_has_range(&profile->selection)
+               ? fmin(rounds, seconds_of(profile->elapsed_ns) * profile_achieved_hz(profile))
+               : rounds;
+}
+
 /* The samples in a function follow a binomial distribution. One hit and one miss are added
    (Laplace), so that a share of 0% or 100% still has some variance. */
 static double share_variance(const struct profile *profile, bool wall, uint64_t ns, double of_clock)
 {
     uint64_t whole_ns = cost_ns(profile->cost, wall);
     double whole = (double)whole_ns;
-    double samples = (double)(wall ? profile->header.rounds : profile->cost.samples);
+    double samples = wall ? rounds_of(profile) : (double)profile->cost.samples;
     double share = (fmin(percent_of(ns, whole_ns) / 100, 1) * samples + 1) / (samples + 2);
     return whole * whole * share * (1 - share) / (samples + 2) + share * share * of_clock;
 }
@@ -285,6 +296,8 @@ static void add_side(struct comparison *comparison, enum side side, struct table
         add_note(comparison, side, *warning);
     if (!(profile->header.flags & RECORD_ALL_THREADS))
         add_note(comparison, side, "only threads that called moncontrol(1) were profiled");
+    if (timeline_coarseness(profile))
+        add_note(comparison, side, timeline_coarseness(profile));
     if (checks_sample_advice(profile))
         add_note(comparison, side, checks_sample_advice(profile));
 }

@@ -5,6 +5,8 @@
 #include "support/arena.h"
 #include "support/message.h"
 
+#include <inttypes.h>
+
 /* A tally's intervals, as the recording has them, are weights by which to divide each figure. */
 enum weight { BY_LENGTH, BY_CPU, BY_TIME_OFF_CORE, WEIGHT_COUNT };
 
@@ -218,13 +220,38 @@ void timeline_align(struct profile *profile)
             value->moment_ns += processes[counter->process].start_ns;
 }
 
-void timeline_need(const struct profile *profile, const char *what)
+const struct profile_process *timeline_lacking(const struct profile *profile)
 {
     FOR_EACH (const struct profile_process, process, &profile->processes)
         if (!process->is_left_out && !process->has_timeline)
-            fail("%s was made by an older tickprof and does not hold the times of its samples, "
-                 "which %s needs; profile the program again",
-                 process->path, what);
+            return process;
+    return NULL;
+}
+
+void timeline_need(const struct profile *profile, const char *what)
+{
+    const struct profile_process *process = timeline_lacking(profile);
+    if (process)
+        fail("%s was made by an older tickprof and does not hold the times of its samples, "
+             "which %s needs; profile the program again",
+             process->path, what);
+}
+
+const char *timeline_coarseness(const struct profile *profile)
+{
+    uint64_t from_ns = UINT64_MAX;
+    uint64_t group_samples = 0;
+    FOR_EACH (const struct profile_process, process, &profile->processes) {
+        if (process->is_left_out || !process->group_samples)
+            continue;
+        from_ns = min_u64(from_ns, process->start_ns + process->coarse_ns);
+        group_samples = max_u64(group_samples, process->group_samples);
+    }
+    if (!(profile->flags & PROFILE_TIMELINE) || from_ns >= profile->range.to_ns)
+        return NULL;
+    return arena_format("after %.0f s the time axis is coarser: it has the moment of one sample in "
+                        "up to %" PRIu64,
+                        seconds_of(from_ns), group_samples);
 }
 
 /* The part of its cost that lies before a moment. */

@@ -14,8 +14,14 @@ void timeline_load(struct profile *profile, const struct recording *recording,
 /* Moves each process's moments to the run's axis, once the processes have been linked. */
 void timeline_align(struct profile *profile);
 
+/* The first chosen process that has no time axis, or NULL. */
+const struct profile_process *timeline_lacking(const struct profile *profile);
+
 /* Fails unless every chosen process has a time axis. `what` is the option that needs one. */
 void timeline_need(const struct profile *profile, const char *what);
+
+/* A note if the profile uses a part of the axis that has coarsened, or NULL. */
+const char *timeline_coarseness(const struct profile *profile);
 
 /* The part of an interval that lies in a range. The parts in adjoining ranges add up exactly. */
 struct profile_interval timeline_clip(const struct profile_interval *interval,

@@ -1,4 +1,5 @@
 /* report/views/diff_report.c: a comparison as text or as JSON. */
+#include "report/model/selection.h"
 #include "report/views/views.h"
 #include "support/arena.h"
 #include "support/escape.h"
@@ -44,6 +45,12 @@ static void print_heading(FILE *out, const struct comparison *comparison)
                 profile->cost.samples, seconds_of(comparison->elapsed.ns[side]));
         if (profile->processes.count > 1)
             fprintf(out, "; %zu processes", profile->processes.count);
+        fputc('\n', out);
+    }
+    const char *selection = selection_describe(&comparison->profiles[NEW]->selection);
+    if (*selection) {
+        fputs("Only:     ", out);
+        escape_terminal(out, selection);
         fputc('\n', out);
     }
     print_change(out, "Change:", &comparison->cpu);
@@ -121,6 +128,8 @@ void diff_json(FILE *out, const struct comparison *comparison, size_t max_rows)
 {
     fputc('{', out);
     json_string(out, "clock", comparison->wall ? "wall" : "cpu");
+    const char *selection = selection_describe(&comparison->profiles[NEW]->selection);
+    json_string(out, "selection", *selection ? selection : NULL);
     json_string(out, "cut_short", comparison->cut_short);
     fprintf(out, "\"old_processes\": %zu, \"new_processes\": %zu, ",
             comparison->profiles[OLD]->processes.count, comparison->profiles[NEW]->processes.count);

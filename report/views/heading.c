@@ -7,6 +7,7 @@
 #include "report/model/classify.h"
 #include "report/model/own.h"
 #include "report/model/selection.h"
+#include "report/model/timeline.h"
 #include "support/arena.h"
 #include "support/escape.h"
 
@@ -48,23 +49,6 @@ static void add_scope(struct text *out, const struct profile *profile)
         text_add(out, "Note:     calls are not recorded by thread or phase, so none are shown\n");
     else if (selection_has_range(selection))
         text_add(out, "Note:     calls are not recorded by time, so none are shown\n");
-}
-
-static void add_coarseness(struct text *out, const struct profile *profile)
-{
-    uint64_t from_ns = UINT64_MAX;
-    uint64_t group_samples = 0;
-    FOR_EACH (const struct profile_process, process, &profile->processes) {
-        if (process->is_left_out || !process->group_samples)
-            continue;
-        from_ns = min_u64(from_ns, process->start_ns + process->coarse_ns);
-        group_samples = max_u64(group_samples, process->group_samples);
-    }
-    if (profile->flags & PROFILE_TIMELINE && from_ns < profile->range.to_ns)
-        text_printf(out,
-                    "Note:     after %.0f s the time axis is coarser: it has the moment of one "
-                    "sample in up to %" PRIu64 "\n",
-                    seconds_of(from_ns), group_samples);
 }
 
 static void add_own(struct text *out, const struct profile *profile)
@@ -154,7 +138,8 @@ static void add_lines(struct text *out, const struct profile *profile)
         text_add(out, "\n");
     }
     add_scope(out, profile);
-    add_coarseness(out, profile);
+    if (timeline_coarseness(profile))
+        text_printf(out, "Note:     %s\n", timeline_coarseness(profile));
     add_own(out, profile);
     add_unattributed(out, profile);
     if (!(header->flags & RECORD_HAS_STACKS))

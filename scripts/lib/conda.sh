@@ -8,7 +8,7 @@ install_conda_tool() {
     rm -rf "$folder"
     command -v micromamba >/dev/null || return 0
     say "installing $2 in build/$1"
-    if quietly "$1" micromamba create --yes --prefix "$folder" --override-channels \
+    if quietly "${1##*/}" micromamba create --yes --prefix "$folder" --override-channels \
         --channel conda-forge "$2"; then
         echo "$2" >"$folder/package"
     else

@@ -4,18 +4,25 @@
 readers=$build/readers
 speedscope_version=1.25.0
 gprof2dot_version=2024.6.6
+profiler_cli_version=0.10.0
+node_version=24.16.0
+
+# install_npm_reader FOLDER PACKAGE VERSION
+install_npm_reader() {
+    local folder=$readers/$1
+    grep -qs "\"$3\"" "$folder/node_modules/$2/package.json" && return
+    say "installing $2 $3 in build/readers"
+    # Debian's npm conflicts with other builds of Node.js, which bring their own.
+    command -v npm >/dev/null || need_packages npm
+    mkdir -p "$folder"
+    quietly "$1" npm install --prefix "$folder" --ignore-scripts --no-audit --no-fund "$2@$3"
+}
 
 install_readers() {
-    local folder=$readers/speedscope
-    if ! grep -qs "\"$speedscope_version\"" "$folder/node_modules/speedscope/package.json"; then
-        say "installing speedscope $speedscope_version in build/readers"
-        # Debian's npm conflicts with other builds of Node.js, which bring their own.
-        command -v npm >/dev/null || need_packages npm
-        mkdir -p "$folder"
-        quietly speedscope npm install --prefix "$folder" --ignore-scripts --no-audit --no-fund \
-            "speedscope@$speedscope_version"
-    fi
-    folder=$readers/gprof2dot
+    install_npm_reader speedscope speedscope "$speedscope_version"
+    install_npm_reader firefox @firefox-devtools/profiler-cli "$profiler_cli_version"
+    install_conda_tool readers/node "nodejs=$node_version" # Debian's is too old for profiler-cli
+    local folder=$readers/gprof2dot
     compgen -G "$folder/conda-meta/gprof2dot-$gprof2dot_version-*" >/dev/null && return
     command -v micromamba >/dev/null || return 0
     say "installing gprof2dot $gprof2dot_version in build/readers"

@@ -139,9 +139,11 @@ def speedscope(work, *options):
     jsonschema.validate(data, json.loads(schema.read_text()))
     names = [frame["name"] for frame in data["shared"]["frames"]]
     assert all(one["endValue"] == sum(one["weights"]) for one in data["profiles"])
-    return {one["name"]: {tuple(names[i] for i in stack): ns
-                          for stack, ns in zip(one["samples"], one["weights"], strict=True)}
-            for one in data["profiles"]}
+    threads = {one["name"]: Counter() for one in data["profiles"]}
+    for one in data["profiles"]:
+        for stack, ns in zip(one["samples"], one["weights"], strict=True):
+            threads[one["name"]][tuple(names[i] for i in stack)] += ns
+    return threads
 
 
 def folded(work, *options):

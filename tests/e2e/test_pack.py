@@ -23,7 +23,7 @@ def outputs(work, *files):
     for options in ([], ["--json"], ["--by", "line"], ["--by", "line", "--no-inlines", "--json"],
                     ["--wall"], ["--callers", "main"]):
         found[" ".join(options)] = work.tickprof("report", *options, *files)
-    for name in "pprof", "speedscope", "callgrind", "folded", "html", "gmon":
+    for name in "pprof", "speedscope", "firefox", "callgrind", "folded", "html", "gmon":
         result = work.tickprof("export", "--format", name, "-o", "exported", *files)
         found[name] = result, (work.folder / "exported").read_bytes()
     found["gprof"] = work.tickprof("gprof", *files)

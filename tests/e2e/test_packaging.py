@@ -15,7 +15,7 @@ OPTION = re.compile(r"(?<![\w-])(?:--[a-z][a-z-]*|-o)\b")
 CHOICES = [("report", "--by", "function line module thread phase process"),
            ("pack", "--command-lines", "on off"),
            ("report", "--sort", "self total calls"),
-           ("export", "--format", "pprof speedscope callgrind folded html gmon"),
+           ("export", "--format", "pprof speedscope firefox callgrind folded html gmon"),
            ("run", "--threads", "all registered"), ("attach", "--stacks", "on off"),
            ("run", "--calls", "app all none")]
 once = pytest.mark.parametrize(

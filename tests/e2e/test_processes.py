@@ -129,7 +129,7 @@ def test_only_the_documented_outputs_carry_a_command_line(work):
         assert SECRET in work.tickprof("report", "--by", "process", *form).out
         assert SECRET not in work.tickprof("report", ".", *form).out
     assert SECRET not in work.tickprof("diff", ".", ".", "--json").out
-    for form in "pprof", "speedscope", "callgrind", "folded", "html", "gmon":
+    for form in "pprof", "speedscope", "firefox", "callgrind", "folded", "html", "gmon":
         work.tickprof("export", ".", "--format", form, "-o", "export")
         data = (work.folder / "export").read_bytes()
         assert SECRET.encode() not in (gzip.decompress(data) if form == "pprof" else data)

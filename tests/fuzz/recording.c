@@ -29,7 +29,7 @@ static uint32_t choose(uint32_t count)
     return choice;
 }
 
-static void load(struct profile *profile)
+static void load(struct profile *profile, uint32_t needed)
 {
     static const struct selection selections[] = {{0},
                                                   {.own = true},
@@ -40,7 +40,7 @@ static void load(struct profile *profile)
                                                   {.phase = "Eval > GC"},
                                                   {.module = "program"}};
     size_t count = 1 + choose(2);
-    uint32_t flags = choose(4);
+    uint32_t flags = choose(4) | needed;
     const struct selection *selection = &selections[choose(COUNT_OF(selections))];
     profile_load_selection(profile, paths + choose(2), count, flags, selection);
     uint64_t self_ns = 0;
@@ -58,7 +58,7 @@ static void report(void)
                                               BY_MODULE,   BY_LINE,   BY_PROCESS};
     struct profile profile;
     struct view view = {0};
-    load(&profile);
+    load(&profile, 0);
     view.layout.terminal_columns = (size_t)choose(3) * 30;
     view.layout.max_rows = choose(3);
     view.layout.csv = choose(3) == 0;
@@ -81,7 +81,7 @@ static void report(void)
 static void callers(void)
 {
     struct profile profile;
-    load(&profile);
+    load(&profile, 0);
     struct view view = {.wall = choose(2)};
     view.matches = matching_functions(&profile, choose(2) ? "saves_many" : "recurses@program.exe");
     view.focus = matching_merge(&profile, &view.matches);
@@ -91,10 +91,10 @@ static void callers(void)
 
 static void export(void)
 {
-    static export_write *const writers[] = {pprof_export, callgrind_export, speedscope_export,
-                                            folded_export, html_export};
+    static export_write *const writers[] = {pprof_export,  callgrind_export, speedscope_export,
+                                            folded_export, html_export,      firefox_export};
     struct profile profile;
-    load(&profile);
+    load(&profile, PROFILE_TIMELINE);
     for (size_t i = 0; i < COUNT_OF(writers); i++) {
         struct text out = {0};
         writers[i](&out, &profile, false);
@@ -109,7 +109,7 @@ static void gprof(void)
     struct profile profile;
     struct vector gmon = {0};
     struct text symbols = {0};
-    load(&profile);
+    load(&profile, 0);
     gprof_input(&profile, &gmon, &symbols);
 }
 
@@ -123,8 +123,8 @@ static void diff(void)
     struct profile old;
     struct profile new;
     struct comparison comparison = {.profiles = {&old, &new}, .wall = choose(2), .has_limit = true};
-    load(&old);
-    load(&new);
+    load(&old, 0);
+    load(&new, 0);
     comparison_make(&comparison);
     diff_text(sink, &comparison, (struct layout){0});
     diff_json(sink, &comparison, 0);
