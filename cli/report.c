@@ -3,12 +3,13 @@
 #include "report/model/labels.h"
 #include "report/model/load.h"
 #include "report/model/matching.h"
+#include "report/model/stalls.h"
 #include "report/views/views.h"
 #include "support/message.h"
 
 struct request {
     const char *by, *callers, *top, *sort;
-    bool json, no_inlines, tree, bottom_up, full_names;
+    bool json, no_inlines, tree, bottom_up, full_names, stalls;
     struct view view;
     struct selection selection;
 };
@@ -39,9 +40,23 @@ static void check_sort(const struct request *request)
         fail("--sort orders functions and lines; leave it out with --by %s", request->by);
 }
 
+static void check_stalls(const struct request *request)
+{
+    if (request->callers || request->view.tree)
+        fail("--stalls and %s are two views; choose one", request->callers ? "--callers"
+                                                          : request->tree  ? "--tree"
+                                                                           : "--bottom-up");
+    if (request->view.grouping != BY_FUNCTION)
+        fail("--stalls lists single waits and runs; leave out --by %s", request->by);
+    if (request->sort)
+        fail("--stalls puts the longest first; leave out --sort %s", request->sort);
+}
+
 static void check(const struct request *request)
 {
     const struct view *view = &request->view;
+    if (request->stalls)
+        check_stalls(request);
     if (view->tree)
         check_tree(request);
     if (request->sort)
@@ -57,6 +72,19 @@ static void check(const struct request *request)
              request->by);
     if (request->json && view->layout.csv)
         fail("--json and --csv are two formats; choose one");
+}
+
+static struct stalls load_stalls(struct profile *profile, struct operands files, uint32_t flags,
+                                 const struct selection *selection)
+{
+    selection_range(selection); /* a mistake in it should not wait for the symbols */
+    profile_load_selection(profile, files.items, files.count,
+                           flags | PROFILE_LINES | PROFILE_TIMELINE,
+                           &(struct selection){.process = selection->process});
+    struct stalls stalls = stalls_find(profile);
+    selection_apply(profile, selection);
+    stalls_select(&stalls, profile);
+    return stalls;
 }
 
 static int run(char **words)
@@ -76,6 +104,7 @@ static int run(char **words)
                                           {.name = "--callers", .value = &request.callers},
                                           {.name = "--tree", .flag = &request.tree},
                                           {.name = "--bottom-up", .flag = &request.bottom_up},
+                                          {.name = "--stalls", .flag = &request.stalls},
                                           {.name = "--sort", .value = &request.sort},
                                           {.name = "--full-names", .flag = &request.full_names},
                                           {.name = "--top", .value = &request.top},
@@ -98,10 +127,15 @@ static int run(char **words)
     files =
         command_recordings_or_run(files, view->grouping == BY_PROCESS || request.selection.process);
     struct profile profile;
-    profile_load_selection(&profile, files.items, files.count,
-                           (view->grouping == BY_LINE || request.callers ? PROFILE_LINES : 0U) |
-                               (request.no_inlines ? PROFILE_NO_INLINES : 0U),
-                           &request.selection);
+    struct stalls stalls = {0};
+    uint32_t flags = (view->grouping == BY_LINE || request.callers ? PROFILE_LINES : 0U) |
+                     (request.no_inlines ? PROFILE_NO_INLINES : 0U);
+    if (request.stalls) {
+        stalls = load_stalls(&profile, files, flags, &request.selection);
+        view->stalls = &stalls;
+    } else {
+        profile_load_selection(&profile, files.items, files.count, flags, &request.selection);
+    }
     if (view->sort == SORT_CALLS && !profile.arcs.count)
         warn_user("no calls were counted, so the rows are in the order of self time; build with "
                   "-pg to count them");
@@ -115,6 +149,7 @@ static int run(char **words)
         json_report(stdout, &profile, view);
     else
         text_report(stdout, &profile, view);
+    vector_free(&stalls.list);
     vector_free(&view->focus);
     vector_free(&view->matches);
     profile_free(&profile);
@@ -132,6 +167,7 @@ const struct command report_command = {
             "                  and NAME@MODULE picks one module's\n"
             "  --tree          the call tree, less branches under 0.5% (--top N keeps N rows)\n"
             "  --bottom-up     the tree from the functions that took the time up to their callers\n"
+            "  --stalls        the longest single waits, and unbroken runs in one function\n"
             "  --sort KEY      order the rows by self (the default), total or calls\n"
             "  --full-names    whole C++ names on a terminal too\n"
             "  --wall          wall-clock time, and where threads waited\n"

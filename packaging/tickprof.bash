@@ -8,7 +8,7 @@ _tickprof_options() {
     run) echo "--no-children $settings" ;;
     attach) echo "--seconds $settings" ;;
     report)
-        echo --tree --bottom-up --sort --full-names
+        echo --tree --bottom-up --stalls --sort --full-names
         echo "--by --callers --wall --no-inlines --top $filters --csv --json --symbols"
         ;;
     annotate) echo "--function --asm --top --wall --full-names $filters --json --symbols" ;;
@@ -73,7 +73,7 @@ _tickprof() {
         else
             case ${COMP_WORDS[i]} in
             --) ended=yes ;;
-            --tree | --bottom-up | --full-names) ;;
+            --tree | --bottom-up | --stalls | --full-names) ;;
             --no-* | --asm | --wall | --csv | --json | --help | *=* | -o?*) ;;
             *) option=${COMP_WORDS[i]} ;;
             esac

@@ -42,6 +42,9 @@ libreport_a_SOURCES += \
 	report/model/short_name.c report/model/short_name.h \
 	report/model/toolchain_code.c report/model/toolchain_code.h \
 	report/model/uncounted.c report/model/uncounted.h \
+	report/model/idle_waits.c report/model/idle_waits.h \
+	report/model/stalls.c report/model/stalls.h \
+	report/model/unbroken_runs.c report/model/unbroken_runs.h \
 	report/model/tree.c report/model/tree.h \
 	report/model/source_lines.c report/model/source_lines.h \
 	report/model/waits.c report/model/waits.h report/model/wall_time.c report/model/wall_time.h \
@@ -56,6 +59,7 @@ libreport_a_SOURCES += \
 	report/views/processes_view.c \
 	report/views/row_cells.c report/views/row_cells.h \
 	report/views/sort.c \
+	report/views/stalls_view.c \
 	report/views/text_report.c \
 	report/views/text_table.c report/views/text_table.h \
 	report/views/tree_view.c \

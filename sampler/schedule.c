@@ -12,6 +12,8 @@
 /* A cold thread is found late, so the start of its work goes unseen. One that has woken once is
    likely to again, and is watched for longer. */
 #define REWOKEN_WARM_NS (5000 * MS)
+#define POLLING_NS (1000 * MS)
+#define POLLER_VISIT_COST_NS (VISIT_COST_NS / 4)
 
 enum {
     RUNNING_QUARTERS_PER_CORE = 5, /* a quarter to spare, for visits that fall through */
@@ -38,6 +40,13 @@ static bool is_warm(const struct thread *thread, size_t count, uint64_t now_ns)
 {
     return (thread->has_run || count <= MANY_THREADS) &&
            now_ns < thread->active_ns + (thread->rewoken ? REWOKEN_WARM_NS : WARM_NS);
+}
+
+/* A poller is never seen to run, yet goes from one wait to the next. Its waits can be timed only as
+   closely as it is visited, so pollers do not share their visits with threads that stay in one. */
+static bool is_poller(const struct thread *thread, uint64_t now_ns)
+{
+    return thread->new_wait_ns && now_ns < thread->new_wait_ns + POLLING_NS;
 }
 
 void schedule_note_activity(struct sampler *sampler, struct thread *thread, uint64_t now_ns)
@@ -147,7 +156,8 @@ static void choose_hot_and_warm(struct sampler *sampler, uint64_t now_ns)
             turn == NO_TURN && !thread->visit.is_pending && !is_warm(thread, count, now_ns);
         if (thread->is_cold) {
             slot->is_parked = count > MANY_THREADS && !thread->suspect &&
-                              !thread->account.is_provisional && !thread_is_leaving(thread);
+                              !is_poller(thread, now_ns) && !thread->account.is_provisional &&
+                              !thread_is_leaving(thread);
             thread->parked_ns = sampler->round_ns;
         }
     }
@@ -161,6 +171,33 @@ static uint64_t visit_cost_ns(const struct sampler *sampler)
     return all_idle ? VISIT_COST_NS * 8 : VISIT_COST_NS;
 }
 
+static void choose_one_cold(struct sampler *sampler, size_t index, uint64_t now_ns)
+{
+    struct thread *thread = schedule_unpark(sampler, index);
+    /* If it has woken, that was in the rounds that passed it over: on average, halfway. */
+    thread->weight_ns =
+        max_u64(now_ns - sampler->round_ns, 1) +
+        min_u64(excess_u64(sampler->round_ns, thread->sampled_ns), MAX_UNSEEN_NS) / 2;
+    thread->is_cold = false;
+}
+
+static void choose_pollers(struct sampler *sampler, uint64_t now_ns)
+{
+    size_t count = sampler->threads.count;
+    struct budget *budget = &sampler->poller_visits;
+    budget_refill(budget, now_ns - sampler->round_ns, WARM_PER_ROUND * POLLER_VISIT_COST_NS);
+    for (size_t n = 0, i = budget->cursor % count; n < count; n++, i = after(i, count)) {
+        const struct thread *thread = thread_at(sampler, i);
+        if (slot_at(sampler, i)->is_parked || !thread->is_cold || !is_poller(thread, now_ns) ||
+            now_ns - thread->sampled_ns < QUIET_SPACING_NS)
+            continue;
+        if (!budget_spend(budget, POLLER_VISIT_COST_NS))
+            break;
+        choose_one_cold(sampler, i, now_ns);
+        budget->cursor = after(i, count);
+    }
+}
+
 static void choose_cold(struct sampler *sampler, uint64_t now_ns)
 {
     size_t count = sampler->threads.count;
@@ -171,10 +208,7 @@ static void choose_cold(struct sampler *sampler, uint64_t now_ns)
             continue;
         if (!budget_spend(&sampler->visits, visit_cost_ns(sampler)))
             break;
-        /* If it has woken, that was in the rounds that passed it over: on average, halfway. */
-        schedule_unpark(sampler, i)->weight_ns =
-            max_u64(now_ns - sampler->round_ns, 1) +
-            min_u64(excess_u64(sampler->round_ns, thread->sampled_ns), MAX_UNSEEN_NS) / 2;
+        choose_one_cold(sampler, i, now_ns);
         sampler->visits.cursor = after(i, count);
         sampler->idle_visits += sampler->idle_visits < MANY_THREADS;
     }
@@ -189,5 +223,6 @@ void schedule_choose(struct sampler *sampler, uint64_t now_ns)
         sampler->unparked_pause_epoch != common_pause_epoch(sampler))
         schedule_unpark_all(sampler, now_ns);
     choose_hot_and_warm(sampler, now_ns);
+    choose_pollers(sampler, now_ns);
     choose_cold(sampler, now_ns);
 }

@@ -34,8 +34,9 @@ struct thread {
     uint64_t weight_ns; /* the time that a sample from this round stands for; 0 if not chosen */
     uint64_t sampled_ns;
     uint64_t read_ns;
-    uint64_t moved_ns;  /* when its clock last moved */
-    uint64_t active_ns; /* it was new, paused or resumed, running, or had used ACTIVE_CPU_NS */
+    uint64_t moved_ns;    /* when its clock last moved */
+    uint64_t active_ns;   /* it was new, paused or resumed, running, or had used ACTIVE_CPU_NS */
+    uint64_t new_wait_ns; /* when it was last found to have gone on to another wait, or 0 */
     uint64_t named_ns;
     uint64_t parked_ns; /* while it is parked, the last round whose wall-clock time it has */
     uint64_t recent_cpu_ns;
@@ -108,7 +109,9 @@ struct sampler {
 
     bool reads_clocks; /* this round does */
     bool has_failed_clocks;
-    bool knows_states; /* system_read_status has answered */
+    bool knows_states;      /* system_read_status has answered */
+    bool tells_waits_apart; /* a thread has been seen to stay in one wait */
+    struct budget poller_visits;
     bool uses_workers;
     bool wants_search; /* CPU time is going to a thread that is not in the list */
 };

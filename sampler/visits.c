@@ -63,6 +63,10 @@ static void take_in(struct sampler *sampler, struct thread *thread, struct sampl
         sample.has_not_run = true;
     else if (thread->visit.has_not_run) /* it did, too briefly to show, just after a visit */
         span.gap_ns = now_ns - thread->progress.earlier_visit_ns + sample.delay_ns;
+    sampler->tells_waits_apart |= sample.has_not_run;
+    if (sampler->tells_waits_apart && sample.taken && thread->last_sample.taken &&
+        !sample.has_not_run)
+        thread->new_wait_ns = now_ns;
     thread->visit = (struct pending_visit){0};
     thread->last_sample = sample;
     thread->sampled_ns = now_ns;

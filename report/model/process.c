@@ -62,6 +62,7 @@ struct profile_process process_describe(const char *path, const struct recording
         process.command_line =
             arena_string(record_command_line(record), RECORD_MAX_COMMAND_LINE_BYTES);
     process.record.reset_ns = min_u64(process.record.reset_ns, MAX_MOMENT_NS);
+    process.period_ns = process.elapsed_ns / max_u64(recording->header->rounds, 1);
     process.state = state_of(recording->header, &process.record);
     return process;
 }

@@ -23,6 +23,7 @@ struct profile_process {
     enum process_state state;
     uint64_t start_filetime;
     uint64_t elapsed_ns; /* since its last reset */
+    uint64_t period_ns;  /* the mean time from one round of samples to the next */
     bool has_timeline;
     uint64_t coarse_ns, shortest_wait_ns; /* as in its header */
     uint32_t group_samples;

@@ -85,7 +85,7 @@ static void print_row(FILE *out, const struct profile *profile, enum grouping gr
 static void keep_top(struct vector *list, const struct view *view, enum grouping grouping)
 {
     size_t most = view->layout.max_rows;
-    if (most && most < list->count && grouping == view->grouping)
+    if (most && most < list->count && grouping == view->grouping && !view->stalls)
         list->count = most;
 }
 
@@ -288,6 +288,8 @@ void json_report(FILE *out, const struct profile *profile, const struct view *vi
         print_calls(out, profile, view, CALLERS);
         print_calls(out, profile, view, CALLEES);
     }
+    if (view->stalls)
+        stalls_json(out, profile, view);
     if (view->tree)
         tree_json(out, profile, view);
     fputs("}\n", out);

@@ -34,12 +34,14 @@ void text_report(FILE *out, const struct profile *profile, const struct view *vi
             fprintf(out, "Wall:     %.3f s summed over all threads, %.3f s of it waiting\n",
                     seconds_of(profile->cost.wall_ns), seconds_of(profile->wait_ns));
         fputc('\n', out);
-    } else if (!view->wall && checks_sample_advice(profile)) {
+    } else if (!view->wall && !view->stalls && checks_sample_advice(profile)) {
         warn_user("%s", checks_sample_advice(profile));
     }
     if (view->matches.count > view->focus.count)
         print_matches(out, profile, view);
-    if (view->focus.count)
+    if (view->stalls)
+        stalls_view(out, profile, view);
+    else if (view->focus.count)
         callers_view(out, profile, view);
     else if (view->tree)
         tree_view(out, profile, view);

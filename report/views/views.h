@@ -7,6 +7,8 @@
 #include "report/model/tree.h"
 #include "report/views/text_table.h"
 
+struct stalls;
+
 enum sort_key { SORT_SELF, SORT_TOTAL, SORT_CALLS };
 
 /* What the user asked to see. */
@@ -17,7 +19,8 @@ struct view {
     enum tree_direction tree;
     bool hides_idle_rows; /* those with no time and no calls */
     struct layout layout;
-    struct vector focus;   /* rows of the functions whose callers and callees are wanted */
+    const struct stalls *stalls; /* NULL unless they are wanted */
+    struct vector focus;         /* rows of the functions whose callers and callees are wanted */
     struct vector matches; /* rows of the overloads and instances that `focus` takes together */
 };
 
@@ -27,6 +30,7 @@ struct view {
 typedef void view_print(FILE *out, const struct profile *profile, const struct view *view);
 view_print flat_view, wall_view, phases_view, callers_view, tree_view;
 
+view_print stalls_view, stalls_json;
 view_print processes_view;
 view_print processes_json; /* a member of json_report's object */
 

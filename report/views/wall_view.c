@@ -126,7 +126,7 @@ static void print_wall_threads(FILE *out, const struct profile *profile, const s
                                             {"CPU s", "cpu_seconds", 9},
                                             {NULL, "id", 1},
                                             {NULL, "name", 0},
-                                            {"thread, and its longest waits", NULL, 0},
+                                            {"thread, and where it waited most in all", NULL, 0},
                                             {0}};
     struct text_table table = {.columns = columns, .layout = view->layout};
     const struct row *rows = list->items;
@@ -155,5 +155,7 @@ void wall_view(FILE *out, const struct profile *profile, const struct view *view
         print_wall_lines(out, profile, view, &rows);
     else
         print_wall_functions(out, profile, view, &rows);
+    if (profile->wait_ns && !view->layout.csv)
+        fputs("Waits are summed here; --stalls lists the longest single ones.\n", out);
     vector_free(&rows);
 }

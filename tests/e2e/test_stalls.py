@@ -1,0 +1,140 @@
+"""report --stalls."""
+
+import csv
+import os
+import struct
+
+import pytest
+
+from harness.scripted import FURTHER_WAIT, GROUP, RUN, WAIT, Script
+from harness.target import Link
+
+once = pytest.mark.parametrize(
+    "target", os.environ.get("TEST_ARCHES", "x86_64").split()[:1], indirect=True)
+
+
+def stalls(work, *arguments):
+    return work.report("--stalls", *arguments).json["stalls"]
+
+
+def brief(work, *arguments):
+    return [(stall["kind"], stall["function"], stall["start_seconds"], stall["seconds"])
+            for stall in stalls(work, *arguments)]
+
+
+def lasting(found, function, seconds):
+    return [stall for stall in found if stall["function"] == function
+            and stall["seconds"] + stall["error_seconds"] >= seconds * 0.9]
+
+
+@pytest.mark.parametrize("way", ["linked", "run"])
+def test_rare_stalls_show_among_short_waits(work, way):
+    if way == "linked":
+        work.run(work.build("stalls.c"))
+    else:
+        work.tickprof("run", work.build("stalls.c", link=Link.PLAIN))
+    found = stalls(work)
+    assert [(stall["waits_in"], stall["line"]) for stall in lasting(found, "read_record", 0.2)] \
+        == [("Sleep", 10)] * 2
+    [lock] = lasting(found, "look_up", 0.3)
+    assert lock["line"] == 17 and "EnterCriticalSection" in lock["waits_in"]
+
+
+def test_each_way_to_block_is_one_wait(work):
+    work.run(work.build("blocking.c", flags=["-lws2_32", "-static", "-lpthread"]))
+    found = stalls(work)
+    for function in "read_pipe", "read_socket", "take_mutex", "await_change":
+        assert [stall["kind"] for stall in lasting(found, function, 0.2)] == ["wait"], function
+    assert {stall["caller"] for stall in found if stall["function"] == "rebuild"} == {"main"}
+    assert not lasting(found, "poll", 0.2) and not lasting(found, "park", 0)
+
+
+def test_a_server_that_only_waits_is_timed_among_parked_threads(work):
+    work.run(work.build("quiet_server.c"))
+    found = stalls(work)
+    assert len(lasting(found, "await_request", 0.25)) == 2
+    assert not lasting(found, "park", 0) and not lasting(found, "main", 1)
+
+
+@pytest.fixture
+def script(work):
+    script = Script(work, work.build("acts.c"))
+    script.thread(1, b"main")
+    return script
+
+
+def write(script, work):
+    script.write(work.folder / "gmon.out.tick")
+
+
+@once
+@pytest.mark.quick
+def test_a_wait_is_a_chain_and_a_filter_keeps_it_whole(work, script):
+    first, pause = script.stack(["main", "first"]), script.stack(["main", "pause"])
+    script.interval(0, 1000, first)
+    script.interval(1000, 30, pause, RUN)
+    script.interval(1030, 170, pause, FURTHER_WAIT, error_ms=12)
+    script.interval(1200, 300, pause, WAIT, error_ms=110)
+    for start in range(1500, 2500, 10):
+        script.interval(start, 10, pause, WAIT)
+    script.interval(2500, 900, first, GROUP)
+    script.interval(2500, 500, script.stack(["main", "last"]), phase=script.phase(b"end"))
+    write(script, work)
+    whole = [("run", "first", 0, 1), ("run", "last", 2.5, 0.5), ("wait", "pause", 1, 0.2)]
+    assert brief(work) == whole
+    assert brief(work, "--from=1.1", "--to=1.15") == whole[2:]
+    assert brief(work, "--phase=end") == whole[1:2]
+    assert brief(work, "--top=1") == whole[:1]
+    rows = list(csv.DictReader(work.tickprof("report", "--stalls", "--csv").out.splitlines()))
+    assert [(row["function"], float(row["error_seconds"])) for row in rows][2] == ("pause", 0.012)
+    assert "0.200  0.012     1.000  1 main" in work.tickprof("report", "--stalls").out
+    assert "--stalls lists" in work.tickprof("report", "--wall").out
+
+
+@once
+def test_idle_threads_are_counted_and_their_stalls_shown(work, script):
+    timer, parked = script.thread(2), script.thread(3)
+    poll = script.stack(["poll"])
+    script.interval(0, 30000, script.stack(["main", "first"]))
+    script.interval(30000, 30000, script.stack(["main", "pause"]), WAIT)
+    script.interval(0, 60000, script.stack(["rest"]), WAIT, parked)
+    for start in range(0, 50000, 500):
+        script.interval(start, 500, poll, WAIT, timer)
+    script.interval(50000, 3000, poll, WAIT, timer)
+    write(script, work)
+    assert [stall[1:] for stall in brief(work) if stall[0] != "run"] \
+        == [("pause", 30, 30), ("poll", 50, 3)]
+    assert "Left out: 101 waits of idle threads" in work.tickprof("report", "--stalls").out
+    assert brief(work, "--thread=3") == [("idle", "rest", 0, 60)]
+
+
+@once
+def test_a_run_holds_its_callees_and_is_not_chance(work, script):
+    outer = script.stack(["main", "first"])
+    inner = [script.frame(name, outer) for name in ("pause", "last")]
+    start = 0
+    for turn, length in enumerate([10, 10, 20, 10] * 20 + [70]):
+        script.interval(start, length, inner[turn % 2])
+        start += length
+    write(script, work)
+    assert brief(work) == [("run", "first", 0, 1.07)]
+
+
+@once
+def test_a_coarse_axis_and_an_older_recording_say_what_they_lack(work, script):
+    script.samples(100, script.frame("first"))
+    write(script, work)
+    assert "which --stalls needs" in work.tickprof("report", "--stalls", status=2).err
+    script.interval(0, 1000, script.frame("first"), GROUP)
+    write(script, work)
+    with (work.folder / "gmon.out.tick").open("r+b") as file:
+        file.seek(152)
+        file.write(struct.pack("<QI", 40 * 10**6, 2))
+    text = work.tickprof("report", "--stalls").out
+    assert "No stalls" in text and "under 0.040 s are missing" in text
+
+
+@once
+@pytest.mark.parametrize("other", ["--tree", "--callers=main", "--by=line", "--sort=self"])
+def test_another_view_is_refused(work, other):
+    assert "--stalls" in work.tickprof("report", "--stalls", other, status=2).err
