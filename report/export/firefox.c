@@ -172,12 +172,14 @@ static struct vector markers_of(const struct writer *writer, const struct vector
         end_ns = max_u64(end_ns, piece->end_ns);
         for (uint32_t at = piece->phase; at; at = phases[at].parent) {
             uint32_t *position = pair_value(&latest, 0, at);
-            if (!*position || !adjoins ||
-                ((struct marker *)markers.items)[*position - 1].end_ns != before_ns) {
-                *APPEND(&markers, struct marker) = (struct marker){piece->start_ns, 0, at};
+            struct marker *marker =
+                *position ? (struct marker *)markers.items + *position - 1 : NULL;
+            if (!marker || !adjoins || marker->end_ns != before_ns) {
+                marker = APPEND(&markers, struct marker);
+                *marker = (struct marker){.start_ns = piece->start_ns, .phase = at};
                 *position = (uint32_t)markers.count;
             }
-            ((struct marker *)markers.items)[*position - 1].end_ns = end_ns;
+            marker->end_ns = end_ns;
         }
         check_size(writer, markers.count * MARKER_BYTES);
     }

@@ -258,13 +258,13 @@ const char *timeline_coarseness(const struct profile *profile)
 static struct cost cost_before(const struct profile_interval *interval, uint64_t moment_ns)
 {
     uint64_t passed_ns = excess_u64(moment_ns, interval->start_ns);
+    uint64_t length_ns = max_u64(interval->length_ns, 1);
     struct cost cost = interval->cost;
-    if (!passed_ns || passed_ns >= interval->length_ns)
+    if (!passed_ns || passed_ns >= length_ns)
         return passed_ns ? cost : (struct cost){0};
-    uint64_t cpu_ns = scale_u64(cost.cpu_ns, passed_ns, interval->length_ns);
-    return (struct cost){scale_u64(cost.samples, passed_ns, interval->length_ns), cpu_ns,
-                         cpu_ns +
-                             scale_u64(cost.wall_ns - cost.cpu_ns, passed_ns, interval->length_ns)};
+    uint64_t cpu_ns = scale_u64(cost.cpu_ns, passed_ns, length_ns);
+    return (struct cost){scale_u64(cost.samples, passed_ns, length_ns), cpu_ns,
+                         cpu_ns + scale_u64(cost.wall_ns - cost.cpu_ns, passed_ns, length_ns)};
 }
 
 struct profile_interval timeline_clip(const struct profile_interval *interval,
