@@ -30,8 +30,8 @@ static void check_sort(const struct request *request)
     const struct view *view = &request->view;
     if (request->callers && view->sort != SORT_TOTAL)
         fail("--callers puts the costliest call first; leave out --sort %s", request->sort);
-    if (view->sort == SORT_CALLS && (request->selection.thread || request->selection.phase))
-        fail("calls are not recorded by thread or phase; leave out --sort calls, or the filter");
+    if (view->sort == SORT_CALLS && request->selection.phase)
+        fail("calls are not recorded by phase; leave out --sort calls, or --phase");
     if (view->sort == SORT_CALLS && selection_has_range(&request->selection))
         fail("calls are not recorded by time; leave out --sort calls, or --from and --to");
     if (view->grouping == BY_LINE && view->sort == SORT_CALLS)
@@ -136,6 +136,9 @@ static int run(char **words)
     } else {
         profile_load_selection(&profile, files.items, files.count, flags, &request.selection);
     }
+    if (view->sort == SORT_CALLS && selection_drops_calls(&profile))
+        fail("calls are not recorded by thread in a recording of an older tickprof; leave out "
+             "--sort calls, or --thread");
     if (view->sort == SORT_CALLS && !profile.arcs.count)
         warn_user("no calls were counted, so the rows are in the order of self time; build with "
                   "-pg to count them");

@@ -126,18 +126,69 @@ static bool same_ends(const void *item, const void *key)
            a->import == b->import;
 }
 
-struct record_arc *arc_table_add(struct arc_table *table, struct record_writer *writer,
-                                 const struct record_arc *ends)
+static struct record_arc *record_of(struct arc_table *table, struct record_writer *writer,
+                                    const struct record_arc *ends)
 {
     uint64_t hash = hash_mix(hash_mix(ends->to_module, ends->from_address), ends->to_address);
     const struct table_slot *known = table_find(&table->all, hash, same_ends, ends);
-    struct record_arc *arc = known ? known->item : NULL;
-    arc_table_close(table);
-    if (!arc && table_reserve(&table->all)) {
-        arc = record_append(writer, &table->stream, ends);
-        if (arc)
-            table_add(&table->all, hash, arc, 0);
+    if (known)
+        return known->item;
+    bool needs_chunk = record_stream_is_full(&table->stream);
+    if (!table_reserve(&table->all) ||
+        (needs_chunk && !vector_extend(&table->chunks, 1, sizeof(void *))))
+        return NULL;
+    table->chunks.count -= needs_chunk;
+    struct record_arc *arc = record_append(writer, &table->stream, ends);
+    if (arc && needs_chunk) {
+        table->stream.chunk->owner = table->owner;
+        vector_push(&table->chunks, &table->stream.chunk, sizeof(void *));
     }
+    if (arc)
+        table_add(&table->all, hash, arc, 0);
+    return arc;
+}
+
+void arc_table_set_owner(struct arc_table *table, struct record_owner owner)
+{
+    table->owner = owner;
+    FOR_EACH (struct record_chunk *, chunk, &table->chunks)
+        (*chunk)->owner = owner;
+}
+
+uint64_t arc_table_bytes(const struct arc_table *table)
+{
+    uint64_t bytes = 0;
+    FOR_EACH (struct record_chunk *, chunk, &table->chunks)
+        bytes += (*chunk)->bytes;
+    return bytes;
+}
+
+static void move_count(struct record_arc *arc, struct arc_table *sum, struct record_writer *writer)
+{
+    struct record_arc ends = *arc;
+    uint64_t count = ends.count;
+    ends.count = 0;
+    struct record_arc *total = record_of(sum, writer, &ends);
+    arc->count = 0;
+    record_count(total ? &total->count : &writer->header->lost_calls, count);
+}
+
+void arc_table_move_counts(struct arc_table *table, struct arc_table *sum,
+                           struct record_writer *writer)
+{
+    FOR_EACH (struct record_chunk *, chunk, &table->chunks) {
+        struct record_arc *arcs = (struct record_arc *)(*chunk + 1);
+        for (uint32_t i = 0; (*chunk)->type == RECORD_ARC && i < (*chunk)->count; i++)
+            if (arcs[i].count)
+                move_count(&arcs[i], sum, writer);
+    }
+}
+
+struct record_arc *arc_table_add(struct arc_table *table, struct record_writer *writer,
+                                 const struct record_arc *ends)
+{
+    arc_table_close(table);
+    struct record_arc *arc = record_of(table, writer, ends);
     if (!arc)
         return NULL;
     if (table->arc_count >= table->slot_count / SLOTS_PER_ARC)
@@ -161,4 +212,5 @@ void arc_table_forget_records(struct arc_table *table)
     arc_table_forget_addresses(table);
     table_clear(&table->all);
     table->stream.chunk = NULL;
+    table->chunks.count = 0;
 }

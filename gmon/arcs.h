@@ -25,6 +25,8 @@ struct arc_table {
     uint32_t arc_count;
     struct table all; /* every arc ever counted here, those of unloaded modules too */
     struct record_stream stream;
+    struct vector chunks; /* pointers to those of its stream */
+    struct record_owner owner;
 };
 
 /* An empty, closed table. */
@@ -74,6 +76,16 @@ struct record_arc *arc_table_add(struct arc_table *table, struct record_writer *
 /* Gives the arc its home slot, unless a busier one has it. Else the arcs of a program's start-up
    would keep those slots from the ones that matter. */
 void arc_table_review(struct arc_table *table, struct record_arc *arc);
+
+/* Says in the recording whose calls its records hold, and those to come. */
+void arc_table_set_owner(struct arc_table *table, struct record_owner owner);
+
+/* What its records take of the recording. */
+uint64_t arc_table_bytes(const struct arc_table *table);
+
+/* Adds its counts to those of `sum`, and sets them to 0. No thread may be counting in either. */
+void arc_table_move_counts(struct arc_table *table, struct arc_table *sum,
+                           struct record_writer *writer);
 
 /* Forgets which addresses belong to which record, as is needed once a module has gone. */
 void arc_table_forget_addresses(struct arc_table *table);

@@ -28,7 +28,8 @@ enum record_header_flag {
     RECORD_SHORT_OF_MEMORY = 16, /* an allocation failed, so more may be lacking than is counted */
     /* Threads were timed by cycles, which the process's ticks do not bound. */
     RECORD_CYCLE_TIMES = 32,
-    RECORD_HAS_TIMELINE = 64
+    RECORD_HAS_TIMELINE = 64,
+    RECORD_HAS_CALL_OWNERS = 128, /* chunks of arcs say whose calls they hold */
 };
 
 struct record_header {
@@ -83,13 +84,23 @@ enum record_type {
     RECORD_COUNTER_VALUE = 13
 };
 
+#define RECORD_SHORT_THREADS UINT32_MAX
+#define RECORD_SHORT_THREADS_NAME "[short threads]"
+
+/* Whose calls a chunk of arcs holds. Both are 0 where that is not known. */
+struct record_owner {
+    uint32_t thread;    /* once it has ended: its id, or RECORD_SHORT_THREADS */
+    uint32_t system_id; /* counts while `thread` is 0 */
+};
+
 /* `count` records of one type follow. A type of 0 means that the rest of the block is unused. */
 struct record_chunk {
     uint32_t type;
     uint32_t bytes; /* with this header */
     uint32_t record_bytes;
     uint32_t count; /* raised only once the record is whole */
-    uint64_t reserved[2];
+    struct record_owner owner;
+    uint64_t reserved;
 };
 
 enum record_module_flag {

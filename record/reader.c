@@ -133,7 +133,13 @@ static enum recording_status scan_chunk(struct scan *scan, const struct record_c
     for (size_t i = 0; i < count && status == RECORDING_OK; i++)
         status = take(scan, chunk->type, (const uint8_t *)(chunk + 1) + i * chunk->record_bytes,
                       chunk->record_bytes);
-    return status;
+    if (chunk->type != RECORD_ARC || status != RECORDING_OK)
+        return status;
+    struct record_owner owner = chunk->owner;
+    struct record_owner *owners = vector_extend(&scan->recording->arc_owners, count, sizeof owner);
+    for (size_t i = 0; owners && i < count; i++)
+        owners[i] = owner;
+    return owners ? RECORDING_OK : RECORDING_NO_MEMORY;
 }
 
 const struct record_chunk *record_next_chunk(struct record_span span, size_t *offset,
@@ -283,7 +289,7 @@ void recording_close(struct recording *recording)
         &recording->intervals, &recording->counter_values, &recording->counters,
         &recording->modules,   &recording->threads,        &recording->frames,
         &recording->imports,   &recording->phases,         &recording->tallies,
-        &recording->arcs,      &recording->build_ids};
+        &recording->arcs,      &recording->build_ids,      &recording->arc_owners};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         vector_free(lists[i]);
     recording->header = NULL;

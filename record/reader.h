@@ -42,7 +42,8 @@ struct recording {
     const struct record_header *header;
     struct vector modules, threads, frames, imports, phases; /* by id; an id may be unused */
     struct vector tallies, arcs;
-    struct vector build_ids;              /* by the id of their module */
+    struct vector arc_owners; /* a struct record_owner for each arc; its thread may be missing */
+    struct vector build_ids;  /* by the id of their module */
     const struct record_process *process; /* NULL in a recording from before it was kept */
     struct vector counters;               /* by id */
     /* Of struct record_array, in no order. Their users skip a record that names a missing one. */

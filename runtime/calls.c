@@ -173,6 +173,7 @@ static __attribute__((noinline)) void count(void *context)
     uint32_t seen_epoch = __atomic_load_n(&owner->counting_epoch, __ATOMIC_SEQ_CST);
     if (!profiler_is_running(owner) || !catch_up(state, seen_epoch))
         return;
+    __atomic_store_n(&state->thread.info.has_calls, true, __ATOMIC_RELAXED);
     uintptr_t from_address = find_caller(call);
     if (call->entry == CALL_THROUGH_THUNK)
         counting_note_open_call(state, call->from_slot, call->frame_pointer);

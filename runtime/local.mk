@@ -5,6 +5,7 @@ portable_runtime_sources = \
 	base/open_calls.h \
 	dllhook/choice.c dllhook/choice.h \
 	gmon/arcs.c gmon/arcs.h gmon/arcs_layout.h \
+	gmon/ended_calls.c gmon/ended_calls.h \
 	record/modules.c record/modules.h \
 	record/tallies.c record/tallies.h \
 	record/timeline.c record/timeline.h \

@@ -55,7 +55,7 @@ struct record_thread *accounting_thread_record(struct accounting *accounting,
                                    .system_id = account->system_id,
                                    .start_ns = account->opened_ns};
     if (account == &accounting->short_threads)
-        text_copy_field(thread.name, sizeof thread.name, "[short threads]");
+        text_copy_field(thread.name, sizeof thread.name, RECORD_SHORT_THREADS_NAME);
     account->record =
         record_append(accounting->tallies.writer, &accounting->thread_stream, &thread);
     if (account->record)

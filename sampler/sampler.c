@@ -28,6 +28,7 @@ void sampler_open(struct sampler *sampler, struct system *system, struct record_
                                 .process_unprofiled = system_process_clock(system),
                                 .own_unprofiled = system_sampler_clock(system)};
     accounting_open(&sampler->accounting, writer);
+    __atomic_fetch_or(&writer->header->flags, RECORD_HAS_CALL_OWNERS, __ATOMIC_RELAXED);
 }
 
 /* The time, which is also the moment of all that is recorded until the next call. */
@@ -136,10 +137,15 @@ static void end_thread(struct sampler *sampler, size_t index, uint32_t exit_code
     if (thread->clock_failed)
         audit_estimate(sampler, readings_unexplained_ns(sampler), now_ns);
     *slot_at(sampler, index) = *slot_at(sampler, --sampler->threads.count);
+    if (thread->info->has_calls && !thread->account.is_provisional &&
+        !accounting_starts_provisional(&sampler->accounting))
+        accounting_thread_record(&sampler->accounting, &thread->account);
     accounting_end_thread(&sampler->accounting, &thread->account, readings_unexplained_ns(sampler));
     readings_take_name(sampler, thread, now_ns);
-    if (thread->account.record)
+    if (thread->account.record) {
         thread->account.record->end_ns = max_u64(excess_u64(ended_ns, sampler->started_ns), 1);
+        thread->info->record_id = thread->account.record->id;
+    }
     table_remove(&sampler->by_id, sampler_find_slot(sampler, thread->account.system_id));
     system_release(sampler->system, thread->info);
     memory_free(thread, sizeof *thread);

@@ -15,8 +15,10 @@ struct thread_info {
     void *handle;
     uint32_t system_id;
     struct cpu_reading unprofiled; /* what it had used before the profile began */
+    uint32_t record_id; /* set by the sampler at its end, if it has a record of its own */
     bool found;
 
+    bool has_calls;       /* that were counted */
     uint32_t pause_epoch; /* counts pauses and resumptions, so it is odd while paused; 0 if none */
     uint32_t phase;
     uint32_t in_profiler;

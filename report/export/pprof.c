@@ -261,6 +261,8 @@ static void add_calls(struct writer *writer)
         put_number(&writer->sample, SAMPLE_LOCATIONS,
                    location_of(writer, *PROFILE_AT(writer->profile, site, arc->site), 0));
         put_number(&writer->sample, SAMPLE_LOCATIONS, start_location(writer, FRAME_CUT));
+        if (arc->thread)
+            add_label(writer, "thread", frames_thread_name(writer->profile, arc->thread));
         end_sample(writer, (struct cost){0}, arc->count);
     }
 }

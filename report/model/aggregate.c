@@ -190,7 +190,8 @@ static void add_phases(struct merge *merge)
 void aggregate_header(struct profile *profile, const struct recording *recording)
 {
     /* A sum has one of these only if each part does, and any other flag if one part does. */
-    const uint32_t of_all = RECORD_FINISHED | RECORD_ALL_THREADS | RECORD_HAS_STACKS;
+    const uint32_t of_all =
+        RECORD_FINISHED | RECORD_ALL_THREADS | RECORD_HAS_STACKS | RECORD_HAS_CALL_OWNERS;
     const struct record_header *header = recording->header;
     struct record_header *sum = &profile->header;
     profile->unfinished_count += !(header->flags & RECORD_FINISHED);
@@ -222,9 +223,52 @@ void aggregate_header(struct profile *profile, const struct recording *recording
 void aggregate_call(struct profile *profile, struct profile_arc call)
 {
     uint64_t rva = PROFILE_AT(profile, site, call.site)->rva;
-    PAIR_ITEM(&profile->arc_index, rva << 32 | call.caller, call.callee, &profile->arcs,
-              struct profile_arc, call.caller, call.callee, 0, call.site)
+    PAIR_ITEM(&profile->arc_index, rva << 32 | call.caller,
+              (uint64_t)call.thread << 32 | call.callee, &profile->arcs, struct profile_arc,
+              call.caller, call.callee, 0, call.site, call.thread)
         ->count += call.count;
+}
+
+/* A thread that made calls may have no record: one that had just begun, or the short ones. */
+static uint32_t thread_by_system_id(struct merge *merge, struct table *living, uint32_t system_id)
+{
+    uint32_t *number = pair_value(living, 0, system_id);
+    if (!*number) {
+        uint64_t end_ns = process_end_ns(merge->recording);
+        *number = (uint32_t)merge->profile->threads.count;
+        *APPEND(&merge->profile->threads, struct profile_thread) =
+            (struct profile_thread){.name = system_id ? "" : RECORD_SHORT_THREADS_NAME,
+                                    .system_id = system_id,
+                                    .process_id = merge->recording->header->process_id,
+                                    .start_ns = end_ns,
+                                    .end_ns = end_ns};
+    }
+    return *number;
+}
+
+static void add_calls(struct merge *merge)
+{
+    const struct recording *recording = merge->recording;
+    const struct record_owner *owners = merge->names->owners.items;
+    struct table living = {0};
+    for (size_t id = 1; id < recording->threads.count; id++) {
+        const struct record_thread *thread = recording_thread(recording, id);
+        if (thread && !thread->end_ns)
+            *pair_value(&living, 0, thread->system_id) = merge->threads[id];
+    }
+    FOR_EACH (const struct profile_arc, named, &merge->names->calls) {
+        struct record_owner owner = owners[named->thread];
+        struct profile_arc call = *named;
+        if (owner.thread == RECORD_SHORT_THREADS)
+            call.thread = thread_by_system_id(merge, &living, 0);
+        else if (!owner.thread && owner.system_id)
+            call.thread = thread_by_system_id(merge, &living, owner.system_id);
+        else
+            call.thread =
+                recording_thread(recording, owner.thread) ? merge->threads[owner.thread] : 0;
+        aggregate_call(merge->profile, call);
+    }
+    table_free(&living);
 }
 
 void aggregate_recording(struct profile *profile, const struct recording *recording,
@@ -246,8 +290,7 @@ void aggregate_recording(struct profile *profile, const struct recording *record
     add_tallies(&merge);
     vector_free(&stacks);
     uncounted_mark(profile, recording, names);
-    FOR_EACH (const struct profile_arc, call, &names->calls)
-        aggregate_call(profile, *call);
+    add_calls(&merge);
 }
 
 /* Only a function's outermost node on each path counts, so recursion is counted once. */
@@ -279,7 +322,7 @@ static void clear_sums(struct profile *profile)
     }
     FOR_EACH (struct profile_thread, thread, &profile->threads) {
         thread->self = none;
-        thread->wait_ns = 0;
+        thread->wait_ns = thread->calls = 0;
         thread->longest_wait = 0;
     }
     FOR_EACH (struct profile_node, node, &profile->nodes)
@@ -313,8 +356,10 @@ void aggregate_sums(struct profile *profile)
         cost_add(&nodes[nodes[i].parent].total, nodes[i].total);
     profile->cost = nodes[0].total;
     sum_totals(profile);
-    FOR_EACH (const struct profile_arc, arc, &profile->arcs)
+    FOR_EACH (const struct profile_arc, arc, &profile->arcs) {
         PROFILE_AT(profile, function, arc->callee)->calls += arc->count;
+        PROFILE_AT(profile, thread, arc->thread)->calls += arc->count;
+    }
     classify_functions(profile);
     waits_sum(profile);
 }

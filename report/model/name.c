@@ -96,15 +96,25 @@ static uint32_t site_of(struct lookup *lookup, const struct record_arc *arc, uin
      call from the same site. */
 enum arc_kind { ARC_IMPORT, ARC_WHOLE, ARC_PART };
 
-/* By call site and callee: the calls that a thunk has counted and the callee has yet to repeat. */
+/* By thread, call site and callee: the calls that a thunk has counted and the callee has yet to
+ * repeat. */
 struct thunk_counts {
     struct table index;
     struct vector counts;
+    struct table owner_index;
 };
 
-static void name_calls(struct lookup *lookup, enum arc_kind kind, struct thunk_counts *seen,
-                       struct vector *calls)
+static uint32_t owner_position(struct names *names, struct table *index, struct record_owner owner)
 {
+    const struct record_owner *item =
+        pair_item(index, owner.thread, owner.system_id, &names->owners, &owner, sizeof owner);
+    return (uint32_t)(item - (const struct record_owner *)names->owners.items);
+}
+
+static void name_calls(struct lookup *lookup, enum arc_kind kind, struct thunk_counts *seen,
+                       struct names *names)
+{
+    const struct record_owner *owners = lookup->recording->arc_owners.items;
     for (size_t i = 0; i < lookup->recording->arcs.count; i++) {
         const struct record_arc *arc = recording_arc(lookup->recording, i);
         if (!arc->count || (kind == ARC_IMPORT) != (arc->import != 0))
@@ -115,21 +125,22 @@ static void name_calls(struct lookup *lookup, enum arc_kind kind, struct thunk_c
         if (to.is_part != (kind == ARC_PART))
             continue;
         struct location from = lookup_address(lookup, arc->from_module, arc->from_address - 1);
+        uint32_t owner = owner_position(names, &seen->owner_index, owners[i]);
+        uint64_t origin = hash_mix(hash_mix(0, owner), arc->from_address);
         uint64_t ends = (uint64_t)arc->from_module << 32 | to.function;
         if (kind == ARC_PART && ((from.function == to.function && !from.is_part) ||
-                                 pair_find(&seen->index, arc->from_address, ends)))
+                                 pair_find(&seen->index, origin, ends)))
             continue;
         uint64_t count = arc->count;
         if (kind != ARC_PART) {
-            uint64_t *counted =
-                PAIR_ITEM(&seen->index, arc->from_address, ends, &seen->counts, uint64_t, 0);
+            uint64_t *counted = PAIR_ITEM(&seen->index, origin, ends, &seen->counts, uint64_t, 0);
             if (kind == ARC_WHOLE)
                 count = excess_u64(count, *counted);
             *counted = kind == ARC_IMPORT ? *counted + count : excess_u64(*counted, arc->count);
         }
         uint32_t site = site_of(lookup, arc, from.function, to);
-        *APPEND(calls, struct profile_arc) = (struct profile_arc){
-            PROFILE_AT(lookup->profile, site, site)->function, to.function, count, site};
+        *APPEND(&names->calls, struct profile_arc) = (struct profile_arc){
+            PROFILE_AT(lookup->profile, site, site)->function, to.function, count, site, owner};
     }
 }
 
@@ -148,11 +159,12 @@ struct names names_resolve(struct profile *profile, struct namer *namer,
                           .first_site = profile->sites.count};
     struct thunk_counts seen = {0};
     name_frames(&lookup, &names);
-    name_calls(&lookup, ARC_IMPORT, &seen, &names.calls);
+    name_calls(&lookup, ARC_IMPORT, &seen, &names);
     names.thunk_call_count = names.calls.count;
-    name_calls(&lookup, ARC_WHOLE, &seen, &names.calls);
-    name_calls(&lookup, ARC_PART, &seen, &names.calls);
+    name_calls(&lookup, ARC_WHOLE, &seen, &names);
+    name_calls(&lookup, ARC_PART, &seen, &names);
     table_free(&seen.index);
+    table_free(&seen.owner_index);
     vector_free(&seen.counts);
     table_free(&lookup.ids_by_name);
     return names;
@@ -162,6 +174,7 @@ void names_free(struct names *names)
 {
     vector_free(&names->frames);
     vector_free(&names->calls);
+    vector_free(&names->owners);
 }
 
 void names_demangle_microsoft(struct profile *profile)

@@ -142,11 +142,12 @@ struct time_range {
     uint64_t from_ns, to_ns;
 };
 
-/* One for each call site and callee. */
+/* One for each thread, call site and callee. */
 struct profile_arc {
     uint32_t caller, callee;
     uint64_t count;
-    uint32_t site; /* in the caller */
+    uint32_t site;   /* in the caller */
+    uint32_t thread; /* 0 if that is not known */
 };
 
 struct profile_thread {
@@ -156,6 +157,7 @@ struct profile_thread {
     uint64_t start_ns, end_ns; /* on the run's time axis */
     struct cost self;
     uint64_t wait_ns;
+    uint64_t calls;        /* the counted calls that it made */
     uint32_t longest_wait; /* as for a function */
     bool is_left_out;
 };
@@ -221,7 +223,8 @@ struct profile {
     uint64_t wait_ns;
     uint64_t cut_samples; /* whose stacks do not reach their thread's root */
     struct selection selection;
-    uint64_t left_out_ns; /* CPU time that the selection dropped */
+    uint64_t left_out_ns;     /* CPU time that the selection dropped */
+    uint64_t ownerless_calls; /* that --thread dropped, since their thread is not known */
     struct listings listings;
     struct table module_index, function_index, node_index, arc_index, phase_index;
 };

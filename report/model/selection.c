@@ -155,9 +155,10 @@ static void keep_passing(struct profile *profile)
             tallies[kept++] = tallies[i];
     profile->tallies.count = kept;
     kept = 0;
-    for (size_t i = 0; i < profile->arcs.count; i++)
-        if (profile_shows(profile, PROFILE_AT(profile, arc, i)->callee))
-            *PROFILE_AT(profile, arc, kept++) = *PROFILE_AT(profile, arc, i);
+    FOR_EACH (const struct profile_arc, arc, &profile->arcs)
+        if (profile_shows(profile, arc->callee) &&
+            !PROFILE_AT(profile, thread, arc->thread)->is_left_out)
+            *PROFILE_AT(profile, arc, kept++) = *arc;
     profile->arcs.count = kept;
     aggregate_sums(profile);
 }
@@ -177,6 +178,25 @@ static void keep_module(struct profile *profile, const char *wanted)
         if (profile_shows(profile, i))
             functions[i] = before[i];
     vector_free(&copy);
+}
+
+/* Any of them may be the chosen thread's. */
+static void note_ownerless_calls(struct profile *profile)
+{
+    PROFILE_AT(profile, thread, 0)->is_left_out = true;
+    FOR_EACH (const struct profile_arc, arc, &profile->arcs) {
+        if (arc->thread || !arc->count)
+            continue;
+        profile->ownerless_calls += arc->count;
+        PROFILE_AT(profile, function, arc->callee)->has_uncounted_calls = true;
+    }
+}
+
+bool selection_drops_calls(const struct profile *profile)
+{
+    const struct selection *selection = &profile->selection;
+    return selection->phase || selection_has_range(selection) ||
+           (selection->thread && !(profile->header.flags & RECORD_HAS_CALL_OWNERS));
 }
 
 struct time_range selection_range(const struct selection *selection)
@@ -204,10 +224,12 @@ void selection_apply(struct profile *profile, const struct selection *selection)
         choose_phases(profile, selection->phase);
     if (selection_has_range(selection))
         timeline_select(profile, selection_range(selection));
-    if (selection->thread || selection->phase || selection_has_range(selection)) {
+    if (selection_drops_calls(profile))
         profile->arcs.count = 0;
+    if (selection->thread)
+        note_ownerless_calls(profile);
+    if (selection->thread || selection->phase || selection_has_range(selection))
         keep_passing(profile);
-    }
     if (selection->own)
         own_apply(profile);
     if (selection->module)

@@ -8,10 +8,13 @@
    profile_load. Where a part matches nothing it fails, and names what there is. Processes are
    chosen while they are loaded, so a selection that may have one goes to profile_load_selection.
 
-   Calls are not recorded by thread, phase or time, so those filters drop every arc. A module keeps
-   the time in its own code, the waits that it asked for and the calls to it; the `total`, `own` and
-   `wait_ns` of its functions still include what they called in other modules. */
+   A module keeps the time in its own code, the waits that it asked for and the calls to it; the
+   `total`, `own` and `wait_ns` of its functions still include what they called elsewhere. */
 void selection_apply(struct profile *profile, const struct selection *selection);
+
+/* Calls are not recorded by phase or time, nor by thread in older recordings. So with those filters
+   the profile has no arcs. */
+bool selection_drops_calls(const struct profile *profile);
 
 static inline bool selection_has_range(const struct selection *selection)
 {

@@ -81,9 +81,11 @@ static void print_groups(FILE *out, const struct profile *profile, const struct 
     static const struct column of_threads[] = {{"CPU %", "cpu_percent", 6},
                                                {"CPU s", "cpu_seconds", 9},
                                                {"samples", "samples", 9},
+                                               {"calls", NULL, 8},
                                                {NULL, "id", 1},
                                                {NULL, "name", 0},
                                                {"thread", NULL, 0},
+                                               {NULL, "calls", 8},
                                                {0}};
     static const struct column of_modules[] = {{"CPU %", "cpu_percent", 6},
                                                {"CPU s", "cpu_seconds", 9},
@@ -96,10 +98,14 @@ static void print_groups(FILE *out, const struct profile *profile, const struct 
     FOR_EACH (const struct row, row, list) {
         text_table_add_share(&table, row->self.cpu_ns, profile->cost.cpu_ns);
         text_table_add_count(&table, row->self.samples);
-        if (by_thread)
-            text_table_add_thread(&table, profile, row->number);
-        else
+        if (!by_thread) {
             text_table_add(&table, row->name);
+            continue;
+        }
+        /* Scripts may count on the order of the other columns, so CSV has the calls last. */
+        text_table_add_calls(&table, PROFILE_AT(profile, thread, row->number)->calls);
+        text_table_add_thread(&table, profile, row->number);
+        text_table_add_calls(&table, PROFILE_AT(profile, thread, row->number)->calls);
     }
     text_table_print(out, &table);
 }

@@ -45,7 +45,15 @@ static void add_scope(struct text *out, const struct profile *profile)
     escape_add_text(out, selection_describe(selection), "");
     text_printf(out, "; %.1f%% of the profiled CPU time\n",
                 percent_of(profile->cost.cpu_ns, profile->cost.cpu_ns + profile->left_out_ns));
-    if (selection->thread || selection->phase)
+    bool has_owners = profile->header.flags & RECORD_HAS_CALL_OWNERS;
+    if (profile->ownerless_calls)
+        text_printf(out,
+                    "Note:     %" PRIu64
+                    " calls are left out: too many threads ended to keep theirs apart\n",
+                    profile->ownerless_calls);
+    else if (selection->phase && has_owners)
+        text_add(out, "Note:     calls are not recorded by phase, so none are shown\n");
+    else if ((selection->thread || selection->phase) && !has_owners)
         text_add(out, "Note:     calls are not recorded by thread or phase, so none are shown\n");
     else if (selection_has_range(selection))
         text_add(out, "Note:     calls are not recorded by time, so none are shown\n");

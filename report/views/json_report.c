@@ -70,6 +70,7 @@ static void print_row(FILE *out, const struct profile *profile, enum grouping gr
         json_count(out, "process_id", PROFILE_AT(profile, thread, row->number)->process_id);
         json_seconds(out, "wall_seconds", row->self.wall_ns);
         json_seconds(out, "wait_seconds", PROFILE_AT(profile, thread, row->number)->wait_ns);
+        json_calls(out, "calls", PROFILE_AT(profile, thread, row->number)->calls);
     }
     if (grouping == BY_MODULE && row->number)
         print_module(out, PROFILE_AT(profile, module, row->number));

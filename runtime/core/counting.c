@@ -31,6 +31,7 @@ void counting_invalidate(struct profiler *profiler)
 void counting_reset(struct profiler *profiler)
 {
     record_writer_retire(&profiler->writer, RECORD_ARC);
+    ended_calls_forget_records(&profiler->threads.ended_calls);
     __atomic_add_fetch(&profiler->counting_resets, 1, __ATOMIC_SEQ_CST);
     counting_invalidate(profiler);
 }

@@ -7,6 +7,7 @@
 #define RUNTIME_CORE_PROFILER_H
 
 #include "base/settings.h"
+#include "gmon/ended_calls.h"
 #include "runtime/core/copies.h"
 #include "runtime/core/process_tree.h"
 #include "runtime/core/run_link.h"
@@ -19,6 +20,7 @@ struct thread_registry {
     SLIST_HEADER unused;         /* states whose threads have ended */
     struct thread_state *newest; /* of all states, in use or not */
     struct private_stack *spare_stacks;
+    struct ended_calls ended_calls; /* under the sampler lock */
     /* The thread that sent the last notice of its end: its state, or if it has none, a handle. */
     const struct thread_state *last_to_end;
     HANDLE last_stateless;

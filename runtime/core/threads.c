@@ -52,6 +52,7 @@ int32_t threads_open(struct profiler *profiler)
     threads_tls_index = take_tls_index();
     if (threads_tls_index == TLS_OUT_OF_INDEXES)
         return 0;
+    ended_calls_init(&profiler->threads.ended_calls);
     arc_table_init(&unprofiled.calls);
     unprofiled.calls.muted = 1;
     if (threads_tls_index < TLS_MINIMUM_AVAILABLE)
@@ -91,6 +92,9 @@ void threads_release(void *context, struct windows_thread *thread, bool ended)
         arc_table_init(&pooled->state.calls);
         pooled->state.imports = (struct table){0};
     }
+    if (ended && thread->info.has_calls)
+        ended_calls_take(&profiler->threads.ended_calls, &pooled->state.calls,
+                         thread->info.record_id, &profiler->writer);
     /* Wine drops a thread that overflows again while the first overflow is being handled, and
        gives it exit code 0. If it was the program's last, that must not pass for success. */
     if (ended && pooled->state.has_overflowed && !thread->info.leaving &&
@@ -149,6 +153,7 @@ static struct thread_state *adopt(struct profiler *profiler, bool is_new)
     } else if (is_wanted) {
         state = state ? state : take_state(profiler);
         if (state) {
+            arc_table_set_owner(&state->calls, (struct record_owner){0, nt_thread_id()});
             state->thread.open_calls = &state->open_calls;
             state->thread.private_stack = &state->stack;
         }
@@ -217,6 +222,8 @@ bool threads_add_found(struct profiler *profiler, uint32_t system_id)
 
 void threads_forget_records(struct profiler *profiler)
 {
+    ended_calls_forget_records(&profiler->threads.ended_calls);
+    profiler->threads.ended_calls.kept_bytes = 0;
     for (struct thread_state *state = threads_newest(profiler); state; state = state->older) {
         arc_table_forget_records(&state->calls);
         table_free(&state->imports);

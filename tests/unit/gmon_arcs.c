@@ -1,6 +1,6 @@
 /* tests/unit/gmon_arcs.c: a thread's arc table counts every call once. */
 #include "base/dice.h"
-#include "gmon/arcs.h"
+#include "gmon/ended_calls.h"
 #include "tests/unit/scratch.h"
 #include "tests/unit/unit.h"
 
@@ -10,7 +10,7 @@ enum { SEEDS = 12, SITES = 300, CALLEES = 100, FIRST_SITE = 0x401000, FIRST_CALL
 
 /* A table never frees its slots, so they are kept where a leak checker finds them. */
 static struct vector all_slots;
-static struct arc_table tables[7 + SEEDS];
+static struct arc_table tables[8 + SEEDS];
 static struct record_writer *writer;
 static uint64_t model[SITES][CALLEES];
 static uint32_t misses;
@@ -135,6 +135,31 @@ TEST(forgotten_records_keep_their_counts_and_gain_no_more)
     CHECK(call(table, 1, 1, 0) != first);
     CHECK_EQUAL(first->count, 1);
     CHECK_EQUAL(check_against_model(), 2);
+}
+
+TEST(ended_threads_keep_their_calls_until_the_room_is_used_up)
+{
+    static struct ended_calls ended;
+    struct arc_table *table = begin(7 + SEEDS);
+    ended_calls_init(&ended);
+    for (uint32_t thread = 0; thread < 1000; thread++) {
+        if (thread == 3)
+            ended.kept_bytes = ENDED_CALLS_MAX_BYTES;
+        arc_table_set_owner(table, (struct record_owner){0, 100 + thread});
+        for (uint32_t site = 0; site < 40; site++)
+            call(table, site, 0, 0);
+        ended_calls_take(&ended, table, thread % 2 ? thread : 0, writer);
+    }
+    const struct recording *recording = scratch_read();
+    const struct record_owner *owners = recording->arc_owners.items;
+    for (size_t i = 0; i < recording->arcs.count; i++) {
+        uint64_t count = recording_arc(recording, i)->count;
+        if (owners[i].thread)
+            CHECK_EQUAL(count, owners[i].thread == 1 ? 1 : 500);
+        else
+            CHECK_EQUAL(count, owners[i].system_id ? 0 : 499);
+    }
+    CHECK_EQUAL(check_against_model(), 160);
 }
 
 TEST(any_mix_of_calls_and_forgetting_matches_the_model)
