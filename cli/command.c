@@ -49,10 +49,11 @@ static size_t take_option(const struct command *command, char **words,
     if (strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0) {
         printf("Usage: tickprof %s %s\n\n%s.\n\n%s", command->name, command->usage,
                command->summary, command->help);
-        if (reads_recordings(command))
+        if (reads_recordings(command) && command != &top_command)
             printf("\nIn place of a recording, a folder stands for its latest run, with all its "
-                   "processes.\n"
-                   "--symbols DIR names a folder of programs, debug files or PDBs, and may be "
+                   "processes.\n");
+        if (reads_recordings(command))
+            printf("--symbols DIR names a folder of programs, debug files or PDBs, and may be "
                    "repeated.\n"
                    "--symbols 'srv*CACHE*URL' fetches them from a symbol server, as does "
                    "_NT_SYMBOL_PATH.\n");

@@ -16,8 +16,9 @@ struct command {
     bool options_come_first;  /* the first operand ends them */
 };
 
-extern const struct command run_command, attach_command, report_command, annotate_command,
-    gprof_command, export_command, diff_command, pack_command, implib_command, doctor_command;
+extern const struct command run_command, attach_command, top_command, report_command,
+    annotate_command, gprof_command, export_command, diff_command, pack_command, implib_command,
+    doctor_command;
 
 /* Has a `value` or a `flag`. A list of options ends with one that has no name. */
 struct option_spec {

@@ -7,9 +7,12 @@
 #include "support/arena.h"
 #include "support/message.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { MAX_SECONDS = 1000000, MAX_OWN_OPTIONS = 3 };
 
 static const char *const flags[SETTING_COUNT] = {
     [SETTING_RATE] = "--rate",     [SETTING_THREADS] = "--threads",
@@ -27,9 +30,11 @@ void launch_check_setting(enum setting setting, const char *flag_value)
     settings_free(&settings);
 }
 
-struct operands launch_parse(struct launch *launch, char **words, struct option_spec own)
+struct operands launch_parse(struct launch *launch, char **words, const struct option_spec *own)
 {
-    struct option_spec options[SETTING_COUNT + 2] = {[SETTING_COUNT] = own};
+    struct option_spec options[SETTING_COUNT + MAX_OWN_OPTIONS + 1] = {0};
+    for (size_t i = 0; i < MAX_OWN_OPTIONS && own[i].name; i++)
+        options[SETTING_COUNT + i] = own[i];
     for (enum setting i = 0; i < SETTING_COUNT; i++)
         options[i] = (struct option_spec){.name = flags[i], .value = &launch->settings[i]};
     options[SETTING_OUT].letter = 'o';
@@ -42,6 +47,38 @@ struct operands launch_parse(struct launch *launch, char **words, struct option_
 void launch_add(struct launch *launch, const char *word)
 {
     *APPEND(&launch->words, const char *) = word;
+}
+
+/* Returns 0 unless `word` is a whole number from 1 to `most`. */
+static uint32_t number_of(const char *word, uint32_t most)
+{
+    unsigned long long number = strtoull(word, NULL, 10);
+    return word[strspn(word, "0123456789")] || number > most ? 0 : (uint32_t)number;
+}
+
+uint32_t launch_seconds(const char *value)
+{
+    uint32_t seconds = value ? number_of(value, MAX_SECONDS) : 0;
+    if (value && !seconds)
+        fail("--seconds is '%s', but must be a whole number from 1 to %d", value, MAX_SECONDS);
+    return seconds;
+}
+
+const char *launch_add_target(struct launch *launch, const char *word)
+{
+    struct text trimmed = {0};
+    settings_trim(&trimmed, word);
+    const char *bare = arena_take(&trimmed);
+    const char *name = text_file_name(bare);
+    if (name[strspn(name, "0123456789")] || (*name && name != bare)) {
+        launch_add(launch, arena_format("PROGRAM=%s", name));
+        return name;
+    }
+    uint32_t id = number_of(name, UINT32_MAX);
+    if (!id)
+        fail("'%s' is not a process id or a program's name; tasklist shows both", word);
+    launch_add(launch, arena_format("PID=%" PRIu32, id));
+    return arena_format("process %" PRIu32, id);
 }
 
 /* Either launcher will do, but the one of the program's own architecture is quicker. */
@@ -89,18 +126,16 @@ static bool is_empty_file(const char *path)
     return is_empty;
 }
 
-void launch_finish(struct launch *launch)
+const char *const *launch_arguments(struct launch *launch, const char *verb, const char *journal)
 {
     const char *wine = launch_need_wine();
     const char *launcher = find_launcher(launch->machine);
-    const char *journal = launch_make_journal();
-
     struct vector last_words = launch->words;
     launch->words = (struct vector){0};
     if (*wine)
         launch_add(launch, wine);
     launch_add(launch, launcher);
-    launch_add(launch, launch->command->name);
+    launch_add(launch, verb);
     launch_add(launch, arena_format("JOURNAL=%s", host_windows_path(journal)));
     const char *out = launch->settings[SETTING_OUT];
     out = out ? out : host_variable(setting_variable(SETTING_OUT));
@@ -113,9 +148,16 @@ void launch_finish(struct launch *launch)
         launch_add(launch, ((const char **)last_words.items)[i]);
     launch_add(launch, NULL);
     vector_free(&last_words);
+    return launch->words.items;
+}
 
+void launch_finish(struct launch *launch)
+{
+    const char *wine = launch_need_wine();
+    find_launcher(launch->machine); /* so that a failure leaves no journal */
+    const char *journal = launch_make_journal();
     struct host_job *job = &launch->job;
-    job->arguments = launch->words.items;
+    job->arguments = launch_arguments(launch, launch->command->name, journal);
     job->scratch_path = journal;
     int error = host_supervise(job);
     if (job->each_second)

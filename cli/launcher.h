@@ -1,4 +1,4 @@
-/* cli/launcher.h: what run and attach share: settings, the Windows launcher, and the summary. */
+/* cli/launcher.h: what run, attach and top share: settings, the launcher, and the summary. */
 #ifndef CLI_LAUNCHER_H
 #define CLI_LAUNCHER_H
 
@@ -25,9 +25,9 @@ struct launch {
     struct host_job job;
 };
 
-/* Parses the settings' flags and the command's `own` option. Fails on a bad setting, whether it
-   is a flag or a variable. */
-struct operands launch_parse(struct launch *launch, char **words, struct option_spec own);
+/* Parses the settings' flags and the command's `own` options, three at most. Fails on a bad
+   setting, whether it is a flag or a variable. */
+struct operands launch_parse(struct launch *launch, char **words, const struct option_spec *own);
 
 /* Fails on a bad value of the setting's flag, or of its variable if `flag_value` is NULL. */
 void launch_check_setting(enum setting setting, const char *flag_value);
@@ -40,6 +40,15 @@ const char *launch_need_wine(void);
 const char *launch_make_journal(void);
 
 void launch_add(struct launch *launch, const char *word);
+
+/* Tells the launcher which process a PID or NAME means, and returns that in words. */
+const char *launch_add_target(struct launch *launch, const char *word);
+
+/* The value of --seconds, or 0 for NULL. */
+uint32_t launch_seconds(const char *value);
+
+/* The launcher's whole command line, which ends with NULL. */
+const char *const *launch_arguments(struct launch *launch, const char *verb, const char *journal);
 
 /* Runs the launcher, completes and sums up the profiles, and ends as the launcher did. */
 _Noreturn void launch_finish(struct launch *launch);

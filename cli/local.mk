@@ -33,6 +33,9 @@ tickprof_SOURCES = \
 	cli/run.c \
 	cli/summary.c \
 	cli/summary.h \
+	cli/top.c \
+	cli/top_target.c \
+	cli/top_target.h \
 	doctor/findings.h
 tickprof_LDADD = libimplib.a libreport.a libshared.a $(BFD_LIBS) -lz -lm $(command_host_libs)
 endif

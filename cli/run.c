@@ -67,7 +67,8 @@ static int run(char **words)
     struct launch launch = {.command = &run_command};
     bool no_children = false;
     struct operands operands = launch_parse(
-        &launch, words, (struct option_spec){.name = "--no-children", .flag = &no_children});
+        &launch, words,
+        (const struct option_spec[]){{.name = "--no-children", .flag = &no_children}, {0}});
     if (!operands.count || !operands.items[0][0])
         fail("run needs a program, as in: tickprof run app.exe");
     const char *local = find_locally(operands.items[0]);

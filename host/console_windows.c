@@ -86,6 +86,15 @@ void host_stop_console_relay(void)
     relay.thread = NULL;
 }
 
+HANDLE host_relay_to(HANDLE screen)
+{
+    HANDLE before = relay.console;
+    host_stop_console_relay();
+    relay.console = screen;
+    host_start_console_relay();
+    return before;
+}
+
 void host_survive_interrupts(bool survive)
 {
     survives_interrupts = survive;

@@ -25,6 +25,9 @@ WCHAR *host_join_line(const char *const *arguments);
 void host_start_console_relay(void);
 void host_stop_console_relay(void);
 
+/* Sends the relay to another screen buffer, once all is written. Returns the one before. */
+HANDLE host_relay_to(HANDLE screen);
+
 /* While set, Ctrl-C does not end us. */
 void host_survive_interrupts(bool survive);
 

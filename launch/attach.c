@@ -1,5 +1,6 @@
 /* launch/attach.c: profiles a running process for a while. */
 #include "launch/launch.h"
+#include "launch/recording_path.h"
 #include "launch/running.h"
 #include "win/files.h"
 #include "win/inject.h"
@@ -22,6 +23,17 @@ static BOOL WINAPI on_interrupt(DWORD event)
 {
     SetEvent(interrupted);
     return event == CTRL_C_EVENT || event == CTRL_BREAK_EVENT;
+}
+
+/* tickprof top holds the other end of our standard input for as long as it watches. */
+static DWORD WINAPI await_end_of_input(void *unused)
+{
+    char byte;
+    (void)unused;
+    for (DWORD count; ReadFile(GetStdHandle(STD_INPUT_HANDLE), &byte, 1, &count, NULL) && count;)
+        continue;
+    SetEvent(interrupted);
+    return 0;
 }
 
 static bool has_ended(const struct target *target, DWORD wait_ms)
@@ -151,6 +163,22 @@ static void open_to_own_user(HANDLE object)
     CloseHandle(token);
 }
 
+/* Writes a line with the path of the recording that the process has already. */
+static uint32_t tell_of_recording(const struct target *target, const char *answer_path)
+{
+    struct text path = {0};
+    if (!recording_path_find(&path, target->process))
+        launch_fail("process ", target->name,
+                    " is being profiled already, but its recording cannot be found; give top that "
+                    "file, usually gmon.out.tick in the folder where the program started",
+                    0);
+    text_add(&path, "\n");
+    if (!file_write_whole(answer_path, path.bytes.items, path.bytes.count))
+        launch_fail("cannot write ", answer_path, ": ", GetLastError());
+    text_free(&path);
+    return 0;
+}
+
 uint32_t launch_attach(const struct request *request)
 {
     const DWORD access = PROCESS_CREATE_THREAD | PROCESS_QUERY_INFORMATION | PROCESS_VM_OPERATION |
@@ -173,6 +201,9 @@ uint32_t launch_attach(const struct request *request)
         return leave_to_other_launcher(request, &target, machine);
     struct launch_config_view view = {0};
     bool is_profiled = launch_marker(target.id, false) != NULL;
+    const char *watch = launch_config_get(request->config, "WATCH"); /* from tickprof top */
+    if (is_profiled && watch)
+        return tell_of_recording(&target, watch);
     if (!is_profiled)
         view = launch_give_config(request, target.id, LAUNCH_ATTACH);
     if (is_profiled || (!view.config && GetLastError() == ERROR_ALREADY_EXISTS))
@@ -180,6 +211,8 @@ uint32_t launch_attach(const struct request *request)
             "process ", target.name,
             " is being profiled already; 'tickprof report' reads its recording while it runs", 0);
     if (!view.config)
+        fail_on(&target, GetLastError());
+    if (watch && !CreateThread(NULL, 0, await_end_of_input, NULL, 0, NULL))
         fail_on(&target, GetLastError());
     open_to_own_user(view.section);
     start(request, &target, view.config);

@@ -7,6 +7,7 @@ _tickprof_options() {
     case $1 in
     run) echo "--no-children $settings" ;;
     attach) echo "--seconds $settings" ;;
+    top) echo "--seconds --top --own $settings --symbols" ;;
     report)
         echo --tree --bottom-up --stalls --sort --full-names
         echo "--by --callers --wall --no-inlines --top $filters --csv --json --symbols"
@@ -49,7 +50,7 @@ _tickprof_value() {
     --calls) _tickprof_offer -W 'app all none' ;;
     --symbols) _tickprof_files '' ;;
     -o | --output)
-        if [[ $1 == run || $1 == attach ]]; then _tickprof_files ''; else _tickprof_files; fi
+        if [[ $1 == run || $1 == attach || $1 == top ]]; then _tickprof_files ''; else _tickprof_files; fi
         ;;
     esac
 }
@@ -58,7 +59,7 @@ _tickprof() {
     local command=${COMP_WORDS[1]-} word=${COMP_WORDS[COMP_CWORD]-} option='' ended='' i
     COMPREPLY=()
     if ((COMP_CWORD == 1)); then
-        _tickprof_offer -W 'run attach report annotate gprof export diff pack implib doctor'
+        _tickprof_offer -W 'run attach top report annotate gprof export diff pack implib doctor'
         _tickprof_offer -W '--help --version'
         return 0
     fi
@@ -73,7 +74,7 @@ _tickprof() {
         else
             case ${COMP_WORDS[i]} in
             --) ended=yes ;;
-            --tree | --bottom-up | --stalls | --full-names) ;;
+            --tree | --bottom-up | --stalls | --full-names | --own) ;;
             --no-* | --asm | --wall | --csv | --json | --help | *=* | -o?*) ;;
             *) option=${COMP_WORDS[i]} ;;
             esac
@@ -87,7 +88,7 @@ _tickprof() {
     else
         case $command in
         run) _tickprof_files '*.exe' ;;
-        report | annotate | gprof | export | diff | pack) _tickprof_files '*.tick' ;;
+        top | report | annotate | gprof | export | diff | pack) _tickprof_files '*.tick' ;;
         implib) _tickprof_files ;;
         esac
     fi

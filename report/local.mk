@@ -26,6 +26,7 @@ libreport_a_SOURCES += \
 	report/model/folder.c report/model/folder.h \
 	report/model/labels.c report/model/labels.h \
 	report/model/load.c report/model/load.h \
+	report/model/recent.c report/model/recent.h \
 	report/model/lookup.c report/model/lookup.h \
 	report/model/matching.c report/model/matching.h \
 	report/model/name.c report/model/name.h \
@@ -53,6 +54,7 @@ libreport_a_SOURCES += \
 	report/views/callers_view.c \
 	report/views/diff_report.c \
 	report/views/flat_view.c \
+	report/views/top_view.c report/views/top_view.h \
 	report/views/heading.c report/views/heading.h \
 	report/views/json_report.c \
 	report/views/phases_view.c \

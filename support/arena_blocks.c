@@ -1,6 +1,7 @@
-/* support/arena_blocks.c: memory that lasts as long as the process. */
+/* support/arena_blocks.c: memory that lasts as long as the process, and the scratch arena. */
 #include "base/bytes.h"
 #include "support/arena.h"
+#include "support/scratch.h"
 
 #include <stdlib.h>
 
@@ -12,7 +13,29 @@ struct block {
     uint64_t words[];
 };
 
-static struct block *newest;
+static struct block *newest; /* of the arena in use */
+static struct block *newest_of_other;
+static bool uses_scratch;
+
+bool scratch_use(bool is_wanted)
+{
+    bool was_used = uses_scratch;
+    if (is_wanted != was_used) {
+        struct block *other = newest_of_other;
+        newest_of_other = newest;
+        newest = other;
+    }
+    uses_scratch = is_wanted;
+    return was_used;
+}
+
+void scratch_free(void)
+{
+    bool was_used = scratch_use(true);
+    for (struct block *block; (block = newest) != NULL; free(block))
+        newest = block->previous;
+    scratch_use(was_used);
+}
 
 void *arena_alloc(size_t bytes)
 {

@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "support/arena.h"
+#include "support/scratch.h"
 #include "symbols/build_id.h"
 #include "symbols/name_cache.h"
 #include "symbols/pack_names.h"
@@ -17,6 +18,9 @@ struct build {
         *origin;         /* NULL unless its file or its PDB was found; opened when first needed */
     const char *problem; /* as in module_file */
     bool was_sought, has_warned;
+    /* With NAMER_REMEMBERS: the packed names so far, and by address a position in them + 1. */
+    struct vector answers;
+    struct table answer_index;
 };
 
 static struct build *build_of(struct namer *namer, const struct record_module *module)
@@ -154,7 +158,7 @@ const struct packed_names *namer_names(struct namer *namer, const struct namer_i
     struct build *build = build_of(namer, module);
     if (!build->was_sought)
         seek_file(build, input, id);
-    bool is_cached_kind = !packed && !is_system(module);
+    bool is_cached_kind = !packed && !is_system(module) && !(namer->flags & NAMER_REMEMBERS);
     const struct packed_names *cached = is_cached_kind ? name_cache_load(module, rvas) : NULL;
     /* A rebuild with the same code may have moved the lines. */
     const struct packed_names *saved =
@@ -175,9 +179,68 @@ const struct packed_names *namer_names(struct namer *namer, const struct namer_i
     return fresh;
 }
 
+/* Unlike build_of, this takes no memory for a build that is known. */
+static struct build *remembered_build(struct namer *namer, const struct record_module *module)
+{
+    FOR_EACH (struct build, build, &namer->builds)
+        if (record_module_same(build->module, module))
+            return build;
+    return build_of(namer, module);
+}
+
+/* Asks about the module's new addresses alone, by putting them in place of its list meanwhile. */
+static const struct build *remember(struct namer *namer, const struct namer_input *input,
+                                    uint32_t id)
+{
+    struct module_addresses *addresses =
+        (struct module_addresses *)input->addresses.items + namer_addresses(input, id)->first_id;
+    bool used_scratch = scratch_use(false);
+    struct build *build = remembered_build(namer, recording_module(input->recording, id));
+    struct vector all = addresses->rvas;
+    addresses->rvas = (struct vector){0};
+    FOR_EACH (const uint32_t, rva, &all) {
+        if (pair_find(&build->answer_index, *rva, 0))
+            continue;
+        *pair_value(&build->answer_index, *rva, 0) = (uint32_t)build->answers.count + 1;
+        *APPEND(&addresses->rvas, uint32_t) = *rva;
+    }
+    if (addresses->rvas.count) {
+        const struct packed_names *names = namer_names(namer, input, id);
+        *APPEND(&build->answers, const void *) = names;
+    }
+    vector_free(&addresses->rvas);
+    addresses->rvas = all;
+    scratch_use(used_scratch);
+    return build;
+}
+
+const struct packed_names *namer_add_names(struct namer *namer, const struct namer_input *input,
+                                           uint32_t id, struct symbols *symbols)
+{
+    const struct packed_names *names = NULL;
+    if (!(namer->flags & NAMER_REMEMBERS)) {
+        names = namer_names(namer, input, id);
+        if (names)
+            symbols_add_packed(symbols, names);
+        return names;
+    }
+    const struct build *build = remember(namer, input, id);
+    struct table added = {0};
+    FOR_EACH (const uint32_t, rva, &namer_addresses(input, id)->rvas) {
+        uint32_t position = pair_find(&build->answer_index, *rva, 0) - 1;
+        names = recording_item(&build->answers, position);
+        if (names && !(*pair_value(&added, position, 0))++)
+            symbols_add_packed(symbols, names);
+    }
+    table_free(&added);
+    return names;
+}
+
 void namer_free(struct namer *namer)
 {
     FOR_EACH (struct build, build, &namer->builds) {
+        vector_free(&build->answers);
+        table_free(&build->answer_index);
         vector_free(&build->expected);
         if (!build->origin)
             continue;

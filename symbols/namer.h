@@ -6,10 +6,15 @@
 #include "record/packed.h"
 #include "symbols/addresses.h"
 
+struct symbols;
+
 enum namer_flag {
     NAMER_SYSTEM_LINES = 1, /* read lines for the system's DLLs too, which takes time */
     NAMER_FILLS_CACHE = 2,
-    NAMER_QUIET = 4 /* give no warning of a missing file */
+    NAMER_QUIET = 4, /* give no warning of a missing file */
+    /* For a recording that is read again and again: each address is looked up once, in the files
+       alone, and the namer keeps nothing in the scratch arena. */
+    NAMER_REMEMBERS = 8
 };
 
 /* Zero it and set `flags`. */
@@ -38,6 +43,10 @@ void namer_expect(struct namer *namer, const struct namer_input *input);
    there is no trace of the build. */
 const struct packed_names *namer_names(struct namer *namer, const struct namer_input *input,
                                        uint32_t id);
+
+/* Adds those names to a module's packed symbols, and returns some or all of them, or NULL. */
+const struct packed_names *namer_add_names(struct namer *namer, const struct namer_input *input,
+                                           uint32_t id, struct symbols *symbols);
 
 void namer_free(struct namer *namer);
 

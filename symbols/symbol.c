@@ -2,6 +2,7 @@
 #include "symbols/symbol.h"
 
 #include "support/arena.h"
+#include "support/scratch.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -26,7 +27,9 @@ static struct entry *entry_of(const char *text)
     const struct table_slot *slot = table_find(&entries, hash, has_text, text);
     if (slot)
         return slot->item;
+    bool used_scratch = scratch_use(false);
     struct entry *entry = arena_alloc(sizeof *entry + length + 1);
+    scratch_use(used_scratch);
     memcpy(entry->text, text, length + 1);
     need_memory(table_add(&entries, hash, entry, 0));
     return entry;

@@ -24,30 +24,32 @@ static void leave_out(struct profile *profile, const struct recording *recording
     profile->left_out_ns += profile->recorded_ns - before_ns;
 }
 
-static void add_process(struct profile *profile, struct namer *namer, const char *path)
+static void add_process(struct profile *profile, struct namer *namer, struct input *input)
 {
     const char *wanted = profile->selection.process;
-    struct input input;
-    input_open(&input, path);
-    struct profile_process process = process_describe(path, &input.recording);
+    struct profile_process process = process_describe(input->path, &input->recording);
     process.is_left_out = wanted && !process_matches(&process, wanted);
     process.first_thread = (uint32_t)profile->threads.count;
     if (process.is_left_out)
-        leave_out(profile, &input.recording);
+        leave_out(profile, &input->recording);
     else
-        add_recording(profile, namer, &input);
+        add_recording(profile, namer, input);
     process.thread_count = (uint32_t)profile->threads.count - process.first_thread;
     *APPEND(&profile->processes, struct profile_process) = process;
-    input_close(&input);
 }
 
 static void add_runs(struct profile *profile, const struct run_files *runs, size_t count)
 {
     struct namer namer = {.flags = NAMER_FILLS_CACHE |
                                    (profile->flags & PROFILE_LINES ? NAMER_SYSTEM_LINES : 0U)};
-    for (size_t i = 0; i < count; i++)
-        for (size_t j = 0; j < runs[i].count; j++)
-            add_process(profile, &namer, runs[i].paths[j]);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < runs[i].count; j++) {
+            struct input input;
+            input_open(&input, runs[i].paths[j]);
+            add_process(profile, &namer, &input);
+            input_close(&input);
+        }
+    }
     namer_free(&namer);
     processes_link(&profile->processes);
     timeline_align(profile);
@@ -59,13 +61,8 @@ static void add_runs(struct profile *profile, const struct run_files *runs, size
     }
 }
 
-void profile_load_runs(struct profile *profile, const struct run_files *runs, size_t count,
-                       uint32_t flags, const struct selection *selection)
+static void complete(struct profile *profile, const struct selection *selection)
 {
-    selection_range(selection); /* a mistake in it should not wait for the symbols */
-    profile_init(profile, flags | (selection_has_range(selection) ? PROFILE_TIMELINE : 0U));
-    profile->selection.process = selection->process;
-    add_runs(profile, runs, count);
     names_demangle_microsoft(profile);
     FOR_EACH (struct profile_function, function, &profile->functions) {
         function->full_name = function->name;
@@ -73,6 +70,24 @@ void profile_load_runs(struct profile *profile, const struct run_files *runs, si
     }
     aggregate_sums(profile);
     selection_apply(profile, selection);
+}
+
+void profile_load_runs(struct profile *profile, const struct run_files *runs, size_t count,
+                       uint32_t flags, const struct selection *selection)
+{
+    selection_range(selection); /* a mistake in it should not wait for the symbols */
+    profile_init(profile, flags | (selection_has_range(selection) ? PROFILE_TIMELINE : 0U));
+    profile->selection.process = selection->process;
+    add_runs(profile, runs, count);
+    complete(profile, selection);
+}
+
+void profile_load_input(struct profile *profile, struct namer *namer, struct input *input,
+                        const struct selection *selection)
+{
+    profile_init(profile, 0);
+    add_process(profile, namer, input);
+    complete(profile, selection);
 }
 
 void profile_load_selection(struct profile *profile, const char *const *paths, size_t count,

@@ -23,4 +23,10 @@ void profile_load_selection(struct profile *profile, const char *const *paths, s
 void profile_load_runs(struct profile *profile, const struct run_files *runs, size_t count,
                        uint32_t flags, const struct selection *selection);
 
+/* Likewise for one open recording, without its time axis, and with a namer that is kept. */
+struct namer;
+struct input;
+void profile_load_input(struct profile *profile, struct namer *namer, struct input *input,
+                        const struct selection *selection);
+
 #endif

@@ -27,9 +27,8 @@ uint32_t lookup_module(struct lookup *lookup, uint32_t id)
             .build_id = build_id_copy(recording_build_id(lookup->recording, id)),
             .symbols = symbols_open_packed()};
     struct profile_module *module = PROFILE_AT(profile, module, number);
-    const struct packed_names *names = namer_names(lookup->namer, lookup->input, id);
-    if (names)
-        symbols_add_packed(module->symbols, names);
+    const struct packed_names *names =
+        namer_add_names(lookup->namer, lookup->input, id, module->symbols);
     if (names && !module->path)
         module->path = packed_string(names, names->path);
     module->status = symbols_status(module->symbols);

@@ -2,6 +2,7 @@
 #include "report/model/read.h"
 
 #include "base/bytes.h"
+#include "host/file_state.h"
 #include "include/tickprof.h"
 #include "support/arena.h"
 #include "support/message.h"
@@ -132,6 +133,23 @@ void input_open(struct input *input, const char *path)
     if (status != RECORDING_OK)
         fail("%s %s", path, problems[status]);
     check_limits(input);
+}
+
+void input_open_growing(struct input *input, const char *path)
+{
+    enum { TRIES = 10, PAUSE_MS = 20 };
+    struct host_file file;
+    for (uint32_t tries = 0; tries < TRIES && !host_map_within(&file, path, RECORD_MAX_BYTES);
+         tries++) {
+        if (input_open_bytes(input, path, file.bytes, file.size) == RECORDING_OK) {
+            input->file = file;
+            check_limits(input);
+            return;
+        }
+        host_unmap(&file);
+        host_sleep(PAUSE_MS);
+    }
+    input_open(input, path);
 }
 
 void input_close(struct input *input)

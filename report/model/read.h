@@ -17,6 +17,9 @@ struct input {
 /* Fails with the cause unless `path` is a sound recording. */
 void input_open(struct input *input, const char *path);
 
+/* Likewise, but tries again if the file grows just as it is opened, or is being made anew. */
+void input_open_growing(struct input *input, const char *path);
+
 /* Opens a recording in memory, which must outlive it. On failure there is nothing to close. */
 enum recording_status input_open_bytes(struct input *input, const char *path, const void *bytes,
                                        size_t size);

@@ -6,6 +6,7 @@
 #include "host/output_files.h"
 #include "support/arena.h"
 #include "support/message.h"
+#include "support/scratch.h"
 #include "symbols/name_cache.h"
 #include "symbols/pdb.h"
 #include "symbols/store.h"
@@ -64,6 +65,11 @@ void *arena_alloc(size_t bytes)
     void *block = memory_alloc(bytes);
     need_memory(block != NULL);
     return block;
+}
+
+bool scratch_use(bool is_wanted)
+{
+    return is_wanted;
 }
 
 bool fuzz_attempt(void (*step)(void))
