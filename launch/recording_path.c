@@ -20,15 +20,18 @@ static bool is_own_recording(HANDLE process, const MEMORY_BASIC_INFORMATION *reg
            header.process_id == GetProcessId(process) && !(header.flags & RECORD_FINISHED);
 }
 
-/* A mapped file's name starts with its device. Opening it gives the name with a drive. */
+/* A mapped file's name starts with its device, or under Wine with \??\, which needs no prefix.
+   Opening it gives the name with a drive. */
 static bool add_mapped_name(struct text *path, HANDLE process, void *address)
 {
     static WCHAR name[MAX_PATH_UNITS];
     DWORD length = (DWORD)wcslen(wcscpy(name, L"\\\\?\\GLOBALROOT"));
     if (!GetMappedFileNameW(process, address, name + length, MAX_PATH_UNITS - length))
         return false;
-    HANDLE file = CreateFileW(name, 0, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, NULL,
-                              OPEN_EXISTING, 0, NULL);
+    const WCHAR *start =
+        wcsncmp(name + length, L"\\??\\", wcslen(L"\\??\\")) ? name : name + length;
+    HANDLE file = CreateFileW(start, 0, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
+                              NULL, OPEN_EXISTING, 0, NULL);
     if (file == INVALID_HANDLE_VALUE)
         return false;
     length = GetFinalPathNameByHandleW(file, name, MAX_PATH_UNITS, VOLUME_NAME_DOS);

@@ -55,7 +55,7 @@ class Terminal:
         fcntl.ioctl(self.keys, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
 
     def expect(self, pattern):
-        deadline = time.monotonic() + 60
+        deadline = time.monotonic() + 30
         while not (found := re.search(pattern, self.unread, re.S)):
             assert select.select([self.keys], [], [], max(deadline - time.monotonic(), 0))[0], \
                 self.unread
@@ -77,12 +77,17 @@ class Terminal:
 
 
 def temporary(work):
+    """Variables that move tickprof's temporary files. Wine looks for its server by the same."""
     (work.folder / "temporary").mkdir(exist_ok=True)
-    return {"TMPDIR": str(work.folder / "temporary")}
+    usual = f"TMPDIR='{os.environ['TMPDIR']}'" if "TMPDIR" in os.environ else "-u TMPDIR"
+    wine = work.folder / "wine.sh"
+    wine.write_text(f'#!/bin/sh\nexec env {usual} wine "$@"\n')
+    wine.chmod(0o755)
+    return {"TMPDIR": str(work.folder / "temporary"), "WINE": str(wine)}
 
 
 def files(work):
-    return sorted(path.name for path in work.folder.rglob("*") if path.suffix != ".exe")
+    return [path.name for path in work.folder.rglob("*") if path.suffix not in (".exe", ".sh")]
 
 
 def start(work, link=Link.PLAIN):
@@ -164,10 +169,10 @@ def test_resizing_ctrl_z_and_an_error(work):
         assert len(terminal.picture()) > 7
         os.write(terminal.keys, b"\x1a")
         terminal.expect(re.escape(LEAVE) + ".*stopped, echo True")
-        terminal.resize(7, 42)
+        terminal.resize(7, 48)
         terminal.expect(re.escape(ENTER))
         lines = terminal.picture()
-        assert len(lines) <= 7 and max(map(len, lines[1:])) <= 46
+        assert len(lines) <= 7 and max(map(len, lines[1:])) <= 48
         (work.folder / "other").write_text("hello")
         os.replace(work.folder / "other", work.folder / "gmon.out.tick")
         assert "gmon.out.tick" in terminal.finish(2)

@@ -136,6 +136,18 @@ def test_symbol_server_gives_a_module_and_its_pdb(download, work):
     assert cached_files(cache) == [build.exe_key, build.pdb_key]
 
 
+@only_x86_64
+def test_top_watches_a_program_and_gives_the_console_back(download, work):
+    with work.start(work.build("changing_work.c", link=Link.PLAIN), env=download.env) as target:
+        pid = target.read_line()
+        assert "  first_work\n" in download(work, "top", pid, "--seconds", "2").out
+        lines = download.on_console(work, f"top {pid} --seconds 2")
+        assert sum(line.endswith("  first_work") for line in lines) == 2, lines
+        assert "q quits" not in lines
+        target.finish(7)
+    assert not list(Path(download.env["WINEPREFIX"]).rglob("tickprof*"))
+
+
 def test_reports_equal_those_of_linux(download, profiled):
     for arguments in (["report"], ["report", "--json"], ["report", "--by", "line"],
                       ["report", "--by", "module"], ["report", "--by", "thread"],
