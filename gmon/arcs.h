@@ -3,6 +3,7 @@
 #define GMON_ARCS_H
 
 #include "base/bytes.h"
+#include "base/open_calls.h"
 #include "base/table.h"
 #include "gmon/arcs_layout.h"
 #include "record/writer.h"
@@ -25,7 +26,8 @@ struct arc_table {
     uint32_t arc_count;
     struct table all; /* every arc ever counted here, those of unloaded modules too */
     struct record_stream stream;
-    struct vector chunks; /* pointers to those of its stream */
+    struct open_calls open_calls; /* i686: where the assembly expects it */
+    struct vector chunks;         /* pointers to those of `stream` */
     struct record_owner owner;
 };
 

@@ -13,7 +13,7 @@
 #define ARCS_PAUSED 6
 #define ARCS_SLOTS 8
 #define ARCS_DETOUR (ARCS_SLOTS + __SIZEOF_POINTER__)
-#define ARCS_OPEN_CALLS 52 /* i686: the struct open_calls that follows the table */
+#define ARCS_OPEN_CALLS 52 /* i686 */
 
 /* On i686 a call is quicker if the table is in this TLS slot, whose place is then a constant. */
 #define FAVOURITE_TLS_INDEX 47

@@ -24,7 +24,7 @@ static inline void counting_note_open_call(struct thread_state *state, const uin
                                            uintptr_t frame_pointer)
 {
     if (sizeof(void *) == 4)
-        open_calls_note(&state->open_calls,
+        open_calls_note(&state->calls.open_calls,
                         (struct open_call){(uint32_t)(uintptr_t)from_slot, (uint32_t)*from_slot,
                                            (uint32_t)frame_pointer});
 }

@@ -12,7 +12,7 @@ struct pooled_state {
     struct thread_state state;
 };
 
-_Static_assert(sizeof(void *) == 8 || offsetof(struct thread_state, open_calls) == ARCS_OPEN_CALLS,
+_Static_assert(sizeof(void *) == 8 || offsetof(struct arc_table, open_calls) == ARCS_OPEN_CALLS,
                "read by assembly");
 
 _Static_assert(sizeof(struct pooled_state) <= 16384, "or it would take 64 KiB of address space");
@@ -107,7 +107,7 @@ void threads_release(void *context, struct windows_thread *thread, bool ended)
     pooled->state.filter = NULL;
     if (ended)
         pooled->state.stack.user_id = 0;
-    pooled->state.open_calls = (struct open_calls){0};
+    pooled->state.calls.open_calls = (struct open_calls){0};
     pooled->state.thread = (struct windows_thread){0};
     if (ended)
         nt.push(&profiler->threads.unused, &pooled->entry);
@@ -154,7 +154,7 @@ static struct thread_state *adopt(struct profiler *profiler, bool is_new)
         state = state ? state : take_state(profiler);
         if (state) {
             arc_table_set_owner(&state->calls, (struct record_owner){0, nt_thread_id()});
-            state->thread.open_calls = &state->open_calls;
+            state->thread.open_calls = &state->calls.open_calls;
             state->thread.private_stack = &state->stack;
         }
         if (!state || !register_thread(profiler, &state->thread, nt_thread_id(), is_new) ||

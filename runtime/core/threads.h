@@ -18,9 +18,8 @@ struct phase_nest {
 
 /* Never freed: when its thread has ended it goes, with its arcs, to a later one. */
 struct thread_state {
-    struct arc_table calls;       /* first, where the assembly expects it */
-    struct open_calls open_calls; /* likewise */
-    struct table imports;         /* the records of the DLL functions that its arcs name */
+    struct arc_table calls; /* first, where the assembly expects it */
+    struct table imports;   /* the records of the DLL functions that its arcs name */
     struct profiler *profiler;
     uint32_t epoch; /* the counting epoch and resets that it has caught up with */
     uint32_t resets;
