@@ -1,8 +1,11 @@
 /* cli/diff.c: tickprof diff. */
 #include "cli/command.h"
+#include "host/output_files.h"
+#include "report/html/page.h"
 #include "report/model/labels.h"
 #include "report/model/load.h"
 #include "report/views/views.h"
+#include "support/arena.h"
 #include "support/message.h"
 
 #include <stdlib.h>
@@ -20,10 +23,31 @@ static double percent_from(const char *value)
     return percent;
 }
 
+static void refuse_to_overwrite(const char *out, struct run_files files)
+{
+    for (size_t i = 0; out && i < files.count; i++)
+        if (host_same_file(out, files.paths[i]))
+            fail("%s is the recording itself; give --html another name", out);
+}
+
+/* It compares anew, since the page has short names even where the table has whole ones. */
+static void write_page(const char *path, struct comparison comparison)
+{
+    struct text page = {0};
+    comparison_make(&comparison);
+    html_comparison(&page, &comparison);
+    need_memory(!page.failed);
+    outputs_write(
+        &(struct output){.path = path, .bytes = text_string(&page), .size = page.bytes.count}, 1);
+    text_free(&page);
+    comparison_free(&comparison);
+}
+
 static int run(char **words)
 {
     const char *limit = NULL;
     const char *top = NULL;
+    const char *html = NULL;
     bool json = false;
     bool wall = false;
     bool full_names = false;
@@ -33,12 +57,15 @@ static int run(char **words)
                                           {.name = "--top", .value = &top},
                                           {.name = "--full-names", .flag = &full_names},
                                           {.name = "--json", .flag = &json},
+                                          {.name = "--html", .value = &html},
                                           SELECTION_OPTIONS(selection),
                                           {0}};
     struct operands files = command_parse(&diff_command, words, options);
     if (files.count != SIDE_COUNT)
         fail("diff takes two recordings or folders, the old and then the new; see tickprof diff "
              "--help");
+    if (html && (!*html || strcmp(html, "-") == 0))
+        fail("--html needs a file name, since the table goes to standard output");
     struct layout layout = {.terminal_columns = json || full_names ? 0 : host_terminal_columns(),
                             .max_rows = command_top(top)};
     struct comparison comparison = {
@@ -46,9 +73,11 @@ static int run(char **words)
     struct profile profiles[SIDE_COUNT];
     for (enum side side = OLD; side < SIDE_COUNT; side++) {
         struct run_files tree = folder_expand_tree(files.items[side]);
+        refuse_to_overwrite(html, tree);
         profile_load_runs(&profiles[side], &tree, 1, 0, &selection);
         comparison.profiles[side] = &profiles[side];
     }
+    const struct comparison request = comparison;
     if (layout.terminal_columns)
         labels_apply(profiles, SIDE_COUNT);
     comparison_make(&comparison);
@@ -58,6 +87,10 @@ static int run(char **words)
         diff_text(stdout, &comparison, layout);
     int status = comparison_regressed(&comparison) ? EXIT_REGRESSION : 0;
     comparison_free(&comparison);
+    if (html && !full_names)
+        labels_apply(profiles, SIDE_COUNT);
+    if (html)
+        write_page(html, request);
     profile_free(&profiles[OLD]);
     profile_free(&profiles[NEW]);
     if (limit && comparison.cut_short)
@@ -75,6 +108,7 @@ const struct command diff_command = {
             "  --wall                wall-clock time; the limit is then on elapsed time\n"
             "  --top N               only the first N rows\n"
             "  --full-names          whole C++ names on a terminal too\n"
+            "  --html OUT            also write a page with a flame graph coloured by change\n"
             "  --json                print one JSON object\n\n"
             "These apply to both runs:\n" SELECTION_HELP,
     .run = run};

@@ -17,7 +17,7 @@
 struct format {
     const char *name;
     const char *default_path;
-    export_write *write; /* NULL for gmon's many files */
+    export_write *write; /* NULL for the page, and for gmon's many files */
     bool takes_wall;
     uint32_t profile_flags;
 };
@@ -29,7 +29,7 @@ static const struct format formats[] = {
     {"firefox", "profile.firefox.json", firefox_export, true, PROFILE_LINES | PROFILE_TIMELINE},
     {"callgrind", "callgrind.out", callgrind_export, false, PROFILE_LINES},
     {"folded", "profile.folded", folded_export, true, 0},
-    {"html", "profile.html", html_export, false, 0},
+    {"html", "profile.html", NULL, false, PROFILE_TIMELINE},
     {"gmon", "gmon.out", NULL, false, 0},
 };
 
@@ -90,11 +90,15 @@ static int run(char **words)
     const char *out = NULL;
     bool wall = false;
     bool full_names = false;
+    bool no_source = false;
     struct selection selection = {0};
-    const struct option_spec options[] = {
-        {.name = "--format", .value = &name}, {.name = "--output", .letter = 'o', .value = &out},
-        {.name = "--wall", .flag = &wall},    {.name = "--full-names", .flag = &full_names},
-        SELECTION_OPTIONS(selection),         {0}};
+    const struct option_spec options[] = {{.name = "--format", .value = &name},
+                                          {.name = "--output", .letter = 'o', .value = &out},
+                                          {.name = "--wall", .flag = &wall},
+                                          {.name = "--full-names", .flag = &full_names},
+                                          {.name = "--no-source", .flag = &no_source},
+                                          SELECTION_OPTIONS(selection),
+                                          {0}};
     struct operands files = command_parse(&export_command, words, options);
     files = command_recordings_or_run(files, selection.process != NULL);
     const struct format *format = format_named(name);
@@ -105,7 +109,8 @@ static int run(char **words)
     for (size_t i = 0; i < all.count && !is_standard_output(out); i++)
         if (host_same_file(out, all.paths[i]))
             fail("%s is the recording itself; give -o another name", out);
-    if (!format->write) {
+    bool is_page = strcmp(format->name, "html") == 0;
+    if (!format->write && !is_page) {
         if (is_standard_output(out))
             fail("--format gmon writes a file to a module; give -o a file name");
         if (*selection_describe(&selection))
@@ -119,10 +124,15 @@ static int run(char **words)
     }
     struct profile profile;
     struct text contents = {0};
-    profile_load_selection(&profile, files.items, files.count, format->profile_flags, &selection);
-    if (format->write == html_export && !full_names)
+    uint32_t flags =
+        format->profile_flags | (is_page && !no_source ? PROFILE_LINES | PROFILE_LISTINGS : 0U);
+    profile_load_selection(&profile, files.items, files.count, flags, &selection);
+    if (is_page && !full_names)
         labels_apply(&profile, 1);
-    format->write(&contents, &profile, wall);
+    if (is_page)
+        html_profile(&contents, &profile);
+    else
+        format->write(&contents, &profile, wall);
     deliver(out, &contents);
     warn_of_losses(&profile);
     text_free(&contents);
@@ -141,10 +151,11 @@ const struct command export_command = {
             "    firefox       profile.firefox.json, for the Firefox Profiler\n"
             "    callgrind     callgrind.out, for KCachegrind\n"
             "    folded        profile.folded, for flame graph tools\n"
-            "    html          profile.html, a flame graph and a table in one offline page\n"
+            "    html          profile.html, one offline page: timeline, flame graph, source\n"
             "    gmon          gmon.out for stock gprof, and OUT.NAME.dll for each DLL\n"
             "  -o OUT          the file to write, or - for standard output (also --output)\n"
             "  --full-names    whole C++ names in the html page, as in every other format\n"
+            "  --no-source     leave source text out of the html page\n"
             "  --wall          wall-clock time in place of CPU time: speedscope, firefox, "
             "folded\n" SELECTION_HELP,
     .run = run};

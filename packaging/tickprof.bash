@@ -14,8 +14,8 @@ _tickprof_options() {
         ;;
     annotate) echo "--function --asm --top --wall --full-names $filters --json --symbols" ;;
     gprof) echo "$filters --symbols" ;;
-    export) echo "--format -o --output --full-names --wall $filters --symbols" ;;
-    diff) echo "--fail-above --wall --full-names --top $filters --json --symbols" ;;
+    export) echo "--format -o --output --full-names --no-source --wall $filters --symbols" ;;
+    diff) echo "--fail-above --wall --full-names --top $filters --html --json --symbols" ;;
     pack) echo -o --output --sources --command-lines --symbols ;;
     implib) echo -o --output --data ;;
     doctor) echo --rate --json ;;
@@ -48,6 +48,7 @@ _tickprof_value() {
     --threads) _tickprof_offer -W 'all registered' ;;
     --stacks | --command-lines) _tickprof_offer -W 'on off' ;;
     --calls) _tickprof_offer -W 'app all none' ;;
+    --html) _tickprof_files ;;
     --symbols) _tickprof_files '' ;;
     -o | --output)
         if [[ $1 == run || $1 == attach || $1 == top ]]; then _tickprof_files ''; else _tickprof_files; fi

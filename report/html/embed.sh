@@ -2,6 +2,7 @@
 # Usage: embed.sh
 # Prints the C file behind page.h: page.html, with each line "@ FILE" replaced by that file, in two
 # parts around the line "@profile". Without the libraries both parts are empty.
+# The JavaScript modules become one, so they lose their imports and share their top-level names.
 set -eu
 here=$(dirname "$0")
 
@@ -11,6 +12,7 @@ expand() {
     tr -d '\r' <"$here/page.html" | sed "$1" | while IFS= read -r line; do
         case $line in
         "@ libraries/"*) cat "$libraries/${line#@ libraries/}" && echo ;;
+        "@ "*.js) sed -e '/^import .*;$/d' -e '/^import /,/;$/d' -e 's/^export //' "$here/${line#@ }" ;;
         "@ "*) cat "$here/${line#@ }" ;;
         *) printf '%s\n' "$line" ;;
         esac || exit

@@ -1,11 +1,22 @@
 # The HTML page, as C for the command.
 EXTRA_DIST += \
 	report/html/embed.sh report/html/libraries.sh report/html/libraries.txt \
-	report/html/page.html report/html/page.css \
-	report/html/model.js report/html/graph.js report/html/table.js report/html/page.js
+	report/html/page.html report/html/page.css report/html/script/types.d.ts \
+	report/html/tsconfig.json report/html/biome.json \
+	report/html/script/address.js report/html/script/boxes.js report/html/script/colours.js \
+	report/html/script/controls.js report/html/script/details.js report/html/script/dom.js \
+	report/html/script/format.js report/html/script/frames.js report/html/script/graph.js \
+	report/html/script/graph_section.js report/html/script/intervals.js report/html/script/page.js \
+	report/html/script/profile.js report/html/script/range.js report/html/script/rows.js \
+	report/html/script/search.js report/html/script/source.js report/html/script/stacks.js \
+	report/html/script/sums.js report/html/script/table.js report/html/script/threads.js \
+	report/html/script/timeline.js report/html/script/tip.js report/html/script/tracks.js
 
 if COMMAND
-libreport_a_SOURCES += report/html/page.c report/html/page.h
+libreport_a_SOURCES += \
+	report/html/page.c report/html/page.h report/html/data.c \
+	report/html/data.h report/html/data_comparison.c report/html/data_profile.c \
+	report/html/data_sources.c report/html/data_timeline.c
 nodist_libreport_a_SOURCES = html_page.c
 endif
 CLEANFILES += html_page.c

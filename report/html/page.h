@@ -2,10 +2,13 @@
 #ifndef REPORT_HTML_PAGE_H
 #define REPORT_HTML_PAGE_H
 
-#include "report/export/export.h"
+#include "base/text.h"
+#include "report/model/comparison.h"
 
-/* Fails in a build without the page's libraries. */
-export_write html_export;
+/* Each appends a page, or fails in a build without the page's libraries. The page has a timeline
+   with PROFILE_TIMELINE, and source text with PROFILE_LINES and PROFILE_LISTINGS. */
+void html_profile(struct text *page, struct profile *profile);
+void html_comparison(struct text *page, const struct comparison *comparison);
 
 /* The terminated text before and after the profile's JSON, from embed.sh. Both are empty in a build
    that lacked the page's libraries. */

@@ -39,6 +39,14 @@ double measure_percent(const struct measure *measure)
     return 100 * ((double)measure->ns[NEW] - (double)measure->ns[OLD]) / (double)measure->ns[OLD];
 }
 
+const char *change_direction(const struct change *change)
+{
+    const struct measure *time = measure_is_noise(&change->self) ? &change->total : &change->self;
+    if (measure_is_noise(time))
+        return "noise";
+    return time->ns[NEW] > time->ns[OLD] ? "slower" : "faster";
+}
+
 /* A total is read from each thread's clock, whose two ends are each off by up to a step. */
 static double clock_variance(const struct profile *profile)
 {
@@ -81,20 +89,28 @@ static uint64_t noise_of(double variance)
     return (uint64_t)(DEVIATIONS * sqrt(variance));
 }
 
+uint64_t comparison_noise_ns(const struct comparison *comparison, const uint64_t *ns)
+{
+    double variance = 0;
+    for (enum side side = OLD; side < SIDE_COUNT; side++)
+        variance += share_variance(comparison->profiles[side], comparison->wall, ns[side],
+                                   comparison->clock_variances[side]);
+    return noise_of(variance);
+}
+
 static void add_noise(struct comparison *comparison)
 {
     const struct profile *const *profiles = comparison->profiles;
-    bool wall = comparison->wall;
-    double clocks[] = {clock_variance(profiles[OLD]), clock_variance(profiles[NEW])};
+    double *clocks = comparison->clock_variances;
+    for (enum side side = OLD; side < SIDE_COUNT; side++)
+        clocks[side] = clock_variance(profiles[side]);
     comparison->cpu.noise_ns = noise_of(clocks[OLD] + clocks[NEW]);
     comparison->elapsed.noise_ns =
         noise_of(elapsed_variance(profiles[OLD]) + elapsed_variance(profiles[NEW]));
     FOR_EACH (struct change, change, &comparison->changes) {
         struct measure *measures[] = {&change->self, &change->total, &change->own};
         for (size_t i = 0; i < COUNT_OF(measures); i++)
-            measures[i]->noise_ns =
-                noise_of(share_variance(profiles[OLD], wall, measures[i]->ns[OLD], clocks[OLD]) +
-                         share_variance(profiles[NEW], wall, measures[i]->ns[NEW], clocks[NEW]));
+            measures[i]->noise_ns = comparison_noise_ns(comparison, measures[i]->ns);
     }
 }
 
@@ -173,17 +189,20 @@ static const uint32_t *add_functions(struct comparison *comparison, enum side si
     const struct profile *profile = comparison->profiles[side];
     const struct pairing *pairings = pair_modules(comparison, side, all);
     uint32_t *numbers = arena_alloc(profile->functions.count * sizeof *numbers);
+    struct matched_name *names = arena_alloc(profile->functions.count * sizeof *names);
+    comparison->names[side] = names;
     for (size_t i = 1; i < profile->functions.count; i++) {
         const struct profile_function *function = PROFILE_AT(profile, function, i);
         const struct pairing *pairing = &pairings[function->module];
-        if (!function->calls && !cost_ns(function->self, comparison->wall) &&
-            (!cost_ns(function->total, comparison->wall) || function->only_starts_threads))
-            continue;
         const char *name = function->name;
         if (pairing->folds_all)
             name = "[all functions]";
         else if (pairing->folds_offsets && !function->symbol)
             name = "[unnamed functions]";
+        names[i] = (struct matched_name){name, pairing->name};
+        if (!function->calls && !cost_ns(function->self, comparison->wall) &&
+            (!cost_ns(function->total, comparison->wall) || function->only_starts_threads))
+            continue;
         struct change *change =
             PAIR_ITEM(index, hash_string(pairing->name), hash_string(name), &comparison->changes,
                       struct change, .name = name, .module = pairing->name);

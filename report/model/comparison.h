@@ -20,6 +20,11 @@ struct change {
     uint64_t calls[SIDE_COUNT]; /* 0 where nothing counted them */
 };
 
+/* What a function is known by in both runs. */
+struct matched_name {
+    const char *name, *module;
+};
+
 struct comparison {
     const struct profile *profiles[SIDE_COUNT];
     bool wall; /* functions have wall-clock time, and the limit is on `elapsed` */
@@ -30,6 +35,9 @@ struct comparison {
     struct vector changes; /* one to a function; the largest beyond its noise first */
     struct vector notes;   /* strings: what limits the comparison */
     const char *cut_short; /* the first note that says why a run is not whole, or NULL */
+
+    const struct matched_name *names[SIDE_COUNT]; /* by the function's number in its profile */
+    double clock_variances[SIDE_COUNT];
 };
 
 /* Fills in the fields from `cpu` on. */
@@ -41,6 +49,12 @@ struct vector comparison_by_self_time(const struct comparison *comparison);
 
 /* Whether both runs are whole, and the time grew by more than the limit and the noise. */
 bool comparison_regressed(const struct comparison *comparison);
+
+/* The noise of a part of the runs, given its time on each side. */
+uint64_t comparison_noise_ns(const struct comparison *comparison, const uint64_t *ns);
+
+/* "slower", "faster" or "noise". */
+const char *change_direction(const struct change *change);
 
 bool measure_is_noise(const struct measure *measure);
 double measure_seconds(const struct measure *measure); /* its change */

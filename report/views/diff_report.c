@@ -20,13 +20,14 @@ static const char *calls_change(const struct change *change, const char *plus)
     return arena_format("%s%" PRIu64, calls[NEW] > calls[OLD] ? plus : "", calls[NEW] - calls[OLD]);
 }
 
-static void print_change(FILE *out, const char *label, const struct measure *time)
+static void add_change(struct text *out, const char *label, const struct measure *time)
 {
-    fprintf(out, "%-10s%+.3f s", label, measure_seconds(time));
+    text_add(out, arena_format("%-10s%+.3f s", label, measure_seconds(time)));
     if (time->ns[OLD])
-        fprintf(out, " (%+.1f%%)", measure_percent(time));
-    fprintf(out, ", %s the noise of %.3f s\n", measure_is_noise(time) ? "within" : "beyond",
-            seconds_of(time->noise_ns));
+        text_add(out, arena_format(" (%+.1f%%)", measure_percent(time)));
+    text_add(out, arena_format(", %s the noise of %.3f s\n",
+                               measure_is_noise(time) ? "within" : "beyond",
+                               seconds_of(time->noise_ns)));
 }
 
 static const char *verdict(const struct comparison *comparison)
@@ -36,43 +37,40 @@ static const char *verdict(const struct comparison *comparison)
     return comparison_regressed(comparison) ? "failed: this is a regression" : "passed";
 }
 
-static void print_heading(FILE *out, const struct comparison *comparison)
+const char *diff_heading(const struct comparison *comparison)
 {
+    struct text heading = {0};
+    struct text *out = &heading;
     for (enum side side = OLD; side < SIDE_COUNT; side++) {
         const struct profile *profile = comparison->profiles[side];
-        fprintf(out, "%s      %.3f s of CPU time; %" PRIu64 " samples; %.3f s elapsed",
-                side == OLD ? "Old:" : "New:", seconds_of(comparison->cpu.ns[side]),
-                profile->cost.samples, seconds_of(comparison->elapsed.ns[side]));
+        text_add(out,
+                 arena_format("%s      %.3f s of CPU time; %" PRIu64 " samples; %.3f s elapsed",
+                              side == OLD ? "Old:" : "New:", seconds_of(comparison->cpu.ns[side]),
+                              profile->cost.samples, seconds_of(comparison->elapsed.ns[side])));
         if (profile->processes.count > 1)
-            fprintf(out, "; %zu processes", profile->processes.count);
-        fputc('\n', out);
+            text_add(out, arena_format("; %zu processes", profile->processes.count));
+        text_add(out, "\n");
     }
     const char *selection = selection_describe(&comparison->profiles[NEW]->selection);
     if (*selection) {
-        fputs("Only:     ", out);
-        escape_terminal(out, selection);
-        fputc('\n', out);
+        text_add(out, "Only:     ");
+        escape_add_text(out, selection, "");
+        text_add(out, "\n");
     }
-    print_change(out, "Change:", &comparison->cpu);
-    print_change(out, "Elapsed:", &comparison->elapsed);
+    add_change(out, "Change:", &comparison->cpu);
+    add_change(out, "Elapsed:", &comparison->elapsed);
     if (comparison->has_limit)
-        fprintf(out, "Limit:    %g%%%s; %s\n", comparison->limit_percent,
-                comparison->wall ? " of elapsed time" : "", verdict(comparison));
+        text_add(out,
+                 arena_format("Limit:    %g%%%s; %s\n", comparison->limit_percent,
+                              comparison->wall ? " of elapsed time" : "", verdict(comparison)));
     if (comparison->wall)
-        fputs("Rows:     wall-clock time, summed over threads\n", out);
+        text_add(out, "Rows:     wall-clock time, summed over threads\n");
     for (size_t i = 0; i < comparison->notes.count; i++) {
-        fputs("Note:     ", out);
-        escape_terminal(out, ((const char *const *)comparison->notes.items)[i]);
-        fputc('\n', out);
+        text_add(out, "Note:     ");
+        escape_add_text(out, ((const char *const *)comparison->notes.items)[i], "");
+        text_add(out, "\n");
     }
-}
-
-static const char *direction(const struct change *change)
-{
-    const struct measure *time = measure_is_noise(&change->self) ? &change->total : &change->self;
-    if (measure_is_noise(time))
-        return "noise";
-    return time->ns[NEW] > time->ns[OLD] ? "slower" : "faster";
+    return arena_take(out);
 }
 
 void diff_text(FILE *out, const struct comparison *comparison, struct layout layout)
@@ -91,7 +89,7 @@ void diff_text(FILE *out, const struct comparison *comparison, struct layout lay
                                      {"function", NULL, 0},
                                      {0}};
     struct text_table table = {.columns = columns, .layout = layout};
-    print_heading(out, comparison);
+    fputs(diff_heading(comparison), out);
     FOR_EACH (const struct change, change, &comparison->changes) {
         const char *calls = calls_change(change, "+");
         if (change->calls[OLD] && !change->calls[NEW])
@@ -101,7 +99,7 @@ void diff_text(FILE *out, const struct comparison *comparison, struct layout lay
         text_table_add(&table, arena_format("%+.3f", measure_seconds(&change->self)));
         text_table_add_seconds(&table, change->total.ns[NEW]);
         text_table_add(&table, arena_format("%+.3f", measure_seconds(&change->total)));
-        text_table_add(&table, direction(change));
+        text_table_add(&table, change_direction(change));
         text_table_add_calls(&table, change->calls[NEW]);
         text_table_add(&table, calls);
         text_table_add(&table, change->module);

@@ -45,6 +45,7 @@ void view_sort(const struct view *view, struct vector *rows);
    hottest lines. */
 void text_summary(FILE *out, const struct profile *profile, size_t max_rows);
 
+const char *diff_heading(const struct comparison *comparison); /* lines, escaped */
 void diff_text(FILE *out, const struct comparison *comparison, struct layout layout);
 void diff_json(FILE *out, const struct comparison *comparison, size_t max_rows);
 

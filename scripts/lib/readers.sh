@@ -6,6 +6,7 @@ speedscope_version=1.25.0
 gprof2dot_version=2024.6.6
 profiler_cli_version=0.10.0
 node_version=24.16.0
+geckodriver_version=0.37.1
 
 # install_npm_reader FOLDER PACKAGE VERSION
 install_npm_reader() {
@@ -22,6 +23,7 @@ install_readers() {
     install_npm_reader speedscope speedscope "$speedscope_version"
     install_npm_reader firefox @firefox-devtools/profiler-cli "$profiler_cli_version"
     install_conda_tool readers/node "nodejs=$node_version" # Debian's is too old for profiler-cli
+    install_conda_tool readers/geckodriver "geckodriver=$geckodriver_version"
     local folder=$readers/gprof2dot
     compgen -G "$folder/conda-meta/gprof2dot-$gprof2dot_version-*" >/dev/null && return
     command -v micromamba >/dev/null || return 0

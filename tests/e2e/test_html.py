@@ -1,7 +1,6 @@
-"""The page from `export --format html`, used in headless Chromium."""
+"""The page from `export --format html`, in Chromium and Firefox: its figures, names and controls."""
 
 import json
-import os
 import re
 import shutil
 
@@ -13,10 +12,7 @@ from harness.target import ROOT
 if ON_WINDOWS:
     pytest.importorskip("selenium")
 
-from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.common.by import By
-from selenium.webdriver.support.ui import Select, WebDriverWait
+from harness.page import blank_page, browser, seconds  # noqa: F401
 
 FUNCTION = "</script><img/src=x/onerror=alert(1)>"
 THREAD = "<img src=x onerror=alert(1)>"
@@ -25,64 +21,8 @@ PROGRAM = "a&lt;b.exe"
 MATCH_COLOUR = "#f772dc"
 
 
-class Page:
-    def __init__(self, browser):
-        self.browser = browser
-
-    def __getitem__(self, name):
-        return self.browser.find_element(By.ID, name)
-
-    def each(self, selector, expression):
-        return self.browser.execute_script(
-            f"return [...document.querySelectorAll(arguments[0])].map(e => {expression})", selector)
-
-    def rows(self):
-        """Each is: self %, self, total %, total, calls, module, name."""
-        return self.each("#rows tr", "[...e.cells].map(cell => cell.textContent)")
-
-    def frames(self):
-        """The width and colour of each name, once the library has drawn the labels."""
-        WebDriverWait(self.browser, 30, 0.05).until(lambda _: all(self.each(
-            "#graph g", "e.textContent && e.firstChild.hasAttribute('width')")))
-        return dict(self.each("#graph g", "[e.textContent, [+e.firstChild.getAttribute('width'),"
-                                          "e.firstChild.getAttribute('fill')]]"))
-
-    def box(self, name):
-        self.frames()
-        boxes = self.browser.find_elements(By.CSS_SELECTOR, "#graph rect")
-        return boxes[self.each("#graph g", "e.textContent").index(name)]
-
-    def tip(self, name):
-        webdriver.ActionChains(self.browser, 0).move_to_element(self.box(name)).perform()
-        return self["tip"].text
-
-    def pick(self, picker, ending):
-        labels = self.each(f"#{picker} option", "e.textContent")
-        Select(self[picker]).select_by_index([x.endswith(ending) for x in labels].index(True))
-
-
-def seconds(text):
-    return pytest.approx(float(re.search(r"([\d.]+) s", text)[1]), abs=0.000501)
-
-
 def named(items, name):
     return next(item for item in items if item["name"] == name)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    for flag in ("headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync",
-                 "disable-background-networking", "disable-component-update",
-                 "window-size=1280,1000"):
-        options.add_argument("--" + flag)
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
-        driver.get("about:blank")
-        yield driver
 
 
 @pytest.fixture(scope="module")
@@ -97,17 +37,9 @@ def report(shared_work):
 
 
 @pytest.fixture
-def page(browser, shared_work, report):
-    """Whatever a test does, the page must ask for nothing and log nothing."""
-    browser.get_log("performance")
-    browser.get((shared_work.folder / "page.html").as_uri())
-    yield Page(browser)
-    assert browser.get_log("browser") == []
-    events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]
-    asked = {event["params"]["request"]["url"] for event in events
-             if event["method"] == "Network.requestWillBeSent"}
-    pages = {path.as_uri() for path in shared_work.folder.glob("*.html")}
-    assert asked and asked - {"data:,"} <= pages
+def page(blank_page, shared_work, report):  # noqa: F811
+    blank_page.open(shared_work.folder / "page.html")
+    return blank_page
 
 
 def test_figures_are_those_of_the_report(page, report, shared_work):
@@ -130,13 +62,23 @@ def test_wall_switch_shows_waits(page, report):
     assert report["wall_seconds"] == seconds(page["total"].text)
     total = next(row[3] for row in page.rows() if row[6] == "sleeper")
     assert named(report["functions"], "sleeper")["total_wall_seconds"] == seconds(total)
+    waiter = next(row for row in page.rows() if row[6] == "sleeper")
+    assert named(report["functions"], "sleeper")["wall_seconds"] == seconds(waiter[1])
+    assert waiter[7].startswith("Sleep") and page.rows()[0][5] == PROGRAM
 
 
 def test_thread_picker_keeps_one_thread(page, report):
     page.pick("thread", THREAD)
     assert named(report["threads"], THREAD)["cpu_seconds"] == seconds(page["total"].text)
     assert "sleeper" in page.frames() and "main" not in page.frames()
-    assert page["by-calls"].text == "Calls in the whole run"
+    assert page["by-calls"].text == "Calls" and "leaf" not in [row[6] for row in page.rows()]
+    share = 100 * named(report["threads"], THREAD)["cpu_seconds"] / report["cpu_seconds"]
+    assert float(re.search(r"([\d.]+)% of the run", page["total"].text)[1]) \
+        == pytest.approx(share, abs=0.051)
+    assert re.search(r"% of the selection, [\d.]+% of the run", page.tip("sleeper"))
+    assert page["shares"].text == "Shares are of the selection."
+    [label] = page.each("#thread option:checked", "e.textContent")
+    assert re.fullmatch(rf"[\d.]+% \d+ {re.escape(THREAD)} \(sleeper(@4)?\)", label)
 
 
 def test_phases_are_roots_and_can_be_picked(page):
@@ -147,6 +89,7 @@ def test_phases_are_roots_and_can_be_picked(page):
     assert "leaf" in page.frames() and FUNCTION not in page.frames()
     page.pick("phase", OUTER)
     assert {"leaf", FUNCTION} <= page.frames().keys() and "sleeper" not in page.frames()
+    assert page["by-calls"].text == "Calls in the whole run"
 
 
 def test_click_zooms_and_reset_undoes_it(page):
@@ -159,17 +102,28 @@ def test_click_zooms_and_reset_undoes_it(page):
 
 
 def test_search_marks_frames_and_counts_recursion_once(page, report):
-    page["search"].send_keys("RECURS")
+    page["search"].send_keys(" RECURS ")
     assert [name for name, box in page.frames().items() if box[1] == MATCH_COLOUR] == ["recurse"]
     assert named(report["functions"], "recurse")["total_seconds"] == seconds(page["found"].text)
-    assert [row[4:] for row in page.rows()] == [["10", PROGRAM, "recurse"]]
+    assert [row[4:7] for row in page.rows()] == [["10", PROGRAM, "recurse"]]
     page["search"].send_keys("([")
-    assert page.rows() == []
+    assert page.rows() == [] and page["found"].text == "No name matches"
+
+
+def test_search_finds_modules_and_tells_no_time_from_no_match(page):
+    page["search"].send_keys(PROGRAM.upper())
+    assert {row[5] for row in page.rows()} == {PROGRAM}
+    assert float(re.search(r"([\d.]+)%", page["found"].text)[1]) > 80
+    page["search"].clear()
+    page["search"].send_keys("recurse")
+    page.pick("thread", THREAD)
+    assert page["found"].text == "What matches has no CPU time here"
 
 
 def test_colours_are_those_of_the_legend(page):
     legend = dict(page.each("#legend li", "[e.textContent.split(' ')[0],"
                                           "e.firstChild.style.background]"))
+    assert page["legend-title"].text == "Self time by module:"
     assert len(set(legend.values())) == len(legend) > 1
     assert page.box("leaf").value_of_css_property("fill") == legend[PROGRAM]
 
@@ -199,19 +153,26 @@ def test_licences_come_with_the_libraries(page):
     assert "Apache License" in notices and "Mike Bostock" in notices
 
 
-def open_with(page, folder, **lists):
-    """Opens the page with some of its profile's lists replaced."""
+def open_with(page, folder, functions, nodes, tallies):
+    """Opens the page with another profile. A tally is a node, whether it is cut, and CPU time."""
     text = page.each("#profile", "e.textContent")[0]
+    data = {key: value for key, value in json.loads(text).items()
+            if key not in ("timeline", "sources", "levels")}
+    data |= {"functions": [["", 0, "0", 0]] + [[name, 1, calls, 1] for name, calls in functions],
+             "nodes": [[0, 0, 0]] + [[parent, function, 0] for parent, function in nodes],
+             "tallies": [[1, 0, node, cut, 0, 0, 0, 0] for node, cut, _ in tallies], "arcs": []}
+    data["measures"][0]["costs"] = [ns for _, _, ns in tallies]
+    data["measures"][1]["costs"] = [0] * len(tallies)
     html = (folder / "page.html").read_text("utf-8")
-    other = html.replace(text, json.dumps(json.loads(text) | lists).replace("<", "\\u003c"))
+    other = html.replace(text, json.dumps(data).replace("<", "\\u003c"))
     (folder / "other.html").write_text(other, "utf-8")
-    page.browser.get((folder / "other.html").as_uri())
+    page.open(folder / "other.html")
 
 
 def test_cut_stacks_are_set_apart(page, shared_work):
-    open_with(page, shared_work.folder, functions=[["", 0, "0"], ["f", 1, str(2**64 - 1)]],
-              nodes=[[0, 0, 0], [0, 1, 0]],
-              tallies=[[1, 0, 1, 0, 3 * 10**9, 0], [1, 0, 1, 1, 10**9, 0]])
+    open_with(page, shared_work.folder, [("f", str(2**64 - 1))], [(0, 1)],
+              [(1, 0, 3 * 10**9), (1, 1, 10**9)])
+    assert page["no-timeline"].is_displayed()
     assert "1.000 s (25.0%)" in page.tip("[cut stack]")
     assert page.rows()[0][3:5] == ["4.000 s", f"{2**64 - 1:,}"]
     assert not page["phase"].is_displayed()
@@ -221,21 +182,31 @@ def test_cut_stacks_are_set_apart(page, shared_work):
 
 def test_50000_functions_make_a_small_document(page, shared_work):
     numbers = range(1, 50_001)
-    open_with(page, shared_work.folder,
-              functions=[["", 0, "0"]] + [[f"f{n}_", 1, str(n)] for n in numbers],
-              nodes=[[0, 0, 0]] + [[n // 40, n, 0] for n in numbers],
-              tallies=[[1, 0, n, 0, 10**6, 10**6] for n in numbers])
+    open_with(page, shared_work.folder, [(f"f{n}_", str(n)) for n in numbers],
+              [(n // 40, n) for n in numbers], [(n, 0, 10**6) for n in numbers])
     assert page["total"].text == "50.000 s of CPU time"
     assert page["count"].text == "200 of 50,000 functions"
     assert len(page.each("*", "1")) < 20_000
     page["more"].click()
+    assert len(page.rows()) == 400
     page["by-calls"].click()
-    assert [row[6] for row in page.rows()] == [f"f{n}_" for n in range(50_000, 49_600, -1)]
+    assert [row[6] for row in page.rows()] == [f"f{n}_" for n in range(50_000, 49_800, -1)]
     page.box("f31_").click()
     page.box("f1249_").click()
     assert "f49999_" in page.frames()
     page["search"].send_keys("f49999_")
     assert page["found"].text.startswith("Matches: 0.001 s") and len(page.rows()) == 1
+
+
+def test_narrow_frames_open_under_a_caller_that_fills_the_width(page, shared_work):
+    numbers = range(2, 902)
+    open_with(page, shared_work.folder, [("main", "0")] + [(f"f{n}", "0") for n in numbers],
+              [(0, 1)] + [(1, n) for n in numbers], [(n, 0, 10**7) for n in numbers])
+    page.box("[900 narrow frames]").click()
+    assert [row[3] for row in page.cells("#members")][:2] == ["f2", "f3"]
+    page.box("[45 narrow frames]").click()
+    assert {f"f{n}" for n in range(2, 47)} <= page.frames().keys()
+    assert "0.010 s (0.1%)" in page.tip("f46")
 
 
 def test_a_damaged_download_of_the_libraries_is_refused(tmp_path):

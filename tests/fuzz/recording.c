@@ -91,8 +91,8 @@ static void callers(void)
 
 static void export(void)
 {
-    static export_write *const writers[] = {pprof_export,  callgrind_export, speedscope_export,
-                                            folded_export, html_export,      firefox_export};
+    static export_write *const writers[] = {pprof_export, callgrind_export, speedscope_export,
+                                            folded_export, firefox_export};
     struct profile profile;
     load(&profile, PROFILE_TIMELINE);
     for (size_t i = 0; i < COUNT_OF(writers); i++) {
@@ -102,6 +102,9 @@ static void export(void)
             writers[i](&out, &profile, true);
         text_free(&out);
     }
+    struct text page = {0};
+    html_profile(&page, &profile);
+    text_free(&page);
 }
 
 static void gprof(void)
@@ -128,6 +131,9 @@ static void diff(void)
     comparison_make(&comparison);
     diff_text(sink, &comparison, (struct layout){0});
     diff_json(sink, &comparison, 0);
+    struct text page = {0};
+    html_comparison(&page, &comparison);
+    text_free(&page);
     comparison_free(&comparison);
 }
 

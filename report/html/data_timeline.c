@@ -1,0 +1,78 @@
+/* report/html/data_timeline.c: a profile's intervals and counters, for the page. */
+#include "base/bytes.h"
+#include "report/html/data.h"
+#include "report/model/timeline.h"
+#include "support/arena.h"
+
+enum { DIGIT_BITS = 5, GOES_ON = 1 << DIGIT_BITS };
+
+/* Adds `value - base` as a Base64 VLQ, the signed number of source maps. */
+static void add_difference(struct text *out, uint64_t value, uint64_t base)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    char text[16];
+    size_t count = 0;
+    uint64_t rest = value < base ? (base - value) << 1 | 1 : (value - base) << 1;
+    for (; rest >= GOES_ON; rest >>= DIGIT_BITS)
+        text[count++] = digits[GOES_ON + rest % GOES_ON];
+    text[count++] = digits[rest];
+    text_add_bytes(out, text, count);
+}
+
+static void add_intervals(struct text *out, const struct profile *profile)
+{
+    struct vector entries = timeline_in_order(profile);
+    data_key(out, "count");
+    data_number(out, entries.count);
+    data_open(out, "measures", "[\"cpu\",\"wall\"],");
+    data_open(out, "intervals", "\"");
+    uint64_t end_ns = 0;
+    FOR_EACH (const struct timeline_entry, entry, &entries) {
+        struct profile_interval part =
+            timeline_clip(PROFILE_AT(profile, interval, entry->interval), profile->range);
+        add_difference(out, entry->tally, 0);
+        add_difference(out, part.start_ns, end_ns);
+        add_difference(out, part.length_ns, 0);
+        add_difference(out, part.cost.cpu_ns, part.length_ns);
+        add_difference(out, part.cost.wall_ns, part.length_ns);
+        end_ns = part.start_ns + part.length_ns;
+    }
+    text_add(out, "\",");
+    vector_free(&entries);
+}
+
+static void add_counters(struct text *out, const struct profile *profile)
+{
+    data_open(out, "counters", "[");
+    FOR_EACH (const struct profile_counter, counter, &profile->counters) {
+        data_open(out, NULL, "{");
+        data_string(out, "name", counter->name);
+        data_string(out, "unit", "count");
+        data_open(out, "values", "[");
+        FOR_EACH (const struct counter_value, value, &counter->values)
+            DATA_ROW(out, value->moment_ns, value->value);
+        data_close(out, "]");
+        data_close(out, "}");
+    }
+    data_close(out, "]");
+}
+
+void data_add_timeline(struct text *out, const struct profile *profile)
+{
+    uint32_t group_samples = 0;
+    FOR_EACH (const struct profile_process, process, &profile->processes) {
+        if (process->is_left_out)
+            continue;
+        if (!process->has_timeline)
+            return;
+        group_samples = (uint32_t)max_u64(group_samples, process->group_samples);
+    }
+    data_open(out, "timeline", "{");
+    data_key(out, "range");
+    DATA_ROW(out, profile->range.from_ns, profile->range.to_ns);
+    data_key(out, "groupSamples");
+    data_number(out, group_samples);
+    add_intervals(out, profile);
+    add_counters(out, profile);
+    data_close(out, "}");
+}

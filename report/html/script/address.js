@@ -1,0 +1,65 @@
+// report/html/script/address.js: keeps the view in the address, which a user may have edited.
+
+import { profile } from "./profile.js";
+
+/** @type {(text: string | null, count: number, otherwise: number) => number} */
+function positionFrom(text, count, otherwise) {
+    return text && /^\d+$/.test(text) && Number(text) < count ? Number(text) : otherwise;
+}
+
+/**
+ * The part of two moments that lies in the timeline, or null.
+ * @type {(fromNs: number, toNs: number) => Span | null}
+ */
+export function spanOf(fromNs, toNs) {
+    const [first, last] = profile.timeline?.range ?? [0, 0];
+    const from = Math.max(Math.round(fromNs), first);
+    const to = Math.min(Math.round(toNs), last);
+    return from < to ? [from, to] : null;
+}
+
+/** @type {(text: string | null) => Span | null} */
+function spanFrom(text) {
+    const [from, to] = (text ?? "").split("_");
+    return spanOf(Number(from) * 1e9, Number(to) * 1e9);
+}
+
+/** @type {(hash: string) => View} */
+export function viewFrom(hash) {
+    const fields = new URLSearchParams(hash.slice(1));
+    const measure = profile.measures.find(({ id }) => id === fields.get("measure"));
+    return {
+        measure: (measure ?? profile.measures[0]).id,
+        thread: positionFrom(fields.get("thread"), profile.threads.length, -1),
+        phase: positionFrom(fields.get("phase"), profile.phases.length, -1),
+        range: spanFrom(fields.get("range")),
+        axis: spanFrom(fields.get("axis")),
+        own: fields.has("own") && !profile.comparison,
+        bottomUp: fields.has("bottomUp") && !profile.comparison,
+        zoom: fields.get("zoom")?.split(".") ?? [],
+        fn: positionFrom(fields.get("fn"), profile.functions.length, 0),
+        search: fields.get("search") ?? "",
+        sort: fields.get("sort") ?? "",
+        ascending: fields.has("ascending"),
+    };
+}
+
+/** @type {(view: View) => Record<string, string>} */
+function textsOf(view) {
+    /** @type {(span: Span | null) => string} */
+    const spanText = span => span?.map(ns => ns / 1e9).join("_") ?? "";
+    const fields = {
+        ...view,
+        range: spanText(view.range),
+        axis: spanText(view.axis),
+        zoom: view.zoom.join("."),
+    };
+    return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, `${value}`]));
+}
+
+/** @type {(view: View) => string} */
+export function hashOf(view) {
+    const usual = textsOf(viewFrom(""));
+    const chosen = Object.entries(textsOf(view)).filter(([name, text]) => text !== usual[name]);
+    return `#${new URLSearchParams(chosen)}`;
+}

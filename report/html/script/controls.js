@@ -1,0 +1,78 @@
+// report/html/script/controls.js: the switches and pickers above everything.
+
+import { element, input, make } from "./dom.js";
+import { amount, percent } from "./format.js";
+import { phaseName, phasePaths, profile } from "./profile.js";
+import { rangeOf } from "./sums.js";
+import { costsByThread, rankedThreads, threadNames } from "./threads.js";
+
+/** @type {(go: Navigate) => void} */
+export function makeControls(go) {
+    for (const { id, label } of profile.measures) {
+        const radio = Object.assign(document.createElement("input"), {
+            type: "radio",
+            name: "measure",
+            id,
+        });
+        radio.onchange = () => go({ measure: id });
+        element("measures").append(make("label", "", radio, label));
+    }
+    element("thread").onchange = () => go({ thread: Number(input("thread").value) });
+    element("phase").onchange = () => go({ phase: Number(input("phase").value) });
+    element("own").onchange = () => go({ own: input("own").checked, zoom: [] });
+    element("bottom-up").onchange = () => go({ bottomUp: input("bottom-up").checked, zoom: [] });
+    element("reset").onclick = () => go({ zoom: [] });
+    element("controls").onsubmit = event => event.preventDefault();
+    element("phase").hidden = !profile.tallies.some(([, phase]) => phase);
+    input("own").disabled = Boolean(profile.isOwn);
+}
+
+/** @type {(id: string, choices: number[], nameOf: (choice: number) => string, costs: Float64Array, whole: number) => void} */
+function fillPicker(id, choices, nameOf, costs, whole) {
+    const options = choices.map(
+        choice => new Option(`${percent(costs[choice], whole)} ${nameOf(choice)}`, String(choice)),
+    );
+    element(id).replaceChildren(new Option(`All ${id}s`, "-1"));
+    for (const option of options) element(id).append(option);
+}
+
+/** @type {(costs: Float64Array) => void} Each choice shows its share of these. */
+export function fillPickers(costs) {
+    const whole = costs.reduce((sum, cost) => sum + cost, 0);
+    fillPicker("thread", rankedThreads, thread => threadNames[thread], costsByThread(costs), whole);
+    const byPhase = new Float64Array(profile.phases.length);
+    const used = new Set();
+    costs.forEach((cost, tally) => {
+        const phase = profile.tallies[tally][1];
+        for (const outer of phase ? phasePaths[phase] : [0]) {
+            byPhase[outer] += cost;
+            used.add(outer);
+        }
+    });
+    fillPicker(
+        "phase",
+        [...used].sort((a, b) => a - b),
+        phaseName,
+        byPhase,
+        whole,
+    );
+}
+
+/** @type {(view: View, sums: Sums) => void} */
+export function showControls(view, sums) {
+    input(view.measure).checked = true;
+    input("thread").value = String(view.thread);
+    input("phase").value = String(view.phase);
+    input("own").checked = view.own || Boolean(profile.isOwn);
+    input("bottom-up").checked = view.bottomUp;
+    input("reset").disabled = !view.zoom.length;
+    if (input("search").value !== view.search) input("search").value = view.search;
+    const { unit, noun } = sums.measure;
+    element("total").textContent = [
+        `${amount(sums.total[0], unit)} ${unit === "ns" ? "of " : ""}${noun}`,
+        sums.isPart && `${percent(sums.total[0], sums.whole)} of the ${profile.whole}`,
+        view.range && !rangeOf(view) && "whatever the range of time",
+    ]
+        .filter(Boolean)
+        .join(", ");
+}

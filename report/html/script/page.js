@@ -1,0 +1,112 @@
+// report/html/script/page.js: shows the view that the address holds, and redraws only what has changed.
+
+import { hashOf, viewFrom } from "./address.js";
+import { fillPickers, makeControls, showControls } from "./controls.js";
+import { showDetails } from "./details.js";
+import { element, input } from "./dom.js";
+import { bottomUpRoot, frameAt, topDownRoot } from "./frames.js";
+import { showGraph, showLegend } from "./graph_section.js";
+import { profile } from "./profile.js";
+import { showRange } from "./range.js";
+import { changeRows, rowsOf } from "./rows.js";
+import { matchesOf, searchSummary } from "./search.js";
+import { costsOf, sumsOf } from "./sums.js";
+import { markRow, showTable } from "./table.js";
+import { markTrack, showTracks, trackedThreads } from "./timeline.js";
+
+/**
+ * Returns a function that runs a step again only if one of its inputs is another than last time.
+ * @type {<T>() => (inputs: unknown[], step: () => T) => T}
+ */
+function remembered() {
+    /** @type {{inputs: unknown[], result: never} | undefined} */
+    let last;
+    return (inputs, step) => {
+        if (!last?.inputs.every((before, i) => before === inputs[i]))
+            last = { inputs, result: /** @type {never} */ (step()) };
+        return last.result;
+    };
+}
+
+/** @template T @typedef {(inputs: unknown[], step: () => T) => T} Step */
+const steps = {
+    /** @type {Step<Float64Array>} */ costs: remembered(),
+    /** @type {Step<Sums>} */ sums: remembered(),
+    /** @type {Step<Row[]>} */ rows: remembered(),
+    /** @type {Step<Frame>} */ root: remembered(),
+    /** @type {Step<Frame>} */ focus: remembered(),
+    /** @type {Step<Uint8Array | null>} */ matches: remembered(),
+    pickers: remembered(),
+    tracks: remembered(),
+    legend: remembered(),
+    found: remembered(),
+    graph: remembered(),
+    table: remembered(),
+    details: remembered(),
+};
+
+/** @type {() => void} */
+function show() {
+    const view = viewFrom(location.hash);
+    const width = document.body.clientWidth;
+    const { timeline, comparison } = profile;
+    const costs = steps.costs([view.measure, `${view.range}`], () => costsOf(view));
+    const sums = steps.sums([costs, view.thread, view.phase, view.own], () => sumsOf(view, costs));
+    const rows = steps.rows([sums], () => rowsOf(view, sums));
+    const root = steps.root([sums, view.bottomUp], () =>
+        (view.bottomUp ? bottomUpRoot : topDownRoot)(sums),
+    );
+    const focus = steps.focus([root, `${view.zoom}`], () => frameAt(root, view.zoom));
+    const matches = steps.matches([view.search], () => matchesOf(view.search));
+    steps.pickers([costs], () => fillPickers(costs));
+    showControls(view, sums);
+    if (timeline) {
+        steps.tracks([width, `${view.axis}`, `${trackedThreads(view)}`], () =>
+            showTracks(view, timeline, go),
+        );
+        markTrack(view);
+        showRange(view, go);
+    }
+    steps.found([sums, matches], () =>
+        element("found").replaceChildren(searchSummary(matches, sums)),
+    );
+    steps.legend([rows], () => showLegend(sums, rows));
+    steps.graph([focus, matches, width], () => showGraph(view, sums, focus, matches, go));
+    steps.table([rows, matches, view.sort, view.ascending], () => {
+        const all = comparison ? changeRows(comparison) : rows;
+        showTable(view, sums, matches ? all.filter(({ fn }) => matches[fn]) : all, go);
+    });
+    markRow(view.fn);
+    steps.details([focus, view.fn], () => showDetails(view, sums, rows, focus, go));
+}
+
+/** @type {Navigate} */
+function go(change, replace = false) {
+    const hash = hashOf({ ...viewFrom(location.hash), ...change });
+    if (hash !== (location.hash || "#"))
+        history[replace ? "replaceState" : "pushState"](null, "", hash);
+    show();
+}
+
+/** @type {(event: KeyboardEvent) => void} Escape undoes one choice, the narrowest first. */
+function undoChoice(event) {
+    if (event.key !== "Escape") return;
+    const { zoom, fn, search, range } = viewFrom(location.hash);
+    if (event.target === input("search") && search) go({ search: "" });
+    else if (zoom.length || fn) go({ zoom: [], fn: 0 });
+    else go(search ? { search: "" } : range ? { range: null } : { axis: null });
+}
+
+document.title = `${profile.program} - tickprof`;
+document.body.classList.toggle("comparison", Boolean(profile.comparison));
+element("program").textContent = profile.program;
+element("heading").textContent = profile.heading;
+element("timeline").hidden = !profile.timeline;
+element("no-timeline").hidden = Boolean(profile.timeline ?? profile.comparison);
+makeControls(go);
+// One search is one step back, however many letters it has.
+element("search").oninput = () =>
+    go({ search: input("search").value }, viewFrom(location.hash).search !== "");
+document.onkeydown = undoChoice;
+window.onpopstate = window.onresize = show;
+show();

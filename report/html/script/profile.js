@@ -1,0 +1,38 @@
+// report/html/script/profile.js: the page's data, and the names of what a frame can stand for.
+// A label is a function's number, or past those the cut stacks, and then each phase.
+
+/** @type {Profile} */
+export const profile = JSON.parse(document.getElementById("profile")?.textContent ?? "");
+
+export const CUT_LABEL = profile.functions.length;
+export const LABEL_COUNT = CUT_LABEL + profile.phases.length;
+
+/** @type {(label: number) => boolean} */
+export const isFunction = label => label > 0 && label < CUT_LABEL;
+
+/** @type {(label: number) => string} */
+export function labelName(label) {
+    if (label > CUT_LABEL) return profile.phases[label - CUT_LABEL][0];
+    if (label === CUT_LABEL) return "[cut stack]";
+    return label ? profile.functions[label][0] : "all";
+}
+
+/** @type {(label: number) => string} */
+export const fullName = label => profile.functions[label]?.[4] ?? labelName(label);
+
+/** @type {(label: number) => string} */
+export const moduleOf = label => profile.modules[profile.functions[label]?.[1] ?? 0];
+
+/** @type {(fn: number) => boolean} */
+export const isOwn = fn => Boolean(profile.functions[fn][3]);
+
+/** For each phase, itself and those around it, the outermost first. */
+export const phasePaths = profile.phases.map((_, innermost) => {
+    const path = [];
+    for (let phase = innermost; phase; phase = profile.phases[phase][1]) path.unshift(phase);
+    return path;
+});
+
+/** @type {(phase: number) => string} */
+export const phaseName = phase =>
+    phasePaths[phase].map(outer => profile.phases[outer][0]).join(" / ") || "[no phase]";

@@ -1,0 +1,94 @@
+// report/html/script/tracks.js: paints the timeline's tracks, a column of pixels to each slice of time.
+
+import { COLOURS, nthColour } from "./colours.js";
+import { intervals } from "./intervals.js";
+import { profile } from "./profile.js";
+
+/** @typedef {{cpu: Float32Array, wall: Float32Array, phase: Int32Array}} Slices Shares of each. */
+
+const TRACK_PIXELS = 24;
+const PHASE_PIXELS = 5;
+
+/** @type {(threads: number[], axis: Span, width: number) => Map<number, Slices>} */
+export function sliceThreads(threads, [from, to], width) {
+    const sliced = new Map(
+        threads.map(thread => [
+            thread,
+            {
+                cpu: new Float32Array(width),
+                wall: new Float32Array(width),
+                phase: new Int32Array(width),
+            },
+        ]),
+    );
+    const { tally, start, length, costs } = intervals;
+    const sliceNs = (to - from) / width;
+    const ofTally = profile.tallies.map(([thread]) => sliced.get(thread));
+    const phases = Int32Array.from(profile.tallies, ([, phase]) => phase);
+    for (let i = 0; i < tally.length; i++) {
+        const slices = ofTally[tally[i]];
+        const lasted = length[i] || 1;
+        const left = Math.max((start[i] - from) / sliceNs, 0);
+        const right = Math.min((start[i] + lasted - from) / sliceNs, width);
+        for (let x = Math.floor(left); slices && x < right; x++) {
+            const share = (Math.min(right, x + 1) - Math.max(left, x)) / lasted;
+            slices.cpu[x] += costs[0][i] * share;
+            slices.wall[x] += costs[1][i] * share;
+            slices.phase[x] = phases[tally[i]];
+        }
+    }
+    return sliced;
+}
+
+/** @type {(width: number, paint: (context: CanvasRenderingContext2D) => void) => HTMLElement} */
+function trackCanvas(width, paint) {
+    const canvas = document.createElement("canvas");
+    canvas.width = width;
+    canvas.height = TRACK_PIXELS;
+    paint(/** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d")));
+    return canvas;
+}
+
+/** @type {(slices: Slices) => HTMLElement} */
+export const threadCanvas = ({ cpu, wall, phase }) =>
+    trackCanvas(cpu.length, context => {
+        const floor = TRACK_PIXELS - PHASE_PIXELS;
+        for (const [shares, colour] of /** @type {const} */ ([
+            [wall, COLOURS.waiting],
+            [cpu, COLOURS.running],
+        ])) {
+            context.fillStyle = colour;
+            shares.forEach((share, x) => {
+                if (share) context.fillRect(x, floor, 1, -Math.max(Math.min(share, 1) * floor, 1));
+            });
+        }
+        phase.forEach((number, x) => {
+            if (!number) return;
+            context.fillStyle = nthColour(number - 1);
+            context.fillRect(x, floor + 1, 1, PHASE_PIXELS - 1);
+        });
+    });
+
+/**
+ * The counter's highest value in each slice. A value holds until the next.
+ * @type {(counter: Counter, axis: Span, width: number) => Float64Array}
+ */
+export function sliceCounter({ values }, [from, to], width) {
+    const highest = new Float64Array(width);
+    const sliceNs = (to - from) / width;
+    values.forEach(([moment, value], i) => {
+        const right = Math.min(((values[i + 1]?.[0] ?? to) - from) / sliceNs, width - 1);
+        for (let x = Math.max(Math.floor((moment - from) / sliceNs), 0); x <= right; x++)
+            highest[x] = Math.max(highest[x], value);
+    });
+    return highest;
+}
+
+/** @type {(values: Float64Array, most: number) => HTMLElement} */
+export const counterCanvas = (values, most) =>
+    trackCanvas(values.length, context => {
+        context.fillStyle = nthColour(2);
+        values.forEach((value, x) => {
+            context.fillRect(x, TRACK_PIXELS, 1, (-value / (most || 1)) * TRACK_PIXELS);
+        });
+    });

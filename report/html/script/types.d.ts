@@ -1,0 +1,188 @@
+// report/html/script/types.d.ts: what the data_*.c files write, and what the page makes of it.
+
+/** Numbers are positions in the lists of a Profile, and 0 is "none". */
+interface Profile {
+    program: string;
+    heading: string;
+    /** What all of the data is called: "export" if a filter made it. */
+    whole: "run" | "export";
+    /** The command has already applied --own. */
+    isOwn?: number;
+    modules: string[];
+    /** Calls may exceed 2^53, and end in + if some were not counted. */
+    functions: [name: string, module: number, calls: string, isOwn: number, fullName?: string][];
+    arcs: [caller: number, callee: number, thread: number, count: string][];
+    arcsHaveThreads?: number;
+    threads: [name: string, id: number, process: string][];
+    phases: [name: string, parent: number][];
+    /** The call tree. A parent comes before its children. */
+    nodes: [parent: number, fn: number, isInlined: number][];
+    tallies: Tally[];
+    measures: Measure[];
+    timeline?: Timeline;
+    sources?: Record<number, SourceFile[]>;
+    /** The call tree again, by source line. */
+    levels?: [parent: number, fn: number, file: number, line: number][];
+    comparison?: Comparison;
+}
+
+/** `caller` is the program's innermost function, and `call` the library function under it. */
+type Tally = [
+    thread: number,
+    phase: number,
+    node: number,
+    isCut: number,
+    level: number,
+    caller: number,
+    call: number,
+    isWait: number,
+];
+
+type Unit = "ns" | "bytes" | "count";
+
+interface Measure {
+    id: string;
+    label: string;
+    noun: string;
+    unit: Unit;
+    /** One to a tally. */
+    costs: number[];
+    /** A tally's cost is the self of its `caller`, not of its innermost function. */
+    goesToCaller?: number;
+}
+
+type Span = [fromNs: number, toNs: number];
+
+interface Timeline {
+    range: Span;
+    /** How many samples the coarsest intervals sum, or 0. */
+    groupSamples: number;
+    count: number;
+    /** The ids of those that intervals have. */
+    measures: string[];
+    intervals: string;
+    counters: Counter[];
+}
+
+interface Counter {
+    name: string;
+    unit: Unit;
+    values: [momentNs: number, value: number][];
+}
+
+interface SourceFile {
+    path: string;
+    file: number;
+    warning: string;
+    lines: [number: number, text: string][];
+}
+
+type Pair = [old: number, latest: number];
+
+/** Its measures are the new run and then the old one. */
+interface Comparison {
+    /** Of each node's total. */
+    noise: number[];
+    changes: [fn: number, self: Pair, total: Pair, verdict: string][];
+}
+
+/** All that the user has chosen. A thread or phase of -1 takes all. */
+interface View {
+    measure: string;
+    thread: number;
+    phase: number;
+    range: Span | null;
+    /** The part of the timeline that is drawn. */
+    axis: Span | null;
+    own: boolean;
+    bottomUp: boolean;
+    /** The keys of the frames down to the one that fills the graph's width. */
+    zoom: string[];
+    fn: number;
+    search: string;
+    sort: string;
+    ascending: boolean;
+}
+
+/** Changes the view. With `replace`, Back does not return to the view before. */
+type Navigate = (change: Partial<View>, replace?: boolean) => void;
+
+interface Intervals {
+    tally: Int32Array;
+    start: Float64Array;
+    length: Float64Array;
+    /** CPU time, then wall-clock time. */
+    costs: Float64Array[];
+}
+
+/** The tree that is shown: of phases, then functions. A parent comes before its children. */
+interface Stacks {
+    parent: Int32Array;
+    label: Int32Array;
+    firstChild: Int32Array;
+    nextSibling: Int32Array;
+    /** Its position in the profile's nodes, or 0. */
+    origin: Int32Array;
+    /** Whether a node further out has the same label. */
+    isRecursive: Uint8Array;
+    /** The node of each tally. */
+    leaves: Int32Array;
+}
+
+/** The selection's costs. */
+interface Sums {
+    stacks: Stacks;
+    measure: Measure;
+    /** By tally. */
+    costs: Float64Array;
+    /** By node of `stacks`. */
+    self: Float64Array;
+    total: Float64Array;
+    /** Of the measure, with nothing selected. */
+    whole: number;
+    isPart: boolean;
+}
+
+interface Frame {
+    /** Tells it from its siblings. */
+    key: string;
+    /** 0 for the root and for a group. */
+    label: number;
+    total: number;
+    parent: Frame | null;
+    /** Its node in a top-down graph, or 0. */
+    node: number;
+    /** The largest first. */
+    children: () => Frame[];
+    /** A group stands for these frames, which are too narrow to draw. */
+    members?: Frame[];
+}
+
+interface Row {
+    fn: number;
+    name: string;
+    module: string;
+    self: number;
+    total: number;
+    calls: bigint;
+    /** A wait's call, or the verdict of a comparison. */
+    remark: string;
+}
+
+/** What the page uses of d3 and d3-flame-graph. */
+interface Libraries {
+    d3: { select(holder: Element): { datum(root: object): { call(chart: Chart): void } } };
+    flamegraph(): Chart;
+}
+
+interface Chart {
+    width(pixels: number): Chart;
+    height(pixels: number): Chart;
+    cellHeight(pixels: number): Chart;
+    inverted(rootOnTop: boolean): Chart;
+    transitionDuration(ms: number): Chart;
+    tooltip(tip: object): Chart;
+    setColorMapper(colour: (node: { data: { frame: Frame } }) => string): Chart;
+    onClick(action: (node: { data: { frame: Frame } }) => void): Chart;
+    update(): void;
+}
