@@ -1,4 +1,4 @@
-"""The page from `export --format html`, in Chromium and Firefox: its figures, names and controls."""
+"""The page from `export --format html`, in Chromium and Firefox: figures, names and controls."""
 
 import json
 import re

@@ -1,5 +1,8 @@
 """Starts a headless browser that keeps off the network."""
 
+# Much of Selenium has no types.
+# mypy: allow-untyped-calls
+
 import os
 import shutil
 from pathlib import Path

@@ -1,7 +1,9 @@
 """Uses the HTML page in a browser, as a user would."""
 
+# Much of Selenium has no types.
+# mypy: allow-untyped-calls
+
 import json
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +18,7 @@ from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
 from harness.browser import GECKODRIVER, chromium, firefox
+from harness.tools import need
 
 
 class Page:
@@ -75,9 +78,8 @@ def seconds(text: str) -> object:
 
 @pytest.fixture(scope="module", params=["chromium", "firefox"])
 def browser(request: Any) -> Iterator[WebDriver]:
-    if request.param == "firefox" and not GECKODRIVER.exists():
-        stop = pytest.fail if os.environ.get("TEST_REQUIRE_TOOLS") else pytest.skip
-        stop("geckodriver needs micromamba to install it")
+    if request.param == "firefox":
+        need(GECKODRIVER)
     with firefox() if request.param == "firefox" else chromium() as driver:
         yield driver
 
