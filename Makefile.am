@@ -26,6 +26,7 @@ shared_sources = \
 	gmon/gprof_symbols.c gmon/gprof_symbols.h \
 	gmon/module_view.c gmon/module_view.h \
 	gmon/static_functions.c gmon/static_functions.h \
+	record/backtraces.c record/backtraces.h \
 	record/build_id.c record/build_id.h \
 	record/call_sites.c record/call_sites.h \
 	record/format.h \

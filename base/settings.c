@@ -39,6 +39,24 @@ static bool set_command_lines(struct settings *settings, const char *value)
     return set_choice(&settings->command_lines, value, "on", "off");
 }
 
+static bool set_heap(struct settings *settings, const char *value)
+{
+    static const char *const words[] = {
+        [HEAP_OFF] = "off", [HEAP_ON] = "on", [HEAP_EXACT] = "exact"};
+    for (enum heap_setting heap = HEAP_OFF; heap <= HEAP_EXACT; heap++) {
+        if (text_same_caseless(value, words[heap])) {
+            settings->heap = heap;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool set_locks(struct settings *settings, const char *value)
+{
+    return set_choice(&settings->locks, value, "on", "off");
+}
+
 static bool add_calls_word(struct calls_setting *calls, const char *word)
 {
     if (text_same_caseless(word, "all")) {
@@ -119,6 +137,8 @@ static const struct {
                        set_calls},
     [SETTING_OUT] = {"TICKPROF_OUT", "a folder, with none of * ? \" < > | in its name", set_out},
     [SETTING_COMMAND_LINES] = {"TICKPROF_COMMAND_LINES", "on or off", set_command_lines},
+    [SETTING_HEAP] = {"TICKPROF_HEAP", "off, on or exact", set_heap},
+    [SETTING_LOCKS] = {"TICKPROF_LOCKS", "on or off", set_locks},
 };
 
 const char *setting_variable(enum setting setting)
@@ -138,7 +158,9 @@ const char *setting_built_in(enum setting setting)
         [SETTING_STACKS] = TEXT_OF(TICKPROF_DEFAULT_STACKS),
         [SETTING_CALLS] = TEXT_OF(TICKPROF_DEFAULT_CALLS),
         [SETTING_OUT] = TEXT_OF(TICKPROF_DEFAULT_OUT),
-        [SETTING_COMMAND_LINES] = TEXT_OF(TICKPROF_DEFAULT_COMMAND_LINES)};
+        [SETTING_COMMAND_LINES] = TEXT_OF(TICKPROF_DEFAULT_COMMAND_LINES),
+        [SETTING_HEAP] = TEXT_OF(TICKPROF_DEFAULT_HEAP),
+        [SETTING_LOCKS] = TEXT_OF(TICKPROF_DEFAULT_LOCKS)};
     return text_starts_caseless(values[setting], "TICKPROF_DEFAULT_") ? "" : values[setting];
 }
 
@@ -150,7 +172,9 @@ const char *setting_built_in_name(enum setting setting)
         [SETTING_STACKS] = "this build's TICKPROF_DEFAULT_STACKS",
         [SETTING_CALLS] = "this build's TICKPROF_DEFAULT_CALLS",
         [SETTING_OUT] = "this build's TICKPROF_DEFAULT_OUT",
-        [SETTING_COMMAND_LINES] = "this build's TICKPROF_DEFAULT_COMMAND_LINES"};
+        [SETTING_COMMAND_LINES] = "this build's TICKPROF_DEFAULT_COMMAND_LINES",
+        [SETTING_HEAP] = "this build's TICKPROF_DEFAULT_HEAP",
+        [SETTING_LOCKS] = "this build's TICKPROF_DEFAULT_LOCKS"};
     return names[setting];
 }
 

@@ -11,6 +11,8 @@ enum setting {
     SETTING_CALLS,
     SETTING_OUT,
     SETTING_COMMAND_LINES,
+    SETTING_HEAP,
+    SETTING_LOCKS,
     SETTING_COUNT
 };
 
@@ -21,11 +23,15 @@ struct calls_setting {
     bool count_found_functions; /* the results of GetProcAddress */
 };
 
+enum heap_setting { HEAP_OFF, HEAP_ON, HEAP_EXACT };
+
 struct settings {
     uint32_t rate_hz;
     bool all_threads;
     bool stacks;
     bool command_lines;
+    bool locks;
+    enum heap_setting heap;
     struct calls_setting calls;
     struct text out; /* empty for the folder at start-up */
 };

@@ -1,6 +1,7 @@
 /* cli/command.c: parses a command's arguments. */
 #include "cli/command.h"
 
+#include "base/settings.h"
 #include "base/text.h"
 #include "support/arena.h"
 #include "support/message.h"
@@ -39,6 +40,16 @@ static bool reads_recordings(const struct command *command)
            command != &doctor_command;
 }
 
+static bool is_among(const char *word, const char *const *choices)
+{
+    struct text bare = {0};
+    settings_trim(&bare, word ? word : "");
+    while (*choices && !text_same_caseless(text_string(&bare), *choices))
+        choices++;
+    text_free(&bare);
+    return *choices != NULL;
+}
+
 /* Returns how many further words it took. */
 static size_t take_option(const struct command *command, char **words,
                           const struct option_spec *option)
@@ -71,6 +82,8 @@ static size_t take_option(const struct command *command, char **words,
         *option->flag = true;
         return 0;
     }
+    if (!attached && option->optional_values && !is_among(words[1], option->optional_values))
+        attached = option->optional_values[0];
     *option->value = attached ? attached : words[1];
     if (!*option->value || !**option->value)
         fail("%s needs a value; see tickprof %s --help", words[0], command->name);

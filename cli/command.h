@@ -26,6 +26,8 @@ struct option_spec {
     char letter;      /* or 0 */
     const char **value;
     bool *flag;
+    /* Up to a NULL. The option alone means the first, and takes the next word only if it is one. */
+    const char *const *optional_values;
 };
 
 /* The entries of a list of options that fill a struct selection, and their help. */

@@ -17,7 +17,8 @@ enum { MAX_SECONDS = 1000000, MAX_OWN_OPTIONS = 3 };
 static const char *const flags[SETTING_COUNT] = {
     [SETTING_RATE] = "--rate",     [SETTING_THREADS] = "--threads",
     [SETTING_STACKS] = "--stacks", [SETTING_CALLS] = "--calls",
-    [SETTING_OUT] = "--output",    [SETTING_COMMAND_LINES] = "--command-lines"};
+    [SETTING_OUT] = "--output",    [SETTING_COMMAND_LINES] = "--command-lines",
+    [SETTING_HEAP] = "--heap",     [SETTING_LOCKS] = "--locks"};
 
 void launch_check_setting(enum setting setting, const char *flag_value)
 {
@@ -37,7 +38,9 @@ struct operands launch_parse(struct launch *launch, char **words, const struct o
         options[SETTING_COUNT + i] = own[i];
     for (enum setting i = 0; i < SETTING_COUNT; i++)
         options[i] = (struct option_spec){.name = flags[i], .value = &launch->settings[i]};
+    static const char *const switches[] = {"on", "off", "exact", NULL};
     options[SETTING_OUT].letter = 'o';
+    options[SETTING_HEAP].optional_values = options[SETTING_LOCKS].optional_values = switches;
     struct operands operands = command_parse(launch->command, words, options);
     for (enum setting i = 0; i < SETTING_COUNT; i++)
         launch_check_setting(i, launch->settings[i]);

@@ -12,10 +12,12 @@
     "  --stacks on|off   record call stacks; on by default\n"                                 \
     "  --calls WHOSE     count the DLL calls of: app, all, none, or a list such as\n"         \
     "                    app.exe,zlib1.dll; by default app for run, none for attach\n"        \
+    "  --heap [on|exact] profile allocations: on samples their stacks, exact takes all\n"     \
+    "  --locks [on|off]  profile waits for locks; off by default, as --heap is\n"             \
     "  --command-lines on|off  record command lines, which may hold secrets; on by default\n" \
     "  -o, --output DIR  the folder for the profile, made if missing\n\n"                     \
     "A flag overrides its variable: TICKPROF_RATE, _THREADS, _STACKS, _CALLS,\n"              \
-    "_COMMAND_LINES or _OUT.\n"
+    "_HEAP, _LOCKS, _COMMAND_LINES or _OUT.\n"
 
 struct launch {
     const struct command *command;

@@ -81,7 +81,13 @@ enum record_type {
     RECORD_PROCESS = 10,
     RECORD_INTERVAL = 11,
     RECORD_COUNTER = 12,
-    RECORD_COUNTER_VALUE = 13
+    RECORD_COUNTER_VALUE = 13,
+    RECORD_BACKTRACE_FRAME = 32,
+    RECORD_BACKTRACE_THREAD = 33,
+    RECORD_HEAP = 34,
+    RECORD_HEAP_TOTAL = 35,
+    RECORD_HEAP_TALLY = 36,
+    RECORD_HEAP_LEVEL = 37
 };
 
 #define RECORD_SHORT_THREADS UINT32_MAX
@@ -287,6 +293,78 @@ struct record_phase {
     char name[RECORD_NAME_BYTES];
 };
 
+/* A backtrace is a stack that a thread took of itself. Threads write these records with no lock, so
+   they have ids of their own, which the reader turns into those of ordinary frames and threads. */
+struct record_backtrace_frame {
+    uint32_t id;     /* from 1 */
+    uint32_t caller; /* a lower id, or 0 */
+    uint32_t module;
+    uint32_t reserved;
+    uint64_t address; /* as in struct record_frame */
+};
+
+struct record_backtrace_thread {
+    uint32_t id;     /* from 1 */
+    uint32_t thread; /* its record_thread, or 0 until the sampler has made one */
+    uint32_t system_id;
+    uint32_t reserved;
+    uint64_t start_ns; /* its first backtrace */
+};
+
+enum record_heap_flag {
+    /* Stacks were sampled by bytes, so all but the record_heap_total records are estimates. */
+    RECORD_HEAP_SAMPLED = 1
+};
+
+/* There is one, if the heap was profiled. */
+struct record_heap {
+    uint32_t flags;
+    uint32_t sample_bytes; /* the most that there has been from one sampled byte to the next */
+    uint64_t live_bytes;
+    uint64_t live_blocks;
+    uint64_t peak_bytes;
+    uint64_t peak_count;       /* how often the peak has risen */
+    uint64_t lost_allocations; /* these two are in the totals, but in no tally */
+    uint64_t lost_bytes;
+    uint64_t lost_frees; /* that could not be noted, so that their blocks may pass for leaks */
+};
+
+/* All of one thread's allocations, counted exactly. Records of the same thread add up. */
+struct record_heap_total {
+    uint32_t thread; /* a record_backtrace_thread */
+    uint32_t reserved;
+    uint64_t allocations;
+    uint64_t bytes;
+};
+
+/* What one thread allocated at one stack in one phase. A realloc is a free and an allocation. */
+struct record_heap_tally {
+    uint32_t thread; /* a record_backtrace_thread */
+    uint32_t frame;  /* a record_backtrace_frame: the allocator's caller */
+    uint32_t phase;  /* or 0 */
+    uint32_t flags;  /* RECORD_TALLY_CUT */
+    uint64_t allocations;
+    uint64_t bytes;
+    uint64_t live_blocks; /* at the end of the profile, these two are its leaks */
+    uint64_t live_bytes;
+    uint64_t peak_bytes; /* see record_heap_tally_peak */
+    uint64_t peak_count; /* the heap's, when this last changed */
+};
+
+/* The bytes that the tally held at the heap's peak. They are saved only at its next change. */
+static inline uint64_t record_heap_tally_peak(const struct record_heap *heap,
+                                              const struct record_heap_tally *tally)
+{
+    return tally->peak_count < heap->peak_count ? tally->live_bytes : tally->peak_bytes;
+}
+
+/* The heap's live bytes at a moment, and the most since the level before. */
+struct record_heap_level {
+    uint64_t moment_ns;
+    uint64_t live_bytes;
+    uint64_t highest_bytes;
+};
+
 _Static_assert(sizeof(struct record_header) == 256, "the same on every architecture");
 _Static_assert(sizeof(struct record_chunk) == RECORD_CHUNK_ALIGN, "keeps arcs in one cache line");
 _Static_assert(sizeof(struct record_module) == 72, "the same on every architecture");
@@ -302,5 +380,11 @@ _Static_assert(RECORD_MAX_BYTES / sizeof(struct record_tally) <= RECORD_MAX_TALL
 _Static_assert(sizeof(struct record_arc) == 32, "the same on every architecture");
 _Static_assert(sizeof(struct record_import) == 16, "the same on every architecture");
 _Static_assert(sizeof(struct record_phase) == 112, "the same on every architecture");
+_Static_assert(sizeof(struct record_backtrace_frame) == 24, "the same on every architecture");
+_Static_assert(sizeof(struct record_backtrace_thread) == 24, "the same on every architecture");
+_Static_assert(sizeof(struct record_heap) == 64, "the same on every architecture");
+_Static_assert(sizeof(struct record_heap_total) == 24, "the same on every architecture");
+_Static_assert(sizeof(struct record_heap_tally) == 64, "the same on every architecture");
+_Static_assert(sizeof(struct record_heap_level) == 24, "the same on every architecture");
 
 #endif

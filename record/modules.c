@@ -93,6 +93,14 @@ struct module *module_map_find(const struct module_map *map, uint64_t address)
     return NULL;
 }
 
+void module_free_frame_index(struct module *module)
+{
+    if (module->frame_index)
+        vector_free(module->frame_index);
+    memory_free(module->frame_index, sizeof *module->frame_index);
+    module->frame_index = NULL;
+}
+
 void module_map_close(struct module_map *map)
 {
     __atomic_store_n(&map->slot_count, 0, __ATOMIC_SEQ_CST);
@@ -100,7 +108,7 @@ void module_map_close(struct module_map *map)
         struct module *module = map->newest;
         map->newest = module->older;
         vector_free(&module->delay_descriptors);
-        vector_free(&module->frame_index);
+        module_free_frame_index(module);
         memory_free(module, sizeof *module);
     }
     map->last_id = 0;

@@ -19,15 +19,14 @@ struct module {
     bool is_only_profiler;
     bool is_wine_builtin; /* which Wine may map under the path of a program's own ucrtbase.dll */
     bool has_arcs;        /* some thread's arc table holds an address in it */
-    bool has_samples;     /* the sampler's own */
+    bool has_samples;     /* or backtraces */
     bool file_read;       /* the sampler's own: link_base has been looked for */
 
     uint32_t lost_imports; /* the most that one attempt at patching has had to leave */
     uint32_t lost_delayed; /* likewise, of its delay-load imports */
     bool was_searched;
     struct vector delay_descriptors; /* RVAs of those that no directory lists */
-    struct vector frame_index;       /* the sampler's own: see sampler/unwind/eh_frame.c */
-    bool frames_indexed;
+    struct vector *frame_index;      /* or NULL; see sampler/unwind/eh_frame.c */
     struct module *older;
 };
 
@@ -50,6 +49,9 @@ struct module *module_map_load(struct module_map *map, const struct pe_image *im
                                const char *path, uint32_t flags, uint64_t now_ns);
 
 void module_map_unload(struct module_map *map, struct module *module, uint64_t now_ns);
+
+/* Frees what the unwinder has kept of a module. */
+void module_free_frame_index(struct module *module);
 
 /* Forgets every module. No thread may be using one. */
 void module_map_close(struct module_map *map);

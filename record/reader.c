@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "record/backtraces.h"
 #include "record/build_id.h"
 
 #include <string.h>
@@ -93,6 +94,19 @@ static enum recording_status take(struct scan *scan, uint32_t type, const uint8_
         return put(&recording->phases, record, scan->max_id);
     case RECORD_COUNTER:
         return put(&recording->counters, record, scan->max_id);
+    case RECORD_BACKTRACE_FRAME:
+        return put(&recording->backtrace_frames.records, record, 2 * scan->max_id);
+    case RECORD_BACKTRACE_THREAD:
+        return put(&recording->backtrace_threads.records, record, 2 * scan->max_id);
+    case RECORD_HEAP:
+        recording->heap = (const void *)record;
+        return RECORDING_OK;
+    case RECORD_HEAP_TOTAL:
+        return append(&recording->heap_totals, record);
+    case RECORD_HEAP_TALLY:
+        return append(&recording->heap_tallies, record);
+    case RECORD_HEAP_LEVEL:
+        return append(&recording->heap_levels, record);
     case RECORD_FRAME:
         return append(&recording->frames, record);
     case RECORD_TALLY:
@@ -104,19 +118,25 @@ static enum recording_status take(struct scan *scan, uint32_t type, const uint8_
 
 static enum recording_status scan_chunk(struct scan *scan, const struct record_chunk *chunk)
 {
-    static const uint32_t min_bytes[] = {[RECORD_MODULE] = sizeof(struct record_module),
-                                         [RECORD_BUILD_ID] = sizeof(struct record_build_id),
-                                         [RECORD_PROCESS] = sizeof(struct record_process),
-                                         [RECORD_THREAD] = sizeof(struct record_thread),
-                                         [RECORD_FRAME] = sizeof(struct record_frame),
-                                         [RECORD_TALLY] = sizeof(struct record_tally),
-                                         [RECORD_ARC] = sizeof(struct record_arc),
-                                         [RECORD_IMPORT] = sizeof(struct record_import),
-                                         [RECORD_INTERVAL] = sizeof(struct record_interval),
-                                         [RECORD_COUNTER] = sizeof(struct record_counter),
-                                         [RECORD_COUNTER_VALUE] =
-                                             sizeof(struct record_counter_value),
-                                         [RECORD_PHASE] = sizeof(struct record_phase)};
+    static const uint32_t min_bytes[] = {
+        [RECORD_MODULE] = sizeof(struct record_module),
+        [RECORD_BUILD_ID] = sizeof(struct record_build_id),
+        [RECORD_PROCESS] = sizeof(struct record_process),
+        [RECORD_THREAD] = sizeof(struct record_thread),
+        [RECORD_FRAME] = sizeof(struct record_frame),
+        [RECORD_TALLY] = sizeof(struct record_tally),
+        [RECORD_ARC] = sizeof(struct record_arc),
+        [RECORD_IMPORT] = sizeof(struct record_import),
+        [RECORD_INTERVAL] = sizeof(struct record_interval),
+        [RECORD_COUNTER] = sizeof(struct record_counter),
+        [RECORD_COUNTER_VALUE] = sizeof(struct record_counter_value),
+        [RECORD_PHASE] = sizeof(struct record_phase),
+        [RECORD_BACKTRACE_FRAME] = sizeof(struct record_backtrace_frame),
+        [RECORD_BACKTRACE_THREAD] = sizeof(struct record_backtrace_thread),
+        [RECORD_HEAP] = sizeof(struct record_heap),
+        [RECORD_HEAP_TOTAL] = sizeof(struct record_heap_total),
+        [RECORD_HEAP_TALLY] = sizeof(struct record_heap_tally),
+        [RECORD_HEAP_LEVEL] = sizeof(struct record_heap_level)};
     uint32_t count = __atomic_load_n(&chunk->count, __ATOMIC_ACQUIRE);
     if (count == 0)
         return RECORDING_OK;
@@ -237,6 +257,34 @@ static bool totals_are_valid(const struct recording *recording)
     return (samples | cpu_ns | wall_ns | calls) < most;
 }
 
+static bool heap_is_valid(const struct recording *recording)
+{
+    const uint64_t most = UINT64_C(1) << 60;
+    const struct record_heap *heap = recording->heap;
+    if (!heap)
+        return !recording->heap_totals.count && !recording->heap_tallies.count &&
+               !recording->heap_levels.count;
+    uint64_t sum = heap->live_bytes | heap->live_blocks | heap->peak_bytes |
+                   heap->lost_allocations | heap->lost_bytes | heap->lost_frees;
+    for (size_t i = 0; i < recording->heap_levels.count; i++) {
+        const struct record_heap_level *level = recording_heap_level(recording, i);
+        sum |= level->moment_ns | level->live_bytes | level->highest_bytes;
+    }
+    for (size_t i = 0; i < recording->heap_totals.count && sum < most; i++) {
+        const struct record_heap_total *total = recording_heap_total(recording, i);
+        sum += min_u64(total->allocations | total->bytes, most);
+    }
+    for (size_t i = 0; i < recording->heap_tallies.count && sum < most; i++) {
+        const struct record_heap_tally *tally = recording_heap_tally(recording, i);
+        if (!id_is_valid(&recording->phases, tally->phase))
+            return false;
+        sum += min_u64(tally->allocations | tally->bytes | tally->live_blocks | tally->live_bytes |
+                           tally->peak_bytes,
+                       most);
+    }
+    return sum < most;
+}
+
 enum recording_status recording_open(struct recording *recording, const void *bytes, size_t size)
 {
     *recording = (struct recording){0};
@@ -251,10 +299,24 @@ enum recording_status recording_open_spans(struct recording *recording,
 {
     /* A record is written after those that it names, so in a live recording the types are listed
        in the opposite order. */
-    static const uint32_t types[] = {RECORD_INTERVAL, RECORD_COUNTER_VALUE, RECORD_COUNTER,
-                                     RECORD_TALLY,    RECORD_ARC,           RECORD_FRAME,
-                                     RECORD_IMPORT,   RECORD_PHASE,         RECORD_THREAD,
-                                     RECORD_BUILD_ID, RECORD_MODULE,        RECORD_PROCESS};
+    static const uint32_t types[] = {RECORD_HEAP_LEVEL,
+                                     RECORD_HEAP_TALLY,
+                                     RECORD_HEAP_TOTAL,
+                                     RECORD_HEAP,
+                                     RECORD_BACKTRACE_FRAME,
+                                     RECORD_BACKTRACE_THREAD,
+                                     RECORD_INTERVAL,
+                                     RECORD_COUNTER_VALUE,
+                                     RECORD_COUNTER,
+                                     RECORD_TALLY,
+                                     RECORD_ARC,
+                                     RECORD_FRAME,
+                                     RECORD_IMPORT,
+                                     RECORD_PHASE,
+                                     RECORD_THREAD,
+                                     RECORD_BUILD_ID,
+                                     RECORD_MODULE,
+                                     RECORD_PROCESS};
     const struct record_header *header = (const void *)spans->bytes;
     struct scan scan = {recording, 0};
     for (size_t i = 0; i < span_count; i++)
@@ -264,7 +326,10 @@ enum recording_status recording_open_spans(struct recording *recording,
     for (size_t t = 0; t < COUNT_OF(types); t++)
         for (size_t i = 0; i < span_count && status == RECORDING_OK; i++)
             status = scan_span(&scan, spans[i], i == 0 ? header->header_bytes : 0, types[t]);
-    if (status == RECORDING_OK && !(references_are_valid(recording) && totals_are_valid(recording)))
+    if (status == RECORDING_OK)
+        status = backtraces_merge(recording);
+    if (status == RECORDING_OK && !(references_are_valid(recording) &&
+                                    totals_are_valid(recording) && heap_is_valid(recording)))
         status = RECORDING_DAMAGED;
     if (status != RECORDING_OK)
         recording_close(recording);
@@ -286,12 +351,15 @@ bool recording_peek(struct recording *recording, const void *bytes, size_t size)
 void recording_close(struct recording *recording)
 {
     struct vector *lists[] = {
-        &recording->intervals, &recording->counter_values, &recording->counters,
-        &recording->modules,   &recording->threads,        &recording->frames,
-        &recording->imports,   &recording->phases,         &recording->tallies,
-        &recording->arcs,      &recording->build_ids,      &recording->arc_owners};
+        &recording->intervals,    &recording->counter_values, &recording->counters,
+        &recording->modules,      &recording->threads,        &recording->frames,
+        &recording->imports,      &recording->phases,         &recording->tallies,
+        &recording->arcs,         &recording->build_ids,      &recording->heap_totals,
+        &recording->heap_tallies, &recording->heap_levels,    &recording->arc_owners};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         vector_free(lists[i]);
+    backtraces_free(recording);
+    recording->heap = NULL;
     recording->header = NULL;
     recording->process = NULL;
 }

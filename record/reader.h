@@ -35,6 +35,13 @@ static inline const void *record_array_item(const struct record_array *array, si
     return array->records + index * array->record_bytes;
 }
 
+/* The frames or the threads of backtraces, which the reader adds to the ordinary ones. */
+struct backtrace_list {
+    struct vector records; /* by id */
+    struct vector ids;     /* of uint32_t, by id: the ordinary id */
+    struct vector added;   /* the ordinary records that had to be made */
+};
+
 /* Lists of pointers into the bytes, which must outlive it. Every id in a listed record is 0 or
    names a listed record, strings of variable length are terminated, and an address lies inside its
    module. A recording that is still being written opens too, less its newest records. */
@@ -48,6 +55,9 @@ struct recording {
     struct vector counters;               /* by id */
     /* Of struct record_array, in no order. Their users skip a record that names a missing one. */
     struct vector intervals, counter_values;
+    struct backtrace_list backtrace_frames, backtrace_threads;
+    const struct record_heap *heap; /* NULL unless the heap was profiled; then these are empty */
+    struct vector heap_totals, heap_tallies, heap_levels; /* in no order */
 };
 
 /* Opens a whole file, 8-byte aligned in memory. On failure there is nothing to close. */
@@ -123,6 +133,42 @@ static inline const struct record_arc *recording_arc(const struct recording *rec
                                                      size_t index)
 {
     return recording_item(&recording->arcs, index);
+}
+
+static inline uint32_t backtrace_list_id(const struct backtrace_list *list, uint32_t id)
+{
+    return id < list->ids.count ? ((const uint32_t *)list->ids.items)[id] : 0;
+}
+
+/* Turn the `frame` or `thread` of a record that holds a backtrace into an id for recording_frame or
+   recording_thread. They give 0 for one that is missing, as the newest may be in a dump. */
+static inline uint32_t recording_backtrace_frame(const struct recording *recording, uint32_t id)
+{
+    return backtrace_list_id(&recording->backtrace_frames, id);
+}
+
+static inline uint32_t recording_backtrace_thread(const struct recording *recording, uint32_t id)
+{
+    return backtrace_list_id(&recording->backtrace_threads, id);
+}
+
+/* By position, from 0 to the list's count - 1. */
+static inline const struct record_heap_total *
+recording_heap_total(const struct recording *recording, size_t index)
+{
+    return recording_item(&recording->heap_totals, index);
+}
+
+static inline const struct record_heap_tally *
+recording_heap_tally(const struct recording *recording, size_t index)
+{
+    return recording_item(&recording->heap_tallies, index);
+}
+
+static inline const struct record_heap_level *
+recording_heap_level(const struct recording *recording, size_t index)
+{
+    return recording_item(&recording->heap_levels, index);
 }
 
 /* An address's offset in its module, or 0 outside every module. */

@@ -9,6 +9,7 @@
 #include "runtime/core/reentry_guard.h"
 #include "runtime/cygwin/cygwin.h"
 #include "runtime/hooks/loader.h"
+#include "runtime/hooks/redirects.h"
 #include "runtime/output/process_record.h"
 #include "win/fault_guard.h"
 
@@ -102,7 +103,7 @@ static bool is_import(const void *item, const void *wanted)
 static uint32_t note_import(struct table *imports, struct call *call)
 {
     struct thunk thunk = thunk_read((const uint8_t *)call->to_address);
-    uintptr_t target = *thunk.slot;
+    uintptr_t target = redirects_real_of(*thunk.slot);
     call->is_cygwins_main =
         cygwin_spares_malloc() && strcmp(thunk.names + strlen(thunk.names) + 1, "__main") == 0;
     struct import_key key = {note_module_at(target), target, thunk};

@@ -2,6 +2,7 @@
 #include "runtime/detach.h"
 
 #include "runtime/api/phases.h"
+#include "runtime/core/backtrace.h"
 #include "runtime/core/counting.h"
 #include "runtime/core/reentry_guard.h"
 #include "runtime/core/sampler_lock.h"
@@ -34,6 +35,7 @@ static void free_profile(struct profiler *profiler)
     sampler_close(&profiler->sampler);
     threads_forget_records(profiler);
     phases_forget(profiler);
+    backtraces_forget(profiler);
     profiler->counter_history = (struct counter_history){0};
     __atomic_store_n(&profiler->api.filter, NULL, __ATOMIC_RELAXED);
     run_link_close(&profiler->run_link);

@@ -64,6 +64,7 @@ runtime_sources = \
 	sampler/windows/suspend_gate.c sampler/windows/suspend_gate.h \
 	sampler/windows/system_windows.c sampler/windows/system_windows.h \
 	runtime/cygwin/cygwin.c runtime/cygwin/cygwin.h \
+	runtime/core/backtrace.c runtime/core/backtrace.h \
 	runtime/core/copies.h \
 	runtime/core/counters.c runtime/core/counters.h \
 	runtime/core/counting.c runtime/core/counting.h \
@@ -86,6 +87,7 @@ runtime_sources = \
 	runtime/hooks/imports.c runtime/hooks/imports.h \
 	runtime/hooks/loader.c runtime/hooks/loader.h \
 	runtime/hooks/notices.c runtime/hooks/notices.h \
+	runtime/hooks/redirects.c runtime/hooks/redirects.h \
 	runtime/hooks/thread_calls.c runtime/hooks/thread_calls.h \
 	runtime/api/control.c runtime/api/control.h \
 	runtime/api/filter.c runtime/api/filter.h \

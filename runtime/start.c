@@ -10,6 +10,7 @@
 #include "runtime/hooks/exits.h"
 #include "runtime/hooks/imports.h"
 #include "runtime/hooks/loader.h"
+#include "runtime/hooks/redirects.h"
 #include "runtime/output/process_record.h"
 #include "runtime/output/recording_file.h"
 #include "runtime/sampler_loop.h"
@@ -87,6 +88,7 @@ static bool prepare(struct profiler *profiler, bool all_threads)
     profiler->settings = settings_default(all_threads || profiler->tree.view.config);
     read_settings(&profiler->tree, &profiler->settings);
     profiler->calls = &profiler->settings.calls;
+    redirects_clear();
     if (!open_recording(profiler))
         return false;
     profiler->system = (struct system){.modules = &profiler->modules,

@@ -122,6 +122,19 @@ static void empty_inbox(struct sampler *sampler, uint64_t now_ns)
     }
 }
 
+/* Tells a thread's backtraces which thread record is theirs, once that is settled. */
+static void link_backtraces(struct sampler *sampler, struct thread *thread, bool has_ended)
+{
+    struct record_backtrace_thread *link =
+        __atomic_load_n(&thread->info->backtraces, __ATOMIC_ACQUIRE);
+    bool is_short = thread->account.is_provisional && !thread->account.record;
+    if (!link || link->thread || (is_short && !has_ended))
+        return;
+    const struct record_thread *record = accounting_thread_record(
+        &sampler->accounting, is_short ? &sampler->accounting.short_threads : &thread->account);
+    link->thread = record ? record->id : 0;
+}
+
 static void end_thread(struct sampler *sampler, size_t index, uint32_t exit_code, uint64_t now_ns)
 {
     struct thread *thread = thread_at(sampler, index);
@@ -141,6 +154,7 @@ static void end_thread(struct sampler *sampler, size_t index, uint32_t exit_code
         !accounting_starts_provisional(&sampler->accounting))
         accounting_thread_record(&sampler->accounting, &thread->account);
     accounting_end_thread(&sampler->accounting, &thread->account, readings_unexplained_ns(sampler));
+    link_backtraces(sampler, thread, true);
     readings_take_name(sampler, thread, now_ns);
     if (thread->account.record) {
         thread->account.record->end_ns = max_u64(excess_u64(ended_ns, sampler->started_ns), 1);
@@ -159,6 +173,8 @@ static void drop_ended(struct sampler *sampler, uint64_t now_ns, uint64_t deadli
         uint32_t exit_code = 0;
         bool ask =
             !slot_at(sampler, i)->is_parked && (thread->suspect || thread_is_leaving(thread));
+        if (!slot_at(sampler, i)->is_parked)
+            link_backtraces(sampler, thread, false);
         if (ask)
             thread->suspect = false;
         if (!ask || !system_has_ended(sampler->system, thread->info, &exit_code)) {
@@ -267,6 +283,7 @@ void sampler_flush(struct sampler *sampler, bool final)
             accounting_add_wall(&sampler->accounting, &thread->account, thread->visit.span.wall_ns);
         thread->visit.span.wall_ns = 0;
         accounting_settle(&sampler->accounting, &thread->account, final);
+        link_backtraces(sampler, thread, false);
         readings_take_name(sampler, thread, now_ns);
     }
     accounting_settle_short_threads(&sampler->accounting, readings_unexplained_ns(sampler), final);

@@ -22,6 +22,7 @@ struct thread_info {
     uint32_t pause_epoch; /* counts pauses and resumptions, so it is odd while paused; 0 if none */
     uint32_t phase;
     uint32_t in_profiler;
+    struct record_backtrace_thread *backtraces; /* or NULL; the sampler fills in its `thread` */
     uint32_t leaving; /* set once, after the two fields below, as the thread ends */
     struct cpu_reading last_reading;
     uint64_t left_ns;

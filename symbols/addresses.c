@@ -1,6 +1,6 @@
 /* symbols/addresses.c: lists every address that a recording holds. Reports name, and packing keeps,
    only these: a new kind of record with addresses of its own adds them in `add_all`. One that
-   refers to frames needs nothing here. */
+   refers to frames, or to those of backtraces, needs nothing here. */
 #include "symbols/addresses.h"
 
 #include "base/memory.h"

@@ -57,6 +57,8 @@ static int32_t apply(struct profiler *profiler, void *context)
             process_record_erase_command_line(profiler);
         else if (!profiler->settings.command_lines)
             return TICKPROF_BAD_ARGUMENT;
+    } else if (change->setting != SETTING_OUT) {
+        return TICKPROF_BAD_ARGUMENT; /* the others hold from the start */
     } else if (profiler->tree.view.config ||
                !output_move(&profiler->output, text_string(&wanted->out))) {
         return TICKPROF_CANNOT_WRITE;

@@ -5,6 +5,7 @@
 #include "dllhook/thunks.h"
 #include "gmon/mcount.h"
 #include "runtime/core/counting.h"
+#include "runtime/hooks/redirects.h"
 
 #include <string.h>
 
@@ -74,7 +75,7 @@ describe(const struct thread_state *state, uintptr_t from_address, uintptr_t to_
                                  .callee = (const void *)to_address};
     if (through_thunk) {
         struct thunk thunk = thunk_read((const uint8_t *)to_address);
-        call.callee = (const void *)*thunk.slot;
+        call.callee = (const void *)redirects_real_of(*thunk.slot);
         call.dll_name = thunk.names;
         call.function_name = thunk.names + strlen(thunk.names) + 1;
     }

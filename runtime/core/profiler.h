@@ -89,6 +89,13 @@ struct counter_history {
     uint64_t added_ns[TICKPROF_MOST_COUNTERS];
 };
 
+/* See backtrace.c. */
+struct backtraces {
+    struct frame_node *roots;
+    struct frame_node *newest;
+    uint32_t frame_count, thread_count;
+};
+
 struct profiler {
     uint32_t state;
     uint32_t process_is_ending;
@@ -118,6 +125,7 @@ struct profiler {
     struct loader loader;
     struct api_state api;
     struct counter_history counter_history;
+    struct backtraces backtraces;
 };
 
 static inline bool profiler_is_running(const struct profiler *profiler)

@@ -28,8 +28,9 @@ struct thread_state {
     struct windows_thread thread;
     struct phase_nest phases;
     uint64_t counters[TICKPROF_MOST_COUNTERS];
-    struct thread_state *older; /* among all that there are */
-    struct private_stack stack; /* for counting calls */
+    struct backtracer *backtracer; /* or NULL; see backtrace.c */
+    struct thread_state *older;    /* among all that there are */
+    struct private_stack stack;    /* for counting calls */
 };
 
 /* Returns the value for mcount_tls_offset, or 0 on failure. */

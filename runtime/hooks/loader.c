@@ -10,6 +10,7 @@
 #include "runtime/hooks/exits.h"
 #include "runtime/hooks/faults.h"
 #include "runtime/hooks/imports.h"
+#include "runtime/hooks/redirects.h"
 #include "runtime/hooks/thread_calls.h"
 #include "runtime/output/losses.h"
 #include "runtime/output/module_files.h"
@@ -101,7 +102,8 @@ static void bind_and_redirect(void *context)
         return;
     }
     if (!exits_intercept(module) || !thread_calls_intercept(profiler, module) ||
-        !faults_intercept(module) || !children_intercept(module))
+        !faults_intercept(module) || !children_intercept(module) ||
+        !redirects_apply(profiler, module))
         losses_note_refusal(&profiler->losses);
     if (module->record)
         imports_patch(module);
@@ -291,6 +293,8 @@ static void unpatch(void *context)
 {
     const struct preparation *undoing = context;
     patch_undo(&undoing->profiler->modules, undoing->module);
+    if (!profiler_is_running(undoing->profiler))
+        redirects_undo(undoing->module);
 }
 
 bool loader_unpatch_all(struct profiler *profiler)

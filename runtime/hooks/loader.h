@@ -26,7 +26,8 @@ void loader_prepare_again(struct profiler *profiler);
    TICKPROF_ status. */
 int32_t loader_change_calls(struct profiler *profiler, struct calls_setting *wanted);
 
-/* Takes all thunks out of the import tables. Returns false, with nothing changed, if a suspended
+/* Takes all thunks out of the import tables, and once the profile has ended, the redirects too.
+   Returns false, with nothing changed, if a suspended
    thread is in the way. */
 bool loader_unpatch_all(struct profiler *profiler);
 

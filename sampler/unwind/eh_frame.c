@@ -3,6 +3,7 @@
 #include "sampler/unwind/eh_frame.h"
 
 #include "base/bytes.h"
+#include "base/memory.h"
 
 #include <string.h>
 
@@ -156,7 +157,9 @@ static bool is_eh_frame(const struct pe_image *image, struct pe_section section)
             read_common(image, section.rva, &description, &augmentation));
 }
 
-static bool index_section(struct module *module, struct pe_section section)
+/* Adds to `count`, and fills in those entries for which `index` has room. */
+static void index_section(const struct module *module, struct pe_section section,
+                          const struct vector *index, size_t *count)
 {
     /* An empty entry ends the list for exceptions, but objects linked after it have entries too. */
     for (uint64_t offset = 0; offset < section.bytes;) {
@@ -169,11 +172,22 @@ static bool index_section(struct module *module, struct pe_section section)
         if (!read_description(module, rva, &description) || description.bytes == 0 ||
             !pe_is_code(&module->image, description.begin_rva))
             continue;
-        struct index_entry item = {description.begin_rva, rva};
-        if (!vector_push(&module->frame_index, &item, sizeof item))
-            return false;
+        if (*count < index->count)
+            ((struct index_entry *)index->items)[*count] =
+                (struct index_entry){description.begin_rva, rva};
+        ++*count;
     }
-    return true;
+}
+
+static size_t index_sections(const struct module *module, const struct vector *index)
+{
+    size_t count = 0;
+    for (uint32_t i = 0; i < module->image.section_count; i++) {
+        struct pe_section section = pe_section(&module->image, i);
+        if (is_eh_frame(&module->image, section))
+            index_section(module, section, index, &count);
+    }
+    return count;
 }
 
 static bool begins_before(const void *a, const void *b)
@@ -181,27 +195,35 @@ static bool begins_before(const void *a, const void *b)
     return ((const struct index_entry *)a)->begin_rva < ((const struct index_entry *)b)->begin_rva;
 }
 
-static void index_module(struct module *module)
+/* Any thread, with no lock: the first index to be finished stands. It counts before it allocates,
+   so that a fault on a protected page leaks nothing. */
+static const struct vector *index_module(struct module *module)
 {
-    bool good = true;
-    module->frame_index.count = 0; /* a fault may have cut an earlier attempt short */
-    for (uint32_t i = 0; good && i < module->image.section_count; i++) {
-        struct pe_section section = pe_section(&module->image, i);
-        if (is_eh_frame(&module->image, section))
-            good = index_section(module, section);
-    }
-    if (!good || !vector_sort(&module->frame_index, sizeof(struct index_entry), begins_before))
-        vector_free(&module->frame_index);
-    module->frames_indexed = true;
+    size_t count = index_sections(module, &(struct vector){0});
+    struct vector *index = memory_alloc(sizeof *index);
+    struct vector *earlier = NULL;
+    if (!index)
+        return NULL;
+    if (count && (!vector_extend(index, count, sizeof(struct index_entry)) ||
+                  index_sections(module, index) != count ||
+                  !vector_sort(index, sizeof(struct index_entry), begins_before)))
+        vector_free(index);
+    if (__atomic_compare_exchange_n(&module->frame_index, &earlier, index, false, __ATOMIC_ACQ_REL,
+                                    __ATOMIC_ACQUIRE))
+        return index;
+    vector_free(index);
+    memory_free(index, sizeof *index);
+    return earlier;
 }
 
 bool eh_frame_find(struct module *module, uint32_t rva, struct frame_description *description)
 {
-    if (!module->frames_indexed)
-        index_module(module);
-    const struct index_entry *entries = module->frame_index.items;
+    const struct vector *index = __atomic_load_n(&module->frame_index, __ATOMIC_ACQUIRE);
+    if (!index && !(index = index_module(module)))
+        return false;
+    const struct index_entry *entries = index->items;
     size_t low = 0;
-    for (size_t high = module->frame_index.count; low < high;) {
+    for (size_t high = index->count; low < high;) {
         size_t middle = low + (high - low) / 2;
         if (entries[middle].begin_rva <= rva)
             low = middle + 1;

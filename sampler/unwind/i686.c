@@ -316,7 +316,7 @@ static bool walk_from_start(struct walker walker)
     walker.walk->complete = false;
     walk_add(walker.walk, walker.modules, walker.registers.pc);
     while (leave(&walker))
-        continue;
+        walker.walk->frames[walker.walk->count - 1].sp = stack_pointer(&walker);
     return walker.has_guessed;
 }
 

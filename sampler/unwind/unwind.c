@@ -79,8 +79,8 @@ bool walk_add(struct walk *walk, const struct module_map *modules, uint64_t addr
     if (walk->count == COUNT_OF(walk->frames))
         return false;
     struct module *module = module_map_find(modules, address);
-    walk->frames[walk->count++] =
-        (struct walked_frame){module, address, module_is_profiler_code(modules, module, address)};
+    walk->frames[walk->count++] = (struct walked_frame){
+        module, address, module_is_profiler_code(modules, module, address), 0};
     return true;
 }
 

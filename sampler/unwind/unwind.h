@@ -23,6 +23,7 @@ struct walked_frame {
     struct module *module; /* or NULL */
     uint64_t address;      /* as in struct record_frame */
     bool is_profiler;
+    uint64_t sp; /* just above the return address that led to it; 0 if that is not known */
 };
 
 /* The innermost frame first. There is always one. */

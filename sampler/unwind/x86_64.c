@@ -281,9 +281,9 @@ static void walk_from(struct walk *walk, const struct module_map *modules,
     }
     uint64_t sp = 0;
     while (walk_add(walk, modules, interrupted ? registers.pc : registers.pc - 1)) {
-        const struct walked_frame *frame = &walk->frames[walk->count - 1];
+        struct walked_frame *frame = &walk->frames[walk->count - 1];
         const struct module *module = frame->module;
-        sp = registers.general[REGISTER_SP];
+        sp = frame->sp = registers.general[REGISTER_SP];
         struct pe_function function;
         bool is_described =
             module &&

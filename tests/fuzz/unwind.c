@@ -65,7 +65,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     modules.slot_count = 1;
     walk_from(&scene, &(struct stack_copy){stack, scene.stack_bytes, STACK}, module.image.machine);
     modules.loaded[0] = NULL;
-    vector_free(&module.frame_index);
+    module_free_frame_index(&module);
     free(module.record);
     free(stack);
     return 0;

@@ -19,7 +19,7 @@ static void set_section(uint8_t *header, const char *name, uint32_t rva, uint32_
 void scene_reset(uint16_t machine, const char *data_section_name)
 {
     static const char path[] = "C:\\ntdll.dll";
-    vector_free(&scene.module.frame_index);
+    module_free_frame_index(&scene.module);
     free(scene.module.record);
     memset(&scene, 0, sizeof scene);
     memset(scene.image + TEXT, 0x90, DATA - TEXT);

@@ -1,0 +1,82 @@
+/* record/backtraces.c: adds the frames and threads of backtraces to the ordinary ones. */
+#include "record/backtraces.h"
+
+#include "base/bytes.h"
+
+/* All at once, since the ordinary list points into `added`. */
+static bool make_room(struct backtrace_list *list, size_t record_bytes)
+{
+    size_t count = 0;
+    for (size_t id = 0; id < list->records.count; id++)
+        count += recording_item(&list->records, id) != NULL;
+    return !count || (vector_extend(&list->ids, list->records.count, sizeof(uint32_t)) &&
+                      vector_extend(&list->added, count, record_bytes));
+}
+
+/* Returns the record's id, or 0 if memory ran out. */
+static uint32_t add(struct vector *ordinary, const void *record)
+{
+    if (!ordinary->count && !vector_extend(ordinary, 1, sizeof record))
+        return 0;
+    return vector_push(ordinary, &record, sizeof record) ? (uint32_t)ordinary->count - 1 : 0;
+}
+
+static enum recording_status merge_frames(struct recording *recording)
+{
+    struct backtrace_list *list = &recording->backtrace_frames;
+    if (!make_room(list, sizeof(struct record_frame)))
+        return RECORDING_NO_MEMORY;
+    struct record_frame *next = list->added.items;
+    uint32_t *ids = list->ids.items;
+    for (size_t id = 1; id < list->records.count; id++) {
+        const struct record_backtrace_frame *frame = recording_item(&list->records, id);
+        if (!frame)
+            continue;
+        if (frame->caller >= id)
+            return RECORDING_DAMAGED;
+        *next = (struct record_frame){ids[frame->caller], frame->module, frame->address};
+        ids[id] = add(&recording->frames, next++);
+        if (!ids[id])
+            return RECORDING_NO_MEMORY;
+    }
+    return RECORDING_OK;
+}
+
+/* A thread that the sampler had no time to record, as before a kill, gets a record here. */
+static enum recording_status merge_threads(struct recording *recording)
+{
+    struct backtrace_list *list = &recording->backtrace_threads;
+    if (!make_room(list, sizeof(struct record_thread)))
+        return RECORDING_NO_MEMORY;
+    struct record_thread *next = list->added.items;
+    uint32_t *ids = list->ids.items;
+    size_t recorded = recording->threads.count;
+    for (size_t id = 1; id < list->records.count; id++) {
+        const struct record_backtrace_thread *thread = recording_item(&list->records, id);
+        ids[id] = thread ? thread->thread : 0;
+        if (!thread || (ids[id] < recorded && recording_thread(recording, ids[id])))
+            continue;
+        ids[id] = add(&recording->threads, next);
+        if (!ids[id])
+            return RECORDING_NO_MEMORY;
+        *next++ = (struct record_thread){
+            .id = ids[id], .system_id = thread->system_id, .start_ns = thread->start_ns};
+    }
+    return RECORDING_OK;
+}
+
+enum recording_status backtraces_merge(struct recording *recording)
+{
+    enum recording_status status = merge_frames(recording);
+    return status == RECORDING_OK ? merge_threads(recording) : status;
+}
+
+void backtraces_free(struct recording *recording)
+{
+    struct backtrace_list *lists[] = {&recording->backtrace_frames, &recording->backtrace_threads};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        vector_free(&lists[i]->records);
+        vector_free(&lists[i]->ids);
+        vector_free(&lists[i]->added);
+    }
+}

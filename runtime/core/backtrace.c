@@ -1,0 +1,302 @@
+/* runtime/core/backtrace.c: walks the calling thread's stack, and remembers its latest ones. */
+#include "runtime/core/backtrace.h"
+
+#include "base/memory.h"
+#include "win/fault_guard.h"
+
+enum {
+    /* Past the first number a new stack keeps only its innermost frame, and past the second none.
+     */
+    MAX_STACK_FRAMES = 1 << 20,
+    MAX_FRAMES = MAX_STACK_FRAMES + (1 << 16),
+    MAX_UNBOUNDED_BYTES = 256 << 10, /* of a coroutine's stack, whose top is not known */
+    RECENT_SETS = 8,
+    RECENT_WAYS = 8,
+    RECENT_DEPTH = 48
+};
+
+/* The callees of one frame form a search tree by the bits of a hash. Nodes are only ever added,
+   each in one atomic step, so a thread that is stopped or killed holds up no other. */
+struct frame_node {
+    struct frame_node *callees;
+    struct frame_node *siblings[2];
+    struct frame_node *older;
+    uintptr_t address;
+    uint32_t module;
+    uint32_t id;
+};
+
+/* A stack is the same as before if it starts at the same place, and has the same return addresses
+   in the same slots. */
+struct recent_stack {
+    const uintptr_t *base;
+    uintptr_t top;
+    uint32_t unloads;
+    uint32_t frame, flags;
+    uint32_t count;
+    uint32_t slots[RECENT_DEPTH]; /* in words from `base` */
+    uintptr_t returns[RECENT_DEPTH];
+};
+
+struct backtracer {
+    struct record_stream frame_stream;
+    uint32_t evictions;
+    const void *callers[RECENT_SETS][RECENT_WAYS];
+    struct recent_stack recent[RECENT_SETS][RECENT_WAYS];
+    struct walk walk;
+};
+
+struct request {
+    struct thread_state *state;
+    const void *caller;
+    struct registers registers;
+    struct stack_copy stack;
+    const uintptr_t *base;
+    struct backtrace result;
+};
+
+static struct frame_node *make_node(struct thread_state *state, uint32_t caller,
+                                    const struct walked_frame *frame, uint32_t most)
+{
+    struct backtraces *all = &state->profiler->backtraces;
+    if (__atomic_load_n(&all->frame_count, __ATOMIC_RELAXED) >= most)
+        return NULL;
+    struct frame_node *node = memory_alloc(sizeof *node);
+    if (!node)
+        return NULL;
+    node->address = (uintptr_t)frame->address;
+    node->module = module_id(frame->module);
+    node->id = __atomic_add_fetch(&all->frame_count, 1, __ATOMIC_RELAXED);
+    struct record_backtrace_frame record = {node->id, caller, node->module, 0, frame->address};
+    if (!record_append(&state->profiler->writer, &state->backtracer->frame_stream, &record)) {
+        __sync_bool_compare_and_swap(&all->frame_count, node->id, node->id - 1);
+        memory_free(node, sizeof *node);
+        return NULL;
+    }
+    if (frame->module)
+        __atomic_store_n(&frame->module->has_samples, true, __ATOMIC_RELAXED);
+    node->older = __atomic_exchange_n(&all->newest, node, __ATOMIC_ACQ_REL);
+    return node;
+}
+
+/* Returns NULL if the frame is new and there are `most` already, or there is no room. */
+static struct frame_node *intern(struct thread_state *state, struct frame_node *caller,
+                                 const struct walked_frame *frame, uint32_t most)
+{
+    struct frame_node **link = caller ? &caller->callees : &state->profiler->backtraces.roots;
+    struct frame_node *made = NULL;
+    for (uint32_t path = (uint32_t)frame->address * 0x9e3779b1U;; path <<= 1) {
+        struct frame_node *node = __atomic_load_n(link, __ATOMIC_ACQUIRE);
+        if (!node && !made && !(made = make_node(state, caller ? caller->id : 0, frame, most)))
+            return NULL;
+        if (!node && __atomic_compare_exchange_n(link, &node, made, false, __ATOMIC_ACQ_REL,
+                                                 __ATOMIC_ACQUIRE))
+            return made;
+        if (node->address == frame->address && node->module == module_id(frame->module))
+            return node;
+        link = &node->siblings[path >> 31];
+    }
+}
+
+/* Returns the innermost frame, or NULL. */
+static const struct frame_node *store_walk(struct thread_state *state, const struct walk *walk)
+{
+    struct frame_node *node = NULL;
+    for (size_t i = walk->count; i-- > 0;)
+        if (!walk->frames[i].is_profiler &&
+            !(node = intern(state, node, &walk->frames[i], MAX_STACK_FRAMES)))
+            break;
+    return node;
+}
+
+static uint32_t set_of(const void *caller, const uintptr_t *base)
+{
+    return (uint32_t)((uintptr_t)caller + (uintptr_t)base) * 0x9e3779b1U /
+           (UINT32_MAX / RECENT_SETS + 1);
+}
+
+static uintptr_t described_top(const void *sp)
+{
+    const NT_TIB *tib = (const void *)nt_teb();
+    return sp >= tib->StackLimit && sp < tib->StackBase ? (uintptr_t)tib->StackBase : 0;
+}
+
+static uint32_t unloads_so_far(const struct thread_state *state)
+{
+    return __atomic_load_n(&state->profiler->modules.unloads, __ATOMIC_RELAXED);
+}
+
+static void remember(const struct request *request)
+{
+    struct backtracer *tracer = request->state->backtracer;
+    const struct walk *walk = &tracer->walk;
+    uintptr_t top = described_top(request->base);
+    if (!top || walk->count > RECENT_DEPTH)
+        return;
+    uint32_t set = set_of(request->caller, request->base);
+    uint32_t way = tracer->evictions++ % RECENT_WAYS;
+    for (uint32_t i = RECENT_WAYS; i-- > 0;)
+        way = tracer->callers[set][i] ? way : i;
+    struct recent_stack *recent = &tracer->recent[set][way];
+    tracer->callers[set][way] = NULL;
+    recent->count = 0;
+    for (size_t i = 1; i < walk->count; i++) {
+        uintptr_t slot = (uintptr_t)walk->frames[i].sp - sizeof(uintptr_t);
+        if (slot < (uintptr_t)request->base && walk->frames[i].is_profiler)
+            continue;
+        if (slot < (uintptr_t)request->base || slot >= top || slot % sizeof(uintptr_t) ||
+            *(const uintptr_t *)slot != walk->frames[i].address + 1)
+            return;
+        recent->slots[recent->count] = (uint32_t)((const uintptr_t *)slot - request->base);
+        recent->returns[recent->count++] = *(const uintptr_t *)slot;
+    }
+    recent->base = request->base;
+    recent->top = top;
+    recent->unloads = unloads_so_far(request->state);
+    recent->frame = request->result.frame;
+    recent->flags = request->result.flags;
+    tracer->callers[set][way] = request->caller;
+}
+
+static const struct recent_stack *recall(const struct thread_state *state, const void *caller,
+                                         const uintptr_t *base)
+{
+    const struct backtracer *tracer = state->backtracer;
+    uint32_t set = set_of(caller, base);
+    for (uint32_t way = 0; tracer && way < RECENT_WAYS; way++) {
+        const struct recent_stack *recent = &tracer->recent[set][way];
+        if (tracer->callers[set][way] != caller || recent->base != base ||
+            recent->top != described_top(base) || recent->unloads != unloads_so_far(state))
+            continue;
+        uint32_t same = 0;
+        while (same < recent->count && base[recent->slots[same]] == recent->returns[same])
+            same++;
+        if (same == recent->count)
+            return recent;
+    }
+    return NULL;
+}
+
+static void walk_in_place(void *context)
+{
+    const struct request *request = context;
+    struct thread_state *state = request->state;
+    struct walk *walk = &state->backtracer->walk;
+#ifdef __x86_64__
+    walk_x86_64(walk, &state->profiler->modules, request->registers, &request->stack);
+#else
+    walk_i686(walk, &state->profiler->modules, request->registers, &request->stack,
+              &state->calls.open_calls);
+#endif
+}
+
+static void walk_and_store(void *context)
+{
+    struct request *request = context;
+    struct thread_state *state = request->state;
+    const struct profiler *profiler = state->profiler;
+    if (!state->backtracer && !(state->backtracer = memory_alloc(sizeof *state->backtracer)))
+        return;
+    state->backtracer->frame_stream.type = RECORD_BACKTRACE_FRAME;
+    state->backtracer->frame_stream.record_bytes = sizeof(struct record_backtrace_frame);
+    struct walk *walk = &state->backtracer->walk;
+    uintptr_t sp = (uintptr_t)request->registers.general[REGISTER_SP];
+    uintptr_t top = described_top((const void *)sp);
+    uintptr_t allocation = 0;
+    request->stack = (struct stack_copy){
+        (const uint8_t *)sp,
+        top ? top - sp : memory_readable_bytes(sp, MAX_UNBOUNDED_BYTES, &allocation), sp};
+    const struct frame_node *node = NULL;
+    if (profiler->system.stacks && fault_guard_run(walk_in_place, request))
+        node = store_walk(state, walk);
+    bool is_walked = node != NULL;
+    if (!is_walked) {
+        walk->count = 0;
+        walk->complete = !profiler->system.stacks;
+        walk_add(walk, &profiler->modules, (uintptr_t)request->caller - 1);
+        node = intern(state, NULL, &walk->frames[0], MAX_FRAMES);
+    }
+    request->result.frame = node ? node->id : 0;
+    request->result.flags = walk->complete ? 0 : RECORD_TALLY_CUT;
+    if (is_walked)
+        remember(request);
+}
+
+/* Its frame stays as it is while the walk, which starts in it, runs on the private stack. */
+static __attribute__((noinline)) struct backtrace
+take_anew(struct thread_state *state, const void *caller, const uintptr_t *base)
+{
+    struct request request = {.state = state, .caller = caller, .base = base};
+    uint64_t *general = request.registers.general;
+#ifdef __x86_64__
+    __asm__ volatile("leaq 1f(%%rip), %%rax\n"
+                     "1: movq %%rax, %0\n"
+                     "movq %%rbx, 24(%1)\n movq %%rsp, 32(%1)\n movq %%rbp, 40(%1)\n"
+                     "movq %%rsi, 48(%1)\n movq %%rdi, 56(%1)\n movq %%r12, 96(%1)\n"
+                     "movq %%r13, 104(%1)\n movq %%r14, 112(%1)\n movq %%r15, 120(%1)"
+                     : "=m"(request.registers.pc)
+                     : "r"(general)
+                     : "rax", "memory");
+#else
+    /* The runtime keeps frame pointers, so the walk can start in the caller's frame. */
+    request.registers.pc = (uintptr_t)__builtin_return_address(0) - 1;
+    general[REGISTER_SP] = general[REGISTER_BP] = (uintptr_t)base;
+#endif
+    struct own_work work = own_work_begin(state);
+    private_stack_run(&state->stack, walk_and_store, &request);
+    own_work_end(work);
+    return request.result;
+}
+
+__attribute__((noinline)) struct backtrace backtrace_take(struct thread_state *state,
+                                                          const void *caller)
+{
+    const uintptr_t *base = __builtin_frame_address(0);
+    const struct recent_stack *recent = recall(state, caller, base);
+    struct backtrace result =
+        recent ? (struct backtrace){.frame = recent->frame, .flags = recent->flags}
+               : take_anew(state, caller, base);
+    result.thread = backtrace_thread(state);
+    result.phase = state->thread.info.phase;
+    return result;
+}
+
+static void add_thread(void *context)
+{
+    struct thread_state *state = context;
+    struct profiler *profiler = state->profiler;
+    struct record_backtrace_thread record = {
+        .id = __atomic_add_fetch(&profiler->backtraces.thread_count, 1, __ATOMIC_RELAXED),
+        .system_id = nt_thread_id(),
+        .start_ns = profiler_elapsed_ns(profiler)};
+    struct record_backtrace_thread *added =
+        record_append_alone(&profiler->writer, RECORD_BACKTRACE_THREAD, &record, sizeof record);
+    if (!added)
+        __sync_bool_compare_and_swap(&profiler->backtraces.thread_count, record.id, record.id - 1);
+    __atomic_store_n(&state->thread.info.backtraces, added, __ATOMIC_RELEASE);
+}
+
+uint32_t backtrace_thread(struct thread_state *state)
+{
+    if (!state->thread.info.backtraces) {
+        struct own_work work = own_work_begin(state);
+        private_stack_run(&state->stack, add_thread, state);
+        own_work_end(work);
+    }
+    return state->thread.info.backtraces ? state->thread.info.backtraces->id : 0;
+}
+
+void backtraces_forget(struct profiler *profiler)
+{
+    for (struct thread_state *state = threads_newest(profiler); state; state = state->older) {
+        memory_free(state->backtracer, sizeof *state->backtracer);
+        state->backtracer = NULL;
+        state->thread.info.backtraces = NULL;
+    }
+    for (struct frame_node *node = profiler->backtraces.newest; node;) {
+        struct frame_node *older = node->older;
+        memory_free(node, sizeof *node);
+        node = older;
+    }
+    profiler->backtraces = (struct backtraces){0};
+}
