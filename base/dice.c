@@ -1,11 +1,5 @@
-/* base/dice.c: seeded dice and whole ticks. */
+/* base/dice.c: whole ticks. */
 #include "base/dice.h"
-
-uint32_t dice_roll(struct dice *dice, uint32_t sides)
-{
-    dice->state = (69069U * dice->state + 1U) & 0x7fffffffU;
-    return (uint32_t)((uint64_t)dice->state * sides >> 31);
-}
 
 struct ticks ticks_begin(struct dice *dice, uint32_t tick_ns)
 {

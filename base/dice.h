@@ -10,7 +10,11 @@ struct dice {
 };
 
 /* Returns a number from 0 to sides - 1, taken from the generator's high bits. */
-uint32_t dice_roll(struct dice *dice, uint32_t sides);
+static inline uint32_t dice_roll(struct dice *dice, uint32_t sides)
+{
+    dice->state = (69069U * dice->state + 1U) & 0x7fffffffU;
+    return (uint32_t)((uint64_t)dice->state * sides >> 31);
+}
 
 /* Deals out whole ticks for a series of CPU times. */
 struct ticks {

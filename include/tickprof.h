@@ -62,16 +62,14 @@ struct tickprof_snapshot {
     uint64_t calls; /* counted on all threads, local and DLL ones alike */
     struct tickprof_phase_time phases[TICKPROF_SNAPSHOT_PHASES]; /* sampled, so estimates */
     struct tickprof_counter counters[TICKPROF_MOST_COUNTERS];
+    uint64_t allocations; /* on all threads; these two are 0 unless TICKPROF_HEAP is set */
+    uint64_t allocated_bytes;
 };
 
-#define TICKPROF_SNAPSHOT_INIT                                                      \
-    {                                                                               \
-        sizeof(struct tickprof_snapshot), 0, 0, 0, 0, 0, 0, 0, 0, 0, {{{0}, 0, 0}}, \
-        {                                                                           \
-            {                                                                       \
-                {0}, 0                                                              \
-            }                                                                       \
-        }                                                                           \
+#define TICKPROF_SNAPSHOT_INIT                                                                     \
+    {                                                                                              \
+        sizeof(struct tickprof_snapshot), 0, 0, 0, 0, 0, 0, 0, 0, 0, {{{0}, 0, 0}}, {{{0}, 0}}, 0, \
+            0                                                                                      \
     }
 
 /* One counted call. It lasts until the filter returns. Later releases may add fields at the end. */
@@ -143,7 +141,7 @@ int tickprof_snapshot_print(const char *label, const struct tickprof_snapshot *s
    affects the threads that have never called moncontrol. CALLS does not reach a DLL function's
    address that the program holds already, as an optimized loop may. OUT moves the recording, within
    its drive only, and is refused under `tickprof run`. The name may also be COMMAND_LINES: off
-   erases this process's for good. */
+   erases this process's for good. HEAP and LOCKS hold from the start, and are refused. */
 int tickprof_set(const char *name, const char *value);
 
 /* Pause and resume time and calls on all threads. They do not nest, and leave each thread's own
@@ -151,7 +149,7 @@ int tickprof_set(const char *name, const char *value);
 int tickprof_pause(void);
 int tickprof_resume(void);
 
-/* Drops the time and the calls recorded so far. Open phases, names and counters stay. */
+/* Drops the time, calls, allocations and waits so far. Open phases, names and counters stay. */
 int tickprof_reset(void);
 
 /* Writes the profile so far to `path`, as a recording that `tickprof report PATH` reads. */
@@ -164,6 +162,11 @@ int tickprof_name_thread(const char *name);
    Returns once no other thread is in the filter before, so that one's state may then be freed.
    With TICKPROF_BUSY the filter has changed all the same, but the old state is still in use. */
 int tickprof_set_filter(tickprof_filter *filter, void *state);
+
+/* For a program's own allocator: tells the heap profile of a block that it is about to hand out,
+   and of one that it is about to take back. They do nothing unless TICKPROF_HEAP is set. */
+int tickprof_heap_allocated(const void *block, size_t bytes);
+int tickprof_heap_freed(const void *block);
 
 /* Runs a statement, then prints what it cost. With no profile running it only runs it. */
 #define TICKPROF_TIME(...)                                                                       \
@@ -225,6 +228,8 @@ TICKPROF_NOTHING_ int tickprof_clear_(struct tickprof_snapshot *snapshot)
 #define tickprof_dump(path) ((void)(path), tickprof_ok_())
 #define tickprof_name_thread(name) ((void)(name), tickprof_ok_())
 #define tickprof_set_filter(filter, state) ((void)(filter), (void)(state), tickprof_ok_())
+#define tickprof_heap_allocated(block, bytes) ((void)(block), (void)(bytes), tickprof_ok_())
+#define tickprof_heap_freed(block) ((void)(block), tickprof_ok_())
 #define TICKPROF_TIME(...) \
     do {                   \
         __VA_ARGS__;       \

@@ -1,4 +1,5 @@
-/* record/backtraces.c: adds the frames and threads of backtraces to the ordinary ones. */
+/* record/backtraces.c: adds the frames and threads of backtraces to the ordinary ones, and checks
+   the records that hold backtraces. */
 #include "record/backtraces.h"
 
 #include "base/bytes.h"
@@ -69,6 +70,65 @@ enum recording_status backtraces_merge(struct recording *recording)
 {
     enum recording_status status = merge_frames(recording);
     return status == RECORDING_OK ? merge_threads(recording) : status;
+}
+
+#define MOST_IN_ALL (UINT64_C(1) << 60)
+
+static bool has_phase(const struct recording *recording, uint32_t id)
+{
+    return !id || recording_phase(recording, id);
+}
+
+static bool heap_is_valid(const struct recording *recording)
+{
+    const struct record_heap *heap = recording->heap;
+    if (!heap)
+        return !recording->heap_sites.count && !recording->heap_tallies.count &&
+               !recording->heap_levels.count;
+    uint64_t sum = heap->live_bytes | heap->peak_bytes | heap->lost_allocations |
+                   heap->lost_blocks | heap->lost_frees;
+    for (size_t i = 0; i < recording->heap_levels.count; i++) {
+        const struct record_heap_level *level = recording_heap_level(recording, i);
+        sum |= level->moment_ns | level->live_bytes | level->highest_bytes;
+    }
+    for (size_t i = 0; i < recording->heap_sites.count && sum < MOST_IN_ALL; i++) {
+        const struct record_heap_site *site = recording_heap_site(recording, i);
+        if (!has_phase(recording, site->phase))
+            return false;
+        sum += min_u64(site->allocations | site->bytes, MOST_IN_ALL);
+    }
+    for (size_t i = 0; i < recording->heap_tallies.count && sum < MOST_IN_ALL; i++) {
+        const struct record_heap_tally *tally = recording_heap_tally(recording, i);
+        sum += min_u64(tally->allocations | tally->bytes | tally->live_blocks | tally->live_bytes |
+                           tally->peak_bytes,
+                       MOST_IN_ALL);
+    }
+    return sum < MOST_IN_ALL;
+}
+
+static bool locks_are_valid(const struct recording *recording)
+{
+    if (!recording->locks)
+        return !recording->contended_locks.count && !recording->lock_tallies.count;
+    for (size_t i = 0; i < recording->contended_locks.count; i++) {
+        const struct record_lock *lock = recording_lock(recording, i);
+        const struct record_module *module = recording_module(recording, lock->module);
+        if (lock->module && (!module || lock->address - module->load_base >= module->image_bytes))
+            return false;
+    }
+    uint64_t sum = recording->locks->lost_waits;
+    for (size_t i = 0; i < recording->lock_tallies.count && sum < MOST_IN_ALL; i++) {
+        const struct record_lock_tally *tally = recording_lock_tally(recording, i);
+        if (!has_phase(recording, tally->phase))
+            return false;
+        sum += min_u64(tally->count | tally->sum_ns | tally->longest_ns, MOST_IN_ALL);
+    }
+    return sum < MOST_IN_ALL;
+}
+
+bool backtraces_users_are_valid(const struct recording *recording)
+{
+    return heap_is_valid(recording) && locks_are_valid(recording);
 }
 
 void backtraces_free(struct recording *recording)

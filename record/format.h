@@ -85,9 +85,12 @@ enum record_type {
     RECORD_BACKTRACE_FRAME = 32,
     RECORD_BACKTRACE_THREAD = 33,
     RECORD_HEAP = 34,
-    RECORD_HEAP_TOTAL = 35,
+    RECORD_HEAP_SITE = 35,
     RECORD_HEAP_TALLY = 36,
-    RECORD_HEAP_LEVEL = 37
+    RECORD_HEAP_LEVEL = 37,
+    RECORD_LOCKS = 40,
+    RECORD_LOCK = 41,
+    RECORD_LOCK_TALLY = 42
 };
 
 #define RECORD_SHORT_THREADS UINT32_MAX
@@ -112,6 +115,7 @@ struct record_chunk {
 enum record_module_flag {
     RECORD_MODULE_MAIN = 1,   /* the exe */
     RECORD_MODULE_SYSTEM = 2, /* from the Windows folder, or Wine's own in place of the file */
+    RECORD_MODULE_HAS_PTHREADS = 4, /* linked in; set only where locks are profiled */
 };
 
 /* Placeholder functions of a module that links the runtime, RECORD_ANCHOR_BYTES apart. */
@@ -312,37 +316,40 @@ struct record_backtrace_thread {
 };
 
 enum record_heap_flag {
-    /* Stacks were sampled by bytes, so all but the record_heap_total records are estimates. */
+    /* Stacks were sampled by bytes, so all but the record_heap_site records are estimates. */
     RECORD_HEAP_SAMPLED = 1
 };
 
 /* There is one, if the heap was profiled. */
 struct record_heap {
     uint32_t flags;
-    uint32_t sample_bytes; /* the most that there has been from one sampled byte to the next */
+    uint32_t reserved;
     uint64_t live_bytes;
-    uint64_t live_blocks;
     uint64_t peak_bytes;
     uint64_t peak_count;       /* how often the peak has risen */
-    uint64_t lost_allocations; /* these two are in the totals, but in no tally */
-    uint64_t lost_bytes;
-    uint64_t lost_frees; /* that could not be noted, so that their blocks may pass for leaks */
+    uint64_t lost_allocations; /* that are at no site */
+    uint64_t lost_blocks;      /* that were sampled, but could not be kept until they were freed */
+    uint64_t lost_frees;       /* that could not be noted, so their blocks may pass for leaks */
 };
 
-/* All of one thread's allocations, counted exactly. Records of the same thread add up. */
-struct record_heap_total {
-    uint32_t thread; /* a record_backtrace_thread */
-    uint32_t reserved;
+/* Counts exactly what one thread allocated by one call in one phase. A realloc is a free and an
+   allocation. */
+struct record_heap_site {
+    uint32_t thread; /* a record_backtrace_thread, or 0 */
+    uint32_t phase;  /* or 0 */
+    uint64_t caller; /* these two only tell the thread's sites apart */
+    uint32_t depth;
+    uint32_t id; /* from 1; 0 until it has one */
     uint64_t allocations;
     uint64_t bytes;
 };
 
-/* What one thread allocated at one stack in one phase. A realloc is a free and an allocation. */
+/* The part of a site that has one stack. */
 struct record_heap_tally {
-    uint32_t thread; /* a record_backtrace_thread */
-    uint32_t frame;  /* a record_backtrace_frame: the allocator's caller */
-    uint32_t phase;  /* or 0 */
-    uint32_t flags;  /* RECORD_TALLY_CUT */
+    uint32_t site;
+    uint32_t frame; /* a record_backtrace_frame: the allocator's caller */
+    uint32_t flags; /* RECORD_TALLY_CUT */
+    uint32_t reserved;
     uint64_t allocations;
     uint64_t bytes;
     uint64_t live_blocks; /* at the end of the profile, these two are its leaks */
@@ -365,6 +372,44 @@ struct record_heap_level {
     uint64_t highest_bytes;
 };
 
+/* There is one, if locks were profiled. */
+struct record_locks {
+    uint64_t lost_waits;
+};
+
+enum record_lock_kind {
+    RECORD_CRITICAL_SECTION = 1,
+    RECORD_SRW_LOCK,
+    RECORD_WIN32_MUTEX,
+    RECORD_PTHREAD_MUTEX
+};
+
+/* A lock that a thread has waited for. */
+struct record_lock {
+    uint32_t id; /* from 1, with gaps */
+    uint32_t kind;
+    uint32_t module; /* that holds it, or 0 */
+    uint32_t reserved;
+    uint64_t address; /* or a Win32 mutex's handle */
+};
+
+enum { RECORD_LOCK_HELD = 1 << 16 };
+
+/* One thread's waits for one lock at one stack; or, with RECORD_LOCK_HELD, the times for which it
+   kept others waiting before it released the lock there. */
+struct record_lock_tally {
+    uint32_t thread; /* a record_backtrace_thread, or 0 */
+    uint32_t frame;  /* a record_backtrace_frame */
+    uint32_t phase;  /* or 0 */
+    uint32_t flags;  /* RECORD_TALLY_CUT, and the one above */
+    uint32_t lock;
+    uint32_t reserved;
+    uint64_t count;
+    uint64_t sum_ns;
+    uint64_t longest_ns;
+    uint64_t since_ns; /* the start of a wait that has not ended, and is only in `count`; or 0 */
+};
+
 _Static_assert(sizeof(struct record_header) == 256, "the same on every architecture");
 _Static_assert(sizeof(struct record_chunk) == RECORD_CHUNK_ALIGN, "keeps arcs in one cache line");
 _Static_assert(sizeof(struct record_module) == 72, "the same on every architecture");
@@ -382,9 +427,11 @@ _Static_assert(sizeof(struct record_import) == 16, "the same on every architectu
 _Static_assert(sizeof(struct record_phase) == 112, "the same on every architecture");
 _Static_assert(sizeof(struct record_backtrace_frame) == 24, "the same on every architecture");
 _Static_assert(sizeof(struct record_backtrace_thread) == 24, "the same on every architecture");
-_Static_assert(sizeof(struct record_heap) == 64, "the same on every architecture");
-_Static_assert(sizeof(struct record_heap_total) == 24, "the same on every architecture");
+_Static_assert(sizeof(struct record_heap) == 56, "the same on every architecture");
+_Static_assert(sizeof(struct record_heap_site) == 40, "the same on every architecture");
 _Static_assert(sizeof(struct record_heap_tally) == 64, "the same on every architecture");
 _Static_assert(sizeof(struct record_heap_level) == 24, "the same on every architecture");
+_Static_assert(sizeof(struct record_lock) == 24, "the same on every architecture");
+_Static_assert(sizeof(struct record_lock_tally) == 56, "the same on every architecture");
 
 #endif

@@ -101,12 +101,19 @@ static enum recording_status take(struct scan *scan, uint32_t type, const uint8_
     case RECORD_HEAP:
         recording->heap = (const void *)record;
         return RECORDING_OK;
-    case RECORD_HEAP_TOTAL:
-        return append(&recording->heap_totals, record);
+    case RECORD_HEAP_SITE:
+        return append(&recording->heap_sites, record);
     case RECORD_HEAP_TALLY:
         return append(&recording->heap_tallies, record);
     case RECORD_HEAP_LEVEL:
         return append(&recording->heap_levels, record);
+    case RECORD_LOCKS:
+        recording->locks = (const void *)record;
+        return RECORDING_OK;
+    case RECORD_LOCK:
+        return append(&recording->contended_locks, record);
+    case RECORD_LOCK_TALLY:
+        return append(&recording->lock_tallies, record);
     case RECORD_FRAME:
         return append(&recording->frames, record);
     case RECORD_TALLY:
@@ -134,9 +141,12 @@ static enum recording_status scan_chunk(struct scan *scan, const struct record_c
         [RECORD_BACKTRACE_FRAME] = sizeof(struct record_backtrace_frame),
         [RECORD_BACKTRACE_THREAD] = sizeof(struct record_backtrace_thread),
         [RECORD_HEAP] = sizeof(struct record_heap),
-        [RECORD_HEAP_TOTAL] = sizeof(struct record_heap_total),
+        [RECORD_HEAP_SITE] = sizeof(struct record_heap_site),
         [RECORD_HEAP_TALLY] = sizeof(struct record_heap_tally),
-        [RECORD_HEAP_LEVEL] = sizeof(struct record_heap_level)};
+        [RECORD_HEAP_LEVEL] = sizeof(struct record_heap_level),
+        [RECORD_LOCKS] = sizeof(struct record_locks),
+        [RECORD_LOCK] = sizeof(struct record_lock),
+        [RECORD_LOCK_TALLY] = sizeof(struct record_lock_tally)};
     uint32_t count = __atomic_load_n(&chunk->count, __ATOMIC_ACQUIRE);
     if (count == 0)
         return RECORDING_OK;
@@ -257,34 +267,6 @@ static bool totals_are_valid(const struct recording *recording)
     return (samples | cpu_ns | wall_ns | calls) < most;
 }
 
-static bool heap_is_valid(const struct recording *recording)
-{
-    const uint64_t most = UINT64_C(1) << 60;
-    const struct record_heap *heap = recording->heap;
-    if (!heap)
-        return !recording->heap_totals.count && !recording->heap_tallies.count &&
-               !recording->heap_levels.count;
-    uint64_t sum = heap->live_bytes | heap->live_blocks | heap->peak_bytes |
-                   heap->lost_allocations | heap->lost_bytes | heap->lost_frees;
-    for (size_t i = 0; i < recording->heap_levels.count; i++) {
-        const struct record_heap_level *level = recording_heap_level(recording, i);
-        sum |= level->moment_ns | level->live_bytes | level->highest_bytes;
-    }
-    for (size_t i = 0; i < recording->heap_totals.count && sum < most; i++) {
-        const struct record_heap_total *total = recording_heap_total(recording, i);
-        sum += min_u64(total->allocations | total->bytes, most);
-    }
-    for (size_t i = 0; i < recording->heap_tallies.count && sum < most; i++) {
-        const struct record_heap_tally *tally = recording_heap_tally(recording, i);
-        if (!id_is_valid(&recording->phases, tally->phase))
-            return false;
-        sum += min_u64(tally->allocations | tally->bytes | tally->live_blocks | tally->live_bytes |
-                           tally->peak_bytes,
-                       most);
-    }
-    return sum < most;
-}
-
 enum recording_status recording_open(struct recording *recording, const void *bytes, size_t size)
 {
     *recording = (struct recording){0};
@@ -299,9 +281,12 @@ enum recording_status recording_open_spans(struct recording *recording,
 {
     /* A record is written after those that it names, so in a live recording the types are listed
        in the opposite order. */
-    static const uint32_t types[] = {RECORD_HEAP_LEVEL,
+    static const uint32_t types[] = {RECORD_LOCK_TALLY,
+                                     RECORD_LOCK,
+                                     RECORD_LOCKS,
+                                     RECORD_HEAP_LEVEL,
                                      RECORD_HEAP_TALLY,
-                                     RECORD_HEAP_TOTAL,
+                                     RECORD_HEAP_SITE,
                                      RECORD_HEAP,
                                      RECORD_BACKTRACE_FRAME,
                                      RECORD_BACKTRACE_THREAD,
@@ -328,8 +313,9 @@ enum recording_status recording_open_spans(struct recording *recording,
             status = scan_span(&scan, spans[i], i == 0 ? header->header_bytes : 0, types[t]);
     if (status == RECORDING_OK)
         status = backtraces_merge(recording);
-    if (status == RECORDING_OK && !(references_are_valid(recording) &&
-                                    totals_are_valid(recording) && heap_is_valid(recording)))
+    if (status == RECORDING_OK &&
+        !(references_are_valid(recording) && totals_are_valid(recording) &&
+          backtraces_users_are_valid(recording)))
         status = RECORDING_DAMAGED;
     if (status != RECORDING_OK)
         recording_close(recording);
@@ -350,16 +336,20 @@ bool recording_peek(struct recording *recording, const void *bytes, size_t size)
 
 void recording_close(struct recording *recording)
 {
-    struct vector *lists[] = {
-        &recording->intervals,    &recording->counter_values, &recording->counters,
-        &recording->modules,      &recording->threads,        &recording->frames,
-        &recording->imports,      &recording->phases,         &recording->tallies,
-        &recording->arcs,         &recording->build_ids,      &recording->heap_totals,
-        &recording->heap_tallies, &recording->heap_levels,    &recording->arc_owners};
+    struct vector *lists[] = {&recording->intervals,    &recording->counter_values,
+                              &recording->counters,     &recording->modules,
+                              &recording->threads,      &recording->frames,
+                              &recording->imports,      &recording->phases,
+                              &recording->tallies,      &recording->arcs,
+                              &recording->build_ids,    &recording->heap_sites,
+                              &recording->heap_tallies, &recording->heap_levels,
+                              &recording->arc_owners,   &recording->contended_locks,
+                              &recording->lock_tallies};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         vector_free(lists[i]);
     backtraces_free(recording);
     recording->heap = NULL;
+    recording->locks = NULL;
     recording->header = NULL;
     recording->process = NULL;
 }

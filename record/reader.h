@@ -56,8 +56,10 @@ struct recording {
     /* Of struct record_array, in no order. Their users skip a record that names a missing one. */
     struct vector intervals, counter_values;
     struct backtrace_list backtrace_frames, backtrace_threads;
-    const struct record_heap *heap; /* NULL unless the heap was profiled; then these are empty */
-    struct vector heap_totals, heap_tallies, heap_levels; /* in no order */
+    const struct record_heap *heap;   /* NULL unless the heap was profiled */
+    const struct record_locks *locks; /* likewise */
+    /* In no order. Their users skip a tally whose site or lock is missing. */
+    struct vector heap_sites, heap_tallies, heap_levels, contended_locks, lock_tallies;
 };
 
 /* Opens a whole file, 8-byte aligned in memory. On failure there is nothing to close. */
@@ -153,10 +155,10 @@ static inline uint32_t recording_backtrace_thread(const struct recording *record
 }
 
 /* By position, from 0 to the list's count - 1. */
-static inline const struct record_heap_total *
-recording_heap_total(const struct recording *recording, size_t index)
+static inline const struct record_heap_site *recording_heap_site(const struct recording *recording,
+                                                                 size_t index)
 {
-    return recording_item(&recording->heap_totals, index);
+    return recording_item(&recording->heap_sites, index);
 }
 
 static inline const struct record_heap_tally *
@@ -169,6 +171,18 @@ static inline const struct record_heap_level *
 recording_heap_level(const struct recording *recording, size_t index)
 {
     return recording_item(&recording->heap_levels, index);
+}
+
+static inline const struct record_lock *recording_lock(const struct recording *recording,
+                                                       size_t index)
+{
+    return recording_item(&recording->contended_locks, index);
+}
+
+static inline const struct record_lock_tally *
+recording_lock_tally(const struct recording *recording, size_t index)
+{
+    return recording_item(&recording->lock_tallies, index);
 }
 
 /* An address's offset in its module, or 0 outside every module. */

@@ -4,6 +4,8 @@
 #include "runtime/api/phases.h"
 #include "runtime/core/backtrace.h"
 #include "runtime/core/counting.h"
+#include "runtime/core/heap.h"
+#include "runtime/core/locks.h"
 #include "runtime/core/reentry_guard.h"
 #include "runtime/core/sampler_lock.h"
 #include "runtime/core/sampler_thread.h"
@@ -36,6 +38,9 @@ static void free_profile(struct profiler *profiler)
     threads_forget_records(profiler);
     phases_forget(profiler);
     backtraces_forget(profiler);
+    thread_tallies_forget(profiler);
+    heap_close(profiler);
+    locks_close(profiler);
     profiler->counter_history = (struct counter_history){0};
     __atomic_store_n(&profiler->api.filter, NULL, __ATOMIC_RELAXED);
     run_link_close(&profiler->run_link);
@@ -52,8 +57,10 @@ void detach(struct profiler *profiler)
     /* The loader's lock first: a thread that ends the process from DllMain wants the other. */
     nt.lock_loader(0, NULL, &cookie);
     bool has_lock = sampler_lock_take(profiler);
-    if (has_lock)
+    if (has_lock) {
+        heap_record_level(profiler);
         sampler_flush(&profiler->sampler, true);
+    }
     process_record_ending(profiler, RECORD_DETACHED, 0);
     __atomic_store_n(&profiler->process, NULL, __ATOMIC_SEQ_CST);
     __atomic_store_n(&profiler->state, PROFILER_ENDED, __ATOMIC_SEQ_CST);

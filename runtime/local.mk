@@ -6,6 +6,7 @@ portable_runtime_sources = \
 	dllhook/choice.c dllhook/choice.h \
 	gmon/arcs.c gmon/arcs.h gmon/arcs_layout.h \
 	gmon/ended_calls.c gmon/ended_calls.h \
+	record/heap_blocks.c record/heap_blocks.h \
 	record/modules.c record/modules.h \
 	record/tallies.c record/tallies.h \
 	record/timeline.c record/timeline.h \
@@ -68,12 +69,16 @@ runtime_sources = \
 	runtime/core/copies.h \
 	runtime/core/counters.c runtime/core/counters.h \
 	runtime/core/counting.c runtime/core/counting.h \
+	runtime/core/heap.c runtime/core/heap.h \
+	runtime/core/heap_lock.c runtime/core/heap_lock.h \
+	runtime/core/locks.c runtime/core/locks.h \
 	runtime/core/process_tree.c runtime/core/process_tree.h \
 	runtime/core/profiler.h \
 	runtime/core/reentry_guard.c runtime/core/reentry_guard.h \
 	runtime/core/run_link.c runtime/core/run_link.h \
 	runtime/core/sampler_lock.c runtime/core/sampler_lock.h \
 	runtime/core/sampler_thread.c runtime/core/sampler_thread.h \
+	runtime/core/thread_tallies.c runtime/core/thread_tallies.h \
 	runtime/core/threads.c runtime/core/threads.h \
 	runtime/output/finish.c runtime/output/finish.h \
 	runtime/output/gmon_files.c runtime/output/gmon_files.h \
@@ -81,16 +86,19 @@ runtime_sources = \
 	runtime/output/module_files.c runtime/output/module_files.h \
 	runtime/output/process_record.c runtime/output/process_record.h \
 	runtime/output/recording_file.c runtime/output/recording_file.h \
+	runtime/hooks/allocators.c runtime/hooks/allocators.h \
 	runtime/hooks/children.c runtime/hooks/children.h \
 	runtime/hooks/exits.c runtime/hooks/exits.h \
 	runtime/hooks/faults.c runtime/hooks/faults.h \
 	runtime/hooks/imports.c runtime/hooks/imports.h \
 	runtime/hooks/loader.c runtime/hooks/loader.h \
+	runtime/hooks/lock_calls.c runtime/hooks/lock_calls.h \
 	runtime/hooks/notices.c runtime/hooks/notices.h \
 	runtime/hooks/redirects.c runtime/hooks/redirects.h \
 	runtime/hooks/thread_calls.c runtime/hooks/thread_calls.h \
 	runtime/api/control.c runtime/api/control.h \
 	runtime/api/filter.c runtime/api/filter.h \
+	runtime/api/own_allocator.c runtime/api/own_allocator.h \
 	runtime/api/phase_switch.h \
 	runtime/api/phases.c runtime/api/phases.h \
 	runtime/api/profil.c runtime/api/profil.h \

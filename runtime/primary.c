@@ -5,6 +5,7 @@
 #include "gmon/mcount.h"
 #include "runtime/api/control.h"
 #include "runtime/api/filter.h"
+#include "runtime/api/own_allocator.h"
 #include "runtime/api/phase_switch.h"
 #include "runtime/api/phases.h"
 #include "runtime/api/profil.h"
@@ -68,6 +69,9 @@ ENTRY(reset, (void), control_reset(&profiler))
 ENTRY(dump, (const char *path), control_dump(&profiler, path))
 ENTRY(name_thread, (const char *name), name_thread(&profiler, name))
 ENTRY(set_filter, (tickprof_filter * filter, void *state), filter_set(&profiler, filter, state))
+ENTRY(heap_allocated, (const void *block, size_t bytes, const void *caller),
+      own_allocator_note_block(&profiler, block, bytes, caller))
+ENTRY(heap_freed, (const void *block), own_allocator_note_free(&profiler, block))
 
 static void entry_on_fork(void (*handler)(void))
 {
@@ -109,7 +113,8 @@ static const struct runtime_vtable vtable = {
     entry_set_histogram, entry_notice,      entry_start_again,   entry_phase_begin,
     entry_phase_end,     entry_counter_add, entry_snapshot_take, entry_snapshot_print,
     entry_set,           entry_pause,       entry_reset,         entry_dump,
-    entry_name_thread,   entry_set_filter,  entry_on_fork};
+    entry_name_thread,   entry_set_filter,  entry_on_fork,       entry_heap_allocated,
+    entry_heap_freed};
 
 /* The caller holds the loader's lock. After one copy has failed, another's profile would lack the
    calls until then, and nothing would show it. */

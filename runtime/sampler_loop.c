@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "runtime/core/counters.h"
+#include "runtime/core/heap.h"
 #include "runtime/core/sampler_lock.h"
 #include "runtime/core/sampler_thread.h"
 #include "runtime/cygwin/cygwin.h"
@@ -112,6 +113,7 @@ static void run_round(struct profiler *profiler, struct loop *loop)
             sampler->header->late_rounds++;
         if (sampler->reads_clocks)
             counters_record(profiler);
+        heap_record_level(profiler);
         module_files_read_new(&profiler->modules);
         /* The first spin may have been disturbed, and the program may never run without a break. */
         if (profiler_elapsed_ns(profiler) >= loop->calibration_ns) {

@@ -4,12 +4,16 @@
 #include "base/memory.h"
 #include "dllhook/thunks.h"
 #include "runtime/calls.h"
+#include "runtime/core/heap.h"
+#include "runtime/core/locks.h"
 #include "runtime/core/sampler_thread.h"
 #include "runtime/core/threads.h"
+#include "runtime/hooks/allocators.h"
 #include "runtime/hooks/children.h"
 #include "runtime/hooks/exits.h"
 #include "runtime/hooks/imports.h"
 #include "runtime/hooks/loader.h"
+#include "runtime/hooks/lock_calls.h"
 #include "runtime/hooks/redirects.h"
 #include "runtime/output/process_record.h"
 #include "runtime/output/recording_file.h"
@@ -82,13 +86,23 @@ bool start_hooks(struct profiler *profiler, const struct runtime_vtable *vtable)
     return loader_open(profiler);
 }
 
+static bool open_heap_and_locks(struct profiler *profiler)
+{
+    thread_tallies_invalidate(profiler);
+    redirects_clear();
+    if (profiler->settings.heap != HEAP_OFF)
+        allocators_redirect(profiler);
+    if (profiler->settings.locks)
+        lock_calls_redirect(profiler);
+    return heap_open(profiler) && locks_open(profiler);
+}
+
 /* A shortage of memory this early could have changed a setting or a file's name. */
 static bool prepare(struct profiler *profiler, bool all_threads)
 {
     profiler->settings = settings_default(all_threads || profiler->tree.view.config);
     read_settings(&profiler->tree, &profiler->settings);
     profiler->calls = &profiler->settings.calls;
-    redirects_clear();
     if (!open_recording(profiler))
         return false;
     profiler->system = (struct system){.modules = &profiler->modules,
@@ -100,6 +114,8 @@ static bool prepare(struct profiler *profiler, bool all_threads)
     sampler_open(&profiler->sampler, &profiler->system, &profiler->writer);
     profiler->sampler.default_pause_epoch = !profiler->settings.all_threads;
     process_record_open(profiler);
+    if (!open_heap_and_locks(profiler))
+        return false;
     loader_list(profiler);
     return !memory_has_run_out() && sampler_thread_make(profiler);
 }

@@ -35,6 +35,7 @@ bool nt_open(void)
                                         "NtMapViewOfSection",
                                         "NtClose",
                                         "NtSetInformationObject",
+                                        "NtQueryObject",
                                         "NtDelayExecution",
                                         "NtQueryInformationThread",
                                         "NtQueryInformationProcess",

@@ -41,6 +41,7 @@ struct nt_functions {
     (HANDLE, HANDLE, void **, ULONG_PTR, SIZE_T, LARGE_INTEGER *, SIZE_T *, ULONG, ULONG, ULONG);
     NTSTATUS(NTAPI *close)(HANDLE);
     NTSTATUS(NTAPI *set_object)(HANDLE, ULONG, void *, ULONG);
+    NTSTATUS(NTAPI *query_object)(HANDLE, ULONG, void *, ULONG, ULONG *);
     NTSTATUS(NTAPI *delay)(BOOLEAN, const LARGE_INTEGER *);
     NTSTATUS(NTAPI *query_thread)(HANDLE, ULONG, void *, ULONG, ULONG *);
     NTSTATUS(NTAPI *query_process)(HANDLE, ULONG, void *, ULONG, ULONG *);

@@ -3,6 +3,7 @@
 
 #include "runtime/core/counters.h"
 #include "runtime/core/counting.h"
+#include "runtime/core/heap.h"
 #include "runtime/core/sampler_lock.h"
 #include "runtime/cygwin/cygwin.h"
 #include "runtime/hooks/loader.h"
@@ -113,6 +114,8 @@ static int32_t reset(struct profiler *profiler, void *unused)
         profiler->process->reset_ns = profiler->sampler.reset_ns - profiler->sampler.started_ns;
     profiler->system.large_stacks = 0;
     counting_reset(profiler);
+    record_writer_retire(&profiler->writer, RECORD_LOCK_TALLY);
+    heap_reset(profiler);
     return TICKPROF_OK;
 }
 

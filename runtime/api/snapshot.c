@@ -116,8 +116,13 @@ static int32_t fill(struct profiler *profiler, void *context)
     if (record_writer_read(&profiler->writer, &recording) != RECORDING_OK)
         return TICKPROF_NO_ROOM;
     /* A caller built against a later header learns from the size which fields were filled in. */
+    uint32_t size = snapshot_has_heap(snapshot) ? sizeof *snapshot : SNAPSHOT_FIRST_BYTES;
     memset(snapshot, 0, snapshot->size);
-    snapshot->size = sizeof *snapshot;
+    snapshot->size = size;
+    for (size_t i = 0; snapshot_has_heap(snapshot) && i < recording.heap_sites.count; i++) {
+        snapshot->allocations += read_steadily(&recording_heap_site(&recording, i)->allocations);
+        snapshot->allocated_bytes += read_steadily(&recording_heap_site(&recording, i)->bytes);
+    }
     for (size_t i = 0; i < recording.arcs.count; i++)
         snapshot->calls += read_steadily(&recording_arc(&recording, i)->count);
     bool filled = add_phases(snapshot, &recording);
@@ -129,7 +134,7 @@ static int32_t fill(struct profiler *profiler, void *context)
 
 int32_t snapshot_take(struct profiler *profiler, struct tickprof_snapshot *snapshot)
 {
-    if (!snapshot || snapshot->size < sizeof *snapshot || snapshot->size > MAX_SNAPSHOT_BYTES)
+    if (!snapshot || snapshot->size < SNAPSHOT_FIRST_BYTES || snapshot->size > MAX_SNAPSHOT_BYTES)
         return TICKPROF_BAD_ARGUMENT;
     return sampler_lock_run(profiler, fill, snapshot);
 }

@@ -13,4 +13,12 @@ int32_t snapshot_print(struct profiler *profiler, const char *label,
 /* Whether its size and counts are those of a snapshot that has been taken. */
 bool snapshot_is_sound(const struct tickprof_snapshot *snapshot);
 
+/* The size of the structure in the first release, which programs built then still pass. */
+enum { SNAPSHOT_FIRST_BYTES = offsetof(struct tickprof_snapshot, allocations) };
+
+static inline bool snapshot_has_heap(const struct tickprof_snapshot *snapshot)
+{
+    return snapshot->size >= sizeof *snapshot;
+}
+
 #endif

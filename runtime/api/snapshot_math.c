@@ -7,7 +7,7 @@
 
 bool snapshot_is_sound(const struct tickprof_snapshot *snapshot)
 {
-    return snapshot && snapshot->size >= sizeof *snapshot &&
+    return snapshot && snapshot->size >= SNAPSHOT_FIRST_BYTES &&
            snapshot->phase_count <= TICKPROF_SNAPSHOT_PHASES &&
            snapshot->counter_count <= TICKPROF_MOST_COUNTERS;
 }
@@ -21,7 +21,7 @@ int tickprof_snapshot_difference(struct tickprof_snapshot *difference,
                                  const struct tickprof_snapshot *before,
                                  const struct tickprof_snapshot *after)
 {
-    if (!difference || difference->size < sizeof *difference || !snapshot_is_sound(before) ||
+    if (!difference || difference->size < SNAPSHOT_FIRST_BYTES || !snapshot_is_sound(before) ||
         !snapshot_is_sound(after))
         return TICKPROF_BAD_ARGUMENT;
     uint64_t earlier[TICKPROF_SNAPSHOT_PHASES][2] = {0};
@@ -55,7 +55,13 @@ int tickprof_snapshot_difference(struct tickprof_snapshot *difference,
     difference->phase_count = after->phase_count;
     difference->counter_count = after->counter_count;
     difference->phases_left_out = after->phases_left_out;
-    difference->size = sizeof *difference;
+    bool has_heap =
+        snapshot_has_heap(before) && snapshot_has_heap(after) && snapshot_has_heap(difference);
+    if (has_heap) {
+        difference->allocations = excess_u64(after->allocations, before->allocations);
+        difference->allocated_bytes = excess_u64(after->allocated_bytes, before->allocated_bytes);
+    }
+    difference->size = has_heap ? sizeof *difference : SNAPSHOT_FIRST_BYTES;
     return TICKPROF_OK;
 }
 
@@ -101,6 +107,13 @@ int32_t snapshot_print(struct profiler *profiler, const char *label,
     text_add(&text, "\r\n  ");
     text_add_number(&text, snapshot->calls);
     text_add(&text, " counted calls");
+    if (profiler->heap.blocks && snapshot_has_heap(snapshot)) {
+        text_add(&text, "\r\n  ");
+        text_add_number(&text, snapshot->allocated_bytes);
+        text_add(&text, " bytes allocated in ");
+        text_add_number(&text, snapshot->allocations);
+        text_add(&text, " blocks");
+    }
     for (uint32_t i = 0; i < snapshot->counter_count; i++) {
         text_add(&text, "\r\n  ");
         text_add_number(&text, snapshot->counters[i].value);

@@ -10,6 +10,7 @@ enum {
     MAX_STACK_FRAMES = 1 << 20,
     MAX_FRAMES = MAX_STACK_FRAMES + (1 << 16),
     MAX_UNBOUNDED_BYTES = 256 << 10, /* of a coroutine's stack, whose top is not known */
+    MAX_THREADS = 10000,
     RECENT_SETS = 8,
     RECENT_WAYS = 8,
     RECENT_DEPTH = 48
@@ -242,9 +243,7 @@ take_anew(struct thread_state *state, const void *caller, const uintptr_t *base)
     request.registers.pc = (uintptr_t)__builtin_return_address(0) - 1;
     general[REGISTER_SP] = general[REGISTER_BP] = (uintptr_t)base;
 #endif
-    struct own_work work = own_work_begin(state);
-    private_stack_run(&state->stack, walk_and_store, &request);
-    own_work_end(work);
+    own_work_run(state, walk_and_store, &request);
     return request.result;
 }
 
@@ -254,10 +253,8 @@ __attribute__((noinline)) struct backtrace backtrace_take(struct thread_state *s
     const uintptr_t *base = __builtin_frame_address(0);
     const struct recent_stack *recent = recall(state, caller, base);
     struct backtrace result =
-        recent ? (struct backtrace){.frame = recent->frame, .flags = recent->flags}
-               : take_anew(state, caller, base);
-    result.thread = backtrace_thread(state);
-    result.phase = state->thread.info.phase;
+        recent ? (struct backtrace){recent->frame, recent->flags} : take_anew(state, caller, base);
+    __asm__ volatile("" ::: "memory"); /* this frame must stay while take_anew runs */
     return result;
 }
 
@@ -278,11 +275,9 @@ static void add_thread(void *context)
 
 uint32_t backtrace_thread(struct thread_state *state)
 {
-    if (!state->thread.info.backtraces) {
-        struct own_work work = own_work_begin(state);
-        private_stack_run(&state->stack, add_thread, state);
-        own_work_end(work);
-    }
+    if (!state->thread.info.backtraces &&
+        __atomic_load_n(&state->profiler->backtraces.thread_count, __ATOMIC_RELAXED) < MAX_THREADS)
+        own_work_run(state, add_thread, state);
     return state->thread.info.backtraces ? state->thread.info.backtraces->id : 0;
 }
 

@@ -5,12 +5,9 @@
 
 #include "runtime/core/threads.h"
 
-/* Its fields are those with which a tally starts. Readers turn the first two into ordinary ids with
-   recording_backtrace_thread and recording_backtrace_frame. */
+/* Readers turn its frame into an ordinary one with recording_backtrace_frame. */
 struct backtrace {
-    uint32_t thread; /* a record_backtrace_thread; 0 if there was no room */
-    uint32_t frame;  /* a record_backtrace_frame, the innermost outside the profiler; likewise */
-    uint32_t phase;
+    uint32_t frame; /* a record_backtrace_frame, the innermost outside the profiler; 0 if no room */
     uint32_t flags; /* RECORD_TALLY_CUT */
 };
 
@@ -19,7 +16,8 @@ struct backtrace {
    takes some tens of nanoseconds, and another some microseconds. */
 struct backtrace backtrace_take(struct thread_state *state, const void *caller);
 
-/* Only the `thread` of that. */
+/* The id of the thread's record_backtrace_thread, made if need be. It is 0 after the first 10,000
+   threads, so that a program that starts threads without end stays in bounded room. */
 uint32_t backtrace_thread(struct thread_state *state);
 
 /* Frees all that was kept. No thread may be in the runtime. */

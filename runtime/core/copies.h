@@ -34,6 +34,8 @@ struct runtime_vtable {
     int32_t (*name_thread)(const char *name);
     int32_t (*set_filter)(tickprof_filter *filter, void *state);
     void (*on_fork)(void (*handler)(void));
+    int32_t (*heap_allocated)(const void *block, size_t bytes, const void *caller);
+    int32_t (*heap_freed)(const void *block);
 };
 
 /* Whether another copy's structure, which starts with its size, reaches to the end of a member. */

@@ -96,6 +96,33 @@ struct backtraces {
     uint32_t frame_count, thread_count;
 };
 
+struct heap_lock {
+    uint32_t turn;         /* counts takings and releases, so it is odd while the lock is held */
+    uint32_t stopped_turn; /* one whose holder has been given up on */
+    uint32_t holder_id, keeper_id;
+};
+
+/* See heap.h. */
+struct heap_state {
+    struct heap_blocks *blocks; /* NULL unless the heap is profiled; under the lock */
+    bool is_exact;
+    uint32_t site_count;
+    struct record_stream levels; /* these four are under the sampler lock */
+    struct record_heap_level *latest_level;
+    uint64_t level_ns, level_count;
+    struct heap_lock lock;
+};
+
+enum { LOCK_WAITER_BITS = 10 };
+
+/* See locks.h. */
+struct locks_state {
+    uint32_t profile;             /* counts the profiles of this process */
+    struct contended_lock *table; /* NULL unless locks are profiled */
+    struct record_locks *record;
+    uint32_t waiters[1 << LOCK_WAITER_BITS]; /* by a hash of the lock */
+};
+
 struct profiler {
     uint32_t state;
     uint32_t process_is_ending;
@@ -126,6 +153,9 @@ struct profiler {
     struct api_state api;
     struct counter_history counter_history;
     struct backtraces backtraces;
+    uint32_t tally_generation; /* see thread_tallies.h */
+    struct heap_state heap;
+    struct locks_state locks;
 };
 
 static inline bool profiler_is_running(const struct profiler *profiler)

@@ -91,6 +91,8 @@ void threads_release(void *context, struct windows_thread *thread, bool ended)
     if (ended && thread->info.in_profiler) {
         arc_table_init(&pooled->state.calls);
         pooled->state.imports = (struct table){0};
+        pooled->state.tallies = NULL;
+        pooled->state.backtracer = NULL;
     }
     if (ended && thread->info.has_calls)
         ended_calls_take(&profiler->threads.ended_calls, &pooled->state.calls,
@@ -105,6 +107,8 @@ void threads_release(void *context, struct windows_thread *thread, bool ended)
     pooled->state.calls.muted = pooled->state.calls.paused = 0;
     pooled->state.phases = (struct phase_nest){0};
     pooled->state.filter = NULL;
+    pooled->state.tally_generation = 0;
+    pooled->state.is_in_allocator = false;
     if (ended)
         pooled->state.stack.user_id = 0;
     pooled->state.calls.open_calls = (struct open_calls){0};
@@ -174,6 +178,31 @@ struct thread_state *threads_adopt(struct profiler *profiler)
 void threads_adopt_new(struct profiler *profiler)
 {
     adopt(profiler, true);
+}
+
+static void adopt_job(void *profiler)
+{
+    adopt(profiler, false);
+}
+
+struct thread_state *threads_adopt_aside(struct profiler *profiler)
+{
+    if (threads_current() || threads_slot() == &unprofiled || !profiler_is_running(profiler) ||
+        nt_process_id() != profiler->process_id || reentry_guard_is_inside())
+        return threads_current();
+    struct private_stack *spare = threads_take_spare_stack(profiler);
+    if (!spare)
+        return adopt(profiler, false);
+    call_on_stack(adopt_job, profiler, &spare->caller_sp);
+    __atomic_store_n(&spare->user_id, 0, __ATOMIC_RELEASE);
+    return threads_current();
+}
+
+void own_work_run(struct thread_state *state, void (*job)(void *context), void *context)
+{
+    struct own_work work = own_work_begin(state);
+    private_stack_run(&state->stack, job, context);
+    own_work_end(work);
 }
 
 struct private_stack *threads_take_spare_stack(struct profiler *profiler)

@@ -28,9 +28,14 @@ struct thread_state {
     struct windows_thread thread;
     struct phase_nest phases;
     uint64_t counters[TICKPROF_MOST_COUNTERS];
-    struct backtracer *backtracer; /* or NULL; see backtrace.c */
-    struct thread_state *older;    /* among all that there are */
-    struct private_stack stack;    /* for counting calls */
+    struct backtracer *backtracer;  /* or NULL; see backtrace.c */
+    struct thread_tallies *tallies; /* or NULL */
+    uint32_t tally_generation;      /* the profiler's, while those are this thread's; else 0 */
+    bool is_in_allocator;           /* see runtime/hooks/allocators.c */
+    uintptr_t latest_block;         /* that the heap profile has counted */
+    size_t latest_bytes;
+    struct thread_state *older; /* among all that there are */
+    struct private_stack stack; /* for counting calls */
 };
 
 /* Returns the value for mcount_tls_offset, or 0 on failure. */
@@ -60,6 +65,9 @@ static inline struct thread_state *threads_current(void)
    Keeps the last error. The second is for a thread that has only just begun. */
 struct thread_state *threads_adopt(struct profiler *profiler);
 void threads_adopt_new(struct profiler *profiler);
+
+/* As threads_adopt, for a thread whose stack may have little room. */
+struct thread_state *threads_adopt_aside(struct profiler *profiler);
 
 /* Returns a stack on which a thread that has no state can be adopted, or NULL if all are taken.
    The caller sets its user_id back to 0. Calls nothing. */
@@ -128,5 +136,8 @@ static inline void own_work_end(struct own_work work)
     if (work.state)
         own_work_set_depth(work.state, work.outer_depth);
 }
+
+/* Runs a job as the calling thread's own work, on its private stack. */
+void own_work_run(struct thread_state *state, void (*job)(void *context), void *context);
 
 #endif

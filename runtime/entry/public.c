@@ -66,3 +66,13 @@ int tickprof_set_filter(tickprof_filter *filter, void *state)
 {
     PASS_ON(set_filter, filter, state);
 }
+
+int tickprof_heap_allocated(const void *block, size_t bytes)
+{
+    PASS_ON(heap_allocated, block, bytes, __builtin_return_address(0));
+}
+
+int tickprof_heap_freed(const void *block)
+{
+    PASS_ON(heap_freed, block);
+}

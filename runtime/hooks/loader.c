@@ -10,6 +10,7 @@
 #include "runtime/hooks/exits.h"
 #include "runtime/hooks/faults.h"
 #include "runtime/hooks/imports.h"
+#include "runtime/hooks/lock_calls.h"
 #include "runtime/hooks/redirects.h"
 #include "runtime/hooks/thread_calls.h"
 #include "runtime/output/losses.h"
@@ -105,6 +106,7 @@ static void bind_and_redirect(void *context)
         !faults_intercept(module) || !children_intercept(module) ||
         !redirects_apply(profiler, module))
         losses_note_refusal(&profiler->losses);
+    lock_calls_note_module(profiler, module);
     if (module->record)
         imports_patch(module);
 }

@@ -6,9 +6,10 @@
 
 #include <string.h>
 
-enum { MAX_REDIRECTS = 256 };
+enum { MAX_REDIRECTS = 128 };
 
 static const struct redirect *redirects[MAX_REDIRECTS];
+static uint8_t scopes[MAX_REDIRECTS];
 static size_t redirect_count;
 
 void redirects_clear(void)
@@ -16,10 +17,12 @@ void redirects_clear(void)
     redirect_count = 0;
 }
 
-void redirects_add(const struct redirect *list, size_t count)
+void redirects_add(const struct redirect *list, size_t count, enum redirect_scope scope)
 {
-    for (size_t i = 0; i < count && redirect_count < MAX_REDIRECTS; i++)
+    for (size_t i = 0; i < count && redirect_count < MAX_REDIRECTS; i++) {
+        scopes[redirect_count] = (uint8_t)scope;
         redirects[redirect_count++] = &list[i];
+    }
 }
 
 uintptr_t redirects_real_of(uintptr_t address)
@@ -30,23 +33,61 @@ uintptr_t redirects_real_of(uintptr_t address)
     return address;
 }
 
+/* `names` has a terminator after each, and another at its end. */
+static bool is_one_of(const struct module *module, const char *names)
+{
+    for (; module && *names; names += strlen(names) + 1)
+        if (text_same_caseless(record_module_name(module->record), names))
+            return true;
+    return false;
+}
+
+bool redirects_cover(const struct module *module, enum redirect_scope scope)
+{
+    /* One that has no record would not be found again for undoing. */
+    if (!module->record || module->is_only_profiler)
+        return false;
+    const char *name = record_module_name(module->record);
+    if (scope == EVERYWHERE || text_starts_caseless(name, "ucrtbase") ||
+        text_starts_caseless(name, "msvcr") || text_starts_caseless(name, "msvcp") ||
+        text_starts_caseless(name, "vcruntime"))
+        return true;
+    return !(module->record->flags & RECORD_MODULE_SYSTEM) &&
+           !is_one_of(module, REDIRECT_CYGWIN "\0") &&
+           !(scope == IN_PROGRAM_ABOVE_PTHREADS && is_one_of(module, "libwinpthread-1.dll\0"));
+}
+
 struct job {
     const struct module_map *modules;
     const struct module *module;
     bool was_refused;
 };
 
-static bool is_in(const struct job *job, uintptr_t address, const char *dll)
+static bool find_other(const struct redirect *redirect, const struct module *dll)
 {
-    const struct module *module = module_map_find(job->modules, address);
-    return module && text_same_caseless(record_module_name(module->record), dll);
+    struct pe_exports exports;
+    struct pe_export entry;
+    if (!redirect->other_name)
+        return true;
+    if (!pe_exports_open(&dll->image, &exports) ||
+        !pe_export_by_name(&exports, redirect->other_name, &entry) || entry.forwarder)
+        return false;
+    __atomic_store_n(redirect->other, (any_function *)(dll->base + entry.rva), __ATOMIC_RELEASE);
+    return true;
 }
 
-/* A wrapper has one real function. That changes only if its DLL has gone, and is loaded anew. */
+/* A wrapper has one real function. That changes only if its DLL has gone, and is loaded anew; so
+   the users of a second DLL of the same name are left alone. */
 static bool take_as_real(const struct job *job, const struct redirect *redirect, uintptr_t target)
 {
     uintptr_t known = (uintptr_t)*redirect->real;
-    if (!is_in(job, target, redirect->dll) || (known != target && is_in(job, known, redirect->dll)))
+    const struct module *dll = module_map_find(job->modules, target);
+    const struct module *known_dll = module_map_find(job->modules, known);
+    if (!is_one_of(dll, redirect->dlls))
+        return false;
+    if (known != target && is_one_of(known_dll, redirect->dlls))
+        return is_one_of(dll, REDIRECT_KERNEL "\0");
+    if (!find_other(redirect, dll))
         return false;
     __atomic_store_n(redirect->real, (any_function *)target, __ATOMIC_RELEASE);
     return true;
@@ -61,7 +102,7 @@ static bool apply_one(void *context, const struct pe_import *import)
     for (size_t i = 0; i < redirect_count; i++) {
         const struct redirect *redirect = redirects[i];
         if (import->name[0] == redirect->name[0] && strcmp(import->name, redirect->name) == 0 &&
-            take_as_real(job, redirect, *slot))
+            redirects_cover(job->module, scopes[i]) && take_as_real(job, redirect, *slot))
             job->was_refused |= !slot_write(slot, (uintptr_t)redirect->wrapper);
     }
     return true;
@@ -70,8 +111,7 @@ static bool apply_one(void *context, const struct pe_import *import)
 bool redirects_apply(struct profiler *profiler, const struct module *module)
 {
     struct job job = {&profiler->modules, module, false};
-    /* One that has no record would not be found again for undoing. */
-    if (redirect_count && module->record && !module->is_only_profiler)
+    if (redirect_count)
         pe_each_import(&module->image, PE_IMPORTS, apply_one, &job);
     return !job.was_refused;
 }

@@ -2,6 +2,8 @@
 #include "runtime/hooks/thread_calls.h"
 
 #include "dllhook/intercept.h"
+#include "runtime/core/heap.h"
+#include "runtime/core/heap_lock.h"
 #include "runtime/core/sampler_lock.h"
 #include "runtime/core/sampler_thread.h"
 #include "runtime/core/threads.h"
@@ -85,8 +87,9 @@ static NTSTATUS NTAPI on_resume_thread(HANDLE thread, ULONG *count)
     return status;
 }
 
-/* A thread that was killed while it held the sampler lock would end sampling for good. The
-   sampler's own is really killed, since the program may wait for that, and is then replaced. */
+/* A thread that was killed while it held the sampler lock would end sampling for good, and
+   likewise for the heap's. The sampler's own is really killed, since the program may wait for that,
+   and is then replaced. */
 static NTSTATUS NTAPI on_terminate_thread(HANDLE thread, NTSTATUS status)
 {
     uint32_t id = profiler_is_sampling(owner) ? id_of_thread(thread) : 0;
@@ -110,10 +113,13 @@ static NTSTATUS NTAPI on_terminate_thread(HANDLE thread, NTSTATUS status)
                          windows_thread_clock(owner->system.sampler_thread));
     else if (has_lock && profiler_is_running(owner))
         sampler_save_name(&owner->sampler, id);
+    bool has_heap_lock = heap_is_on(owner) && heap_lock_take(&owner->heap.lock);
     NTSTATUS outcome = nt.terminate_thread(thread, status);
     /* Until it has ended, the thread may still run. */
     if (victim && NT_SUCCESS(outcome))
         WaitForSingleObject(victim, VICTIM_TIMEOUT_MS);
+    if (has_heap_lock)
+        heap_lock_release(&owner->heap.lock);
     handle_close(victim);
     if (kills_sampler && NT_SUCCESS(outcome))
         sampler_thread_replace(owner, used);

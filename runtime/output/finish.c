@@ -3,6 +3,8 @@
 
 #include "runtime/core/counters.h"
 #include "runtime/core/counting.h"
+#include "runtime/core/heap.h"
+#include "runtime/core/heap_lock.h"
 #include "runtime/core/sampler_lock.h"
 #include "runtime/core/sampler_thread.h"
 #include "runtime/output/gmon_files.h"
@@ -33,6 +35,7 @@ static void flush_for_good(struct profiler *profiler, bool has_lock, uint64_t en
         losses_note_stopped_sampler(&profiler->losses, gap_ns);
     if (has_lock) {
         counters_record(profiler);
+        heap_record_level(profiler);
         sampler_flush(sampler, true);
     } else if (gap_ns >= min_ns) {
         sampler->header->gap_ns += gap_ns;
@@ -64,6 +67,8 @@ void finish_with_process(struct profiler *profiler)
     suspend_gates_close_forever(&profiler->gates); /* detaching suspends threads too */
     suspend_gates_end_waiting(&profiler->gates);
     finish_profile(profiler);
+    if (heap_is_on(profiler))
+        heap_lock_keep(&profiler->heap.lock);
 }
 
 void finish_after_crash(struct profiler *profiler, uint32_t exception_code)

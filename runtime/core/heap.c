@@ -1,0 +1,214 @@
+/* runtime/core/heap.c: the slow paths of the heap profile, which run on the private stack. */
+#include "runtime/core/heap.h"
+
+#include "base/memory.h"
+#include "runtime/core/backtrace.h"
+#include "runtime/core/heap_lock.h"
+
+/* The spacing of levels doubles with each LEVELS_TO_DOUBLE more. */
+enum { FIRST_LEVEL_SPACING_NS = 5000000, LEVELS_TO_DOUBLE = 4096, MAX_DOUBLINGS = 30 };
+
+bool heap_open(struct profiler *profiler)
+{
+    struct heap_state *heap = &profiler->heap;
+    *heap = (struct heap_state){.is_exact = profiler->settings.heap == HEAP_EXACT};
+    if (profiler->settings.heap == HEAP_OFF)
+        return true;
+    struct record_heap first = {.flags = heap->is_exact ? 0 : RECORD_HEAP_SAMPLED};
+    struct record_heap *record =
+        record_append_alone(&profiler->writer, RECORD_HEAP, &first, sizeof first);
+    heap->blocks = record ? memory_alloc(sizeof *heap->blocks) : NULL;
+    if (heap->blocks)
+        heap->blocks->record = record;
+    return heap->blocks != NULL;
+}
+
+void heap_record_level(struct profiler *profiler)
+{
+    struct heap_state *heap = &profiler->heap;
+    if (!heap->blocks)
+        return;
+    /* With no lock, a rise at this very moment may go to the next level. */
+    uint64_t live_bytes = __sync_fetch_and_add(&heap->blocks->record->live_bytes, 0);
+    uint64_t highest_bytes = __sync_fetch_and_and(&heap->blocks->highest_bytes, 0);
+    struct record_heap_level *latest = heap->latest_level;
+    struct record_heap_level level = {profiler_elapsed_ns(profiler), live_bytes,
+                                      max_u64(highest_bytes, live_bytes)};
+    if (latest && latest->live_bytes == live_bytes && level.highest_bytes == live_bytes)
+        return;
+    uint64_t doublings = min_u64(heap->level_count / LEVELS_TO_DOUBLE, MAX_DOUBLINGS);
+    if (latest &&
+        level.moment_ns < heap->level_ns + ((uint64_t)FIRST_LEVEL_SPACING_NS << doublings)) {
+        level.highest_bytes = max_u64(level.highest_bytes, latest->highest_bytes);
+        *latest = level;
+        return;
+    }
+    heap->levels.type = RECORD_HEAP_LEVEL;
+    heap->levels.record_bytes = sizeof level;
+    heap->latest_level = record_append(&profiler->writer, &heap->levels, &level);
+    heap->level_ns = level.moment_ns;
+    heap->level_count++;
+}
+
+void heap_reset(struct profiler *profiler)
+{
+    struct heap_state *heap = &profiler->heap;
+    bool has_lock = heap->blocks && heap_lock_take(&heap->lock);
+    record_writer_retire(&profiler->writer, RECORD_HEAP_TALLY);
+    record_writer_retire(&profiler->writer, RECORD_HEAP_SITE);
+    record_writer_retire(&profiler->writer, RECORD_HEAP_LEVEL);
+    heap->levels.chunk = NULL;
+    heap->latest_level = NULL;
+    thread_tallies_invalidate(profiler);
+    if (!has_lock)
+        return;
+    heap_blocks_clear(heap->blocks);
+    heap_lock_release(&heap->lock);
+}
+
+void heap_close(struct profiler *profiler)
+{
+    struct heap_blocks *blocks = profiler->heap.blocks;
+    if (!blocks)
+        return;
+    blocks->record = &(struct record_heap){0};
+    heap_blocks_clear(blocks);
+    memory_free(blocks, sizeof *blocks);
+    profiler->heap.blocks = NULL;
+}
+
+struct job {
+    struct thread_state *state;
+    union {
+        struct record_heap_site site;
+        struct record_heap_tally tally;
+    } wanted;
+    struct record_heap_site *site;
+    struct freed_block subject;
+};
+
+static void find_site(void *context)
+{
+    struct job *job = context;
+    struct profiler *profiler = job->state->profiler;
+    struct thread_tallies *tallies = thread_tallies_of(job->state);
+    if (tallies) {
+        job->wanted.site.thread = tallies->thread;
+        job->site = keyed_records_find(&tallies->heap_sites, &profiler->writer, &job->wanted.site,
+                                       offsetof(struct record_heap_site, id));
+    }
+    if (!job->site) {
+        record_count(&profiler->heap.blocks->record->lost_allocations, 1);
+        return;
+    }
+    if (!job->site->id)
+        job->site->id = __atomic_add_fetch(&profiler->heap.site_count, 1, __ATOMIC_RELAXED);
+    const void *caller = (const void *)(uintptr_t)job->site->caller;
+    tallies->recent_sites[heap_recent_slot(caller, job->site->depth)] = job->site;
+}
+
+struct record_heap_site *heap_find_site(struct profiler *profiler, const void *caller,
+                                        uint32_t depth)
+{
+    struct thread_state *state = threads_adopt_aside(profiler);
+    if (!state || state->calls.muted || !heap_is_on(profiler) ||
+        sampler_pause_epoch(&profiler->sampler, &state->thread.info) & 1)
+        return NULL;
+    struct job job = {.state = state,
+                      .wanted.site = {.phase = state->thread.info.phase,
+                                      .caller = (uintptr_t)caller,
+                                      .depth = depth}};
+    own_work_run(state, find_site, &job);
+    return job.site;
+}
+
+/* A reset since the block was counted has dropped its tally. */
+static void make_live(void *context)
+{
+    const struct job *job = context;
+    struct profiler *profiler = job->state->profiler;
+    struct heap_state *heap = &profiler->heap;
+    bool is_kept = false;
+    if (job->subject.block.tally && heap_lock_take(&heap->lock)) {
+        is_kept = job->subject.generation != profiler->tally_generation ||
+                  heap_blocks_add(heap->blocks, job->subject.block);
+        heap_lock_release(&heap->lock);
+    }
+    if (!is_kept && !profiler_process_is_ending(profiler))
+        record_count(&heap->blocks->record->lost_blocks, 1);
+}
+
+static void add_sample(void *context)
+{
+    struct job *job = context;
+    struct thread_tallies *tallies = job->state->tallies;
+    struct heap_block *block = &job->subject.block;
+    block->tally =
+        keyed_records_find(&tallies->heap_tallies, &job->state->profiler->writer,
+                           &job->wanted.tally, offsetof(struct record_heap_tally, allocations));
+    if (block->tally) {
+        block->tally->allocations += UINT64_C(1) << block->weight_bits;
+        block->tally->bytes += (uint64_t)block->bytes << block->weight_bits;
+    }
+    job->subject.generation = tallies->generation;
+    make_live(job);
+}
+
+void heap_sample(struct thread_state *state, const struct record_heap_site *site,
+                 struct heap_block block)
+{
+    struct backtrace stack = backtrace_take(state, (const void *)(uintptr_t)site->caller);
+    struct job job = {
+        .state = state,
+        .wanted.tally = {.site = site->id, .frame = stack.frame, .flags = stack.flags},
+        .subject.block = block};
+    own_work_run(state, add_sample, &job);
+}
+
+static void remove_blocks(void *context)
+{
+    struct job *job = context;
+    struct profiler *profiler = job->state->profiler;
+    struct heap_state *heap = &profiler->heap;
+    struct heap_block *block = &job->subject.block;
+    if (!heap_lock_take(&heap->lock)) {
+        if (!profiler_process_is_ending(profiler))
+            record_count(&heap->blocks->record->lost_frees, 1);
+        return;
+    }
+    if (block->address)
+        *block = heap_blocks_remove(heap->blocks, block->address);
+    else
+        heap_blocks_remove_tagged(heap->blocks, block->tag);
+    job->subject.generation = profiler->tally_generation;
+    heap_lock_release(&heap->lock);
+}
+
+static struct freed_block run_job(struct profiler *profiler, void (*work)(void *context),
+                                  struct freed_block subject)
+{
+    struct job job = {.state = threads_adopt_aside(profiler), .subject = subject};
+    if (job.state && heap_is_on(profiler))
+        own_work_run(job.state, work, &job);
+    return job.subject;
+}
+
+void heap_take_block(struct profiler *profiler, uintptr_t address, struct freed_block *freed)
+{
+    struct freed_block taken =
+        run_job(profiler, remove_blocks, (struct freed_block){.block.address = address});
+    if (freed)
+        *freed = taken;
+}
+
+void heap_restore(struct profiler *profiler, const struct freed_block *freed)
+{
+    if (freed->block.tally)
+        run_job(profiler, make_live, *freed);
+}
+
+void heap_note_destruction(struct profiler *profiler, uint32_t tag)
+{
+    run_job(profiler, remove_blocks,
+            (struct freed_block){.block.tag = tag & ((1U << HEAP_TAG_BITS) - 1)});
+}

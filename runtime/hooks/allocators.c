@@ -1,0 +1,235 @@
+/* runtime/hooks/allocators.c: wrappers of the C runtimes' allocators and of HeapAlloc.
+
+   operator new needs none, since it calls malloc; so none of our frames is in the way of its
+   exceptions. What a C runtime of Windows allocates for itself, as in strdup or fopen, is seen at
+   HeapAlloc. */
+#include "runtime/hooks/allocators.h"
+
+#include "runtime/core/heap.h"
+#include "runtime/cygwin/cygwin.h"
+#include "runtime/hooks/loader.h"
+#include "runtime/hooks/redirects.h"
+
+#include <string.h>
+
+#define CALLER __builtin_return_address(0)
+#define INLINED static inline __attribute__((always_inline))
+
+static struct profiler *owner;
+
+/* Tells the wrapper of HeapAlloc that its next call comes from one that we count. That wrapper
+   clears the mark, so it is gone by the time that a new-handler runs or throws. */
+INLINED void begin_call(bool leads_to_heap)
+{
+    struct thread_state *state = threads_slot();
+    if (!LIKELY(state) && heap_is_on(owner))
+        state = threads_adopt_aside(owner);
+    if (LIKELY(state)) {
+        state->is_in_allocator = leads_to_heap;
+        state->latest_block = 0;
+    }
+}
+
+/* If a first try failed, HeapAlloc's wrapper has counted it. */
+INLINED void *end_call(void *block, size_t bytes, const void *caller)
+{
+    struct thread_state *state = threads_slot();
+    if (LIKELY(state))
+        state->is_in_allocator = false;
+    if (LIKELY(!state || state->latest_block != (uintptr_t)block))
+        heap_note_allocation(owner, (uintptr_t)block, bytes, 0, caller);
+    return block;
+}
+
+INLINED void *end_reallocation(void *block, size_t bytes, const struct freed_block *old,
+                               const void *caller)
+{
+    if (!block && bytes)
+        heap_restore(owner, old);
+    return end_call(block, bytes, caller);
+}
+
+/* A product that overflows is refused, and so must not pass for 0. */
+static size_t product(size_t count, size_t size)
+{
+    size_t bytes = 0;
+    return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
+}
+
+/* Each defines on_NAME, and real_NAME for it to call. `bytes` may use the result, `block`. */
+#define ALLOCATOR(name, leads_to_heap, parameters, arguments, bytes) \
+    static void *(*real_##name)parameters;                           \
+    static void *on_##name parameters                                \
+    {                                                                \
+        begin_call(leads_to_heap);                                   \
+        void *block = real_##name arguments;                         \
+        return end_call(block, bytes, CALLER);                       \
+    }
+
+#define REALLOCATOR(name, leads_to_heap, parameters, arguments, bytes)         \
+    static void *(*real_##name)parameters;                                     \
+    static void *on_##name parameters                                          \
+    {                                                                          \
+        struct freed_block freed = {0};                                        \
+        heap_note_free(owner, (uintptr_t)old, &freed);                         \
+        begin_call(leads_to_heap);                                             \
+        return end_reallocation(real_##name arguments, bytes, &freed, CALLER); \
+    }
+
+#define DEALLOCATOR(name)                              \
+    static void (*real_##name)(void *block);           \
+    static void on_##name(void *block)                 \
+    {                                                  \
+        heap_note_free(owner, (uintptr_t)block, NULL); \
+        real_##name(block);                            \
+    }
+
+#define STANDARD_WRAPPERS(crt, leads_to_heap)                                              \
+    ALLOCATOR(crt##_malloc, leads_to_heap, (size_t size), (size), size)                    \
+    ALLOCATOR(crt##_calloc, leads_to_heap, (size_t count, size_t size), (count, size),     \
+              count *size)                                                                 \
+    REALLOCATOR(crt##_realloc, leads_to_heap, (void *old, size_t size), (old, size), size) \
+    DEALLOCATOR(crt##_free)
+
+#define WINDOWS_WRAPPERS(crt)                                                                      \
+    STANDARD_WRAPPERS(crt, true)                                                                   \
+    ALLOCATOR(crt##__aligned_malloc, true, (size_t size, size_t align), (size, align), size)       \
+    ALLOCATOR(crt##__aligned_offset_malloc, true, (size_t size, size_t align, size_t offset),      \
+              (size, align, offset), size)                                                         \
+    REALLOCATOR(crt##__aligned_realloc, true, (void *old, size_t size, size_t align),              \
+                (old, size, align), size)                                                          \
+    REALLOCATOR(crt##__aligned_offset_realloc, true,                                               \
+                (void *old, size_t size, size_t align, size_t offset), (old, size, align, offset), \
+                size)                                                                              \
+    DEALLOCATOR(crt##__aligned_free)
+
+WINDOWS_WRAPPERS(msvcrt)
+WINDOWS_WRAPPERS(ucrt)
+REALLOCATOR(ucrt__aligned_recalloc, true, (void *old, size_t count, size_t size, size_t align),
+            (old, count, size, align), product(count, size))
+
+STANDARD_WRAPPERS(cygwin, false)
+ALLOCATOR(cygwin_memalign, false, (size_t align, size_t size), (align, size), size)
+ALLOCATOR(cygwin_aligned_alloc, false, (size_t align, size_t size), (align, size), size)
+ALLOCATOR(cygwin_valloc, false, (size_t size), (size), size)
+ALLOCATOR(cygwin_strdup, false, (const char *text), (text), block ? strlen(block) + 1 : 0)
+ALLOCATOR(cygwin_strndup, false, (const char *text, size_t most), (text, most),
+          block ? strlen(block) + 1 : 0)
+REALLOCATOR(cygwin_reallocarray, false, (void *old, size_t count, size_t size), (old, count, size),
+            product(count, size))
+
+static int32_t (*real_cygwin_posix_memalign)(void **block, size_t align, size_t size);
+static int32_t on_cygwin_posix_memalign(void **block, size_t align, size_t size)
+{
+    int32_t error = real_cygwin_posix_memalign(block, align, size);
+    if (!error)
+        heap_note_allocation(owner, (uintptr_t)*block, size, 0, CALLER);
+    return error;
+}
+
+/* See cygwin_spares_malloc. */
+static void (*real_cygwin___main)(void);
+static void on_cygwin___main(void)
+{
+    if (cygwin_spares_malloc() && profiler_is_running(owner)) {
+        struct own_work work = own_work_begin(threads_adopt(owner));
+        cygwin_note_main();
+        loader_prepare_again(owner);
+        own_work_end(work);
+    }
+    real_cygwin___main();
+}
+
+static void *(NTAPI *real_heap_alloc)(HANDLE heap, ULONG flags, SIZE_T size);
+static void *(NTAPI *real_heap_realloc)(HANDLE heap, ULONG flags, void *old, SIZE_T size);
+static BOOL(NTAPI *real_heap_free)(HANDLE heap, ULONG flags, void *block);
+static HANDLE(NTAPI *real_heap_destroy)(HANDLE heap);
+
+/* Heaps start at multiples of 64 KiB. Never 0. */
+static uint32_t tag_of(HANDLE heap)
+{
+    return (uint32_t)((uintptr_t)heap >> 16) % ((1U << HEAP_TAG_BITS) - 1) + 1;
+}
+
+INLINED bool is_counted_further_out(void)
+{
+    struct thread_state *state = threads_slot();
+    if (!state || !state->is_in_allocator)
+        return false;
+    state->is_in_allocator = false;
+    return true;
+}
+
+static void *NTAPI on_heap_alloc(HANDLE heap, ULONG flags, SIZE_T size)
+{
+    if (is_counted_further_out())
+        return real_heap_alloc(heap, flags, size);
+    void *block = real_heap_alloc(heap, flags, size);
+    heap_note_allocation(owner, (uintptr_t)block, size, tag_of(heap), CALLER);
+    return block;
+}
+
+static void *NTAPI on_heap_realloc(HANDLE heap, ULONG flags, void *old, SIZE_T size)
+{
+    if (is_counted_further_out())
+        return real_heap_realloc(heap, flags, old, size);
+    struct freed_block freed = {0};
+    heap_note_free(owner, (uintptr_t)old, &freed);
+    void *block = real_heap_realloc(heap, flags, old, size);
+    if (!block)
+        heap_restore(owner, &freed);
+    heap_note_allocation(owner, (uintptr_t)block, size, tag_of(heap), CALLER);
+    return block;
+}
+
+static BOOL NTAPI on_heap_free(HANDLE heap, ULONG flags, void *block)
+{
+    heap_note_free(owner, (uintptr_t)block, NULL);
+    return real_heap_free(heap, flags, block);
+}
+
+static HANDLE NTAPI on_heap_destroy(HANDLE heap)
+{
+    heap_note_destruction(owner, tag_of(heap));
+    return real_heap_destroy(heap);
+}
+
+#define IN_CRT(crt, dll, name) REDIRECT(#name, dll, on_##crt##_##name, real_##crt##_##name)
+#define IN_CYGWIN(name) IN_CRT(cygwin, REDIRECT_CYGWIN, name)
+#define IN_WINDOWS_CRT(crt, dll)                                                      \
+    IN_CRT(crt, dll, malloc), IN_CRT(crt, dll, calloc), IN_CRT(crt, dll, realloc),    \
+        IN_CRT(crt, dll, free), IN_CRT(crt, dll, _aligned_malloc),                    \
+        IN_CRT(crt, dll, _aligned_offset_malloc), IN_CRT(crt, dll, _aligned_realloc), \
+        IN_CRT(crt, dll, _aligned_offset_realloc), IN_CRT(crt, dll, _aligned_free)
+
+void allocators_redirect(struct profiler *profiler)
+{
+    static const struct redirect allocating[] = {
+        IN_WINDOWS_CRT(msvcrt, "msvcrt.dll"),
+        IN_WINDOWS_CRT(ucrt, "ucrtbase.dll"),
+        IN_CRT(ucrt, "ucrtbase.dll", _aligned_recalloc),
+        IN_CYGWIN(malloc),
+        IN_CYGWIN(calloc),
+        IN_CYGWIN(realloc),
+        IN_CYGWIN(free),
+        IN_CYGWIN(memalign),
+        IN_CYGWIN(aligned_alloc),
+        IN_CYGWIN(valloc),
+        IN_CYGWIN(strdup),
+        IN_CYGWIN(strndup),
+        IN_CYGWIN(reallocarray),
+        IN_CYGWIN(posix_memalign),
+        IN_CYGWIN(__main),
+        REDIRECT("HeapAlloc", "ntdll.dll", on_heap_alloc, real_heap_alloc),
+        REDIRECT("RtlAllocateHeap", "ntdll.dll", on_heap_alloc, real_heap_alloc),
+        REDIRECT("HeapReAlloc", "ntdll.dll", on_heap_realloc, real_heap_realloc),
+        REDIRECT("RtlReAllocateHeap", "ntdll.dll", on_heap_realloc, real_heap_realloc)};
+    /* kernel32's own functions of these names go on through imports. */
+    static const struct redirect freeing[] = {
+        REDIRECT("HeapFree", "ntdll.dll", on_heap_free, real_heap_free),
+        REDIRECT("RtlFreeHeap", "ntdll.dll", on_heap_free, real_heap_free),
+        REDIRECT("RtlDestroyHeap", "ntdll.dll", on_heap_destroy, real_heap_destroy)};
+    owner = profiler;
+    redirects_add(allocating, COUNT_OF(allocating), IN_PROGRAM);
+    redirects_add(freeing, COUNT_OF(freeing), EVERYWHERE);
+}

@@ -1,0 +1,262 @@
+/* runtime/hooks/lock_calls.c: wrappers of the functions of locks.
+
+   One that takes a lock tries it first, and records a wait only if that fails. One that releases a
+   lock records its caller only if a thread is waiting. A wait on a condition variable releases a
+   lock, and is no contention, even as it takes the lock back. */
+#include "runtime/hooks/lock_calls.h"
+
+#include "runtime/core/locks.h"
+#include "runtime/hooks/redirects.h"
+
+#include <string.h>
+
+#define CALLER __builtin_return_address(0)
+#define SLOW_PATH static __attribute__((noinline))
+
+enum { PTHREAD_BUSY = 16, PTHREAD_DEADLOCK_WINDOWS = 36, PTHREAD_DEADLOCK_CYGWIN = 45 };
+
+static struct profiler *owner;
+
+typedef void NTAPI lock_function(void *lock);
+typedef BOOLEAN NTAPI try_function(void *lock);
+
+SLOW_PATH void wait_for(lock_function *take, void *lock, enum record_lock_kind kind,
+                        const void *caller)
+{
+    struct lock_span wait;
+    locks_begin_wait(owner, &wait, lock, kind, caller);
+    take(lock);
+    locks_end_wait(owner, &wait, true);
+}
+
+SLOW_PATH void release_awaited(lock_function *release, void *lock, const void *caller)
+{
+    struct lock_span hold;
+    locks_end_hold(owner, &hold, lock);
+    release(lock);
+    locks_record_hold(owner, &hold, caller);
+}
+
+/* For a release that is part of a longer call. */
+static void note_release(const void *lock, const void *caller)
+{
+    struct lock_span hold;
+    if (!locks_may_be_awaited(owner, lock))
+        return;
+    locks_end_hold(owner, &hold, lock);
+    locks_record_hold(owner, &hold, caller);
+}
+
+/* Defines on_take_NAME and on_release_NAME, and the pointers that they call. */
+#define NT_LOCK(name, kind)                                       \
+    static lock_function *real_take_##name, *real_release_##name; \
+    static try_function *real_try_##name;                         \
+    static void NTAPI on_take_##name(void *lock)                  \
+    {                                                             \
+        if (!LIKELY(real_try_##name(lock)))                       \
+            wait_for(real_take_##name, lock, kind, CALLER);       \
+    }                                                             \
+    static void NTAPI on_release_##name(void *lock)               \
+    {                                                             \
+        if (LIKELY(!locks_may_be_awaited(owner, lock)))           \
+            real_release_##name(lock);                            \
+        else                                                      \
+            release_awaited(real_release_##name, lock, CALLER);   \
+    }
+
+NT_LOCK(section, RECORD_CRITICAL_SECTION)
+NT_LOCK(exclusive, RECORD_SRW_LOCK)
+NT_LOCK(shared, RECORD_SRW_LOCK)
+
+static BOOL(WINAPI *real_sleep_on_section)(void *condition, void *lock, DWORD ms);
+static BOOL WINAPI on_sleep_on_section(void *condition, void *lock, DWORD ms)
+{
+    note_release(lock, CALLER);
+    return real_sleep_on_section(condition, lock, ms);
+}
+
+static BOOL(WINAPI *real_sleep_on_srw)(void *condition, void *lock, DWORD ms, ULONG flags);
+static BOOL WINAPI on_sleep_on_srw(void *condition, void *lock, DWORD ms, ULONG flags)
+{
+    note_release(lock, CALLER);
+    return real_sleep_on_srw(condition, lock, ms, flags);
+}
+
+SLOW_PATH bool is_mutex(HANDLE object)
+{
+    enum { OBJECT_TYPE = 2 };
+    static const WCHAR mutex[] = L"Mutant";
+    union {
+        UNICODE_STRING name;
+        uint8_t room[192];
+    } type;
+    return NT_SUCCESS(nt.query_object(object, OBJECT_TYPE, &type, sizeof type, NULL)) &&
+           type.name.Length == sizeof mutex - sizeof *mutex &&
+           memcmp(type.name.Buffer, mutex, type.name.Length) == 0;
+}
+
+static DWORD(WINAPI *real_wait)(HANDLE object, DWORD ms);
+static DWORD(WINAPI *real_wait_alertably)(HANDLE object, DWORD ms, BOOL alertable);
+
+static DWORD wait_as_asked(HANDLE object, DWORD ms, const BOOL *alertable)
+{
+    return alertable ? real_wait_alertably(object, ms, *alertable) : real_wait(object, ms);
+}
+
+/* A try has all the effects of the wait where it succeeds, an abandoned mutex's status too. */
+static DWORD wait_for_object(HANDLE object, DWORD ms, const BOOL *alertable, const void *caller)
+{
+    DWORD outcome = wait_as_asked(object, 0, alertable);
+    struct lock_span wait = {0};
+    if (outcome != WAIT_TIMEOUT || !ms)
+        return outcome;
+    if (profiler_is_running(owner) && is_mutex(object))
+        locks_begin_wait(owner, &wait, object, RECORD_WIN32_MUTEX, caller);
+    outcome = wait_as_asked(object, ms, alertable);
+    locks_end_wait(owner, &wait, outcome != WAIT_FAILED);
+    return outcome;
+}
+
+static DWORD WINAPI on_wait(HANDLE object, DWORD ms)
+{
+    return wait_for_object(object, ms, NULL, CALLER);
+}
+
+static DWORD WINAPI on_wait_alertably(HANDLE object, DWORD ms, BOOL alertable)
+{
+    return wait_for_object(object, ms, &alertable, CALLER);
+}
+
+static BOOL(WINAPI *real_release_mutex)(HANDLE mutex);
+static BOOL WINAPI on_release_mutex(HANDLE mutex)
+{
+    struct lock_span hold = {0};
+    if (locks_may_be_awaited(owner, mutex))
+        locks_end_hold(owner, &hold, mutex);
+    BOOL was_held = real_release_mutex(mutex);
+    if (was_held)
+        locks_record_hold(owner, &hold, CALLER);
+    return was_held;
+}
+
+typedef int32_t mutex_function(void *mutex);
+typedef int32_t timed_function(void *mutex, const void *deadline);
+
+/* Only one of the two functions is given. */
+SLOW_PATH int32_t wait_for_pthread(mutex_function *take, timed_function *take_by, void *mutex,
+                                   const void *deadline, const void *caller)
+{
+    struct lock_span wait;
+    locks_begin_wait(owner, &wait, mutex, RECORD_PTHREAD_MUTEX, caller);
+    int32_t error = take ? take(mutex) : take_by(mutex, deadline);
+    locks_end_wait(owner, &wait,
+                   error != PTHREAD_DEADLOCK_WINDOWS && error != PTHREAD_DEADLOCK_CYGWIN);
+    return error;
+}
+
+SLOW_PATH int32_t unlock_awaited(mutex_function *release, void *mutex, const void *caller)
+{
+    struct lock_span hold;
+    locks_end_hold(owner, &hold, mutex);
+    int32_t error = release(mutex);
+    if (!error)
+        locks_record_hold(owner, &hold, caller);
+    return error;
+}
+
+#define PTHREAD_WRAPPERS(dll)                                                                     \
+    static mutex_function *real_##dll##_lock, *real_##dll##_try, *real_##dll##_unlock;            \
+    static timed_function *real_##dll##_timedlock;                                                \
+    static int32_t (*real_##dll##_wait)(void *condition, void *mutex);                            \
+    static int32_t (*real_##dll##_timedwait)(void *condition, void *mutex, const void *deadline); \
+    static int32_t on_##dll##_lock(void *mutex)                                                   \
+    {                                                                                             \
+        int32_t error = real_##dll##_try(mutex);                                                  \
+        if (LIKELY(error != PTHREAD_BUSY))                                                        \
+            return error ? real_##dll##_lock(mutex) : 0;                                          \
+        return wait_for_pthread(real_##dll##_lock, NULL, mutex, NULL, CALLER);                    \
+    }                                                                                             \
+    static int32_t on_##dll##_timedlock(void *mutex, const void *deadline)                        \
+    {                                                                                             \
+        int32_t error = real_##dll##_try(mutex);                                                  \
+        if (error != PTHREAD_BUSY)                                                                \
+            return error ? real_##dll##_timedlock(mutex, deadline) : 0;                           \
+        return wait_for_pthread(NULL, real_##dll##_timedlock, mutex, deadline, CALLER);           \
+    }                                                                                             \
+    static int32_t on_##dll##_unlock(void *mutex)                                                 \
+    {                                                                                             \
+        return LIKELY(!locks_may_be_awaited(owner, mutex))                                        \
+                   ? real_##dll##_unlock(mutex)                                                   \
+                   : unlock_awaited(real_##dll##_unlock, mutex, CALLER);                          \
+    }                                                                                             \
+    static int32_t on_##dll##_wait(void *condition, void *mutex)                                  \
+    {                                                                                             \
+        note_release(mutex, CALLER);                                                              \
+        return real_##dll##_wait(condition, mutex);                                               \
+    }                                                                                             \
+    static int32_t on_##dll##_timedwait(void *condition, void *mutex, const void *deadline)       \
+    {                                                                                             \
+        note_release(mutex, CALLER);                                                              \
+        return real_##dll##_timedwait(condition, mutex, deadline);                                \
+    }
+
+PTHREAD_WRAPPERS(mingw)
+PTHREAD_WRAPPERS(cygwin)
+
+#define IN_NTDLL(name, take, try_take, release)                                                  \
+    REDIRECT_WITH(take, "ntdll.dll", on_take_##name, real_take_##name, "Rtl" try_take,           \
+                  real_try_##name),                                                              \
+        REDIRECT_WITH("Rtl" take, "ntdll.dll", on_take_##name, real_take_##name, "Rtl" try_take, \
+                      real_try_##name),                                                          \
+        REDIRECT(release, "ntdll.dll", on_release_##name, real_release_##name),                  \
+        REDIRECT("Rtl" release, "ntdll.dll", on_release_##name, real_release_##name)
+
+#define IN_PTHREADS(dll, file)                                                            \
+    REDIRECT_WITH("pthread_mutex_lock", file, on_##dll##_lock, real_##dll##_lock,         \
+                  "pthread_mutex_trylock", real_##dll##_try),                             \
+        REDIRECT_WITH("pthread_mutex_timedlock", file, on_##dll##_timedlock,              \
+                      real_##dll##_timedlock, "pthread_mutex_trylock", real_##dll##_try), \
+        REDIRECT("pthread_mutex_unlock", file, on_##dll##_unlock, real_##dll##_unlock),   \
+        REDIRECT("pthread_cond_wait", file, on_##dll##_wait, real_##dll##_wait),          \
+        REDIRECT("pthread_cond_timedwait", file, on_##dll##_timedwait, real_##dll##_timedwait)
+
+void lock_calls_redirect(struct profiler *profiler)
+{
+    static const struct redirect list[] = {
+        IN_NTDLL(section, "EnterCriticalSection", "TryEnterCriticalSection",
+                 "LeaveCriticalSection"),
+        IN_NTDLL(exclusive, "AcquireSRWLockExclusive", "TryAcquireSRWLockExclusive",
+                 "ReleaseSRWLockExclusive"),
+        IN_NTDLL(shared, "AcquireSRWLockShared", "TryAcquireSRWLockShared", "ReleaseSRWLockShared"),
+        REDIRECT("SleepConditionVariableCS", REDIRECT_KERNEL, on_sleep_on_section,
+                 real_sleep_on_section),
+        REDIRECT("SleepConditionVariableSRW", REDIRECT_KERNEL, on_sleep_on_srw, real_sleep_on_srw),
+        REDIRECT("WaitForSingleObject", REDIRECT_KERNEL, on_wait, real_wait),
+        REDIRECT("WaitForSingleObjectEx", REDIRECT_KERNEL, on_wait_alertably, real_wait_alertably),
+        REDIRECT("ReleaseMutex", REDIRECT_KERNEL, on_release_mutex, real_release_mutex),
+        IN_PTHREADS(mingw, "libwinpthread-1.dll"),
+        IN_PTHREADS(cygwin, REDIRECT_CYGWIN)};
+    owner = profiler;
+    redirects_add(list, COUNT_OF(list), IN_PROGRAM_ABOVE_PTHREADS);
+}
+
+static bool note_import(void *context, const struct pe_import *import)
+{
+    /* winpthreads' own thread code needs all of these, and hardly any other does. */
+    static const char *const names[] = {"GetHandleInformation", "SetProcessAffinityMask",
+                                        "SetThreadContext", "OutputDebugStringA"};
+    uint32_t *missing = context;
+    for (size_t i = 0; import->name && i < COUNT_OF(names); i++)
+        if (strcmp(import->name, names[i]) == 0)
+            *missing &= ~(1U << i);
+    return true;
+}
+
+void lock_calls_note_module(const struct profiler *profiler, const struct module *module)
+{
+    uint32_t missing = 0xf;
+    if (profiler->settings.locks && redirects_cover(module, IN_PROGRAM_ABOVE_PTHREADS))
+        pe_each_import(&module->image, PE_IMPORTS, note_import, &missing);
+    if (!missing)
+        module->record->flags |= RECORD_MODULE_HAS_PTHREADS;
+}
