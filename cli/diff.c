@@ -2,8 +2,10 @@
 #include "cli/command.h"
 #include "host/output_files.h"
 #include "report/html/page.h"
+#include "report/model/heap.h"
 #include "report/model/labels.h"
 #include "report/model/load.h"
+#include "report/model/selection.h"
 #include "report/views/views.h"
 #include "support/arena.h"
 #include "support/message.h"
@@ -50,10 +52,12 @@ static int run(char **words)
     const char *html = NULL;
     bool json = false;
     bool wall = false;
+    bool heap = false;
     bool full_names = false;
     struct selection selection = {0};
     const struct option_spec options[] = {{.name = "--fail-above", .value = &limit},
                                           {.name = "--wall", .flag = &wall},
+                                          {.name = "--heap", .flag = &heap},
                                           {.name = "--top", .value = &top},
                                           {.name = "--full-names", .flag = &full_names},
                                           {.name = "--json", .flag = &json},
@@ -64,17 +68,26 @@ static int run(char **words)
     if (files.count != SIDE_COUNT)
         fail("diff takes two recordings or folders, the old and then the new; see tickprof diff "
              "--help");
+    if (heap && (wall || selection_has_range(&selection)))
+        fail("--heap compares bytes, which are not recorded by time; leave out --wall, --from and "
+             "--to");
     if (html && (!*html || strcmp(html, "-") == 0))
         fail("--html needs a file name, since the table goes to standard output");
     struct layout layout = {.terminal_columns = json || full_names ? 0 : host_terminal_columns(),
                             .max_rows = command_top(top)};
-    struct comparison comparison = {
-        .wall = wall, .has_limit = limit != NULL, .limit_percent = limit ? percent_from(limit) : 0};
+    struct comparison comparison = {.wall = wall,
+                                    .heap = heap,
+                                    .has_limit = limit != NULL,
+                                    .limit_percent = limit ? percent_from(limit) : 0};
     struct profile profiles[SIDE_COUNT];
     for (enum side side = OLD; side < SIDE_COUNT; side++) {
         struct run_files tree = folder_expand_tree(files.items[side]);
         refuse_to_overwrite(html, tree);
-        profile_load_runs(&profiles[side], &tree, 1, 0, &selection);
+        profile_load_runs(&profiles[side], &tree, 1, heap ? PROFILE_HEAP : 0U, &selection);
+        if (heap) {
+            heap_need(&profiles[side], files.items[side]);
+            heap_replace_time(&profiles[side]);
+        }
         comparison.profiles[side] = &profiles[side];
     }
     const struct comparison request = comparison;
@@ -101,11 +114,12 @@ static int run(char **words)
 const struct command diff_command = {
     .name = "diff",
     .summary = "Compare two recordings, function by function",
-    .usage = "OLD NEW [--fail-above PERCENT] [--wall] [OPTION...]",
+    .usage = "OLD NEW [--fail-above PERCENT] [--wall | --heap] [OPTION...]",
     .help = "  OLD, NEW              a recording with its children's, or a folder's latest run\n"
             "  --fail-above PERCENT  exit with 1 if total CPU time grew by more than this, and\n"
             "                        by more than the noise; with 2 if a run was cut short\n"
             "  --wall                wall-clock time; the limit is then on elapsed time\n"
+            "  --heap                bytes allocated, which the limit is then on\n"
             "  --top N               only the first N rows\n"
             "  --full-names          whole C++ names on a terminal too\n"
             "  --html OUT            also write a page with a flame graph coloured by change\n"

@@ -6,6 +6,7 @@
 #include "report/html/page.h"
 #include "report/model/aggregate.h"
 #include "report/model/checks.h"
+#include "report/model/heap.h"
 #include "report/model/labels.h"
 #include "report/model/load.h"
 #include "report/model/timeline.h"
@@ -23,13 +24,13 @@ struct format {
 };
 
 static const struct format formats[] = {
-    {"pprof", "profile.pb.gz", pprof_export, false, PROFILE_LINES},
+    {"pprof", "profile.pb.gz", pprof_export, false, PROFILE_LINES | PROFILE_HEAP},
     {"speedscope", "profile.speedscope.json", speedscope_export, true,
      PROFILE_LINES | PROFILE_TIMELINE},
     {"firefox", "profile.firefox.json", firefox_export, true, PROFILE_LINES | PROFILE_TIMELINE},
     {"callgrind", "callgrind.out", callgrind_export, false, PROFILE_LINES},
     {"folded", "profile.folded", folded_export, true, 0},
-    {"html", "profile.html", NULL, false, PROFILE_TIMELINE},
+    {"html", "profile.html", NULL, false, PROFILE_TIMELINE | PROFILE_HEAP},
     {"gmon", "gmon.out", NULL, false, 0},
 };
 
@@ -80,7 +81,10 @@ static void warn_of_losses(const struct profile *profile)
     checks_warn_user(profile);
     if (timeline_coarseness(profile))
         warn_user("%s", timeline_coarseness(profile));
-    if (!profile->cost.cpu_ns)
+    for (const char *const *loss = heap_losses(profile); profile->heap.recording_count && *loss;
+         loss++)
+        warn_user("the heap profile lacks %s", *loss);
+    if (!profile->cost.cpu_ns && !profile->heap.recording_count)
         warn_user("the export holds no CPU time; see tickprof report");
 }
 

@@ -1,5 +1,7 @@
 /* cli/report.c: tickprof report. */
 #include "cli/command.h"
+#include "report/model/contention.h"
+#include "report/model/heap.h"
 #include "report/model/labels.h"
 #include "report/model/load.h"
 #include "report/model/matching.h"
@@ -9,7 +11,7 @@
 
 struct request {
     const char *by, *callers, *top, *sort;
-    bool json, no_inlines, tree, bottom_up, full_names, stalls;
+    bool json, no_inlines, tree, bottom_up, full_names, stalls, heap, locks;
     struct view view;
     struct selection selection;
 };
@@ -21,7 +23,7 @@ static void check_tree(const struct request *request)
         fail("%s and --callers are two views; choose one", option);
     if (request->view.grouping != BY_FUNCTION)
         fail("%s lists functions; leave out --by %s", option, request->by);
-    if (request->sort && request->view.sort != SORT_TOTAL)
+    if (request->sort && request->view.sort != SORT_TOTAL && !request->heap)
         fail("%s puts the costliest branch first; leave out --sort %s", option, request->sort);
 }
 
@@ -52,14 +54,37 @@ static void check_stalls(const struct request *request)
         fail("--stalls puts the longest first; leave out --sort %s", request->sort);
 }
 
+static void check_heap_or_locks(const struct request *request)
+{
+    const struct view *view = &request->view;
+    const char *option = request->heap ? "--heap" : "--locks";
+    if (request->stalls || (request->heap && request->locks))
+        fail("%s and %s are two views; choose one", option,
+             request->stalls ? "--stalls" : "--locks");
+    if (view->wall)
+        fail("%s has no clock to choose; leave out --wall", option);
+    if (selection_has_range(&request->selection))
+        fail("%s is not recorded by time; leave out --from and --to, or use --phase", option);
+    if (request->callers)
+        fail("--callers goes by time; leave it out with %s%s", option,
+             request->heap ? ", and try --bottom-up" : "");
+    if (request->locks && (view->tree || request->sort || view->grouping != BY_FUNCTION))
+        fail("--locks lists locks, the longest waited for first; leave out --by, --sort, --tree "
+             "and --bottom-up");
+}
+
 static void check(const struct request *request)
 {
     const struct view *view = &request->view;
+    if (request->heap || request->locks)
+        check_heap_or_locks(request);
+    else if (view->sort == SORT_PEAK || view->sort == SORT_LEAKS)
+        fail("--sort %s orders allocations; add --heap", request->sort);
     if (request->stalls)
         check_stalls(request);
     if (view->tree)
         check_tree(request);
-    if (request->sort)
+    if (request->sort && !request->heap)
         check_sort(request);
     if (request->callers && view->grouping != BY_FUNCTION)
         fail("--callers lists functions; leave out --by %s", request->by);
@@ -72,6 +97,16 @@ static void check(const struct request *request)
              request->by);
     if (request->json && view->layout.csv)
         fail("--json and --csv are two formats; choose one");
+}
+
+static void check_calls(const struct profile *profile)
+{
+    if (selection_drops_calls(profile))
+        fail("calls are not recorded by thread in a recording of an older tickprof; leave out "
+             "--sort calls, or --thread");
+    if (!profile->arcs.count)
+        warn_user("no calls were counted, so the rows are in the order of self time; build with "
+                  "-pg to count them");
 }
 
 static struct stalls load_stalls(struct profile *profile, struct operands files, uint32_t flags,
@@ -97,7 +132,13 @@ static int run(char **words)
                                             [BY_PROCESS] = "process",
                                             NULL};
     static const char *const sort_keys[] = {
-        [SORT_SELF] = "self", [SORT_TOTAL] = "total", [SORT_CALLS] = "calls", NULL};
+        [SORT_SELF] = "self", [SORT_TOTAL] = "total", [SORT_CALLS] = "calls",
+        [SORT_PEAK] = "peak", [SORT_LEAKS] = "leaks", NULL};
+    static const enum heap_figure heap_figures[] = {[SORT_SELF] = HEAP_BYTES,
+                                                    [SORT_TOTAL] = HEAP_BYTES,
+                                                    [SORT_CALLS] = HEAP_ALLOCATIONS,
+                                                    [SORT_PEAK] = HEAP_PEAK,
+                                                    [SORT_LEAKS] = HEAP_LEAKS};
     struct request request = {.by = groupings[BY_FUNCTION]};
     struct view *view = &request.view;
     const struct option_spec options[] = {{.name = "--by", .value = &request.by},
@@ -105,6 +146,8 @@ static int run(char **words)
                                           {.name = "--tree", .flag = &request.tree},
                                           {.name = "--bottom-up", .flag = &request.bottom_up},
                                           {.name = "--stalls", .flag = &request.stalls},
+                                          {.name = "--heap", .flag = &request.heap},
+                                          {.name = "--locks", .flag = &request.locks},
                                           {.name = "--sort", .value = &request.sort},
                                           {.name = "--full-names", .flag = &request.full_names},
                                           {.name = "--top", .value = &request.top},
@@ -123,25 +166,28 @@ static int run(char **words)
     size_t columns = request.json || view->layout.csv ? 0 : host_terminal_columns();
     view->layout.terminal_columns = request.full_names ? 0 : columns;
     view->hides_idle_rows = columns && !request.top && view->grouping != BY_THREAD;
+    view->heap = request.heap ? heap_figures[view->sort] : HEAP_NONE;
     check(&request);
     files =
         command_recordings_or_run(files, view->grouping == BY_PROCESS || request.selection.process);
     struct profile profile;
     struct stalls stalls = {0};
     uint32_t flags = (view->grouping == BY_LINE || request.callers ? PROFILE_LINES : 0U) |
-                     (request.no_inlines ? PROFILE_NO_INLINES : 0U);
+                     (request.no_inlines ? PROFILE_NO_INLINES : 0U) |
+                     (request.heap ? PROFILE_HEAP | PROFILE_LINES : 0U) |
+                     (request.locks ? PROFILE_LOCKS | PROFILE_LINES : 0U);
     if (request.stalls) {
         stalls = load_stalls(&profile, files, flags, &request.selection);
         view->stalls = &stalls;
     } else {
         profile_load_selection(&profile, files.items, files.count, flags, &request.selection);
     }
-    if (view->sort == SORT_CALLS && selection_drops_calls(&profile))
-        fail("calls are not recorded by thread in a recording of an older tickprof; leave out "
-             "--sort calls, or --thread");
-    if (view->sort == SORT_CALLS && !profile.arcs.count)
-        warn_user("no calls were counted, so the rows are in the order of self time; build with "
-                  "-pg to count them");
+    struct vector locks = request.locks ? contentions_of(&profile) : (struct vector){0};
+    view->locks = request.locks ? &locks : NULL;
+    if (request.heap)
+        heap_need(&profile, "this recording");
+    else if (view->sort == SORT_CALLS)
+        check_calls(&profile);
     if (view->layout.terminal_columns)
         labels_apply(&profile, 1);
     if (request.callers) {
@@ -153,6 +199,7 @@ static int run(char **words)
     else
         text_report(stdout, &profile, view);
     vector_free(&stalls.list);
+    contentions_free(&locks);
     vector_free(&view->focus);
     vector_free(&view->matches);
     profile_free(&profile);
@@ -171,7 +218,10 @@ const struct command report_command = {
             "  --tree          the call tree, less branches under 0.5% (--top N keeps N rows)\n"
             "  --bottom-up     the tree from the functions that took the time up to their callers\n"
             "  --stalls        the longest single waits, and unbroken runs in one function\n"
-            "  --sort KEY      order the rows by self (the default), total or calls\n"
+            "  --heap          allocations, bytes, the peak and leaks, after run --heap\n"
+            "  --locks         contended locks, their waiters and holders, after run --locks\n"
+            "  --sort KEY      order the rows by self (the default), total or calls; with --heap\n"
+            "                  calls are allocations, and there are also peak and leaks\n"
             "  --full-names    whole C++ names on a terminal too\n"
             "  --wall          wall-clock time, and where threads waited\n"
             "  --no-inlines    count inlined code as the function that holds it\n"

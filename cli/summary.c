@@ -3,6 +3,7 @@
 
 #include "host/file_state.h"
 #include "report/export/export.h"
+#include "report/model/contention.h"
 #include "report/model/labels.h"
 #include "report/model/load.h"
 #include "report/model/pack.h"
@@ -35,10 +36,19 @@ static void print_top(const void *context)
 {
     const struct process *process = context;
     struct profile profile;
-    profile_load(&profile, &process->recording_path, 1, PROFILE_LINES);
+    profile_load(&profile, &process->recording_path, 1,
+                 PROFILE_LINES | PROFILE_HEAP | PROFILE_LOCKS);
     if (host_messages_reach_terminal())
         labels_apply(&profile, 1);
     text_summary(stderr, &profile, TOP_FUNCTIONS);
+    if (profile.heap.recording_count)
+        fprintf(stderr, "\n%sreport --heap shows who allocated them.\n", heap_heading(&profile));
+    if (profile.locking.recording_count) {
+        struct vector locks = contentions_of(&profile);
+        fprintf(stderr, "\n%s%s", locks_heading(&profile, &locks),
+                locks.count ? "report --locks shows who waited, and for whom.\n" : "");
+        contentions_free(&locks);
+    }
     profile_free(&profile);
 }
 

@@ -7,6 +7,7 @@
 #include "record/format.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 enum {
     HEAP_FILTER_BITS = 18,

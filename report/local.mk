@@ -21,6 +21,9 @@ libreport_a_SOURCES += \
 	report/model/checks.c report/model/checks.h \
 	report/model/classify.c report/model/classify.h \
 	report/model/comparison.c report/model/comparison.h \
+	report/model/contention.c report/model/contention.h \
+	report/model/heap.c report/model/heap.h \
+	report/model/merge.h report/model/merge_heap.c report/model/merge_locks.c \
 	report/model/hottest.c report/model/hottest.h \
 	report/model/lines.c report/model/lines.h \
 	report/model/folder.c report/model/folder.h \
@@ -56,7 +59,9 @@ libreport_a_SOURCES += \
 	report/views/flat_view.c \
 	report/views/top_view.c report/views/top_view.h \
 	report/views/heading.c report/views/heading.h \
+	report/views/heap_view.c \
 	report/views/json_report.c \
+	report/views/locks_view.c \
 	report/views/phases_view.c \
 	report/views/processes_view.c \
 	report/views/row_cells.c report/views/row_cells.h \

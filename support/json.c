@@ -40,3 +40,12 @@ void json_calls(FILE *out, const char *key, uint64_t calls)
     else
         json_string(out, key, NULL);
 }
+
+void json_source(FILE *out, const char *file, uint32_t line)
+{
+    json_string(out, "file", file);
+    if (file)
+        json_count(out, "line", line);
+    else
+        json_string(out, "line", NULL);
+}

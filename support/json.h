@@ -13,5 +13,6 @@ void json_seconds(FILE *out, const char *key, uint64_t ns);
 void json_count(FILE *out, const char *key, uint64_t count);
 void json_string(FILE *out, const char *key, const char *string); /* null for NULL */
 void json_calls(FILE *out, const char *key, uint64_t calls);      /* null for 0 */
+void json_source(FILE *out, const char *file, uint32_t line);     /* two; null for no file */
 
 #endif

@@ -47,6 +47,9 @@ static void add_all(struct lister *lister)
             *pair_value(&lister->called_names, 0, record_name_hash(import->names)) = 1;
         }
     }
+    for (size_t i = 0; i < recording->contended_locks.count; i++)
+        add(lister, recording_lock(recording, i)->module, recording_lock(recording, i)->address,
+            false);
     for (uint32_t id = 1; id < recording->modules.count; id++) {
         const struct record_module *module = recording_module(recording, id);
         if (!module)

@@ -12,6 +12,7 @@ struct module_info {
     const char *debug_path; /* the file with the symbol table and the DWARF */
     struct pe_range eh_frame;
     struct vector bounds, coff; /* code maps, from the unwind data and the symbol table */
+    struct vector variables;    /* likewise of the symbol table's data, which names locks */
     struct vector traced;       /* a code map of what `bounds` lacks, from the flow of control */
     struct function_ids ids;
     struct symbols_status status;

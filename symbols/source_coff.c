@@ -30,8 +30,37 @@ static bool is_label(const asymbol *symbol, uint32_t rva, const struct pe_image 
     return bound && bound->begin_rva != rva;
 }
 
+/* The start of each object file's data, and the linker's own marks, only end the variable before.
+ */
+static void add_variable(struct vector *variables, const asymbol *symbol,
+                         const struct pe_image *image)
+{
+    const asection *section = symbol->section;
+    uint32_t section_rva = (uint32_t)(section->vma - image->image_base);
+    uint32_t rva = section_rva + (uint32_t)symbol->value;
+    const char *name = symbol->name;
+    if (!(section->flags & SEC_ALLOC) || section->flags & (SEC_CODE | SEC_READONLY) ||
+        symbol->flags & BSF_FILE || symbol->value >= section->size)
+        return;
+    bool is_mark = name[0] == '.' || strstr(name, "_start__") || strstr(name, "_end__");
+    *APPEND(variables, struct code_range) = (struct code_range){
+        rva,
+        section_rva + (uint32_t)section->size,
+        {.rva = rva,
+         .name = is_mark ? NULL : name_parse(name, image->machine == PE_MACHINE_I386).name}};
+}
+
+/* Of several at one address, the last is found. */
+static bool variable_before(const void *first, const void *second)
+{
+    const struct code_range *a = first;
+    const struct code_range *b = second;
+    return a->begin_rva != b->begin_rva ? a->begin_rva < b->begin_rva
+                                        : !a->symbol.name && b->symbol.name;
+}
+
 static void read_entries(struct vector *entries, bfd *object, const struct pe_image *image,
-                         const struct vector *bounds)
+                         struct module_info *module)
 {
     int64_t bytes = bfd_get_symtab_upper_bound(object);
     if (bytes <= 0)
@@ -44,12 +73,13 @@ static void read_entries(struct vector *entries, bfd *object, const struct pe_im
         const asymbol *symbol = symbols[i];
         const asection *section = symbol->section;
         unit += (symbol->flags & BSF_FILE) != 0;
+        add_variable(&module->variables, symbol, image);
         if (symbol->flags & (BSF_FILE | BSF_DEBUGGING | BSF_SECTION_SYM) || !symbol->name[0] ||
             !(section->flags & SEC_CODE) || symbol->value >= section->size)
             continue;
         uint32_t section_rva = (uint32_t)(section->vma - image->image_base);
         uint32_t rva = section_rva + (uint32_t)symbol->value;
-        if (is_label(symbol, rva, image, bounds))
+        if (is_label(symbol, rva, image, &module->bounds))
             continue;
         struct parsed_name parsed = name_parse(symbol->name, image->machine == PE_MACHINE_I386);
         bool is_global = (symbol->flags & (BSF_GLOBAL | BSF_WEAK)) != 0;
@@ -123,7 +153,8 @@ static void *open_coff(struct module_info *module, const struct module_file *fil
         return NULL;
     }
     struct vector entries = {0};
-    read_entries(&entries, object, &file->image, &module->bounds);
+    read_entries(&entries, object, &file->image, module);
+    need_memory(vector_sort(&module->variables, sizeof(struct code_range), variable_before));
     fold_clones(entries.items, entries.count);
     need_memory(vector_sort(&entries, sizeof(struct entry), entry_before));
     add_ranges(&module->coff, &entries, &module->bounds);
@@ -138,7 +169,9 @@ static bool find(void *self, uint32_t rva, struct symbol *symbol)
 {
     const struct module_info *module = self;
     const struct code_range *found = code_map_find(&module->coff, rva);
-    if (found) {
+    if (!found)
+        found = code_map_find(&module->variables, rva);
+    if (found && found->symbol.name) {
         *symbol = found->symbol;
         return true;
     }

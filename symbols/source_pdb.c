@@ -111,7 +111,7 @@ static struct symbol function_at(struct pdb_names *names, uint32_t rva)
     }
     if (own.name)
         return function_ids_get(&names->module->ids, own.name, own.file);
-    const char *label = extent ? answer_at(names, start_rva).label : NULL;
+    const char *label = answer_at(names, start_rva).label;
     return (struct symbol){.rva = start_rva,
                            .name = label ? name_parse(label, names->is_i686).name : NULL};
 }
@@ -148,13 +148,14 @@ static void read_labels(struct pdb_names *names, const uint32_t *rvas, size_t co
     enum pdb_query_kind kind = PDB_PUBLICS;
     for (size_t i = 0; i < count; i++) {
         const struct code_range *extent = extent_at(names->module, rvas[i]);
-        if (!extent || function_at(names, rvas[i]).name)
+        uint32_t start_rva = extent ? extent->symbol.rva : rvas[i]; /* as for a lock */
+        if (function_at(names, rvas[i]).name)
             continue;
         if (outermost_at(names, rvas[i]).file)
             kind = PDB_LABELS;
-        struct answer *start = answer_for(names, extent->symbol.rva);
+        struct answer *start = answer_for(names, start_rva);
         if (!start->is_label_sought)
-            *APPEND(&batch.rvas, uint32_t) = extent->symbol.rva;
+            *APPEND(&batch.rvas, uint32_t) = start_rva;
         start->is_label_sought = true;
     }
     read_batch(&batch, kind);

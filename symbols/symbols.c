@@ -190,6 +190,7 @@ void symbols_close(struct symbols *symbols)
     vector_free(&symbols->module.bounds);
     vector_free(&symbols->module.coff);
     vector_free(&symbols->module.traced);
+    vector_free(&symbols->module.variables);
     function_ids_free(&symbols->module.ids);
     vector_free(&symbols->frames);
     vector_free(&symbols->chain);

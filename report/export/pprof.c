@@ -220,13 +220,20 @@ static void add_label(struct writer *writer, const char *key, const char *value)
     put_bytes(&writer->sample, SAMPLE_LABEL, &writer->part);
 }
 
-static void end_sample(struct writer *writer, struct cost cost, uint64_t calls)
+static void end_sample(struct writer *writer, struct cost cost, uint64_t calls,
+                       struct heap_cost heap)
 {
     put_varint(&writer->part, cost.samples);
     put_varint(&writer->part, cost.cpu_ns);
     put_varint(&writer->part, cost.wall_ns);
     if (writer->profile->arcs.count)
         put_varint(&writer->part, calls);
+    if (writer->profile->heap.recording_count) {
+        put_varint(&writer->part, heap.allocations);
+        put_varint(&writer->part, heap.bytes);
+        put_varint(&writer->part, heap.leaked_blocks);
+        put_varint(&writer->part, heap.leaked_bytes);
+    }
     put_bytes(&writer->sample, SAMPLE_VALUES, &writer->part);
     put_bytes(&writer->body, PROFILE_SAMPLE, &writer->sample);
 }
@@ -248,7 +255,7 @@ static void add_tallies(struct writer *writer)
         add_label(writer, "thread", threads[tallies[i].thread]);
         if (tallies[i].phase)
             add_label(writer, "phase", phases[tallies[i].phase]);
-        end_sample(writer, tallies[i].cost, 0);
+        end_sample(writer, tallies[i].cost, 0, profile_heap_cost(profile, &tallies[i]));
     }
     text_free(&ids);
 }
@@ -263,7 +270,7 @@ static void add_calls(struct writer *writer)
         put_number(&writer->sample, SAMPLE_LOCATIONS, start_location(writer, FRAME_CUT));
         if (arc->thread)
             add_label(writer, "thread", frames_thread_name(writer->profile, arc->thread));
-        end_sample(writer, (struct cost){0}, arc->count);
+        end_sample(writer, (struct cost){0}, arc->count, (struct heap_cost){0});
     }
 }
 
@@ -289,6 +296,12 @@ static void add_heading(struct writer *writer)
     add_type(writer, PROFILE_SAMPLE_TYPE, "wall", "nanoseconds");
     if (profile->arcs.count)
         add_type(writer, PROFILE_SAMPLE_TYPE, "calls", "count");
+    if (profile->heap.recording_count) {
+        add_type(writer, PROFILE_SAMPLE_TYPE, "alloc_objects", "count");
+        add_type(writer, PROFILE_SAMPLE_TYPE, "alloc_space", "bytes");
+        add_type(writer, PROFILE_SAMPLE_TYPE, "inuse_objects", "count");
+        add_type(writer, PROFILE_SAMPLE_TYPE, "inuse_space", "bytes");
+    }
     put_number(body, PROFILE_DEFAULT_TYPE, string_of(writer, "cpu"));
     add_type(writer, PROFILE_PERIOD_TYPE, "cpu", "nanoseconds");
     put_number(body, PROFILE_PERIOD, header->rate_hz ? 1000000000 / header->rate_hz : 0);

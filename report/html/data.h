@@ -1,5 +1,5 @@
-/* report/html/data.h: writes the members of the page's JSON, which script/types.d.ts describes. Each
-   member ends in a comma. */
+/* report/html/data.h: writes the members of the page's JSON, which script/types.d.ts describes.
+   Each member ends in a comma. */
 #ifndef REPORT_HTML_DATA_H
 #define REPORT_HTML_DATA_H
 
@@ -8,7 +8,7 @@
 
 void data_add_profile(struct text *out, const struct profile *profile);
 void data_add_timeline(struct text *out, const struct profile *profile);
-void data_add_sources(struct text *out, struct profile *profile);
+void data_add_sources(struct text *out, struct profile *profile); /* last: it adds samples */
 void data_add_comparison(struct text *out, const struct comparison *comparison);
 
 /* The parts of JSON. Each value is followed by a comma, which data_close takes back. */

@@ -74,7 +74,7 @@ static void add_changes(struct text *out, struct joined *joined,
         data_number(out, function_number(joined, matched, change->name));
         DATA_ROW(out, change->self.ns[OLD], change->self.ns[NEW]);
         DATA_ROW(out, change->total.ns[OLD], change->total.ns[NEW]);
-        data_string(out, NULL, change_direction(change));
+        data_string(out, NULL, change_direction(comparison, change));
         data_close(out, "]");
     }
     data_close(out, "]");
@@ -102,12 +102,16 @@ static void add_names(struct text *out, const struct joined *joined)
     text_add(out, "\"arcs\":[],\"threads\":[[\"\",0,\"\"]],\"phases\":[[\"\",0]],");
 }
 
-static void add_run(struct text *out, const struct joined *joined, bool wall, enum side side)
+static void add_run(struct text *out, const struct joined *joined,
+                    const struct comparison *comparison, enum side side)
 {
     data_open_measure(out, side == OLD ? "old" : "new", side == OLD ? "Old run" : "New run",
-                      arena_format("%s time in the %s run", wall ? "wall-clock" : "CPU",
+                      arena_format("%s in the %s run",
+                                   comparison->heap   ? "allocated"
+                                   : comparison->wall ? "wall-clock time"
+                                                      : "CPU time",
                                    side == OLD ? "old" : "new"),
-                      "ns");
+                      comparison->heap ? "bytes" : "ns");
     FOR_EACH (const struct joined_node, node, &joined->nodes)
         data_number(out, node->self_ns[side]);
     data_close(out, "]");
@@ -115,7 +119,8 @@ static void add_run(struct text *out, const struct joined *joined, bool wall, en
 }
 
 /* Each node has one tally. */
-static void add_stacks(struct text *out, const struct joined *joined, bool wall)
+static void add_stacks(struct text *out, const struct joined *joined,
+                       const struct comparison *comparison)
 {
     data_open(out, "nodes", "[");
     FOR_EACH (const struct joined_node, node, &joined->nodes)
@@ -126,8 +131,8 @@ static void add_stacks(struct text *out, const struct joined *joined, bool wall)
         DATA_ROW(out, 0, 0, node, 0, 0, 0, 0, 0);
     data_close(out, "]");
     data_open(out, "measures", "[");
-    add_run(out, joined, wall, NEW);
-    add_run(out, joined, wall, OLD);
+    add_run(out, joined, comparison, NEW);
+    add_run(out, joined, comparison, OLD);
     data_close(out, "]");
 }
 
@@ -144,7 +149,7 @@ void data_add_comparison(struct text *out, const struct comparison *comparison)
     data_string(out, "whole", "run");
     add_changes(out, &joined, comparison);
     add_names(out, &joined);
-    add_stacks(out, &joined, comparison->wall);
+    add_stacks(out, &joined, comparison);
     vector_free(&joined.modules);
     vector_free(&joined.functions);
     vector_free(&joined.nodes);

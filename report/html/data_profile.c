@@ -3,6 +3,7 @@
 #include "report/model/selection.h"
 #include "report/model/waits.h"
 #include "report/views/heading.h"
+#include "report/views/views.h"
 #include "support/arena.h"
 
 #include <inttypes.h>
@@ -99,9 +100,28 @@ static void add_clock(struct text *out, const struct profile *profile, bool wall
     data_close(out, "}");
 }
 
+static void add_heap(struct text *out, const struct profile *profile)
+{
+    static const char *const texts[][4] = {
+        [HEAP_BYTES] = {"heap", "Allocated", "allocated", "bytes"},
+        [HEAP_ALLOCATIONS] = {"allocations", "Allocations", "allocations", "count"},
+        [HEAP_PEAK] = {"peak", "Peak", "at the peak", "bytes"},
+        [HEAP_LEAKS] = {"leaks", "Leaked", "leaked", "bytes"}};
+    for (enum heap_figure figure = HEAP_BYTES; figure <= HEAP_LEAKS; figure++) {
+        data_open_measure(out, texts[figure][0], texts[figure][1], texts[figure][2],
+                          texts[figure][3]);
+        FOR_EACH (const struct profile_tally, tally, &profile->tallies)
+            data_number(out, heap_figure_of(profile_heap_cost(profile, tally), figure));
+        data_close(out, "]");
+        data_close(out, "}");
+    }
+}
+
 void data_add_profile(struct text *out, const struct profile *profile)
 {
-    data_string(out, "heading", heading_of(profile));
+    data_string(out, "heading",
+                arena_format("%s%s", heading_of(profile),
+                             profile->heap.recording_count ? heap_heading(profile) : ""));
     data_string(out, "program", PROFILE_AT(profile, module, profile->main_module)->name);
     data_string(out, "whole", *selection_describe(&profile->selection) ? "export" : "run");
     data_key(out, "isOwn");
@@ -113,5 +133,7 @@ void data_add_profile(struct text *out, const struct profile *profile)
     data_open(out, "measures", "[");
     add_clock(out, profile, false);
     add_clock(out, profile, true);
+    if (profile->heap.recording_count)
+        add_heap(out, profile);
     data_close(out, "]");
 }

@@ -1,6 +1,7 @@
 /* report/html/data_sources.c: the source text of the costliest functions, for the page, and the
    line that each level of a stack is at. */
 #include "report/html/data.h"
+#include "report/model/aggregate.h"
 #include "report/model/annotation.h"
 #include "report/model/rows.h"
 #include "support/arena.h"
@@ -25,7 +26,7 @@ static struct vector costliest_functions(const struct profile *profile)
         const struct profile_function *function = PROFILE_AT(profile, function, i);
         double percent = fmax(percent_of(function->total.cpu_ns, profile->cost.cpu_ns),
                               percent_of(function->total.wall_ns, profile->cost.wall_ns));
-        if (function->file && percent > 0)
+        if (function->file && (percent > 0 || function->total.samples))
             *APPEND(&rows, struct row) =
                 (struct row){.name = function->name,
                              .number = i,
@@ -61,6 +62,10 @@ static void add_file(struct text *out, const struct annotated_file *file, uint32
 
 void data_add_sources(struct text *out, struct profile *profile)
 {
+    /* An annotation has only the lines around those with a cost. */
+    FOR_EACH (struct profile_tally, tally, &profile->tallies)
+        tally->cost.samples += tally->heap != 0;
+    aggregate_sums(profile);
     struct annotator annotator = annotator_open(profile);
     struct vector rows = costliest_functions(profile);
     struct table files = {0};

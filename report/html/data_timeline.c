@@ -47,7 +47,7 @@ static void add_counters(struct text *out, const struct profile *profile)
     FOR_EACH (const struct profile_counter, counter, &profile->counters) {
         data_open(out, NULL, "{");
         data_string(out, "name", counter->name);
-        data_string(out, "unit", "count");
+        data_string(out, "unit", counter->is_bytes ? "bytes" : "count");
         data_open(out, "values", "[");
         FOR_EACH (const struct counter_value, value, &counter->values)
             DATA_ROW(out, value->moment_ns, value->value);

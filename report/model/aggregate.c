@@ -4,25 +4,12 @@
 #include "base/bytes.h"
 #include "report/model/checks.h"
 #include "report/model/classify.h"
+#include "report/model/merge.h"
 #include "report/model/timeline.h"
 #include "report/model/uncounted.h"
 #include "report/model/waits.h"
 #include "report/model/wall_time.h"
 #include "support/arena.h"
-
-/* The innermost end of a stack, in the call tree and among the levels. Zeros are an empty one. */
-struct stack {
-    uint32_t node, level;
-};
-
-struct merge {
-    struct profile *profile;
-    const struct recording *recording;
-    const struct names *names;
-    /* From the recording's ids to the profile's numbers. */
-    struct stack *stacks;
-    uint32_t *threads, *phases;
-};
 
 static const struct named_frame *named_frame(const struct merge *merge, uint32_t id)
 {
@@ -113,6 +100,28 @@ static struct profile_tally tally_of(struct merge *merge, const struct record_ta
     }
     tally.node = stack.node;
     tally.level = stack.level;
+    return tally;
+}
+
+struct profile_tally *merge_backtrace(struct merge *merge, uint32_t thread, uint32_t frame,
+                                      uint32_t phase, uint32_t flags)
+{
+    const struct recording *recording = merge->recording;
+    struct profile *profile = merge->profile;
+    struct record_tally record = {.thread = recording_backtrace_thread(recording, thread),
+                                  .frame = recording_backtrace_frame(recording, frame),
+                                  .phase = phase,
+                                  .flags = flags & RECORD_TALLY_CUT};
+    struct profile_tally *tally = APPEND(&profile->tallies, struct profile_tally);
+    *tally = tally_of(merge, &record);
+    if (!record.thread && !merge->later_threads) {
+        merge->later_threads = (uint32_t)profile->threads.count;
+        *APPEND(&profile->threads, struct profile_thread) =
+            (struct profile_thread){.name = "[later threads]",
+                                    .process_id = recording->header->process_id,
+                                    .end_ns = process_end_ns(recording)};
+    }
+    tally->thread = record.thread ? tally->thread : merge->later_threads;
     return tally;
 }
 
@@ -280,7 +289,8 @@ void aggregate_recording(struct profile *profile, const struct recording *record
                           names,
                           must_extend(&stacks, recording->frames.count + 1, sizeof(struct stack)),
                           id_map_for(&recording->threads),
-                          id_map_for(&recording->phases)};
+                          id_map_for(&recording->phases),
+                          0};
     if (!profile->recording_count++)
         profile->main_module = names->main_module;
     aggregate_header(profile, recording);
@@ -288,6 +298,10 @@ void aggregate_recording(struct profile *profile, const struct recording *record
     add_phases(&merge);
     add_nodes(&merge);
     add_tallies(&merge);
+    if (profile->flags & PROFILE_HEAP)
+        merge_heap(&merge);
+    if (profile->flags & PROFILE_LOCKS)
+        merge_locks(&merge);
     vector_free(&stacks);
     uncounted_mark(profile, recording, names);
     add_calls(&merge);
@@ -322,6 +336,7 @@ static void clear_sums(struct profile *profile)
     }
     FOR_EACH (struct profile_thread, thread, &profile->threads) {
         thread->self = none;
+        thread->heap = (struct heap_cost){0};
         thread->wait_ns = thread->calls = 0;
         thread->longest_wait = 0;
     }
@@ -332,6 +347,7 @@ static void clear_sums(struct profile *profile)
     FOR_EACH (struct profile_phase, phase, &profile->phases)
         phase->self = none;
     profile->waits.count = 0;
+    profile->heap.cost = (struct heap_cost){0};
     profile->wait_ns = profile->cut_samples = 0;
 }
 
@@ -349,6 +365,11 @@ void aggregate_sums(struct profile *profile)
         cost_add(&PROFILE_AT(profile, module, function->module)->self, tally.cost);
         cost_add(&PROFILE_AT(profile, thread, tally.thread)->self, tally.cost);
         cost_add(&PROFILE_AT(profile, phase, tally.phase)->self, tally.cost);
+        if (tally.heap) {
+            heap_cost_add(&profile->heap.cost, profile_heap_cost(profile, &tally));
+            heap_cost_add(&PROFILE_AT(profile, thread, tally.thread)->heap,
+                          profile_heap_cost(profile, &tally));
+        }
         if (tally.flags & RECORD_TALLY_CUT)
             profile->cut_samples += tally.cost.samples;
     }

@@ -3,7 +3,9 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "record/heap_blocks.h"
 #include "report/model/checks.h"
+#include "report/model/heap.h"
 #include "report/model/own.h"
 #include "report/model/selection.h"
 #include "report/model/timeline.h"
@@ -39,11 +41,14 @@ double measure_percent(const struct measure *measure)
     return 100 * ((double)measure->ns[NEW] - (double)measure->ns[OLD]) / (double)measure->ns[OLD];
 }
 
-const char *change_direction(const struct change *change)
+const char *change_direction(const struct comparison *comparison, const struct change *change)
 {
     const struct measure *time = measure_is_noise(&change->self) ? &change->total : &change->self;
     if (measure_is_noise(time))
-        return "noise";
+        return comparison->heap && !distance(time->ns) && !distance(change->self.ns) ? "same"
+                                                                                     : "noise";
+    if (comparison->heap)
+        return time->ns[NEW] > time->ns[OLD] ? "more" : "less";
     return time->ns[NEW] > time->ns[OLD] ? "slower" : "faster";
 }
 
@@ -84,6 +89,16 @@ static double share_variance(const struct profile *profile, bool wall, uint64_t 
     return whole * whole * share * (1 - share) / (samples + 2) + share * share * of_clock;
 }
 
+/* A sampled allocation stands for at most twice the widest gap, and a part that is all is exact. */
+static double heap_variance(const struct profile *profile, uint64_t bytes)
+{
+    double whole = (double)profile->cost.cpu_ns;
+    double gap = fmin(whole / HEAP_GAP_DIVISOR, 1 << HEAP_MAX_GAP_BITS);
+    return profile->heap.is_sampled
+               ? 2 * gap * (double)bytes * fmax(1 - (double)bytes / fmax(whole, 1), 0)
+               : 0;
+}
+
 static uint64_t noise_of(double variance)
 {
     return (uint64_t)(DEVIATIONS * sqrt(variance));
@@ -93,8 +108,9 @@ uint64_t comparison_noise_ns(const struct comparison *comparison, const uint64_t
 {
     double variance = 0;
     for (enum side side = OLD; side < SIDE_COUNT; side++)
-        variance += share_variance(comparison->profiles[side], comparison->wall, ns[side],
-                                   comparison->clock_variances[side]);
+        variance += comparison->heap ? heap_variance(comparison->profiles[side], ns[side])
+                                     : share_variance(comparison->profiles[side], comparison->wall,
+                                                      ns[side], comparison->clock_variances[side]);
     return noise_of(variance);
 }
 
@@ -104,7 +120,7 @@ static void add_noise(struct comparison *comparison)
     double *clocks = comparison->clock_variances;
     for (enum side side = OLD; side < SIDE_COUNT; side++)
         clocks[side] = clock_variance(profiles[side]);
-    comparison->cpu.noise_ns = noise_of(clocks[OLD] + clocks[NEW]);
+    comparison->cpu.noise_ns = comparison->heap ? 0 : noise_of(clocks[OLD] + clocks[NEW]);
     comparison->elapsed.noise_ns =
         noise_of(elapsed_variance(profiles[OLD]) + elapsed_variance(profiles[NEW]));
     FOR_EACH (struct change, change, &comparison->changes) {
@@ -317,8 +333,13 @@ static void add_side(struct comparison *comparison, enum side side, struct table
         add_note(comparison, side, "only threads that called moncontrol(1) were profiled");
     if (timeline_coarseness(profile))
         add_note(comparison, side, timeline_coarseness(profile));
-    if (checks_sample_advice(profile))
+    if (!comparison->heap && checks_sample_advice(profile))
         add_note(comparison, side, checks_sample_advice(profile));
+    for (const char *const *loss = heap_losses(profile); comparison->heap && *loss; loss++)
+        add_note(comparison, side, arena_format("the heap profile lacks %s", *loss));
+    if (comparison->heap && (profile->heap.lost_allocations ||
+                             profile->heap.recording_count < profile->recording_count))
+        add_cut(comparison, side, "not all of its allocations were counted");
 }
 
 /* A caller that is on every stack and does nothing else would only repeat the heading. */

@@ -28,6 +28,7 @@ struct matched_name {
 struct comparison {
     const struct profile *profiles[SIDE_COUNT];
     bool wall; /* functions have wall-clock time, and the limit is on `elapsed` */
+    bool heap; /* the profiles have bytes for CPU time; see heap_replace_time */
     bool has_limit;
     double limit_percent;
 
@@ -53,8 +54,8 @@ bool comparison_regressed(const struct comparison *comparison);
 /* The noise of a part of the runs, given its time on each side. */
 uint64_t comparison_noise_ns(const struct comparison *comparison, const uint64_t *ns);
 
-/* "slower", "faster" or "noise". */
-const char *change_direction(const struct change *change);
+/* "slower", "faster" or "noise"; for the heap "more", "less", "same" or "noise". */
+const char *change_direction(const struct comparison *comparison, const struct change *change);
 
 bool measure_is_noise(const struct measure *measure);
 double measure_seconds(const struct measure *measure); /* its change */

@@ -76,7 +76,9 @@ void profile_load_runs(struct profile *profile, const struct run_files *runs, si
                        uint32_t flags, const struct selection *selection)
 {
     selection_range(selection); /* a mistake in it should not wait for the symbols */
-    profile_init(profile, flags | (selection_has_range(selection) ? PROFILE_TIMELINE : 0U));
+    if (selection_has_range(selection))
+        flags = (flags | PROFILE_TIMELINE) & ~(uint32_t)(PROFILE_HEAP | PROFILE_LOCKS);
+    profile_init(profile, flags);
     profile->selection.process = selection->process;
     add_runs(profile, runs, count);
     complete(profile, selection);

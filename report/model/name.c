@@ -5,7 +5,10 @@
 #include "record/call_sites.h"
 #include "report/model/lookup.h"
 #include "support/arena.h"
+#include "symbols/demangle.h"
 #include "symbols/pdb.h"
+
+#include <inttypes.h>
 
 struct wanted_frame {
     uint64_t key; /* module << 32 | rva */
@@ -18,12 +21,19 @@ static bool key_before(const void *a, const void *b)
 }
 
 /* The frames on the stacks of the tallies, by address. Marks each with some site. */
-static struct vector wanted_frames(const struct recording *recording, struct named_frame *named)
+static struct vector wanted_frames(const struct recording *recording, uint32_t flags,
+                                   struct named_frame *named)
 {
     struct vector wanted = {0};
     for (size_t i = 0; i < recording->tallies.count; i++)
         if (!tally_is_empty(recording_tally(recording, i)))
             named[recording_tally(recording, i)->frame].site = FUNCTION_UNKNOWN;
+    for (size_t i = 0; flags & PROFILE_HEAP && i < recording->heap_tallies.count; i++)
+        named[recording_backtrace_frame(recording, recording_heap_tally(recording, i)->frame)]
+            .site = FUNCTION_UNKNOWN;
+    for (size_t i = 0; flags & PROFILE_LOCKS && i < recording->lock_tallies.count; i++)
+        named[recording_backtrace_frame(recording, recording_lock_tally(recording, i)->frame)]
+            .site = FUNCTION_UNKNOWN;
     for (uint32_t id = (uint32_t)recording->frames.count - 1; id > 0; id--) {
         const struct record_frame *frame = recording_frame(recording, id);
         if (!named[id].site)
@@ -51,7 +61,7 @@ static void name_frames(struct lookup *lookup, struct names *names)
 {
     const struct recording *recording = lookup->recording;
     struct named_frame *named = must_extend(&names->frames, recording->frames.count, sizeof *named);
-    struct vector wanted = wanted_frames(recording, named);
+    struct vector wanted = wanted_frames(recording, lookup->profile->flags, named);
     const struct wanted_frame *frames = wanted.items;
     for (size_t i = 0; i < wanted.count; i++)
         named[frames[i].id] = i && frames[i].key == frames[i - 1].key
@@ -144,6 +154,23 @@ static void name_calls(struct lookup *lookup, enum arc_kind kind, struct thunk_c
     }
 }
 
+static struct profile_lock name_lock(struct lookup *lookup, const struct record_lock *record)
+{
+    if (!record->module)
+        return (struct profile_lock){.name = arena_format("0x%" PRIx64, record->address)};
+    struct profile_lock lock = {.module = lookup_module(lookup, record->module)};
+    const struct profile_module *module = PROFILE_AT(lookup->profile, module, lock.module);
+    uint32_t rva = rva_of(lookup->recording, record->module, record->address);
+    struct symbol symbol = symbols_find(module->symbols, rva);
+    if (!symbol.name)
+        lock.name = arena_format("%s+0x%" PRIx32, module->name, rva);
+    else if (symbol.rva < rva)
+        lock.name = arena_format("%s+0x%" PRIx32, name_demangle(symbol.name), rva - symbol.rva);
+    else
+        lock.name = name_demangle(symbol.name);
+    return lock;
+}
+
 struct names names_resolve(struct profile *profile, struct namer *namer,
                            const struct namer_input *input)
 {
@@ -163,6 +190,9 @@ struct names names_resolve(struct profile *profile, struct namer *namer,
     names.thunk_call_count = names.calls.count;
     name_calls(&lookup, ARC_WHOLE, &seen, &names);
     name_calls(&lookup, ARC_PART, &seen, &names);
+    for (size_t i = 0; profile->flags & PROFILE_LOCKS && i < recording->contended_locks.count; i++)
+        *APPEND(&names.locks, struct profile_lock) =
+            name_lock(&lookup, recording_lock(recording, i));
     table_free(&seen.index);
     table_free(&seen.owner_index);
     vector_free(&seen.counts);
@@ -175,6 +205,7 @@ void names_free(struct names *names)
     vector_free(&names->frames);
     vector_free(&names->calls);
     vector_free(&names->owners);
+    vector_free(&names->locks);
 }
 
 void names_demangle_microsoft(struct profile *profile)
@@ -185,6 +216,9 @@ void names_demangle_microsoft(struct profile *profile)
         if (function->symbol && function->name[0] == '?')
             *APPEND(&names, const char **) = &function->name;
     }
+    FOR_EACH (struct profile_lock, lock, &profile->locks)
+        if (lock->name[0] == '?')
+            *APPEND(&names, const char **) = &lock->name;
     if (names.count)
         pdb_demangle(names.items, names.count);
     vector_free(&names);

@@ -78,8 +78,11 @@ struct vector phases_sum(const struct profile *profile, uint32_t split)
         uint32_t at = tallies[i].phase;
         cost_add(&sum_of(&sums, keys[at], thread)->self, tallies[i].cost);
         do {
-            if (counted_for[keys[at]] != i + 1)
-                cost_add(&sum_of(&sums, keys[at], thread)->total, tallies[i].cost);
+            if (counted_for[keys[at]] != i + 1) {
+                struct phase_sum *sum = sum_of(&sums, keys[at], thread);
+                cost_add(&sum->total, tallies[i].cost);
+                heap_cost_add(&sum->heap, profile_heap_cost(profile, &tallies[i]));
+            }
             counted_for[keys[at]] = i + 1;
             at = phases[at].parent;
         } while (at && !phases[at].is_left_out);

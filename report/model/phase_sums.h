@@ -8,10 +8,11 @@
 const char *phase_path(const struct profile *profile, uint32_t phase);
 
 struct phase_sum {
-    uint32_t phase;    /* by name: the first of that name */
-    uint32_t thread;   /* where split by thread */
-    struct cost self;  /* outside the phases nested in it */
-    struct cost total; /* with them, each sample counted once */
+    uint32_t phase;        /* by name: the first of that name */
+    uint32_t thread;       /* where split by thread */
+    struct cost self;      /* outside the phases nested in it */
+    struct cost total;     /* with them, each sample counted once */
+    struct heap_cost heap; /* likewise */
 };
 
 enum phase_split { PHASES_BY_NAME = 1, PHASES_BY_THREAD = 2 };

@@ -23,9 +23,10 @@ void profile_init(struct profile *profile, uint32_t flags)
 
 void profile_free(struct profile *profile)
 {
-    struct vector *vectors[] = {&profile->modules, &profile->functions, &profile->nodes,
-                                &profile->threads, &profile->phases,    &profile->tallies,
-                                &profile->arcs,    &profile->waits};
+    struct vector *vectors[] = {&profile->modules,    &profile->functions, &profile->nodes,
+                                &profile->threads,    &profile->phases,    &profile->tallies,
+                                &profile->arcs,       &profile->waits,     &profile->heap_costs,
+                                &profile->lock_costs, &profile->locks};
     for (size_t i = 1; i < profile->modules.count; i++)
         symbols_close(PROFILE_AT(profile, module, i)->symbols);
     for (size_t i = 0; i < COUNT_OF(vectors); i++)
@@ -44,6 +45,7 @@ void profile_free(struct profile *profile)
     table_free(&profile->node_index);
     table_free(&profile->arc_index);
     table_free(&profile->phase_index);
+    table_free(&profile->lock_index);
 }
 
 bool profile_shows(const struct profile *profile, uint32_t function)

@@ -36,6 +36,39 @@ static inline double percent_of(uint64_t part, uint64_t whole)
     return 100 * (double)part / (double)(whole ? whole : 1);
 }
 
+/* Peak bytes were live at their process's peak, and leaked ones at the end of its profile. */
+struct heap_cost {
+    uint64_t allocations, bytes;
+    uint64_t peak_bytes;
+    uint64_t leaked_blocks, leaked_bytes;
+};
+
+static inline void heap_cost_add(struct heap_cost *sum, struct heap_cost cost)
+{
+    sum->allocations += cost.allocations;
+    sum->bytes += cost.bytes;
+    sum->peak_bytes += cost.peak_bytes;
+    sum->leaked_blocks += cost.leaked_blocks;
+    sum->leaked_bytes += cost.leaked_bytes;
+}
+
+enum heap_figure { HEAP_NONE, HEAP_BYTES, HEAP_ALLOCATIONS, HEAP_PEAK, HEAP_LEAKS };
+
+static inline uint64_t heap_figure_of(struct heap_cost cost, enum heap_figure figure)
+{
+    const uint64_t figures[] = {0, cost.bytes, cost.allocations, cost.peak_bytes,
+                                cost.leaked_bytes};
+    return figures[figure];
+}
+
+/* Waits for one lock; or holds of it that kept a thread waiting. */
+struct lock_cost {
+    uint32_t lock; /* its position in `locks` */
+    bool is_hold;
+    uint64_t count, unended_count;
+    uint64_t sum_ns, longest_ns;
+};
+
 /* A module with less of the CPU time gets no warning of missing symbols. */
 enum { NOTABLE_MODULE_PERCENT = 1 };
 
@@ -114,6 +147,8 @@ struct profile_tally {
     const char *file;
     struct cost cost;
     uint32_t first_interval, interval_count; /* with PROFILE_TIMELINE; in no order */
+    /* A tally with one of these has no time: a position + 1 in `heap_costs` or `lock_costs`. */
+    uint32_t heap, lock;
 };
 
 /* When a part of a tally's cost was spent. See report/model/timeline.h. */
@@ -135,6 +170,7 @@ struct profile_counter {
     const char *name;
     uint32_t process;     /* its position in `processes` */
     struct vector values; /* of struct counter_value, by moment */
+    bool is_bytes;        /* the heap's live ones */
 };
 
 /* It holds its start and not its end. */
@@ -157,7 +193,8 @@ struct profile_thread {
     uint64_t start_ns, end_ns; /* on the run's time axis */
     struct cost self;
     uint64_t wait_ns;
-    uint64_t calls;        /* the counted calls that it made */
+    uint64_t calls; /* the counted calls that it made */
+    struct heap_cost heap;
     uint32_t longest_wait; /* as for a function */
     bool is_left_out;
 };
@@ -179,6 +216,29 @@ struct profile_phase {
     bool is_left_out;
 };
 
+/* With PROFILE_HEAP. See struct record_heap. */
+struct profile_heap {
+    size_t recording_count; /* that hold a heap profile */
+    bool is_sampled;
+    uint64_t lost_allocations, lost_blocks, lost_frees;
+    struct heap_cost cost; /* of the selection */
+};
+
+struct profile_lock {
+    const char *name; /* its symbol, or else its address */
+    uint32_t kind;    /* record_lock_kind */
+    uint32_t module;  /* that holds it, or 0 */
+    uint32_t process_id;
+};
+
+/* With PROFILE_LOCKS. */
+struct profile_locking {
+    size_t recording_count; /* that hold a lock profile */
+    uint64_t lost_waits;
+    const char *unseen_module; /* the first whose pthread mutexes could not be seen, or NULL */
+    bool has_more_unseen;
+};
+
 /* Each is NULL, or what the user asked for. See report/model/selection.h. */
 struct selection {
     const char *thread, *module, *phase, *process;
@@ -191,6 +251,8 @@ enum profile_flag {
     PROFILE_NO_INLINES = 2, /* inlined code counts as the function that holds it */
     PROFILE_LISTINGS = 4,   /* fill in `listings` */
     PROFILE_TIMELINE = 8,   /* fill in `intervals` and `counters`; a range of time implies it */
+    PROFILE_HEAP = 16,      /* add tallies for allocations; a range of time cancels these two */
+    PROFILE_LOCKS = 32,     /* likewise for locks */
 };
 
 struct profile {
@@ -226,8 +288,20 @@ struct profile {
     uint64_t left_out_ns;     /* CPU time that the selection dropped */
     uint64_t ownerless_calls; /* that --thread dropped, since their thread is not known */
     struct listings listings;
+    struct profile_heap heap;
+    struct profile_locking locking;
+    struct vector heap_costs, lock_costs, locks; /* from position 0 */
+    struct table lock_index;
     struct table module_index, function_index, node_index, arc_index, phase_index;
 };
+
+/* Zeros for a tally that holds no allocations. */
+static inline struct heap_cost profile_heap_cost(const struct profile *profile,
+                                                 const struct profile_tally *tally)
+{
+    return tally->heap ? ((const struct heap_cost *)profile->heap_costs.items)[tally->heap - 1]
+                       : (struct heap_cost){0};
+}
 
 /* Makes an empty profile. report/model/load.h fills one. Its strings are in the arena. */
 void profile_init(struct profile *profile, uint32_t flags);

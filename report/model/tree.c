@@ -170,14 +170,15 @@ static void keep(struct growth *growth, uint32_t number)
     add_children(growth, number);
 }
 
-static void add_root(struct growth *growth, bool wall)
+static void add_root(struct growth *growth, bool wall, enum heap_figure heap)
 {
     const struct profile *profile = growth->profile;
     struct tree_row *root = &APPEND(&growth->branches, struct branch)->row;
-    root->total_ns = cost_ns(profile->cost, wall);
+    root->total_ns = heap ? heap_figure_of(profile->heap.cost, heap) : cost_ns(profile->cost, wall);
     FOR_EACH (const struct profile_tally, tally, &profile->tallies)
         growth->node_ns[tally->node][(tally->flags & RECORD_TALLY_CUT) != 0] +=
-            cost_ns(tally->cost, wall);
+            heap ? heap_figure_of(profile_heap_cost(profile, tally), heap)
+                 : cost_ns(tally->cost, wall);
     for (uint32_t node = (uint32_t)profile->nodes.count - 1; node > 0; node--)
         for (int is_cut = 0; is_cut <= 1; is_cut++) {
             uint64_t ns = growth->node_ns[node][is_cut];
@@ -207,7 +208,7 @@ static void list_rows(const struct growth *growth, struct vector *rows)
 }
 
 struct tree tree_of(const struct profile *profile, enum tree_direction direction, bool wall,
-                    size_t max_rows)
+                    enum heap_figure heap, size_t max_rows)
 {
     struct vector times = {0};
     struct growth growth = {
@@ -215,10 +216,10 @@ struct tree tree_of(const struct profile *profile, enum tree_direction direction
         .is_bottom_up = direction == TREE_BOTTOM_UP,
         .node_ns = must_extend(&times, profile->nodes.count, sizeof *growth.node_ns),
         .branch_of = arena_alloc(profile->functions.count * sizeof *growth.branch_of)};
+    add_root(&growth, wall, heap);
     struct tree tree = {
-        .min_ns = (uint64_t)((double)cost_ns(profile->cost, wall) * TREE_MIN_PERCENT / 100),
+        .min_ns = (uint64_t)((double)branch_at(&growth, 0)->row.total_ns * TREE_MIN_PERCENT / 100),
         .max_rows = max_rows};
-    add_root(&growth, wall);
     for (size_t kept = 0; growth.waiting.count && (!tree.max_rows || kept < tree.max_rows);
          kept++) {
         uint32_t number = pop_waiting(&growth);

@@ -29,8 +29,9 @@ struct tree {
 };
 
 /* Keeps the `max_rows` costliest rows. For 0 it keeps those of at least `min_ns`, or a few if there
-   are none. Functions that only start threads are passed over. The caller frees `rows`. */
+   are none. Functions that only start threads are passed over. With `heap`, that figure stands in
+   place of nanoseconds. The caller frees `rows`. */
 struct tree tree_of(const struct profile *profile, enum tree_direction direction, bool wall,
-                    size_t max_rows);
+                    enum heap_figure heap, size_t max_rows);
 
 #endif

@@ -20,6 +20,21 @@ static const char *calls_change(const struct change *change, const char *plus)
     return arena_format("%s%" PRIu64, calls[NEW] > calls[OLD] ? plus : "", calls[NEW] - calls[OLD]);
 }
 
+static const char *bytes_change(const struct measure *bytes)
+{
+    const uint64_t *pair = bytes->ns;
+    return pair[NEW] < pair[OLD] ? arena_format("-%s", grouped_count(pair[OLD] - pair[NEW]))
+                                 : arena_format("+%s", grouped_count(pair[NEW] - pair[OLD]));
+}
+
+/* Two cells: the new amount, and its change. */
+static void add_cells(struct text_table *table, bool heap, const struct measure *measure)
+{
+    (heap ? text_table_add_grouped : text_table_add_seconds)(table, measure->ns[NEW]);
+    text_table_add(table,
+                   heap ? bytes_change(measure) : arena_format("%+.3f", measure_seconds(measure)));
+}
+
 static void add_change(struct text *out, const char *label, const struct measure *time)
 {
     text_add(out, arena_format("%-10s%+.3f s", label, measure_seconds(time)));
@@ -43,10 +58,17 @@ const char *diff_heading(const struct comparison *comparison)
     struct text *out = &heading;
     for (enum side side = OLD; side < SIDE_COUNT; side++) {
         const struct profile *profile = comparison->profiles[side];
-        text_add(out,
-                 arena_format("%s      %.3f s of CPU time; %" PRIu64 " samples; %.3f s elapsed",
-                              side == OLD ? "Old:" : "New:", seconds_of(comparison->cpu.ns[side]),
-                              profile->cost.samples, seconds_of(comparison->elapsed.ns[side])));
+        text_add(out, side == OLD ? "Old:      " : "New:      ");
+        if (comparison->heap)
+            text_printf(out, "%s bytes in %s allocations; %s at the peak; %s leaked",
+                        grouped_count(profile->heap.cost.bytes),
+                        grouped_count(profile->heap.cost.allocations),
+                        grouped_count(profile->heap.cost.peak_bytes),
+                        grouped_count(profile->heap.cost.leaked_bytes));
+        else
+            text_printf(out, "%.3f s of CPU time; %" PRIu64 " samples; %.3f s elapsed",
+                        seconds_of(comparison->cpu.ns[side]), profile->cost.samples,
+                        seconds_of(comparison->elapsed.ns[side]));
         if (profile->processes.count > 1)
             text_add(out, arena_format("; %zu processes", profile->processes.count));
         text_add(out, "\n");
@@ -57,8 +79,15 @@ const char *diff_heading(const struct comparison *comparison)
         escape_add_text(out, selection, "");
         text_add(out, "\n");
     }
-    add_change(out, "Change:", &comparison->cpu);
-    add_change(out, "Elapsed:", &comparison->elapsed);
+    if (comparison->heap) {
+        text_printf(out, "Change:   %s bytes", bytes_change(&comparison->cpu));
+        text_add(out, comparison->cpu.ns[OLD]
+                          ? arena_format(" (%+.1f%%)\n", measure_percent(&comparison->cpu))
+                          : "\n");
+    } else {
+        add_change(out, "Change:", &comparison->cpu);
+        add_change(out, "Elapsed:", &comparison->elapsed);
+    }
     if (comparison->has_limit)
         text_add(out,
                  arena_format("Limit:    %g%%%s; %s\n", comparison->limit_percent,
@@ -77,13 +106,17 @@ void diff_text(FILE *out, const struct comparison *comparison, struct layout lay
 {
     /* A narrow terminal loses two columns, so that the functions' names can be read. */
     bool is_wide = !layout.terminal_columns || layout.terminal_columns >= MIN_WIDE_COLUMNS;
-    const struct column columns[] = {{is_wide ? "old s" : NULL, "old_self_seconds", 6},
-                                     {"new s", NULL, 6},
+    bool heap = comparison->heap;
+    const struct column columns[] = {{!is_wide ? NULL
+                                      : heap   ? "old bytes"
+                                               : "old s",
+                                      "old_self_seconds", 6},
+                                     {heap ? "new bytes" : "new s", NULL, 6},
                                      {"change", NULL, 7},
-                                     {"total s", NULL, 7},
+                                     {heap ? "total" : "total s", NULL, 7},
                                      {"change", NULL, 7},
                                      {"is", NULL, 0},
-                                     {"calls", NULL, 6},
+                                     {heap ? "allocs" : "calls", NULL, 6},
                                      {"change", NULL, 6},
                                      {is_wide ? "module" : NULL, "module", 0},
                                      {"function", NULL, 0},
@@ -94,12 +127,10 @@ void diff_text(FILE *out, const struct comparison *comparison, struct layout lay
         const char *calls = calls_change(change, "+");
         if (change->calls[OLD] && !change->calls[NEW])
             calls = arena_format("was %" PRIu64, change->calls[OLD]);
-        text_table_add_seconds(&table, change->self.ns[OLD]);
-        text_table_add_seconds(&table, change->self.ns[NEW]);
-        text_table_add(&table, arena_format("%+.3f", measure_seconds(&change->self)));
-        text_table_add_seconds(&table, change->total.ns[NEW]);
-        text_table_add(&table, arena_format("%+.3f", measure_seconds(&change->total)));
-        text_table_add(&table, change_direction(change));
+        (heap ? text_table_add_grouped : text_table_add_seconds)(&table, change->self.ns[OLD]);
+        add_cells(&table, heap, &change->self);
+        add_cells(&table, heap, &change->total);
+        text_table_add(&table, change_direction(comparison, change));
         text_table_add_calls(&table, change->calls[NEW]);
         text_table_add(&table, calls);
         text_table_add(&table, change->module);
@@ -122,15 +153,29 @@ static void print_json_change(FILE *out, const char *prefix, const struct measur
             seconds_of(time->noise_ns), prefix, measure_is_noise(time) ? "true" : "false");
 }
 
-void diff_json(FILE *out, const struct comparison *comparison, size_t max_rows)
+static void print_json_bytes(FILE *out, const char *name, const struct measure *bytes)
 {
-    fputc('{', out);
-    json_string(out, "clock", comparison->wall ? "wall" : "cpu");
-    const char *selection = selection_describe(&comparison->profiles[NEW]->selection);
-    json_string(out, "selection", *selection ? selection : NULL);
-    json_string(out, "cut_short", comparison->cut_short);
-    fprintf(out, "\"old_processes\": %zu, \"new_processes\": %zu, ",
-            comparison->profiles[OLD]->processes.count, comparison->profiles[NEW]->processes.count);
+    json_count(out, arena_format("old_%s_bytes", name), bytes->ns[OLD]);
+    json_count(out, arena_format("new_%s_bytes", name), bytes->ns[NEW]);
+}
+
+/* The last members of an object. */
+static void print_json_bytes_change(FILE *out, const struct measure *bytes)
+{
+    fprintf(out, "\"change_bytes\": %" PRId64 ", \"change_percent\": %s, \"is_noise\": %s",
+            (int64_t)(bytes->ns[NEW] - bytes->ns[OLD]),
+            bytes->ns[OLD] ? arena_format("%.3f", measure_percent(bytes)) : "null",
+            measure_is_noise(bytes) ? "true" : "false");
+}
+
+static void print_json_totals(FILE *out, const struct comparison *comparison)
+{
+    if (comparison->heap) {
+        heap_cost_json(out, "old_", comparison->profiles[OLD]->heap.cost);
+        heap_cost_json(out, "new_", comparison->profiles[NEW]->heap.cost);
+        print_json_bytes_change(out, &comparison->cpu);
+        return;
+    }
     json_seconds(out, "old_cpu_seconds", comparison->cpu.ns[OLD]);
     json_seconds(out, "new_cpu_seconds", comparison->cpu.ns[NEW]);
     json_seconds(out, "old_elapsed_seconds", comparison->elapsed.ns[OLD]);
@@ -138,6 +183,42 @@ void diff_json(FILE *out, const struct comparison *comparison, size_t max_rows)
     print_json_change(out, "", &comparison->cpu);
     fputs(", ", out);
     print_json_change(out, "elapsed_", &comparison->elapsed);
+}
+
+static void print_json_heap_row(FILE *out, const struct change *change)
+{
+    print_json_bytes(out, "allocated", &change->self);
+    print_json_bytes(out, "total_allocated", &change->total);
+    json_count(out, "old_allocations", change->calls[OLD]);
+    json_count(out, "new_allocations", change->calls[NEW]);
+    print_json_bytes_change(out, &change->self);
+}
+
+static void print_json_time_row(FILE *out, const struct change *change)
+{
+    const char *calls = calls_change(change, "");
+    json_seconds(out, "old_self_seconds", change->self.ns[OLD]);
+    json_seconds(out, "new_self_seconds", change->self.ns[NEW]);
+    json_seconds(out, "old_total_seconds", change->total.ns[OLD]);
+    json_seconds(out, "new_total_seconds", change->total.ns[NEW]);
+    json_calls(out, "old_calls", change->calls[OLD]);
+    json_calls(out, "new_calls", change->calls[NEW]);
+    fprintf(out, "\"change_calls\": %s, ", calls ? calls : "null");
+    print_json_change(out, "", &change->self);
+    fputs(", ", out);
+    print_json_change(out, "total_", &change->total);
+}
+
+void diff_json(FILE *out, const struct comparison *comparison, size_t max_rows)
+{
+    fputc('{', out);
+    json_string(out, "clock", comparison->heap ? "heap" : comparison->wall ? "wall" : "cpu");
+    const char *selection = selection_describe(&comparison->profiles[NEW]->selection);
+    json_string(out, "selection", *selection ? selection : NULL);
+    json_string(out, "cut_short", comparison->cut_short);
+    fprintf(out, "\"old_processes\": %zu, \"new_processes\": %zu, ",
+            comparison->profiles[OLD]->processes.count, comparison->profiles[NEW]->processes.count);
+    print_json_totals(out, comparison);
     fprintf(out, ", \"regressed\": %s,\n \"notes\": [",
             comparison_regressed(comparison) ? "true" : "false");
     for (size_t i = 0; i < comparison->notes.count; i++) {
@@ -148,20 +229,10 @@ void diff_json(FILE *out, const struct comparison *comparison, size_t max_rows)
     struct vector changes = comparison_by_self_time(comparison);
     for (size_t i = 0; i < changes.count && (!max_rows || i < max_rows); i++) {
         const struct change *change = (const struct change *)changes.items + i;
-        const char *calls = calls_change(change, "");
         fputs(i ? ",\n  {" : "\n  {", out);
         json_string(out, "name", change->name);
         json_string(out, "module", change->module);
-        json_seconds(out, "old_self_seconds", change->self.ns[OLD]);
-        json_seconds(out, "new_self_seconds", change->self.ns[NEW]);
-        json_seconds(out, "old_total_seconds", change->total.ns[OLD]);
-        json_seconds(out, "new_total_seconds", change->total.ns[NEW]);
-        json_calls(out, "old_calls", change->calls[OLD]);
-        json_calls(out, "new_calls", change->calls[NEW]);
-        fprintf(out, "\"change_calls\": %s, ", calls ? calls : "null");
-        print_json_change(out, "", &change->self);
-        fputs(", ", out);
-        print_json_change(out, "total_", &change->total);
+        (comparison->heap ? print_json_heap_row : print_json_time_row)(out, change);
         fputc('}', out);
     }
     fputs("]}\n", out);

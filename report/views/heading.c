@@ -31,7 +31,7 @@ static uint64_t cut_in_own_code(const struct profile *profile)
     return samples;
 }
 
-static void add_scope(struct text *out, const struct profile *profile)
+static void add_scope(struct text *out, const struct profile *profile, bool of_time)
 {
     const struct selection *selection = &profile->selection;
     if (profile->recording_count > 1)
@@ -43,6 +43,10 @@ static void add_scope(struct text *out, const struct profile *profile)
         return;
     text_add(out, "Only:     ");
     escape_add_text(out, selection_describe(selection), "");
+    if (!of_time) {
+        text_add(out, "\n");
+        return;
+    }
     text_printf(out, "; %.1f%% of the profiled CPU time\n",
                 percent_of(profile->cost.cpu_ns, profile->cost.cpu_ns + profile->left_out_ns));
     bool has_owners = profile->header.flags & RECORD_HAS_CALL_OWNERS;
@@ -127,6 +131,23 @@ static void add_missing_children(struct text *out, const struct profile *profile
                     started - present, started - present == 1 ? " is" : "es are");
 }
 
+static void add_warnings(struct text *out, const struct profile *profile)
+{
+    for (const char *const *warning = checks_warnings(profile); *warning; warning++) {
+        text_add(out, "Warning:  ");
+        escape_add_text(out, *warning, "");
+        text_add(out, "\n");
+    }
+}
+
+static void add_omissions(struct text *out, const struct profile *profile)
+{
+    if (!(profile->header.flags & RECORD_ALL_THREADS))
+        text_add(out, "Note:     only threads that called moncontrol(1) were profiled\n");
+    add_unfinished(out, profile);
+    add_missing_children(out, profile);
+}
+
 static void add_lines(struct text *out, const struct profile *profile)
 {
     const struct record_header *header = &profile->header;
@@ -140,12 +161,8 @@ static void add_lines(struct text *out, const struct profile *profile)
     text_printf(out, "Process:  %.3f s of CPU time; %.3f s in the sampler, %.3f s unexplained\n",
                 seconds_of(header->process_cpu_ns), seconds_of(header->sampler_cpu_ns),
                 seconds_of(profile_unexplained_ns(profile)));
-    for (const char *const *warning = checks_warnings(profile); *warning; warning++) {
-        text_add(out, "Warning:  ");
-        escape_add_text(out, *warning, "");
-        text_add(out, "\n");
-    }
-    add_scope(out, profile);
+    add_warnings(out, profile);
+    add_scope(out, profile, true);
     if (timeline_coarseness(profile))
         text_printf(out, "Note:     %s\n", timeline_coarseness(profile));
     add_own(out, profile);
@@ -176,10 +193,7 @@ static void add_lines(struct text *out, const struct profile *profile)
         text_add(out, "Note:     the profiler ran out of memory, so the figures may be too low\n");
     for (size_t i = 1; i < profile->modules.count; i++)
         add_missing_symbols(out, profile, PROFILE_AT(profile, module, i));
-    if (!(header->flags & RECORD_ALL_THREADS))
-        text_add(out, "Note:     only threads that called moncontrol(1) were profiled\n");
-    add_unfinished(out, profile);
-    add_missing_children(out, profile);
+    add_omissions(out, profile);
     if (checks_sample_advice(profile))
         text_printf(out, "Note:     %s\n", checks_sample_advice(profile));
 }
@@ -188,5 +202,24 @@ const char *heading_of(const struct profile *profile)
 {
     struct text text = {0};
     add_lines(&text, profile);
+    return arena_take(&text);
+}
+
+const char *heading_without_time(const struct profile *profile)
+{
+    struct text text = {0};
+    const struct profile_module *exe = PROFILE_AT(profile, module, profile->main_module);
+    add_warnings(&text, profile);
+    add_scope(&text, profile, false);
+    add_lost(&text, profile->header.lost_modules, "modules");
+    add_lost(&text, profile->header.lost_threads, "threads");
+    if (exe->status.advice && !exe->status.has_lines) {
+        text_add(&text, "Symbols:  ");
+        escape_add_text(&text, exe->name, "");
+        text_printf(&text, " has no %s; ", exe->status.has_symbols ? "line numbers" : "symbols");
+        escape_add_text(&text, exe->status.advice, "");
+        text_add(&text, "\n");
+    }
+    add_omissions(&text, profile);
     return arena_take(&text);
 }

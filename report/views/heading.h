@@ -7,4 +7,7 @@
 /* Whole lines, escaped for a terminal. */
 const char *heading_of(const struct profile *profile);
 
+/* Only the lines that matter to the heap and to locks too. */
+const char *heading_without_time(const struct profile *profile);
+
 #endif

@@ -1,6 +1,7 @@
 /* report/views/json_report.c: the report as one JSON object. */
 #include "report/model/callers.h"
 #include "report/model/checks.h"
+#include "report/model/heap.h"
 #include "report/model/phase_sums.h"
 #include "report/views/views.h"
 #include "support/arena.h"
@@ -9,15 +10,6 @@
 #include "symbols/build_id.h"
 
 #include <inttypes.h>
-
-static void print_source(FILE *out, const char *file, uint32_t line)
-{
-    json_string(out, "file", file);
-    if (file)
-        json_count(out, "line", line);
-    else
-        json_string(out, "line", NULL);
-}
 
 static void print_module(FILE *out, const struct profile_module *module)
 {
@@ -37,7 +29,7 @@ static void print_partial(FILE *out, const struct profile *profile, uint32_t fun
 static void print_line(FILE *out, const struct profile *profile, const struct row *row)
 {
     json_string(out, "module", rows_module_name(profile, row->number));
-    print_source(out, row->file, row->line);
+    json_source(out, row->file, row->line);
     json_seconds(out, "self_seconds", row->self.cpu_ns);
     json_seconds(out, "total_seconds", row->total.cpu_ns);
     json_seconds(out, "wall_seconds", row->own.wall_ns);
@@ -58,7 +50,7 @@ static void print_function(FILE *out, const struct profile *profile, const struc
     json_calls(out, "calls", row->calls);
     print_partial(out, profile, row->number);
     if (profile->flags & PROFILE_LINES)
-        print_source(out, function->file, function->line);
+        json_source(out, function->file, function->line);
 }
 
 static void print_row(FILE *out, const struct profile *profile, enum grouping grouping,
@@ -72,6 +64,10 @@ static void print_row(FILE *out, const struct profile *profile, enum grouping gr
         json_seconds(out, "wait_seconds", PROFILE_AT(profile, thread, row->number)->wait_ns);
         json_calls(out, "calls", PROFILE_AT(profile, thread, row->number)->calls);
     }
+    if (profile->heap.recording_count)
+        heap_cost_json(out, "", row->heap);
+    if (profile->heap.recording_count && (grouping == BY_FUNCTION || grouping == BY_LINE))
+        heap_cost_json(out, "total_", row->heap_total);
     if (grouping == BY_MODULE && row->number)
         print_module(out, PROFILE_AT(profile, module, row->number));
     if (grouping == BY_LINE)
@@ -86,14 +82,16 @@ static void print_row(FILE *out, const struct profile *profile, enum grouping gr
 static void keep_top(struct vector *list, const struct view *view, enum grouping grouping)
 {
     size_t most = view->layout.max_rows;
-    if (most && most < list->count && grouping == view->grouping && !view->stalls)
+    if (most && most < list->count && grouping == view->grouping && !view->stalls && !view->locks)
         list->count = most;
 }
 
 static void print_list(FILE *out, const struct profile *profile, const char *key,
                        enum grouping grouping, const struct view *view)
 {
-    struct vector rows = rows_of(profile, grouping, view->wall && grouping != BY_MODULE);
+    struct vector rows = view->heap
+                             ? heap_rows(profile, grouping, view->heap)
+                             : rows_of(profile, grouping, view->wall && grouping != BY_MODULE);
     if (grouping == view->grouping)
         view_sort(view, &rows);
     keep_top(&rows, view, grouping);
@@ -107,8 +105,10 @@ static void print_list(FILE *out, const struct profile *profile, const char *key
     vector_free(&rows);
 }
 
-static void print_phase_cost(FILE *out, const struct phase_sum *sum)
+static void print_phase_cost(FILE *out, const struct profile *profile, const struct phase_sum *sum)
 {
+    if (profile->heap.recording_count)
+        heap_cost_json(out, "", sum->heap);
     json_seconds(out, "cpu_seconds", sum->total.cpu_ns);
     json_seconds(out, "self_seconds", sum->self.cpu_ns);
     json_seconds(out, "wall_seconds", sum->total.wall_ns);
@@ -141,7 +141,7 @@ static void print_phase_threads(FILE *out, const struct profile *profile,
         fputs(i > start ? ", {" : "{", out);
         json_count(out, "id", PROFILE_AT(profile, thread, sums[i].thread)->system_id);
         json_string(out, "name", PROFILE_AT(profile, thread, sums[i].thread)->name);
-        print_phase_cost(out, &sums[i]);
+        print_phase_cost(out, profile, &sums[i]);
         fputc('}', out);
     }
     fputc(']', out);
@@ -162,7 +162,7 @@ static void print_phases(FILE *out, const struct profile *profile, const struct 
         json_string(out, "name", phase ? PROFILE_AT(profile, phase, phase)->name : NULL);
         if (!(split & PHASES_BY_NAME))
             json_string(out, "path", phase_path(profile, phase));
-        print_phase_cost(out, &sums[i]);
+        print_phase_cost(out, profile, &sums[i]);
         print_phase_threads(out, profile, &parts, starts[phase], starts[phase + 1]);
         fputc('}', out);
     }
@@ -202,7 +202,7 @@ static void print_call_lines(FILE *out, struct vector lines)
     fputs("\"lines\": [", out);
     FOR_EACH (const struct row, line, &lines) {
         fputs(line == lines.items ? "{" : ", {", out);
-        print_source(out, line->file, line->line);
+        json_source(out, line->file, line->line);
         print_call_cost(out, line);
     }
     fputs("], ", out);
@@ -291,6 +291,10 @@ void json_report(FILE *out, const struct profile *profile, const struct view *vi
     }
     if (view->stalls)
         stalls_json(out, profile, view);
+    if (view->heap)
+        heap_json(out, profile, view);
+    if (view->locks)
+        locks_json(out, profile, view);
     if (view->tree)
         tree_json(out, profile, view);
     fputs("}\n", out);

@@ -8,6 +8,7 @@
 struct process_row {
     const struct profile_process *process;
     struct cost cost;
+    struct heap_cost heap;
     uint64_t rank_ns;
 };
 
@@ -27,8 +28,12 @@ static struct vector list_rows(const struct profile *profile, bool wall)
             continue;
         struct process_row *row = APPEND(&rows, struct process_row);
         row->process = process;
-        for (uint32_t i = 0; i < process->thread_count; i++)
-            cost_add(&row->cost, PROFILE_AT(profile, thread, process->first_thread + i)->self);
+        for (uint32_t i = 0; i < process->thread_count; i++) {
+            const struct profile_thread *thread =
+                PROFILE_AT(profile, thread, process->first_thread + i);
+            cost_add(&row->cost, thread->self);
+            heap_cost_add(&row->heap, thread->heap);
+        }
         row->rank_ns = wall ? process->elapsed_ns : row->cost.cpu_ns;
     }
     need_memory(vector_sort(&rows, sizeof(struct process_row), ranks_higher));
@@ -116,6 +121,8 @@ void processes_json(FILE *out, const struct profile *profile, const struct view 
         json_string(out, "command_line", process->command_line);
         json_seconds(out, "start_seconds", process->start_ns);
         json_seconds(out, "elapsed_seconds", process->elapsed_ns);
+        if (view->heap)
+            heap_cost_json(out, "", row->heap);
         json_seconds(out, "cpu_seconds", row->cost.cpu_ns);
         json_string(out, "ending", process_state_name(process));
         fprintf(out, "\"exit_status\": %s, ", status ? status : "null");

@@ -23,9 +23,17 @@ static bool has_more_calls(const void *a, const void *b)
     return ((const struct row *)a)->calls > ((const struct row *)b)->calls;
 }
 
+static bool has_more_bytes(const void *a, const void *b)
+{
+    return ((const struct row *)a)->heap_total.bytes > ((const struct row *)b)->heap_total.bytes;
+}
+
 void view_sort(const struct view *view, struct vector *rows)
 {
-    if (view->sort == SORT_CALLS)
+    if (view->heap)
+        need_memory(view->sort != SORT_TOTAL ||
+                    vector_sort(rows, sizeof(struct row), has_more_bytes));
+    else if (view->sort == SORT_CALLS)
         need_memory(vector_sort(rows, sizeof(struct row), has_more_calls));
     else if (view->sort == SORT_TOTAL)
         need_memory(

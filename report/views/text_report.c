@@ -1,5 +1,6 @@
 /* report/views/text_report.c: prints the heading, and picks the view. */
 #include "report/model/checks.h"
+#include "report/model/heap.h"
 #include "report/views/heading.h"
 #include "report/views/row_cells.h"
 #include "report/views/views.h"
@@ -28,12 +29,20 @@ static void print_matches(FILE *out, const struct profile *profile, const struct
 
 void text_report(FILE *out, const struct profile *profile, const struct view *view)
 {
-    if (!view->layout.csv) {
+    if (!view->layout.csv && (view->heap || view->locks)) {
+        fputs(view->heap ? heap_heading(profile) : locks_heading(profile, view->locks), out);
+        fprintf(out, "%s\n", heading_without_time(profile));
+    } else if (!view->layout.csv) {
         fputs(heading_of(profile), out);
         if (view->wall)
             fprintf(out, "Wall:     %.3f s summed over all threads, %.3f s of it waiting\n",
                     seconds_of(profile->cost.wall_ns), seconds_of(profile->wait_ns));
         fputc('\n', out);
+    } else if (view->heap) {
+        for (const char *const *loss = heap_losses(profile); *loss; loss++)
+            warn_user("the heap profile lacks %s", *loss);
+    } else if (view->locks) {
+        fputs(locks_heading(profile, view->locks), stderr);
     } else if (!view->wall && !view->stalls && checks_sample_advice(profile)) {
         warn_user("%s", checks_sample_advice(profile));
     }
@@ -45,6 +54,10 @@ void text_report(FILE *out, const struct profile *profile, const struct view *vi
         callers_view(out, profile, view);
     else if (view->tree)
         tree_view(out, profile, view);
+    else if (view->heap)
+        heap_view(out, profile, view);
+    else if (view->locks)
+        locks_view(out, profile, view);
     else if (view->grouping == BY_PROCESS)
         processes_view(out, profile, view);
     else if (view->grouping == BY_PHASE)

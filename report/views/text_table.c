@@ -115,6 +115,22 @@ void text_table_add_share(struct text_table *table, uint64_t ns, uint64_t whole_
     text_table_add_seconds(table, ns);
 }
 
+const char *grouped_count(uint64_t count)
+{
+    const char *rest = "";
+    for (; count >= 1000; count /= 1000)
+        rest = arena_format(",%03" PRIu64 "%s", count % 1000, rest);
+    return arena_format("%" PRIu64 "%s", count, rest);
+}
+
+void text_table_add_grouped(struct text_table *table, uint64_t count)
+{
+    if (table->layout.csv)
+        text_table_add_count(table, count);
+    else
+        text_table_add(table, grouped_count(count));
+}
+
 void text_table_add_function(struct text_table *table, const struct profile *profile,
                              const struct row *row)
 {

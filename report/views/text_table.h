@@ -28,10 +28,14 @@ struct text_table {
     struct vector cells;
 };
 
+/* As 12,800,000. */
+const char *grouped_count(uint64_t count);
+
 /* Keeps the pointer. NULL stands for a value that is not known. */
 void text_table_add(struct text_table *table, const char *cell);
 void text_table_add_count(struct text_table *table, uint64_t count);
-void text_table_add_calls(struct text_table *table, uint64_t calls); /* 0 is not known */
+void text_table_add_grouped(struct text_table *table, uint64_t count); /* in text, with commas */
+void text_table_add_calls(struct text_table *table, uint64_t calls);   /* 0 is not known */
 void text_table_add_seconds(struct text_table *table, uint64_t ns);
 void text_table_add_share(struct text_table *table, uint64_t ns,
                           uint64_t whole_ns); /* percent, then seconds */

@@ -23,6 +23,7 @@ struct level {
 
 struct printer {
     const struct profile *profile;
+    const struct view *view;
     const struct tree *tree;
     struct text_table table;
     struct vector path;      /* levels, from the root */
@@ -31,6 +32,32 @@ struct printer {
     bool flattens_chains; /* an only child is marked, and not indented */
     bool has_chain, has_depth;
 };
+
+/* As a key of CSV or JSON ends. */
+static const char *unit_of(const struct view *view)
+{
+    static const char *const units[] = {"seconds", "allocated_bytes", "allocations", "peak_bytes",
+                                        "leaked_bytes"};
+    return units[view->heap];
+}
+
+static void add_amount(struct text_table *table, const struct view *view, uint64_t amount)
+{
+    (view->heap ? text_table_add_grouped : text_table_add_seconds)(table, amount);
+}
+
+static void add_share(struct text_table *table, const struct view *view, uint64_t part,
+                      uint64_t whole)
+{
+    text_table_add(table, arena_format("%.*f", table->layout.csv ? 3 : 1, percent_of(part, whole)));
+    add_amount(table, view, part);
+}
+
+static void json_amount(FILE *out, const struct view *view, const char *name, uint64_t amount)
+{
+    (view->heap ? json_count : json_seconds)(out, arena_format("%s_%s", name, unit_of(view)),
+                                             amount);
+}
 
 static bool shows_pruned(const struct tree *tree, const struct tree_row *row)
 {
@@ -61,9 +88,9 @@ static size_t add_line(struct printer *printer, const char *text, uint64_t total
     } else {
         printer->has_chain |= is_chained;
     }
-    text_table_add_share(&printer->table, total_ns, printer->tree->root.total_ns);
+    add_share(&printer->table, printer->view, total_ns, printer->tree->root.total_ns);
     if (self_ns)
-        text_table_add_seconds(&printer->table, *self_ns);
+        add_amount(&printer->table, printer->view, *self_ns);
     else
         text_table_add(&printer->table, "");
     int spaces = (int)min_u64(indents, printer->max_indents) * INDENT_COLUMNS;
@@ -154,22 +181,28 @@ static void print_text(FILE *out, const struct profile *profile, const struct vi
                        const struct tree *tree)
 {
     bool is_top_down = view->tree == TREE_TOP_DOWN;
+    static const char *const heap_titles[] = {"", "bytes", "allocs", "peak", "leaked"};
     const struct column columns[] = {
         {view->wall    ? "wall %"
          : is_top_down ? "total %"
                        : "self %",
          NULL, 6},
-        {view->wall    ? "wall s"
+        {view->heap    ? heap_titles[view->heap]
+         : view->wall  ? "wall s"
          : is_top_down ? "total s"
                        : "self s",
          NULL, 8},
-        {is_top_down ? "self s" : NULL, NULL, 8},
+        {!is_top_down ? NULL
+         : view->heap ? "self"
+                      : "self s",
+         NULL, 8},
         {is_top_down ? "function, and what it called" : "function, and what called it", NULL, 0},
         {0}};
     size_t width = view->layout.terminal_columns;
     size_t room = width ? (size_t)excess_u64(width, RESERVED_COLUMNS) / INDENT_COLUMNS : SIZE_MAX;
     struct printer printer = {
         .profile = profile,
+        .view = view,
         .tree = tree,
         .table = {.columns = columns, .layout.terminal_columns = width},
         .times_on_path = arena_alloc(profile->functions.count * sizeof *printer.times_on_path),
@@ -195,16 +228,20 @@ static uint64_t self_ns_of(const struct view *view, const struct tree_row *row)
 static void print_csv(FILE *out, const struct profile *profile, const struct view *view,
                       const struct tree *tree)
 {
-    static const struct column columns[] = {{NULL, "depth", 1},          {NULL, "total_percent", 1},
-                                            {NULL, "total_seconds", 1},  {NULL, "self_seconds", 1},
-                                            {NULL, "pruned_seconds", 1}, {NULL, "module", 0},
-                                            {NULL, "name", 0},           {0}};
+    const struct column columns[] = {{NULL, "depth", 1},
+                                     {NULL, "total_percent", 1},
+                                     {NULL, arena_format("total_%s", unit_of(view)), 1},
+                                     {NULL, arena_format("self_%s", unit_of(view)), 1},
+                                     {NULL, arena_format("pruned_%s", unit_of(view)), 1},
+                                     {NULL, "module", 0},
+                                     {NULL, "name", 0},
+                                     {0}};
     struct text_table table = {.columns = columns, .layout.csv = true};
     FOR_EACH (const struct tree_row, row, &tree->rows) {
         text_table_add_count(&table, row->depth);
-        text_table_add_share(&table, row->total_ns, tree->root.total_ns);
-        text_table_add_seconds(&table, self_ns_of(view, row));
-        text_table_add_seconds(&table, row->pruned_ns);
+        add_share(&table, view, row->total_ns, tree->root.total_ns);
+        add_amount(&table, view, self_ns_of(view, row));
+        add_amount(&table, view, row->pruned_ns);
         text_table_add(&table, rows_module_name(profile, row->function));
         text_table_add(&table, row->name);
     }
@@ -213,22 +250,22 @@ static void print_csv(FILE *out, const struct profile *profile, const struct vie
 
 void tree_view(FILE *out, const struct profile *profile, const struct view *view)
 {
-    struct tree tree = tree_of(profile, view->tree, view->wall, view->layout.max_rows);
+    struct tree tree = tree_of(profile, view->tree, view->wall, view->heap, view->layout.max_rows);
     if (view->layout.csv)
         print_csv(out, profile, view, &tree);
     else if (tree.rows.count)
         print_text(out, profile, view, &tree);
     else
-        fputs(NO_ROWS, out);
+        fputs(view->heap ? "No allocation has any of that, so there is no tree.\n" : NO_ROWS, out);
     vector_free(&tree.rows);
 }
 
 /* A list with depths, since readers of JSON limit nesting to less than a stack's depth. */
 void tree_json(FILE *out, const struct profile *profile, const struct view *view)
 {
-    struct tree tree = tree_of(profile, view->tree, view->wall, view->layout.max_rows);
+    struct tree tree = tree_of(profile, view->tree, view->wall, view->heap, view->layout.max_rows);
     fputs(",\n ", out);
-    json_seconds(out, "tree_pruned_seconds", tree.root.pruned_ns);
+    json_amount(out, view, "tree_pruned", tree.root.pruned_ns);
     fputs("\"tree\": [", out);
     FOR_EACH (const struct tree_row, row, &tree.rows) {
         const struct profile_function *function = PROFILE_AT(profile, function, row->function);
@@ -237,9 +274,9 @@ void tree_json(FILE *out, const struct profile *profile, const struct view *view
         json_string(out, "name", row->name);
         json_string(out, "short_name", row->function ? function->short_name : row->name);
         json_string(out, "module", rows_module_name(profile, row->function));
-        json_seconds(out, "total_seconds", row->total_ns);
-        json_seconds(out, "self_seconds", self_ns_of(view, row));
-        json_seconds(out, "pruned_seconds", row->pruned_ns);
+        json_amount(out, view, "total", row->total_ns);
+        json_amount(out, view, "self", self_ns_of(view, row));
+        json_amount(out, view, "pruned", row->pruned_ns);
         fprintf(out, "\"is_recursive\": %s}", row->is_recursive ? "true" : "false");
     }
     fputc(']', out);

@@ -9,7 +9,7 @@
 
 struct stalls;
 
-enum sort_key { SORT_SELF, SORT_TOTAL, SORT_CALLS };
+enum sort_key { SORT_SELF, SORT_TOTAL, SORT_CALLS, SORT_PEAK, SORT_LEAKS };
 
 /* What the user asked to see. */
 struct view {
@@ -20,6 +20,8 @@ struct view {
     bool hides_idle_rows; /* those with no time and no calls */
     struct layout layout;
     const struct stalls *stalls; /* NULL unless they are wanted */
+    enum heap_figure heap;       /* that orders the rows; HEAP_NONE for time */
+    const struct vector *locks;  /* of struct contention; NULL unless they are wanted */
     struct vector focus;         /* rows of the functions whose callers and callees are wanted */
     struct vector matches; /* rows of the overloads and instances that `focus` takes together */
 };
@@ -31,6 +33,10 @@ typedef void view_print(FILE *out, const struct profile *profile, const struct v
 view_print flat_view, wall_view, phases_view, callers_view, tree_view;
 
 view_print stalls_view, stalls_json;
+view_print heap_view, heap_json, locks_view, locks_json;
+const char *heap_heading(const struct profile *profile); /* lines, escaped */
+const char *locks_heading(const struct profile *profile, const struct vector *contentions);
+void heap_cost_json(FILE *out, const char *prefix, struct heap_cost cost); /* members */
 view_print processes_view;
 view_print processes_json; /* a member of json_report's object */
 
