@@ -173,9 +173,12 @@ static uint32_t tell_of_recording(const struct target *target, const char *answe
                     "file, usually gmon.out.tick in the folder where the program started",
                     0);
     text_add(&path, "\n");
-    if (!file_write_whole(answer_path, path.bytes.items, path.bytes.count))
+    struct text answer = {0};
+    if (!path_make_absolute(&answer, answer_path) ||
+        !file_write_whole(text_string(&answer), path.bytes.items, path.bytes.count))
         launch_fail("cannot write ", answer_path, ": ", GetLastError());
     text_free(&path);
+    text_free(&answer);
     return 0;
 }
 

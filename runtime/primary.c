@@ -165,6 +165,12 @@ const struct runtime_vtable *runtime_start(bool all_threads)
     return runtime_running();
 }
 
+void runtime_await_sampler(void)
+{
+    if (profiler_is_running(&profiler))
+        sampler_thread_await_start(&profiler.sampler_thread);
+}
+
 bool runtime_is_bound_here(void)
 {
     return !profiler.process_id && bound_process_id == nt_process_id();

@@ -19,4 +19,7 @@ static inline const struct runtime_vtable *runtime_running(void)
 /* In the child of a fork: whether this copy has been bound to a primary one in this process. */
 bool runtime_is_bound_here(void);
 
+/* Waits a moment for the thread of a profile that was started inside the loader's lock. */
+void runtime_await_sampler(void);
+
 #endif

@@ -10,6 +10,7 @@ unit_sources += tests/unit/base_containers.c
 unit_sources += tests/unit/base_dice.c
 unit_sources += tests/unit/pe_image.c
 unit_sources += tests/unit/pe_links.c
+unit_sources += tests/unit/record_heap.c
 unit_sources += tests/unit/base_settings.c
 unit_sources += tests/unit/dllhook_choice.c
 unit_sources += tests/unit/gmon_arcs.c

@@ -204,6 +204,7 @@ void aggregate_header(struct profile *profile, const struct recording *recording
     const struct record_header *header = recording->header;
     struct record_header *sum = &profile->header;
     profile->unfinished_count += !(header->flags & RECORD_FINISHED);
+    profile->has_wrappers |= recording->heap || recording->locks;
     profile->has_i686 |= header->machine == PE_MACHINE_I386;
     profile->max_rate_hz = (uint32_t)max_u64(profile->max_rate_hz, header->rate_hz);
     checks_add(profile, recording);
@@ -260,11 +261,16 @@ static void add_calls(struct merge *merge)
     const struct recording *recording = merge->recording;
     const struct record_owner *owners = merge->names->owners.items;
     struct table living = {0};
+    struct table settled = {0};
+    FOR_EACH (const struct record_owner, owner, &merge->names->owners)
+        *pair_value(&settled, 0, owner->thread) = 1;
+    /* A thread that ended just before its process may not have had its calls put under its id. */
     for (size_t id = 1; id < recording->threads.count; id++) {
         const struct record_thread *thread = recording_thread(recording, id);
-        if (thread && !thread->end_ns)
+        if (thread && (!thread->end_ns || !pair_find(&settled, 0, id)))
             *pair_value(&living, 0, thread->system_id) = merge->threads[id];
     }
+    table_free(&settled);
     FOR_EACH (const struct profile_arc, named, &merge->names->calls) {
         struct record_owner owner = owners[named->thread];
         struct profile_arc call = *named;

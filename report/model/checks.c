@@ -103,6 +103,8 @@ static double overhead_percent(const struct profile *profile)
 
 static const char *overhead_advice(const struct profile *profile)
 {
+    if (profile->has_wrappers)
+        return "profile time in a run without --heap and --locks";
     if (profile->has_built_in_calls)
         return "build without -pg or counting import libraries, and use run --calls none";
     if (profile->has_patched_calls)
@@ -124,9 +126,8 @@ static const char *ending_warning(const struct profile *profile, enum process_st
     return first ? arena_format("%s; its profile ends there", process_ending_clause(first)) : NULL;
 }
 
-const char *const *checks_warnings(const struct profile *profile)
+const char **checks_run_warnings(const struct profile *profile)
 {
-    const struct record_header *header = &profile->header;
     const char **warnings = arena_alloc((MAX_WARNINGS + 1) * sizeof *warnings);
     size_t count = 0;
     for (enum process_state state = PROCESS_CRASHED; state <= PROCESS_INTERRUPTED; state++) {
@@ -134,9 +135,19 @@ const char *const *checks_warnings(const struct profile *profile)
         count += warnings[count] != NULL;
     }
     if (profile->unreadable)
-        warnings[count++] = arena_format(
+        warnings[count] = arena_format(
             "%s may be of this run, but cannot be read and is left out; report on it to see why",
             profile->unreadable);
+    return warnings;
+}
+
+const char *const *checks_warnings(const struct profile *profile)
+{
+    const struct record_header *header = &profile->header;
+    const char **warnings = checks_run_warnings(profile);
+    size_t count = 0;
+    while (warnings[count])
+        count++;
     if (profile->overbilled_ns)
         warnings[count++] = arena_format(
             "the times are at least %.3f s too high: %s; a clock was misread, so profile again",

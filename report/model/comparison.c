@@ -327,7 +327,9 @@ static void add_side(struct comparison *comparison, enum side side, struct table
     add_own(comparison, side, numbers);
     if (record_has_losses(&profile->header))
         add_note(comparison, side, "some data was lost; tickprof report says how much");
-    for (const char *const *warning = checks_warnings(profile); *warning; warning++)
+    for (const char *const *warning = comparison->heap ? checks_run_warnings(profile)
+                                                       : checks_warnings(profile);
+         *warning; warning++)
         add_note(comparison, side, *warning);
     if (!(profile->header.flags & RECORD_ALL_THREADS))
         add_note(comparison, side, "only threads that called moncontrol(1) were profiled");

@@ -131,9 +131,9 @@ static void add_missing_children(struct text *out, const struct profile *profile
                     started - present, started - present == 1 ? " is" : "es are");
 }
 
-static void add_warnings(struct text *out, const struct profile *profile)
+static void add_warnings(struct text *out, const char *const *warning)
 {
-    for (const char *const *warning = checks_warnings(profile); *warning; warning++) {
+    for (; *warning; warning++) {
         text_add(out, "Warning:  ");
         escape_add_text(out, *warning, "");
         text_add(out, "\n");
@@ -161,7 +161,7 @@ static void add_lines(struct text *out, const struct profile *profile)
     text_printf(out, "Process:  %.3f s of CPU time; %.3f s in the sampler, %.3f s unexplained\n",
                 seconds_of(header->process_cpu_ns), seconds_of(header->sampler_cpu_ns),
                 seconds_of(profile_unexplained_ns(profile)));
-    add_warnings(out, profile);
+    add_warnings(out, checks_warnings(profile));
     add_scope(out, profile, true);
     if (timeline_coarseness(profile))
         text_printf(out, "Note:     %s\n", timeline_coarseness(profile));
@@ -209,7 +209,7 @@ const char *heading_without_time(const struct profile *profile)
 {
     struct text text = {0};
     const struct profile_module *exe = PROFILE_AT(profile, module, profile->main_module);
-    add_warnings(&text, profile);
+    add_warnings(&text, checks_run_warnings(profile));
     add_scope(&text, profile, false);
     add_lost(&text, profile->header.lost_modules, "modules");
     add_lost(&text, profile->header.lost_threads, "threads");

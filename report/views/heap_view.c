@@ -114,8 +114,7 @@ static void print_own_lines(FILE *out, const struct profile *profile, const stru
 void heap_view(FILE *out, const struct profile *profile, const struct view *view)
 {
     struct vector rows = heap_rows(profile, view->grouping, view->heap);
-    drop_idle(&rows,
-              !view->hides_idle_rows || view->sort == SORT_TOTAL || view->grouping == BY_PHASE);
+    drop_idle(&rows, view->layout.csv || view->sort == SORT_TOTAL || view->grouping == BY_PHASE);
     view_sort(view, &rows);
     if (rows.count || view->layout.csv)
         print_rows(out, profile, view->grouping, view->layout, &rows);

@@ -1,9 +1,16 @@
 /* runtime/entry/dll.c: the entries of tickprof.dll, the runtime as `run` and `attach` load it. */
+#include "runtime/cygwin/cygwin.h"
 #include "runtime/primary.h"
 #include "win/launch_config.h"
 
 BOOL WINAPI dll_entry(HINSTANCE self, DWORD reason, void *reserved);
 DWORD WINAPI tickprof_attach(void *unused);
+
+static void NTAPI await_sampler(ULONG_PTR unused)
+{
+    (void)unused;
+    runtime_await_sampler();
+}
 
 BOOL WINAPI dll_entry(HINSTANCE self, DWORD reason, void *reserved)
 {
@@ -20,7 +27,10 @@ BOOL WINAPI dll_entry(HINSTANCE self, DWORD reason, void *reserved)
             nt_open() ? launch_config_open(nt_process_id()) : (struct launch_config_view){0};
         if (!view.config)
             return FALSE;
-        runtime_start(true);
+        /* A new thread's start reads the exe's headers, which the program may soon protect. The
+           sampler cannot start inside DllMain; this APC runs next, before the program's entry. */
+        if (runtime_start(true) && view.config->kind != LAUNCH_ATTACH && !cygwin_is_present())
+            QueueUserAPC(await_sampler, NT_THIS_THREAD, 0);
         launch_config_close(&view);
     }
     return TRUE;

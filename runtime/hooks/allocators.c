@@ -171,8 +171,12 @@ static void *NTAPI on_heap_alloc(HANDLE heap, ULONG flags, SIZE_T size)
 
 static void *NTAPI on_heap_realloc(HANDLE heap, ULONG flags, void *old, SIZE_T size)
 {
-    if (is_counted_further_out())
-        return real_heap_realloc(heap, flags, old, size);
+    /* The UCRT's aligned forms try in place first, and go on to HeapAlloc. */
+    if (is_counted_further_out()) {
+        void *moved = real_heap_realloc(heap, flags, old, size);
+        threads_slot()->is_in_allocator = !moved && flags & HEAP_REALLOC_IN_PLACE_ONLY;
+        return moved;
+    }
     struct freed_block freed = {0};
     heap_note_free(owner, (uintptr_t)old, &freed);
     void *block = real_heap_realloc(heap, flags, old, size);

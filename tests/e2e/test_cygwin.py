@@ -3,7 +3,7 @@
 import pytest
 
 from harness import cygwin
-from harness.process import WINE, run
+from harness.process import HEAP_AND_LOCKS, WINE, run
 from harness.target import Link
 from harness.tools import need
 
@@ -163,6 +163,19 @@ def test_samples_in_cygwins_entry_stubs_find_their_caller(work):
     assert whole["cut_samples"] <= 0.05 * whole["samples"]
 
 
+@pytest.mark.parametrize("way", ["linked", "run", "run-without-calls"])
+def test_cygwins_allocators_and_mutexes(work, way):
+    exe = cygwin.build(work, Link.PG if way == "linked" else Link.PLAIN)
+    calls = {"TICKPROF_CALLS": "none"} if way == "run-without-calls" else {}
+    play(work, exe, "heap", launched=way != "linked", **HEAP_AND_LOCKS, **calls)
+    [row] = [row for row in work.report("--heap").json["functions"] if row["allocations"]]
+    assert [row[key] for key in ("name", "allocations", "allocated_bytes", "leaked_bytes")] \
+        == ["allocates", 104, 3082, 57]
+    [lock] = work.report("--locks").json["locks"]
+    assert [lock["name"], lock["waiters"][0]["function"], lock["holders"][0]["function"]] \
+        == ["stock_lock", "waits_for_lock", "holds_lock"]
+
+
 def test_unmodified_gawk_gives_equal_output(work):
     (work.folder / "program.awk").write_text(AWK)
     (work.folder / "input").write_text("one\ntwo\n")
@@ -175,3 +188,6 @@ def test_unmodified_gawk_gives_equal_output(work):
     assert report.calls("sin") == 400000 and report.calls("malloc") > 10007
     assert {"gawk.exe", "msys-2.0.dll"} <= {row["name"] for row in whole["modules"]}
     assert whole["cut_samples"] <= 0.05 * whole["samples"]
+    assert work.tickprof("run", "--heap", "--locks", *command, status=7).out == alone.out
+    both = work.report("--heap")
+    assert both.json["allocations"] >= both.calls("malloc") > 10007

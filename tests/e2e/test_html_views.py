@@ -218,3 +218,18 @@ def test_a_diff_is_coloured_by_change(page, pages):
 def test_a_diff_page_never_replaces_a_recording(pages):
     result = pages.tickprof("diff", "gmon.out.tick", "slow.tick", "--html", "slow.tick", status=2)
     assert "is the recording itself" in result.err
+
+
+def test_the_heap_has_graphs_source_and_a_track(blank_page, work):  # noqa: F811
+    page = blank_page
+    work.tickprof("run", "--heap", work.build("allocations.c", link=Link.PLAIN), "basics", status=7)
+    work.tickprof("export", "--format", "html")
+    page.open(work.folder / "profile.html")
+    assert page.each(".track span", "e.textContent")[0].startswith("live heap, up to 52,4")
+    page["heap"].click()
+    assert page.tip("hoard").endswith("52,428,800 B (80.4%), 52,428,800 B in itself")
+    page["leaks"].click()
+    page.box("forget").click()
+    assert page.rows()[0][1] == "10,000 B"
+    assert [row[3].strip() for row in page.cells(".source")[1:] if row[0]] \
+        == ["blocks[i] = malloc(1000);"]

@@ -1,6 +1,7 @@
 """Programs that Microsoft's compiler built, profiled as they come from conda-forge."""
 
 import random
+import re
 
 import pytest
 
@@ -90,3 +91,30 @@ def test_time_in_the_c_runtime_is_named(work, runtime):
     if not ON_WINDOWS:  # only Wine's own copy counts as the system's
         files = [name.lower() for name in work.profile_files()]
         assert ("gmon.out.vcruntime140.dll" in files) == (runtime == "microsoft")
+
+
+def with_both(work, runtime, exe, *arguments):
+    env = {"WINEPATH": windows_path(TOOLS),
+           **(microsoft_runtime() if runtime == "microsoft" else {})}
+    result = work.tickprof("run", "--heap", "exact", "--locks", exe, *arguments, env=env)
+    assert "Lost:" not in result.err and "Locks:" in result.err
+    return result.out
+
+
+def test_sqlites_own_count_of_its_memory_agrees(work, runtime):
+    out = with_both(work, runtime, TOOLS / "sqlite3.exe", ":memory:", ".stats on", QUERY)
+    assert out.startswith("100003|")
+    peak = int(re.search(r"Memory Used: +\d+ \(max (\d+)\)", out)[1])
+    whole = work.report("--heap").json
+    own = sum(row["peak_bytes"] for row in whole["modules"] if row["name"].startswith("sqlite3"))
+    print(f"sqlite3 counts {peak} bytes at its peak, and the profile {own}")
+    assert own == pytest.approx(peak, rel=0.02)
+
+
+def test_xz_and_python_work_with_the_heap_and_locks_on(work):
+    with_both(work, "microsoft", TOOLS / "xz.exe", "-T2", "--block-size=1MiB", "-k", "words")
+    [first, *_] = work.report("--heap", "--by", "module").json["modules"]
+    assert first["name"] == "liblzma.dll" and first["peak_bytes"] > 10 << 20
+    check = "import lzma; print(lzma.open('words.xz').read() == open('words', 'rb').read())"
+    assert with_both(work, "microsoft", REAL / "python.exe", "-c", check) == "True\n"
+    assert work.report("--heap").json["allocations"] > 1000

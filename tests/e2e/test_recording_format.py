@@ -54,7 +54,7 @@ def test_recording_is_as_specified(work, source):
     data = (work.folder / "gmon.out.tick").read_bytes()
     machine = {"x86_64": 0x8664, "i686": 0x14c}[work.target.arch]
     assert struct.unpack_from("<8s5I4xI", data) == (
-        b"TICKPROF", 1, 256, len(data) / BLOCK, 1 | 4 | 8, machine, 100)
+        b"TICKPROF", 1, 256, len(data) / BLOCK, 1 | 4 | 8 | 64 | 128, machine, 100)
 
     records = records_by_type(data)
     [main] = [module for module in records[MODULE] if module[4] & 1]

@@ -25,7 +25,8 @@ def lead():
     os.setpgid(0, 0)
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)
     os.tcsetpgrp(0, os.getpid())
-    signal.signal(signal.SIGTTOU, signal.SIG_DFL)
+    for number in signal.SIGTTOU, signal.SIGHUP, signal.SIGINT, signal.SIGTSTP:
+        signal.signal(number, signal.SIG_DFL)
 job = subprocess.Popen(sys.argv[1:], preexec_fn=lead).pid
 print(f"job {job}.", flush=True)
 while os.WIFSTOPPED(status := os.waitpid(job, os.WUNTRACED)[1]):

@@ -117,10 +117,10 @@ def test_command_needs_only_dlls_of_windows(download):
 
 
 @only_x86_64
-def test_symbol_server_gives_a_module_and_its_pdb(download, work):
+def test_symbol_server_gives_a_module_and_its_pdb(download, work, tmp_path):
     build = Build(work, "named_by_the_pdb")
     build.record(work.folder, with_exe=False, others=("C:\\gone\\a b#.dll",))
-    cache = work.folder / "cache"
+    cache = tmp_path / "café"  # Wine's dbghelp opens PDBs by their ANSI names
     with SymbolServer() as server:
         env = {"_NT_SYMBOL_PATH": f"SRV*{windows_path(cache)}\\*{server.url}/"}
         server.files = {
@@ -145,7 +145,7 @@ def test_top_watches_a_program_and_gives_the_console_back(download, work):
         assert sum(line.endswith("  first_work") for line in lines) == 2, lines
         assert "q quits" not in lines
         target.finish(7)
-    assert not list(Path(download.env["WINEPREFIX"]).rglob("tickprof*"))
+    assert not list(Path(download.env["WINEPREFIX"]).rglob("Temp/tickprof*"))
 
 
 def test_reports_equal_those_of_linux(download, profiled):
@@ -263,7 +263,7 @@ def test_gprof_is_found_on_the_path_or_explained(download, profiled, work):
     shutil.move(puppet(work), work.folder / "gprof.exe")  # it prints its arguments
     words = download(profiled, "gprof", "--", "arguments", "-b",
                      env={"WINEPATH": windows_path(work.folder)}).out.splitlines()
-    assert words[:2] == ["-b", "-S"] and words[4] == windows_path(profiled.folder / "né.exe")
+    assert words[:2] == ["-b", "-S"] and all("tickprof." in words[i] for i in (2, 4))
 
 
 @only_x86_64

@@ -175,6 +175,11 @@ bool host_read_facts(const char *path, struct host_file_facts *facts)
     return text_starts_caseless(path, "./a."); /* as host_list_folder gives them */
 }
 
+void host_sleep(uint32_t milliseconds)
+{
+    (void)milliseconds;
+}
+
 enum host_writers host_file_writers(const char *path)
 {
     (void)path;

@@ -12,6 +12,8 @@ ON_WINDOWS = sys.platform in ("win32", "cygwin", "msys")
 WINE = [] if ON_WINDOWS else ["wine"]
 UNDER_MODEL = os.environ.get("WINDOWS_MODEL") == "1"  # see tests/windows_model
 TIMEOUT_SECONDS = 120.0
+HEAP_AND_LOCKS = {"TICKPROF_HEAP": "exact", "TICKPROF_LOCKS": "on"}
+FOR_EVERY_PROGRAM = HEAP_AND_LOCKS if os.environ.get("TEST_HEAP_AND_LOCKS") == "1" else {}
 
 Argument = str | Path | int
 Environment = Mapping[str, str]
@@ -37,9 +39,9 @@ class Process:
         inherited = {name: value for name, value in os.environ.items()
                      if not name.startswith(("TICKPROF_", "GMON_"))}
         self.popen = subprocess.Popen(
-            self.command, cwd=cwd, env={**inherited, **(env or {})}, start_new_session=True,
+            self.command, cwd=cwd, env={**inherited, **FOR_EVERY_PROGRAM, **(env or {})},
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
-            encoding="utf-8", errors="replace")
+            start_new_session=True, encoding="utf-8", errors="replace")
 
     def __enter__(self) -> "Process":
         return self

@@ -2,7 +2,7 @@
 
 import time
 
-from harness.process import Argument, Process, Result, run
+from harness.process import Argument, Environment, Process, Result, run
 from harness.target import Link
 from harness.workspace import Workspace
 
@@ -19,10 +19,11 @@ def has_sampled(work: Workspace) -> bool:
 
 
 def profile(work: Workspace, way: str, source: str, *arguments: Argument, rate_hz: int = 100,
-            calls: str | None = None) -> Result:
+            calls: str | None = None, settings: Environment | None = None) -> Result:
     """Profiles a program that begins with wait_for_attach() and ends with STATUS."""
     exe = work.build(source, link=Link.PG if way == "linked" else Link.PLAIN)
-    settings = {"TICKPROF_RATE": str(rate_hz)} | ({"TICKPROF_CALLS": calls} if calls else {})
+    settings = {"TICKPROF_RATE": str(rate_hz), **({"TICKPROF_CALLS": calls} if calls else {}),
+                **(settings or {})}
     if way == "linked":
         return work.run(exe, *arguments, env=settings, status=STATUS, timeout=TIMEOUT_SECONDS)
     if way == "run":

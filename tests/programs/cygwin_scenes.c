@@ -118,6 +118,40 @@ KEEP void churn(void)
         free(NULL);
 }
 
+static void *volatile kept;
+static void *stock_lock;
+
+KEEP void allocates(void)
+{
+    void *aligned = NULL;
+    for (int i = 0; i < 100; i++)
+        free(kept = malloc(30));
+    kept = realloc(calloc(2, 10), 50);
+    free(kept = strdup("four"));
+    kept = posix_memalign(&aligned, 256, 7) ? NULL : aligned;
+}
+
+KEEP void *waits_for_lock(void *unused)
+{
+    kept = NULL;
+    pthread_mutex_lock(&stock_lock);
+    pthread_mutex_unlock(&stock_lock);
+    return unused;
+}
+
+KEEP void holds_lock(void)
+{
+    void *thread = NULL;
+    pthread_mutex_init(&stock_lock, NULL);
+    pthread_mutex_lock(&stock_lock);
+    pthread_create(&thread, NULL, waits_for_lock, NULL);
+    while (kept)
+        usleep(1000);
+    usleep(300000);
+    pthread_mutex_unlock(&stock_lock);
+    kept = pthread_join(thread, NULL) ? NULL : thread;
+}
+
 int main(int argc, char **argv)
 {
     const char *scene = argc > 1 ? argv[1] : "";
@@ -127,6 +161,9 @@ int main(int argc, char **argv)
         threads();
     } else if (!strcmp(scene, "fork")) {
         forks();
+    } else if (!strcmp(scene, "heap")) {
+        allocates();
+        holds_lock();
     } else if (!strcmp(scene, "stubs")) {
         churn();
     } else if (!strcmp(scene, "library")) {

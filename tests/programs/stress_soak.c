@@ -4,6 +4,8 @@
 #include "scenario.h"
 #include "stress_plugin.h"
 
+#include <tlhelp32.h>
+
 enum { MAX_THREADS = 8, DUMP_SPACING_MS = 500, HANDLES_PROBED = 4096, SETTLING_MS = 200 };
 
 static LONG64 volatile leaf_calls;
@@ -20,13 +22,27 @@ KEEP DWORD WINAPI visitor(void *argument)
     return 0;
 }
 
-/* Wine's GetProcessHandleCount is a stub. */
+static unsigned count_threads(void)
+{
+    unsigned count = 0;
+    THREADENTRY32 entry = {.dwSize = sizeof entry};
+    HANDLE snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0);
+    for (BOOL more = Thread32First(snapshot, &entry); more; more = Thread32Next(snapshot, &entry))
+        count += entry.th32OwnerProcessID == GetCurrentProcessId();
+    CloseHandle(snapshot);
+    return count;
+}
+
+/* The sampler's workers, if it made any, end once they have been idle for ten seconds. Wine's
+   GetProcessHandleCount is a stub. */
 static void print_usage(void)
 {
     unsigned handles = 0;
     unsigned long long bytes = 0;
     DWORD flags;
     MEMORY_BASIC_INFORMATION region;
+    for (int i = 0; i < 150 && count_threads() > 2; i++)
+        Sleep(SETTLING_MS);
     Sleep(SETTLING_MS);
     for (long i = 1; i <= HANDLES_PROBED; i++)
         handles += GetHandleInformation(LongToHandle(4 * i), &flags) != 0;

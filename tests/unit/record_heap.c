@@ -1,0 +1,110 @@
+/* tests/unit/record_heap.c: live blocks against a plain model, and sampling without bias. */
+#include "record/heap_blocks.h"
+#include "tests/unit/unit.h"
+
+#include <string.h>
+
+enum { TALLIES = 7, PLACES = 30000, STEPS = 400000 };
+
+static struct record_heap heap;
+static struct heap_blocks blocks;
+static struct record_heap_tally tallies[TALLIES];
+static struct heap_block model[PLACES];
+
+static void begin(void)
+{
+    blocks.record = &heap;
+    heap_blocks_clear(&blocks);
+    memset(tallies, 0, sizeof tallies);
+    memset(model, 0, sizeof model);
+}
+
+TEST(live_bytes_and_the_peak_match_a_model)
+{
+    struct dice dice = {1};
+    uint64_t live[TALLIES] = {0}, at_peak[TALLIES] = {0}, sum = 0, peak = 0;
+    begin();
+    for (uint32_t step = 0; step < STEPS; step++) {
+        uint32_t place = dice_roll(&dice, PLACES);
+        struct heap_block *known = &model[place];
+        uintptr_t address = 16 * (uintptr_t)(place + 1);
+        bool adds = dice_roll(&dice, 100) < (step / 50000 % 2 ? 20 : 80);
+        if (known->address) {
+            live[known->tally - tallies] -= (uint64_t)known->bytes << known->weight_bits;
+            sum -= (uint64_t)known->bytes << known->weight_bits;
+            CHECK(heap_blocks_may_hold(&blocks, address));
+        }
+        if (!adds) {
+            CHECK(heap_blocks_remove(&blocks, address).tally == known->tally);
+            *known = (struct heap_block){0};
+            continue;
+        }
+        *known = (struct heap_block){address, &tallies[dice_roll(&dice, TALLIES)],
+                                     dice_roll(&dice, 5000), dice_roll(&dice, 4), 0};
+        CHECK(heap_blocks_add(&blocks, *known));
+        live[known->tally - tallies] += (uint64_t)known->bytes << known->weight_bits;
+        sum += (uint64_t)known->bytes << known->weight_bits;
+        if (sum > peak)
+            memcpy(at_peak, live, sizeof live), peak = sum;
+    }
+    CHECK_EQUAL(heap.live_bytes, sum);
+    CHECK_EQUAL(heap.peak_bytes, peak);
+    for (size_t i = 0; i < TALLIES; i++) {
+        CHECK_EQUAL(tallies[i].live_bytes, live[i]);
+        CHECK_EQUAL(record_heap_tally_peak(&heap, &tallies[i]), at_peak[i]);
+    }
+    begin();
+}
+
+static size_t table_bytes(void)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < 1 << HEAP_TABLE_BITS; i++)
+        bytes += blocks.tables[i].capacity * sizeof(struct heap_block);
+    return bytes;
+}
+
+TEST(a_live_block_takes_at_most_48_bytes_and_a_freed_one_none)
+{
+    begin();
+    for (uintptr_t count = 1; count <= 200000; count++) {
+        heap_blocks_add(&blocks, (struct heap_block){48 * count, tallies, 1, 0, count % 2 + 1});
+        if (count >= 10000 && count % 1000 == 0)
+            CHECK(table_bytes() <= 48 * count);
+    }
+    size_t bytes = table_bytes();
+    heap_blocks_remove_tagged(&blocks, 1);
+    CHECK_EQUAL(heap.live_bytes, 100000);
+    for (uintptr_t i = 0; i < 500000; i++) {
+        heap_blocks_add(&blocks, (struct heap_block){48 * i + 16, tallies, 1, 0, 0});
+        heap_blocks_remove(&blocks, 48 * i + 16);
+    }
+    CHECK_EQUAL(table_bytes(), bytes);
+    begin();
+}
+
+/* Sizes in a fixed cycle, which a fixed gap between samples would fall into step with. */
+TEST(sampled_bytes_are_within_a_tenth_and_lean_no_way)
+{
+    enum { SEEDS = 20, CYCLES = 3000 };
+    static const uint32_t sizes[] = {16, 1000, 100000}, counts[] = {320, 20, 1};
+    double lean[3] = {0};
+    for (uint32_t seed = 0; seed < SEEDS; seed++) {
+        struct dice dice = {seed * 0x9e3779b1U};
+        uint64_t site_bytes = 0, estimates[3] = {0};
+        for (uint32_t turn = 0; turn < 3 * CYCLES; turn++) {
+            for (uint32_t i = 0; i < counts[turn % 3]; i++) {
+                uint32_t bits = heap_weight_bits(site_bytes, sizes[turn % 3]);
+                site_bytes += sizes[turn % 3];
+                estimates[turn % 3] += heap_roll(&dice, bits) ? sizes[turn % 3] << bits : 0;
+            }
+        }
+        for (size_t i = 0; i < 3; i++) {
+            double ratio = (double)estimates[i] / ((double)CYCLES * sizes[i] * counts[i]);
+            CHECK(ratio > 0.9 && ratio < 1.1);
+            lean[i] += (ratio - 1) / SEEDS;
+        }
+    }
+    for (size_t i = 0; i < 3; i++)
+        CHECK(lean[i] > -0.02 && lean[i] < 0.02);
+}
