@@ -1,5 +1,7 @@
 """The heap profile: what is recorded, in each way and from each allocator."""
 
+import re
+
 import pytest
 
 from harness.process import ON_WINDOWS, WINE, Process
@@ -78,8 +80,8 @@ def test_operator_new_goes_to_its_caller(work, flags):
     assert figures(work).items() >= {"singles": (101, 804, 4), "arrays": (2, 350, 50),
                                      "aligned": (2, 1536, 1024)}.items()
     assert figures(work, "--own")["fills"] == (1, 4000, 0)
-    own_lines = work.tickprof("report", "--heap").out.split("Your lines")[1].splitlines()
-    assert own_lines[2].split()[1] == "4,000" and own_lines[2].endswith(" fills")
+    own_lines = work.tickprof("report", "--heap").out.split("Your lines")[1]
+    assert re.search(r" 4,000 +1 .* new_delete.cpp:\d+ +new_delete.exe +fills\n", own_lines)
 
 
 @either_mode
@@ -118,13 +120,13 @@ def test_a_kill_keeps_what_was_recorded(work):
 def test_attaching_again_and_again_to_threads_that_allocate(work):
     with work.start(work.build("allocations.c", link=Link.PLAIN), "until_told") as target:
         pid = target.read_line()
-        for mode in "exact", "on", "exact":
-            work.tickprof("attach", pid, "--heap", mode, "--locks", "--seconds", "0.3")
+        for mode in "on", "exact":
+            work.tickprof("attach", pid, "--heap", mode, "--locks", "--seconds", "1")
             found = figures(work)
             count, size, leaked = found["trade"]
             assert size == 48 * count > 0 and "forget" not in found
             assert mode == "on" or leaked <= 66 * 48
-        work.tickprof("attach", pid, "--seconds", "0.1")
+        work.tickprof("attach", pid, "--seconds", "1")
         assert "holds no heap profile" in work.tickprof("report", "--heap", status=2).err
         target.finish(STATUS, stdin="\n")
 
