@@ -50,7 +50,7 @@ static void print_functions(FILE *out, const struct profile *profile, struct lay
 /* The function with the most of the thread's CPU time; or its longest wait, if it all but idled. */
 static const char *activity_of(const struct profile *profile, uint32_t number)
 {
-    enum { IDLE_PARTS = 100 };
+    enum { IDLE_PARTS = 20 };
     const struct profile_thread *thread = PROFILE_AT(profile, thread, number);
     if (thread->longest_wait && thread->self.cpu_ns < thread->wait_ns / IDLE_PARTS) {
         const struct profile_wait *wait = PROFILE_AT(profile, wait, thread->longest_wait - 1);

@@ -6,7 +6,7 @@
 
 enum {
     HIGH_RESOLUTION_TIMER = 2, /* CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, from Windows 10 1803 */
-    START_TIMEOUT_NS = 100000000,
+    START_TIMEOUT_NS = 1000000000,
     HOLD_TIMEOUT_NS = 2000000000,
     MAX_REPLACEMENTS = 16
 };
@@ -73,6 +73,8 @@ void sampler_thread_hold(struct profiler *profiler)
 {
     if (sampler_thread_ends_within(profiler, 0)) /* perhaps in a round */
         suspend_gate_leave(&profiler->sampler_thread.round_gate);
+    else /* killed as it starts, it would leave the loader's lock taken */
+        sampler_thread_await_start(&profiler->sampler_thread);
     suspend_gate_close(&profiler->sampler_thread.round_gate);
 }
 

@@ -69,7 +69,7 @@ static void find_activity(void *context)
     else if (in_call && capture->state == SCHEDULER_RUNNING)
         sample->activity = ACTIVITY_RUNNING;
     sample->is_unblocked = sample->activity == ACTIVITY_RUNNING &&
-                           (capture->state ? capture->state != SCHEDULER_WAITING
+                           (capture->state ? capture->state != SCHEDULER_WAITING || !in_system
                                            : !may_be_blocked(&system->walk, system->modules));
 }
 

@@ -22,7 +22,7 @@ zip_packages+=(cmake g++-mingw-w64) # for libdwarf on Debian 13
 test_packages+=("${zip_packages[@]}")
 fuzz_packages=(clang libclang-rt-dev llvm python3)
 test_packages+=("${fuzz_packages[@]}")
-bench_packages=(python3 chromium chromium-driver python3-selenium)
+bench_packages=(python3 heaptrack chromium chromium-driver python3-selenium)
 lint_packages=(clang clang-format clang-tidy shellcheck flake8 mypy libcunit1-dev g++-mingw-w64
     python3-pytest groff-base libcurl4-openssl-dev libmspack-dev)
 

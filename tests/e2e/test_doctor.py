@@ -8,7 +8,7 @@ import shutil
 
 import pytest
 
-from harness.process import ON_WINDOWS, run
+from harness.process import ON_WINDOWS, UNDER_MODEL, run
 from harness.target import ARCHES
 
 ROW = re.compile(r"^  (\S.*?) +([\d.]+)% +([\d.]+)% +([-+][\d.]+)$", re.MULTILINE)
@@ -98,7 +98,7 @@ def test_json_is_one_block_with_no_names_or_paths(work):
     assert whole["version"] == work.tickprof("--version").out.split()[1]
     assert [name for name, check in part["checks"].items() if check["passed"]] == CHECKS
     assert part["checks"]["crash"]["detail"] == EXACT
-    assert (part["machine"]["wine_version"] is None) == ON_WINDOWS
+    assert (part["machine"]["wine_version"] is None) == (ON_WINDOWS or UNDER_MODEL)
     assert re.fullmatch(r"[1-9]\d*\.\d+\.\d+", part["machine"]["windows_version"])
     assert part["machine"]["processors"] >= 1
     rows = part["accuracy"]["functions"]

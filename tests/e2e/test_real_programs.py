@@ -105,10 +105,8 @@ def test_sqlites_own_count_of_its_memory_agrees(work, runtime):
     out = with_both(work, runtime, TOOLS / "sqlite3.exe", ":memory:", ".stats on", QUERY)
     assert out.startswith("100003|")
     peak = int(re.search(r"Memory Used: +\d+ \(max (\d+)\)", out)[1])
-    whole = work.report("--heap").json
-    own = sum(row["peak_bytes"] for row in whole["modules"] if row["name"].startswith("sqlite3"))
-    print(f"sqlite3 counts {peak} bytes at its peak, and the profile {own}")
-    assert own == pytest.approx(peak, rel=0.02)
+    modules = work.report("--heap").json["modules"]
+    assert [row["peak_bytes"] for row in modules if row["name"] == "sqlite3.dll"] == [peak]
 
 
 def test_xz_and_python_work_with_the_heap_and_locks_on(work):

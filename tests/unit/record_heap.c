@@ -40,7 +40,7 @@ TEST(live_bytes_and_the_peak_match_a_model)
             continue;
         }
         *known = (struct heap_block){address, &tallies[dice_roll(&dice, TALLIES)],
-                                     dice_roll(&dice, 5000), dice_roll(&dice, 4), 0};
+                                     dice_roll(&dice, 5000), dice_roll(&dice, 4) & 3, 0};
         CHECK(heap_blocks_add(&blocks, *known));
         live[known->tally - tallies] += (uint64_t)known->bytes << known->weight_bits;
         sum += (uint64_t)known->bytes << known->weight_bits;
