@@ -2,20 +2,20 @@
 # shellcheck shell=bash
 
 _tickprof_options() {
-    local settings='--rate --threads --stacks --calls --command-lines -o --output'
+    local settings='--rate --threads --stacks --calls --heap --locks --command-lines -o --output'
     local filters='--own --process --thread --module --phase --from --to'
     case $1 in
     run) echo "--no-children $settings" ;;
     attach) echo "--seconds $settings" ;;
     top) echo "--seconds --top --own $settings --symbols" ;;
     report)
-        echo --tree --bottom-up --stalls --sort --full-names
+        echo --tree --bottom-up --stalls --heap --locks --sort --full-names
         echo "--by --callers --wall --no-inlines --top $filters --csv --json --symbols"
         ;;
     annotate) echo "--function --asm --top --wall --full-names $filters --json --symbols" ;;
     gprof) echo "$filters --symbols" ;;
     export) echo "--format -o --output --full-names --no-source --wall $filters --symbols" ;;
-    diff) echo "--fail-above --wall --full-names --top $filters --html --json --symbols" ;;
+    diff) echo "--fail-above --wall --heap --full-names --top $filters --html --json --symbols" ;;
     pack) echo -o --output --sources --command-lines --symbols ;;
     implib) echo -o --output --data ;;
     doctor) echo --rate --json ;;
@@ -43,7 +43,7 @@ _tickprof_files() {
 _tickprof_value() {
     case $2 in
     --by) _tickprof_offer -W 'function line module thread phase process' ;;
-    --sort) _tickprof_offer -W 'self total calls' ;;
+    --sort) _tickprof_offer -W 'self total calls peak leaks' ;;
     --format) _tickprof_offer -W 'pprof speedscope firefox callgrind folded html gmon' ;;
     --threads) _tickprof_offer -W 'all registered' ;;
     --stacks | --command-lines) _tickprof_offer -W 'on off' ;;
@@ -75,7 +75,7 @@ _tickprof() {
         else
             case ${COMP_WORDS[i]} in
             --) ended=yes ;;
-            --tree | --bottom-up | --stalls | --full-names | --own) ;;
+            --tree | --bottom-up | --stalls | --heap | --locks | --full-names | --own) ;;
             --no-* | --asm | --wall | --csv | --json | --help | *=* | -o?*) ;;
             *) option=${COMP_WORDS[i]} ;;
             esac

@@ -13,9 +13,10 @@ static struct heap_block_table *table_of(struct heap_blocks *blocks, uintptr_t a
     return &blocks->tables[heap_hash(address) >> (32 - HEAP_TABLE_BITS)];
 }
 
+/* Mixed twice, since after once it would be tied to the hash that has chosen the table. */
 static size_t home_of(const struct heap_block_table *table, uintptr_t address)
 {
-    return (size_t)((hash_mix(0, address) >> 32) * table->capacity >> 32);
+    return (size_t)((hash_mix(hash_mix(0, address), 0) >> 32) * table->capacity >> 32);
 }
 
 static size_t after(const struct heap_block_table *table, size_t slot)

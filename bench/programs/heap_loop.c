@@ -6,6 +6,8 @@
 
 #ifdef _WIN32
 #include "timing.h"
+
+void moncontrol(int on);
 #else
 #include <time.h>
 
@@ -69,6 +71,9 @@ static void measure_memory(void)
 
 int main(int argc, char **argv)
 {
+#ifdef PROFILED
+    moncontrol(1);
+#endif
 #ifdef _WIN32
     if (argc > 1 && strcmp(argv[1], "live") == 0)
         return measure_memory(), 0;

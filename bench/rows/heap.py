@@ -30,7 +30,7 @@ def worst_error(bench: Bench, turns: int) -> float:
 
 def rows(bench: Bench) -> Iterator[Row]:
     plain = bench.build("heap_loop.c", "plain", Link.PLAIN)
-    ours = bench.build("heap_loop.c", "ours", Link.PG)
+    ours = bench.build("heap_loop.c", "ours", Link.LGMON, "-DPROFILED")
     turns = bench.amount(40, 2)
     modes = ("off", "on", "exact")
     rounds, errors = [], []
@@ -39,7 +39,7 @@ def rows(bench: Bench) -> Iterator[Row]:
             {"plain": (plain, [], {}), **{mode: (ours, [], {"TICKPROF_HEAP": mode}) for mode in modes}},
             turns))
         errors.append(worst_error(bench, turns + 1))
-    for mode, most in zip(modes, (1.05, 1.3, 10)):
+    for mode, most in zip(modes, (None, 1.3, 10)):
         yield Row(f"heap {mode}: malloc and free, times slower",
                   [sum(ns[mode]) / sum(ns["plain"]) for ns in rounds], most=most)
     if bench.work.target.arch == "x86_64":

@@ -2,7 +2,7 @@
 
    operator new needs none, since it calls malloc; so none of our frames is in the way of its
    exceptions. What a C runtime of Windows allocates for itself, as in strdup or fopen, is seen at
-   HeapAlloc. */
+   HeapAlloc; and its free needs no wrapper, since it passes the same address to HeapFree. */
 #include "runtime/hooks/allocators.h"
 
 #include "runtime/core/heap.h"
@@ -84,12 +84,11 @@ static size_t product(size_t count, size_t size)
         real_##name(block);                            \
     }
 
-#define STANDARD_WRAPPERS(crt, leads_to_heap)                                              \
-    ALLOCATOR(crt##_malloc, leads_to_heap, (size_t size), (size), size)                    \
-    ALLOCATOR(crt##_calloc, leads_to_heap, (size_t count, size_t size), (count, size),     \
-              count *size)                                                                 \
-    REALLOCATOR(crt##_realloc, leads_to_heap, (void *old, size_t size), (old, size), size) \
-    DEALLOCATOR(crt##_free)
+#define STANDARD_WRAPPERS(crt, leads_to_heap)                                          \
+    ALLOCATOR(crt##_malloc, leads_to_heap, (size_t size), (size), size)                \
+    ALLOCATOR(crt##_calloc, leads_to_heap, (size_t count, size_t size), (count, size), \
+              count *size)                                                             \
+    REALLOCATOR(crt##_realloc, leads_to_heap, (void *old, size_t size), (old, size), size)
 
 #define WINDOWS_WRAPPERS(crt)                                                                      \
     STANDARD_WRAPPERS(crt, true)                                                                   \
@@ -109,6 +108,7 @@ REALLOCATOR(ucrt__aligned_recalloc, true, (void *old, size_t count, size_t size,
             (old, count, size, align), product(count, size))
 
 STANDARD_WRAPPERS(cygwin, false)
+DEALLOCATOR(cygwin_free)
 ALLOCATOR(cygwin_memalign, false, (size_t align, size_t size), (align, size), size)
 ALLOCATOR(cygwin_aligned_alloc, false, (size_t align, size_t size), (align, size), size)
 ALLOCATOR(cygwin_valloc, false, (size_t size), (size), size)
@@ -200,11 +200,11 @@ static HANDLE NTAPI on_heap_destroy(HANDLE heap)
 
 #define IN_CRT(crt, dll, name) REDIRECT(#name, dll, on_##crt##_##name, real_##crt##_##name)
 #define IN_CYGWIN(name) IN_CRT(cygwin, REDIRECT_CYGWIN, name)
-#define IN_WINDOWS_CRT(crt, dll)                                                      \
-    IN_CRT(crt, dll, malloc), IN_CRT(crt, dll, calloc), IN_CRT(crt, dll, realloc),    \
-        IN_CRT(crt, dll, free), IN_CRT(crt, dll, _aligned_malloc),                    \
-        IN_CRT(crt, dll, _aligned_offset_malloc), IN_CRT(crt, dll, _aligned_realloc), \
-        IN_CRT(crt, dll, _aligned_offset_realloc), IN_CRT(crt, dll, _aligned_free)
+#define IN_WINDOWS_CRT(crt, dll)                                                       \
+    IN_CRT(crt, dll, malloc), IN_CRT(crt, dll, calloc), IN_CRT(crt, dll, realloc),     \
+        IN_CRT(crt, dll, _aligned_malloc), IN_CRT(crt, dll, _aligned_offset_malloc),   \
+        IN_CRT(crt, dll, _aligned_realloc), IN_CRT(crt, dll, _aligned_offset_realloc), \
+        IN_CRT(crt, dll, _aligned_free)
 
 void allocators_redirect(struct profiler *profiler)
 {

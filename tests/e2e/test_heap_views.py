@@ -6,6 +6,7 @@ import re
 import pytest
 
 from harness.process import run
+from harness.scripted import Script
 from harness.target import Link
 from harness.ways import STATUS
 
@@ -83,3 +84,19 @@ def test_diff_gates_on_bytes(heap):
     same = json.loads(heap.tickprof("diff", "--heap", ".", ".", "--fail-above=0", "--json").out)
     assert (same["change_bytes"], same["regressed"]) == (0, False)
     assert same["new_allocated_bytes"] == heap.report("--heap").json["allocated_bytes"]
+
+
+def test_estimates_add_up_to_their_site_and_losses_are_told(work):
+    script = Script(work, work.build("allocations.c", link=Link.PLAIN))
+    script.thread(40)
+    small, large = (script.backtrace([name, "allocate"]) for name in ("small", "large"))
+    script.allocations(1000, 10, {small: 900, large: 300})
+    script.allocations(5, 8, {}, lost=7)
+    script.contention(0x44, small, large, 10**9, lost=3)
+    script.write(work.folder / "gmon.out.tick")
+    assert {row["name"]: row["total_allocated_bytes"] for row in
+            work.report("--heap").json["functions"]} \
+        == {"allocate": 10_000, "small": 7500, "large": 2500, "[not sampled]": 40}
+    assert work.tickprof("report", "--heap").out.count("Lost:     7 ") == 3
+    assert "Lost:     3 waits" in work.tickprof("report", "--locks").out
+    assert "no verdict" in work.tickprof("diff", "--heap", ".", ".", "--fail-above=5", status=2).err

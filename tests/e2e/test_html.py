@@ -185,12 +185,12 @@ def test_50000_functions_make_a_small_document(page, shared_work):
     open_with(page, shared_work.folder, [(f"f{n}_", str(n)) for n in numbers],
               [(n // 40, n) for n in numbers], [(n, 0, 10**6) for n in numbers])
     assert page["total"].text == "50.000 s of CPU time"
-    assert page["count"].text == "200 of 50,000 functions"
+    assert page["count"].text == "100 of 50,000 functions"
     assert len(page.each("*", "1")) < 20_000
     page["more"].click()
-    assert len(page.rows()) == 400
+    assert len(page.rows()) == 200
     page["by-calls"].click()
-    assert [row[6] for row in page.rows()] == [f"f{n}_" for n in range(50_000, 49_800, -1)]
+    assert [row[6] for row in page.rows()] == [f"f{n}_" for n in range(50_000, 49_900, -1)]
     page.box("f31_").click()
     page.box("f1249_").click()
     assert "f49999_" in page.frames()

@@ -48,6 +48,10 @@ def recordings(work: Workspace) -> Iterator[bytes]:
     for kind in range(5):
         script.interval(400 * kind, 400, site, kind, worker, inner)
     script.counter(b"jobs", {0: 1, 700: 1 << 63})
+    traces = [script.backtrace(["start", name]) for name in ("recurses", "saves_many")]
+    script.allocations(1 << 34, 24, {traces[0]: 5, traces[1]: 1 << 33}, lost=2)
+    for address in script.addresses["start"], 0x44:
+        script.contention(address, traces[0], traces[1], 10**9)
     script.calls(1 << 33, "start", "recurses")
     for module, names in (system, b"NTDLL.dll\0NtWait"), (dlls[0], b"api.dll\0#7"), (
             dlls[2], b"ntdll.dll\0_ZN1a1bIiEEvT_"):

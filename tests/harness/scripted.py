@@ -12,6 +12,8 @@ BLOCK_BYTES = 65536
 SAMPLE_NS = 10**7
 MODULE, THREAD, FRAME, TALLY, ARC, IMPORT, PHASE = range(1, 8)
 BUILD_ID, PROCESS, INTERVAL, COUNTER, COUNTER_VALUE = range(9, 14)
+BACKTRACE_FRAME, BACKTRACE_THREAD, HEAP, HEAP_SITE, HEAP_TALLY, HEAP_LEVEL = range(32, 38)
+LOCKS, LOCK, LOCK_TALLY = range(40, 43)
 RUN, FURTHER_RUN, GROUP, WAIT, FURTHER_WAIT = range(5)
 WAITING = 1
 DLL_BYTES = 1 << 24  # module N, past the exe, is at (N << 32) and has no file
@@ -76,7 +78,7 @@ class Script:
         self.tallies: dict[tuple[int, ...], list[int]] = {}
 
     def add(self, kind: int, record: bytes) -> int:
-        self.records[kind].append(record)
+        self.records.setdefault(kind, []).append(record)
         return len(self.records[kind])
 
     def module(self, path: str, flags: int = 0, stamp: int = 0) -> int:
@@ -150,6 +152,33 @@ class Script:
         self.add(IMPORT, struct.pack("<2IQ", number, module, target) + names + b"\0")
         self.add(ARC, struct.pack("<3Q2HI", self.addresses[caller] + 2, number, count, 1, 0,
                                   number))
+
+    def backtrace(self, functions: Sequence[str]) -> int:
+        frame = 0
+        for function in functions:
+            number = len(self.records.get(BACKTRACE_FRAME, [])) + 1
+            frame = self.add(BACKTRACE_FRAME, struct.pack("<3I4xQ", number, frame, 1,
+                                                          self.addresses[function] + 1))
+        self.records[BACKTRACE_THREAD] = [struct.pack("<3I4xQ", 1, 1, 0, 0)]
+        return frame
+
+    def allocations(self, count: int, size: int, samples: dict[int, int], lost: int = 0) -> None:
+        """One site, and the estimated count at each backtrace. None was freed."""
+        self.records[HEAP] = [struct.pack("<I4x6Q", 1, count * size, count * size, 1, *[lost] * 3)]
+        site = len(self.records.get(HEAP_SITE, [])) + 1
+        self.add(HEAP_SITE, struct.pack("<2IQ2I2Q", 1, 0, site, 0, site, count, count * size))
+        for frame, blocks in samples.items():
+            self.add(HEAP_TALLY, struct.pack("<2I8x6Q", site, frame, *[blocks, blocks * size] * 2,
+                                             0, 0))
+        self.add(HEAP_LEVEL, struct.pack("<3Q", site, count * size, count * size))
+
+    def contention(self, address: int, waiter: int, holder: int, ns: int, lost: int = 0) -> None:
+        self.records[LOCKS] = [struct.pack("<Q", lost)]
+        lock = len(self.records.get(LOCK, [])) + 1
+        self.add(LOCK, struct.pack("<3I4xQ", lock, lock, address in self.addresses.values(),
+                                   address))
+        for frame, flags in (waiter, 0), (holder, 1 << 16):
+            self.add(LOCK_TALLY, struct.pack("<5I4x4Q", 1, frame, 0, flags, lock, 1, ns, ns, 0))
 
     def write(self, path: Path, late_rounds: int = 0) -> None:
         body = b""

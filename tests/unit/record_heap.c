@@ -83,6 +83,22 @@ TEST(a_live_block_takes_at_most_48_bytes_and_a_freed_one_none)
     begin();
 }
 
+TEST(evenly_spaced_blocks_do_not_crowd_together)
+{
+    for (uintptr_t spacing = 8; spacing <= 8192; spacing += spacing < 64 ? 8 : spacing) {
+        size_t run = 0, longest = 0;
+        begin();
+        for (uintptr_t i = 1; i <= 200000; i++)
+            heap_blocks_add(&blocks, (struct heap_block){spacing * i, tallies, 1, 0, 0});
+        for (size_t i = 0; i < blocks.tables[0].capacity; i++) {
+            run = blocks.tables[0].slots[i].address ? run + 1 : 0;
+            longest = run > longest ? run : longest;
+        }
+        CHECK(longest < 500);
+    }
+    begin();
+}
+
 /* Sizes in a fixed cycle, which a fixed gap between samples would fall into step with. */
 TEST(sampled_bytes_are_within_a_tenth_and_lean_no_way)
 {

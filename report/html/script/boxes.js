@@ -6,7 +6,7 @@ import { frameName, groupOf } from "./frames.js";
 /** @typedef {{name: string, value: number, frame: Frame, children: Box[], fade?: boolean}} Box */
 
 const MIN_PIXELS = 3;
-const MAX_BOXES = 600;
+const MAX_BOXES = 300;
 const GROUP_PARTS = 20;
 
 /** @type {(frame: Frame) => Box} */

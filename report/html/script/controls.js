@@ -2,9 +2,11 @@
 
 import { element, input, make } from "./dom.js";
 import { amount, percent } from "./format.js";
-import { phaseName, phasePaths, profile } from "./profile.js";
+import { phaseName, phasePaths, profile, tallyPhases } from "./profile.js";
 import { rangeOf } from "./sums.js";
 import { costsByThread, rankedThreads, threadNames } from "./threads.js";
+
+const usedPhases = [...new Set(tallyPhases)];
 
 /** @type {(go: Navigate) => void} */
 export function makeControls(go) {
@@ -23,7 +25,7 @@ export function makeControls(go) {
     element("bottom-up").onchange = () => go({ bottomUp: input("bottom-up").checked, zoom: [] });
     element("reset").onclick = () => go({ zoom: [] });
     element("controls").onsubmit = event => event.preventDefault();
-    element("phase").hidden = !profile.tallies.some(([, phase]) => phase);
+    element("phase").hidden = !usedPhases.some(Boolean);
     input("own").disabled = Boolean(profile.isOwn);
 }
 
@@ -38,17 +40,20 @@ function fillPicker(id, choices, nameOf, costs, whole) {
 
 /** @type {(costs: Float64Array) => void} Each choice shows its share of these. */
 export function fillPickers(costs) {
-    const whole = costs.reduce((sum, cost) => sum + cost, 0);
-    fillPicker("thread", rankedThreads, thread => threadNames[thread], costsByThread(costs), whole);
+    const byThread = costsByThread(costs);
+    const whole = byThread.reduce((sum, cost) => sum + cost, 0);
+    fillPicker("thread", rankedThreads, thread => threadNames[thread], byThread, whole);
     const byPhase = new Float64Array(profile.phases.length);
+    const innermost = new Float64Array(profile.phases.length);
+    for (let tally = 0; tally < costs.length; tally++)
+        innermost[tallyPhases[tally]] += costs[tally];
     const used = new Set();
-    costs.forEach((cost, tally) => {
-        const phase = profile.tallies[tally][1];
+    for (const phase of usedPhases) {
         for (const outer of phase ? phasePaths[phase] : [0]) {
-            byPhase[outer] += cost;
+            byPhase[outer] += innermost[phase];
             used.add(outer);
         }
-    });
+    }
     fillPicker(
         "phase",
         [...used].sort((a, b) => a - b),

@@ -53,9 +53,11 @@ export function costsInRange(id, [from, to]) {
     const costs = intervals.costs[profile.timeline?.measures.indexOf(id) ?? 0];
     const sums = new Float64Array(profile.tallies.length);
     for (let i = 0; i < tally.length; i++) {
-        const lasted = length[i] || 1;
-        const inside = Math.min(start[i] + lasted, to) - Math.max(start[i], from);
-        if (inside > 0) sums[tally[i]] += costs[i] * (inside / lasted);
+        const end = start[i] + (length[i] || 1);
+        if (start[i] >= from && end <= to) sums[tally[i]] += costs[i];
+        else if (start[i] < to && end > from)
+            sums[tally[i]] +=
+                costs[i] * ((Math.min(end, to) - Math.max(start[i], from)) / length[i]);
     }
     return sums;
 }

@@ -4,6 +4,16 @@
 /** @type {Profile} */
 export const profile = JSON.parse(document.getElementById("profile")?.textContent ?? "");
 
+/** @type {(field: number) => Int32Array} A pass over this is several times quicker. */
+function tallyColumn(field) {
+    const column = new Int32Array(profile.tallies.length);
+    for (let i = 0; i < column.length; i++) column[i] = profile.tallies[i][field];
+    return column;
+}
+
+export const tallyThreads = tallyColumn(0);
+export const tallyPhases = tallyColumn(1);
+
 export const CUT_LABEL = profile.functions.length;
 export const LABEL_COUNT = CUT_LABEL + profile.phases.length;
 

@@ -9,9 +9,8 @@ import { arcsOf, callsTitle } from "./sums.js";
  * @type {(view: View, sums: Sums, tally: number) => number}
  */
 export function chargedFunction(view, { measure, stacks }, tally) {
-    const [, , node, , , caller] = profile.tallies[tally];
-    const goesToCaller = measure.goesToCaller && !(view.own && ownNodes[node]);
-    return goesToCaller ? caller : stacks.label[stacks.leaves[tally]];
+    const row = measure.goesToCaller ? profile.tallies[tally] : null;
+    return row && !(view.own && ownNodes[row[2]]) ? row[5] : stacks.label[stacks.leaves[tally]];
 }
 
 /** @type {(view: View) => bigint[]} */
@@ -39,15 +38,16 @@ export function rowsOf(view, sums) {
         if (!isRecursive[node]) total[label[node]] += sums.total[node];
     /** @type {Map<number, number>[]} By function, then by what it waited in. */
     const waits = new Array(LABEL_COUNT);
-    sums.costs.forEach((cost, tally) => {
-        if (!cost) return;
+    for (let tally = 0; tally < sums.costs.length; tally++) {
+        const cost = sums.costs[tally];
+        if (!cost) continue;
         const fn = chargedFunction(view, sums, tally);
-        const [, , , , , , call, isWait] = profile.tallies[tally];
         self[fn] += cost;
-        if (!isWait || !sums.measure.goesToCaller) return;
+        if (!sums.measure.goesToCaller || !profile.tallies[tally][7]) continue;
+        const call = profile.tallies[tally][6];
         waits[fn] ??= new Map();
         waits[fn].set(call, (waits[fn].get(call) ?? 0) + cost);
-    });
+    }
     const calls = callsByFunction(view);
     const listsCalled = callsTitle(view) === "Calls" && sums.measure.unit === "ns";
     const rows = [];

@@ -27,6 +27,7 @@ export function searchSummary(matches, sums) {
         isUnderMatch[node] = isUnderMatch[parent[node]] | matches[label[node]];
         if (isUnderMatch[node]) cost += sums.self[node];
     }
-    if (!cost) return `What matches has no ${sums.measure.unit === "bytes" ? "bytes " : ""}${sums.measure.noun}${sums.isPart ? " here" : ""}`;
+    if (!cost)
+        return `What matches has no ${sums.measure.unit === "bytes" ? "bytes " : ""}${sums.measure.noun}${sums.isPart ? " here" : ""}`;
     return `Matches: ${amountWithShares(cost, sums)}`;
 }

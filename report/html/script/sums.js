@@ -1,7 +1,7 @@
 // report/html/script/sums.js: sums the costs of one choice of measure, thread, phase and range.
 
 import { costsInRange, hasIntervals } from "./intervals.js";
-import { phasePaths, profile } from "./profile.js";
+import { phasePaths, profile, tallyPhases, tallyThreads } from "./profile.js";
 import { stacksOf } from "./stacks.js";
 
 /** @type {(view: View) => Measure} */
@@ -14,7 +14,7 @@ export const rangeOf = view => (hasIntervals(view.measure) ? view.range : null);
 /** @type {(view: View) => Float64Array} Each tally's cost, whatever its thread and phase. */
 export function costsOf(view) {
     const range = rangeOf(view);
-    return range ? costsInRange(view.measure, range) : Float64Array.from(measureOf(view).costs);
+    return range ? costsInRange(view.measure, range) : new Float64Array(measureOf(view).costs);
 }
 
 /** @type {(view: View, allCosts: Float64Array) => Sums} */
@@ -28,9 +28,8 @@ export function sumsOf(view, allCosts) {
     const self = new Float64Array(stacks.parent.length);
     let whole = 0;
     for (let i = 0; i < costs.length; i++) {
-        const tally = profile.tallies[i];
         whole += measure.costs[i];
-        if (inPhase[tally[1]] && (view.thread < 0 || tally[0] === view.thread)) {
+        if (inPhase[tallyPhases[i]] && (view.thread < 0 || tallyThreads[i] === view.thread)) {
             costs[i] = allCosts[i];
             self[stacks.leaves[i]] += allCosts[i];
         }

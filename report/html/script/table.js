@@ -6,7 +6,7 @@ import { amount, grouped, percent, signed } from "./format.js";
 import { fullName, profile } from "./profile.js";
 import { callsTitle } from "./sums.js";
 
-const PAGE_ROWS = 200;
+const PAGE_ROWS = 100;
 const COLUMNS = /** @type {const} */ (["self", "total", "calls", "module", "name"]);
 
 /** @type {(view: View) => (typeof COLUMNS)[number] | undefined} Changes come ranked. */

@@ -1,6 +1,6 @@
 // report/html/script/threads.js: what tells one thread from another.
 
-import { isOwn, labelName, profile } from "./profile.js";
+import { isOwn, labelName, profile, tallyThreads } from "./profile.js";
 
 /**
  * Each thread's entry: the outermost function of the user's own, on its costliest whole stack.
@@ -32,15 +32,14 @@ export const threadNames = findEntries().map((entry, thread) => {
 /** @type {(costs: ArrayLike<number>) => Float64Array} */
 export function costsByThread(costs) {
     const sums = new Float64Array(profile.threads.length);
-    for (let tally = 0; tally < costs.length; tally++)
-        sums[profile.tallies[tally][0]] += costs[tally];
+    for (let tally = 0; tally < costs.length; tally++) sums[tallyThreads[tally]] += costs[tally];
     return sums;
 }
 
 /** @type {() => number[]} */
 function rankThreads() {
     const costs = costsByThread(profile.measures[0].costs);
-    const threads = new Set(profile.tallies.map(([thread]) => thread));
+    const threads = new Set(tallyThreads);
     return [...threads].sort((a, b) => costs[b] - costs[a] || a - b);
 }
 

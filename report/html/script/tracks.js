@@ -2,7 +2,7 @@
 
 import { COLOURS, nthColour } from "./colours.js";
 import { intervals } from "./intervals.js";
-import { profile } from "./profile.js";
+import { tallyPhases, tallyThreads } from "./profile.js";
 
 /** @typedef {{cpu: Float32Array, wall: Float32Array, phase: Int32Array}} Slices Shares of each. */
 
@@ -23,8 +23,7 @@ export function sliceThreads(threads, [from, to], width) {
     );
     const { tally, start, length, costs } = intervals;
     const sliceNs = (to - from) / width;
-    const ofTally = profile.tallies.map(([thread]) => sliced.get(thread));
-    const phases = Int32Array.from(profile.tallies, ([, phase]) => phase);
+    const ofTally = Array.from(tallyThreads, thread => sliced.get(thread));
     for (let i = 0; i < tally.length; i++) {
         const slices = ofTally[tally[i]];
         const lasted = length[i] || 1;
@@ -34,7 +33,7 @@ export function sliceThreads(threads, [from, to], width) {
             const share = (Math.min(right, x + 1) - Math.max(left, x)) / lasted;
             slices.cpu[x] += costs[0][i] * share;
             slices.wall[x] += costs[1][i] * share;
-            slices.phase[x] = phases[tally[i]];
+            slices.phase[x] = tallyPhases[tally[i]];
         }
     }
     return sliced;
