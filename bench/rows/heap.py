@@ -1,4 +1,4 @@
-"""What the heap profile costs in time and memory, beside heaptrack, and how true its samples are."""
+"""What the heap profile costs in time and memory, beside heaptrack, and how true it is."""
 
 import re
 from collections.abc import Iterator
@@ -15,17 +15,19 @@ def heaptracks_slowdown(bench: Bench, turns: int) -> list[float]:
     """Of the same source, built for Linux."""
     folder = bench.work.folder
     run(["gcc", "-O2", "-g", "-o", "linux", PROGRAMS / "heap_loop.c"], folder)
+    starters: dict[str, list[str]] = {"plain": [], "tracked": ["heaptrack", "-o", "tracked"]}
     ns = bench.interleave(
-        {"plain": [], "tracked": ["heaptrack", "-o", "tracked"]},
+        starters,
         lambda starter: median(map(float, re.findall(
             r"^[\d.]+$", run([*starter, "./linux"], folder, stdin="\n" * turns).out, re.M))))
     return over(ns["tracked"], ns["plain"])
 
 
 def worst_error(bench: Bench, turns: int) -> float:
-    totals = {row["name"]: row["total_allocated_bytes"]
-              for row in bench.work.report("--heap", "on").json["functions"]}
-    return max(100 * abs(totals[name] / (turns * size) - 1) for name, size in BYTES_IN_A_TURN.items())
+    totals: dict[str, int] = {row["name"]: row["total_allocated_bytes"]
+                              for row in bench.work.report("--heap", "on").json["functions"]}
+    return max(100 * abs(totals[name] / (turns * size) - 1)
+               for name, size in BYTES_IN_A_TURN.items())
 
 
 def rows(bench: Bench) -> Iterator[Row]:
@@ -35,9 +37,8 @@ def rows(bench: Bench) -> Iterator[Row]:
     modes = ("off", "on", "exact")
     rounds, errors = [], []
     for _ in range(bench.rounds):
-        rounds.append(bench.take_turns(
-            {"plain": (plain, [], {}), **{mode: (ours, [], {"TICKPROF_HEAP": mode}) for mode in modes}},
-            turns))
+        rounds.append(bench.take_turns({"plain": (plain, [], {}), **{
+            mode: (ours, [], {"TICKPROF_HEAP": mode}) for mode in modes}}, turns))
         errors.append(worst_error(bench, turns + 1))
     for mode, most in zip(modes, (None, 1.3, 10)):
         yield Row(f"heap {mode}: malloc and free, times slower",

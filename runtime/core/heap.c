@@ -97,7 +97,7 @@ static void find_site(void *context)
         job->site = keyed_records_find(&tallies->heap_sites, &profiler->writer, &job->wanted.site,
                                        offsetof(struct record_heap_site, id));
     }
-    if (!job->site) {
+    if (!tallies || !job->site) {
         record_count(&profiler->heap.blocks->record->lost_allocations, 1);
         return;
     }

@@ -127,6 +127,7 @@ struct profiler {
     uint32_t state;
     uint32_t process_is_ending;
     uint32_t process_id;
+    uint32_t tally_generation; /* see thread_tallies.h */
     struct settings settings;
     const struct calls_setting *calls; /* in force: that of `settings`, or a later one */
     struct process_tree tree;
@@ -153,7 +154,6 @@ struct profiler {
     struct api_state api;
     struct counter_history counter_history;
     struct backtraces backtraces;
-    uint32_t tally_generation; /* see thread_tallies.h */
     struct heap_state heap;
     struct locks_state locks;
 };

@@ -57,6 +57,7 @@ static size_t product(size_t count, size_t size)
 }
 
 /* Each defines on_NAME, and real_NAME for it to call. `bytes` may use the result, `block`. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): lists of parameters and arguments bring their own */
 #define ALLOCATOR(name, leads_to_heap, parameters, arguments, bytes) \
     static void *(*real_##name)parameters;                           \
     static void *on_##name parameters                                \
@@ -75,6 +76,8 @@ static size_t product(size_t count, size_t size)
         begin_call(leads_to_heap);                                             \
         return end_reallocation(real_##name arguments, bytes, &freed, CALLER); \
     }
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define DEALLOCATOR(name)                              \
     static void (*real_##name)(void *block);           \

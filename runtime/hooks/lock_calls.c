@@ -142,13 +142,13 @@ static BOOL WINAPI on_release_mutex(HANDLE mutex)
 typedef int32_t mutex_function(void *mutex);
 typedef int32_t timed_function(void *mutex, const void *deadline);
 
-/* Only one of the two functions is given. */
+/* Only one of the two functions is given, and the second comes with a deadline. */
 SLOW_PATH int32_t wait_for_pthread(mutex_function *take, timed_function *take_by, void *mutex,
                                    const void *deadline, const void *caller)
 {
     struct lock_span wait;
     locks_begin_wait(owner, &wait, mutex, RECORD_PTHREAD_MUTEX, caller);
-    int32_t error = take ? take(mutex) : take_by(mutex, deadline);
+    int32_t error = take ? take(mutex) : take_by(mutex, deadline); /* NOLINT(*CallAndMessage) */
     locks_end_wait(owner, &wait,
                    error != PTHREAD_DEADLOCK_WINDOWS && error != PTHREAD_DEADLOCK_CYGWIN);
     return error;

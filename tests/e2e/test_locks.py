@@ -27,10 +27,10 @@ def test_the_servers_lock_has_its_name_its_waiter_and_its_holder(work):
     assert (lock["name"], lock["waits"]) == ("cache_lock", 1)
     assert 0.1 < lock["wait_seconds"] == lock["longest_seconds"] < 2
     assert [(user["function"], user["line"]) for user in lock["waiters"] + lock["holders"]] \
-        == [("look_up", 17), ("compact", 28)]
+        == [("look_up", 24), ("compact", 35)]
     text = work.tickprof("report", "--locks").out
     assert "cache_lock (critical section): 1 wait" in text and "Note:" not in text
-    assert re.search(r"holder +stalls.c:28 +compact\n", text)
+    assert re.search(r"holder +stalls.c:35 +compact\n", text)
     assert work.tickprof("report", "--locks", "--csv").out.splitlines()[1].startswith("cache_lock,")
 
 

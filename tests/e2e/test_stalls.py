@@ -35,9 +35,9 @@ def test_rare_stalls_show_among_short_waits(work, way):
         work.tickprof("run", work.build("stalls.c", link=Link.PLAIN))
     found = stalls(work)
     assert [(stall["waits_in"], stall["line"]) for stall in lasting(found, "read_record", 0.2)] \
-        == [("Sleep", 10)] * 2
+        == [("Sleep", 12)] * 2
     [lock] = lasting(found, "look_up", 0.3)
-    assert lock["line"] == 17 and "EnterCriticalSection" in lock["waits_in"]
+    assert lock["line"] == 24 and "EnterCriticalSection" in lock["waits_in"]
 
 
 def test_each_way_to_block_is_one_wait(work):

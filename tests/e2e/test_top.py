@@ -65,7 +65,8 @@ class Terminal:
         return found
 
     def picture(self):
-        return self.expect(re.escape(CLEAR) + "([^\033]*first_work[^\033]*q quits)")[1].split("\r\n")
+        found = self.expect(re.escape(CLEAR) + "([^\033]*first_work[^\033]*q quits)")
+        return found[1].split("\r\n")
 
     def finish(self, status=0):
         """Returns what was written once the screen had been given back."""

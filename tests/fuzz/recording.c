@@ -1,8 +1,11 @@
 /* tests/fuzz/recording.c: a recording, through the reader and on to each output of the command. */
 #include "base/bytes.h"
+#include "report/export/export.h"
 #include "report/html/page.h"
 #include "report/model/annotated_code.h"
 #include "report/model/comparison.h"
+#include "report/model/contention.h"
+#include "report/model/heap.h"
 #include "report/model/hottest.h"
 #include "report/model/labels.h"
 #include "report/model/load.h"
@@ -78,6 +81,27 @@ static void report(void)
     profile_free(&profile);
 }
 
+static void heap_and_locks(void)
+{
+    struct profile profile;
+    load(&profile, PROFILE_LINES | PROFILE_HEAP | PROFILE_LOCKS);
+    struct view view = {.heap = HEAP_BYTES + choose(4), .layout.csv = choose(2)};
+    for (view.grouping = BY_FUNCTION; view.grouping <= BY_PROCESS; view.grouping++)
+        text_report(sink, &profile, &view);
+    view.grouping = BY_LINE;
+    view.tree = TREE_TOP_DOWN + choose(2);
+    json_report(sink, &profile, &view);
+    struct vector locks = contentions_of(&profile);
+    view = (struct view){.locks = &locks, .layout = view.layout};
+    text_report(sink, &profile, &view);
+    json_report(sink, &profile, &view);
+    heap_replace_time(&profile);
+    struct comparison comparison = {.profiles = {&profile, &profile}, .heap = true};
+    comparison_make(&comparison);
+    diff_text(sink, &comparison, (struct layout){0});
+    diff_json(sink, &comparison, 0);
+}
+
 static void callers(void)
 {
     struct profile profile;
@@ -94,7 +118,7 @@ static void export(void)
     static export_write *const writers[] = {pprof_export, callgrind_export, speedscope_export,
                                             folded_export, firefox_export};
     struct profile profile;
-    load(&profile, PROFILE_TIMELINE);
+    load(&profile, PROFILE_TIMELINE | PROFILE_HEAP);
     for (size_t i = 0; i < COUNT_OF(writers); i++) {
         struct text out = {0};
         writers[i](&out, &profile, false);
@@ -162,8 +186,8 @@ static void pack(void)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    static void (*const steps[])(void) = {report, callers, export,   gprof,
-                                          gmon,   diff,    listings, pack};
+    static void (*const steps[])(void) = {heap_and_locks, report, callers,  export, gprof,
+                                          gmon,           diff,   listings, pack};
     sink = sink ? sink : fopen("/dev/null", "w");
     /* An input leaves out the zeros that end its block, or most mutations would be lost on them. */
     size_t padded = size < sizeof(struct record_header)

@@ -8,6 +8,7 @@ enum { THREADS = 6, TURNS = 30000, SLOTS = 64 };
 
 static void *volatile blocks[SLOTS];
 static volatile size_t too_many = SIZE_MAX / 4 * 3;
+static volatile size_t none;
 static void *early;
 
 /* What follows a call keeps it from becoming a jump. */
@@ -57,7 +58,7 @@ KEEP void fails(void)
     errno = 0;
     REQUIRE(!malloc(too_many) && errno == ENOMEM);
     REQUIRE(!realloc(blocks[0], too_many));
-    blocks[1] = malloc(0);
+    blocks[1] = malloc(none);
     REQUIRE(!realloc(blocks[1], 0));
 }
 

@@ -1,7 +1,7 @@
 /* In each scenario `holder` keeps `waiter` from a lock, which prints how many seconds it waited. */
 #include "ways.h"
 
-enum { HOLD_MS = 300, ROUNDS = 3 };
+enum { HOLD_MS = 300, ROUNDS = 3, NOT_OWNER = 288, INVALID_HANDLE = 6, TIMED_OUT = 258 };
 
 struct kind {
     void (*take)(void);
@@ -97,13 +97,13 @@ KEEP void semantics(void)
     win32.take();
     win32.release();
     win32.release();
-    REQUIRE(!ReleaseMutex(mutex) && GetLastError() == ERROR_NOT_OWNER);
+    REQUIRE(!ReleaseMutex(mutex) && GetLastError() == NOT_OWNER);
     CreateThread(NULL, 0, abandon, NULL, 0, NULL);
     WaitForSingleObject(is_held, INFINITE);
-    REQUIRE(WaitForSingleObject(mutex, 0) == WAIT_TIMEOUT);
+    REQUIRE(WaitForSingleObject(mutex, 0) == TIMED_OUT);
     REQUIRE(WaitForSingleObjectEx(mutex, INFINITE, FALSE) == WAIT_ABANDONED);
-    REQUIRE(WaitForSingleObject(is_held, 10) == WAIT_TIMEOUT);
-    REQUIRE(WaitForSingleObject(NULL, 10) == WAIT_FAILED && GetLastError() == ERROR_INVALID_HANDLE);
+    REQUIRE(WaitForSingleObject(is_held, 10) == TIMED_OUT);
+    REQUIRE(WaitForSingleObject(NULL, 10) == WAIT_FAILED && GetLastError() == INVALID_HANDLE);
     QueueUserAPC(nothing, GetCurrentThread(), 0);
     REQUIRE(WaitForSingleObjectEx(is_held, INFINITE, TRUE) == WAIT_IO_COMPLETION);
 }
@@ -147,7 +147,7 @@ KEEP void deadlock(void)
 
 #define SCENARIO(name, call)        \
     if (strcmp(argv[1], name) == 0) \
-    return call, DONE
+    return (call), DONE
 
 int main(int argc, char **argv)
 {

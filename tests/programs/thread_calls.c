@@ -48,7 +48,7 @@ int main(int argc, char **argv)
         run_thread(count);
         Sleep(120);
     }
-    for (int i = 0; i < atoi(argv[argc - 1]); i++)
+    for (int i = 0; i < strtol(argv[argc - 1], NULL, 10); i++)
         run_thread(7);
     is_done = CreateEventA(NULL, FALSE, FALSE, NULL);
     CreateThread(NULL, 0, last, NULL, 0, NULL);
