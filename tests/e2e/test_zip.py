@@ -145,7 +145,8 @@ def test_top_watches_a_program_and_gives_the_console_back(download, work):
         assert sum(line.endswith("  first_work") for line in lines) == 2, lines
         assert "q quits" not in lines
         target.finish(7)
-    assert not list(Path(download.env["WINEPREFIX"]).rglob("Temp/tickprof*"))
+    left = Path(download.env["WINEPREFIX"]).rglob("Temp/tickprof*")
+    assert [(path, *path.glob("*")) for path in left] == []
 
 
 def test_reports_equal_those_of_linux(download, profiled):
