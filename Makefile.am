@@ -26,11 +26,10 @@ shared_sources = \
 	gmon/gprof_symbols.c gmon/gprof_symbols.h \
 	gmon/module_view.c gmon/module_view.h \
 	gmon/static_functions.c gmon/static_functions.h \
-	record/backtraces.c record/backtraces.h \
 	record/build_id.c record/build_id.h \
 	record/call_sites.c record/call_sites.h \
 	record/format.h \
-	record/reader.c record/reader.h \
+	record/reader.c record/reader.h record/reader_backtraces.c \
 	record/writer.c record/writer.h
 
 noinst_LIBRARIES += libshared.a

@@ -3,7 +3,6 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
-#include "record/backtraces.h"
 #include "record/build_id.h"
 
 #include <string.h>

@@ -185,6 +185,12 @@ recording_lock_tally(const struct recording *recording, size_t index)
     return recording_item(&recording->lock_tallies, index);
 }
 
+/* The reader's own steps, in reader_backtraces.c. The first adds the frames and threads of
+   backtraces to the ordinary ones, and the second checks the records of the heap and of locks. */
+enum recording_status backtraces_merge(struct recording *recording);
+bool backtraces_users_are_valid(const struct recording *recording);
+void backtraces_free(struct recording *recording);
+
 /* An address's offset in its module, or 0 outside every module. */
 static inline uint32_t rva_of(const struct recording *recording, uint32_t module_id,
                               uint64_t run_address)

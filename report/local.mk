@@ -47,7 +47,7 @@ libreport_a_SOURCES += \
 	report/model/toolchain_code.c report/model/toolchain_code.h \
 	report/model/uncounted.c report/model/uncounted.h \
 	report/model/idle_waits.c report/model/idle_waits.h \
-	report/model/stalls.c report/model/stalls.h \
+	report/model/stall.h report/model/stalls.c report/model/stalls.h \
 	report/model/unbroken_runs.c report/model/unbroken_runs.h \
 	report/model/tree.c report/model/tree.h \
 	report/model/source_lines.c report/model/source_lines.h \

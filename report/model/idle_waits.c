@@ -1,7 +1,7 @@
 /* report/model/idle_waits.c: applies the rules for idle waits that docs/time.md gives. */
 #include "report/model/idle_waits.h"
 
-#include "report/model/stalls.h"
+#include "report/model/stall.h"
 #include "support/arena.h"
 
 #include <string.h>

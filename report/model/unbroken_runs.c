@@ -5,7 +5,7 @@
 #include "report/model/unbroken_runs.h"
 
 #include "report/model/lines.h"
-#include "report/model/stalls.h"
+#include "report/model/stall.h"
 #include "report/model/waits.h"
 #include "support/arena.h"
 

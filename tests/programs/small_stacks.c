@@ -75,6 +75,12 @@ static UNCOUNTED LONG WINAPI on_overflow(EXCEPTION_POINTERS *exception)
         break;
 
 /* Each margin has call sites of its own, so that their first use is that near to the end. */
+// clang-format off
+#define RARE_CASES \
+    RARE(0) RARE(1) RARE(2) RARE(3) RARE(4) RARE(5) RARE(6) RARE(7) \
+    RARE(8) RARE(9) RARE(10) RARE(11) RARE(12) RARE(13) RARE(14) RARE(15)
+// clang-format on
+
 KEEP void descend(void)
 {
     volatile char frame[32];
@@ -83,9 +89,7 @@ KEEP void descend(void)
         lowest = (char *)frame;
     else if ((size_t)((char *)frame - lowest) < margin)
         switch (margin / MARGIN_STEP - 1) {
-            RARE(0)
-            RARE(1) RARE(2) RARE(3) RARE(4) RARE(5) RARE(6) RARE(7) RARE(8) RARE(9) RARE(10)
-                RARE(11) RARE(12) RARE(13) RARE(14) RARE(15)
+            RARE_CASES
         }
     descend();
     sink += frame[0];

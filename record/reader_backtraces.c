@@ -1,6 +1,6 @@
-/* record/backtraces.c: adds the frames and threads of backtraces to the ordinary ones, and checks
-   the records that hold backtraces. */
-#include "record/backtraces.h"
+/* record/reader_backtraces.c: adds the frames and threads of backtraces to the ordinary ones, and
+   checks the records that hold backtraces. */
+#include "record/reader.h"
 
 #include "base/bytes.h"
 
