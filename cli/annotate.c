@@ -1,10 +1,10 @@
 /* cli/annotate.c: tickprof annotate. */
 #include "cli/command.h"
-#include "report/model/annotated_code.h"
+#include "report/analysis/annotated_code.h"
+#include "report/analysis/hottest.h"
+#include "report/analysis/matching.h"
+#include "report/load/load.h"
 #include "report/model/checks.h"
-#include "report/model/hottest.h"
-#include "report/model/load.h"
-#include "report/model/matching.h"
 #include "report/views/annotate_view.h"
 #include "support/arena.h"
 

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "support/arena.h"
 #include "support/message.h"
-#include "symbols/symbol_path.h"
+#include "symbols/files/symbol_path.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
-#include "report/model/selection.h"
+#include "report/load/selection.h"
 
 #include <stdbool.h>
 #include <stddef.h>

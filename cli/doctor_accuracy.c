@@ -4,7 +4,7 @@
 #include "base/bytes.h"
 #include "doctor/findings.h"
 #include "host/host.h"
-#include "report/model/load.h"
+#include "report/load/load.h"
 #include "support/arena.h"
 #include "support/json.h"
 #include "support/message.h"

@@ -1,7 +1,7 @@
 /* cli/pack.c: tickprof pack. */
-#include "report/model/pack.h"
+#include "report/load/pack.h"
 #include "cli/command.h"
-#include "report/model/folder.h"
+#include "report/load/folder.h"
 #include "support/message.h"
 
 #include <string.h>

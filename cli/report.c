@@ -1,11 +1,11 @@
 /* cli/report.c: tickprof report. */
 #include "cli/command.h"
-#include "report/model/contention.h"
-#include "report/model/heap.h"
+#include "report/analysis/contention.h"
+#include "report/analysis/heap.h"
+#include "report/analysis/matching.h"
+#include "report/analysis/stalls.h"
+#include "report/load/load.h"
 #include "report/model/labels.h"
-#include "report/model/load.h"
-#include "report/model/matching.h"
-#include "report/model/stalls.h"
 #include "report/views/views.h"
 #include "support/message.h"
 

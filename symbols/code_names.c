@@ -4,9 +4,9 @@
 #include "base/bytes.h"
 #include "support/arena.h"
 #include "symbols/addresses.h"
-#include "symbols/code_map.h"
-#include "symbols/demangle.h"
 #include "symbols/disassemble.h"
+#include "symbols/sources/code_map.h"
+#include "symbols/sources/demangle.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #include "symbols/disassemble.h"
 
 #include "support/arena.h"
-#include "symbols/libbfd.h"
+#include "symbols/files/libbfd.h"
 
 #include <dis-asm.h>
 #include <stdarg.h>

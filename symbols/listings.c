@@ -4,10 +4,10 @@
 #include "base/bytes.h"
 #include "host/file_state.h"
 #include "support/arena.h"
-#include "symbols/build_id.h"
 #include "symbols/code_names.h"
-#include "symbols/moved_files.h"
-#include "symbols/symbol_path.h"
+#include "symbols/files/build_id.h"
+#include "symbols/files/moved_files.h"
+#include "symbols/files/symbol_path.h"
 
 #include <string.h>
 

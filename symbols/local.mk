@@ -3,51 +3,51 @@ if COMMAND
 libreport_a_SOURCES += \
 	record/packed.c record/packed.h \
 	symbols/addresses.c symbols/addresses.h \
-	symbols/build_id.c symbols/build_id.h \
-	symbols/code_map.c symbols/code_map.h \
 	symbols/code_names.c symbols/code_names.h \
-	symbols/debug_file.c symbols/debug_file.h \
-	symbols/demangle.c symbols/demangle.h \
 	symbols/disassemble.c symbols/disassemble.h \
-	symbols/dwarf_file.c symbols/dwarf_file.h \
-	symbols/dwarf_lines.c symbols/dwarf_lines.h \
-	symbols/dwarf_names.c symbols/dwarf_names.h \
-	symbols/dwarf_reader.c symbols/dwarf_reader.h \
-	symbols/dwarf_spans.c symbols/dwarf_spans.h \
-	symbols/entry_points.c symbols/entry_points.h \
-	symbols/fetch.c symbols/fetch.h \
-	symbols/function_ids.c symbols/function_ids.h \
-	symbols/libbfd.h \
+	symbols/dwarf/dwarf_file.c symbols/dwarf/dwarf_file.h \
+	symbols/dwarf/dwarf_lines.c symbols/dwarf/dwarf_lines.h \
+	symbols/dwarf/dwarf_names.c symbols/dwarf/dwarf_names.h \
+	symbols/dwarf/dwarf_reader.c symbols/dwarf/dwarf_reader.h \
+	symbols/dwarf/dwarf_spans.c symbols/dwarf/dwarf_spans.h \
+	symbols/dwarf/source_dwarf.c \
+	symbols/files/build_id.c symbols/files/build_id.h \
+	symbols/files/debug_file.c symbols/files/debug_file.h \
+	symbols/files/fetch.c symbols/files/fetch.h \
+	symbols/files/libbfd.h \
+	symbols/files/module_file.c symbols/files/module_file.h \
+	symbols/files/moved_files.c symbols/files/moved_files.h \
+	symbols/files/store.c symbols/files/store.h \
+	symbols/files/stored_file.h \
+	symbols/files/stored_module.c symbols/files/stored_module.h \
+	symbols/files/symbol_path.c symbols/files/symbol_path.h \
 	symbols/listings.c symbols/listings.h \
-	symbols/module_file.c symbols/module_file.h \
-	symbols/msf.c symbols/msf.h \
-	symbols/moved_files.c symbols/moved_files.h \
 	symbols/name_cache.c symbols/name_cache.h \
 	symbols/namer.c symbols/namer.h \
 	symbols/pack_names.c symbols/pack_names.h \
 	symbols/packed_answers.c symbols/packed_answers.h \
-	symbols/pdb.h \
-	symbols/pdb_file.c \
-	symbols/source.h \
-	symbols/source_coff.c \
-	symbols/source_dwarf.c \
-	symbols/source_exports.c \
-	symbols/source_flow.c \
-	symbols/source_pdb.c \
-	symbols/source_unwind.c \
-	symbols/store.c symbols/store.h \
-	symbols/stored_file.h \
-	symbols/stored_module.c symbols/stored_module.h \
-	symbols/symbol.c symbols/symbol.h \
-	symbols/symbol_path.c symbols/symbol_path.h \
+	symbols/pdb/msf.c symbols/pdb/msf.h \
+	symbols/pdb/pdb.h \
+	symbols/pdb/pdb_file.c \
+	symbols/pdb/source_pdb.c \
+	symbols/sources/code_map.c symbols/sources/code_map.h \
+	symbols/sources/demangle.c symbols/sources/demangle.h \
+	symbols/sources/entry_points.c symbols/sources/entry_points.h \
+	symbols/sources/function_ids.c symbols/sources/function_ids.h \
+	symbols/sources/source.h \
+	symbols/sources/source_coff.c \
+	symbols/sources/source_exports.c \
+	symbols/sources/source_flow.c \
+	symbols/sources/source_unwind.c \
+	symbols/sources/symbol.c symbols/sources/symbol.h \
 	symbols/symbols.c symbols/symbols.h
 if MINGW
-libreport_a_SOURCES += symbols/pdb_dbghelp.c
+libreport_a_SOURCES += symbols/pdb/pdb_dbghelp.c
 else
 libreport_a_SOURCES += \
-	symbols/llvm_tools.c symbols/llvm_tools.h \
-	symbols/pdb_labels.c symbols/pdb_labels.h \
-	symbols/pdb_llvm.c \
-	symbols/pdb_repair.c symbols/pdb_repair.h
+	symbols/pdb/llvm_tools.c symbols/pdb/llvm_tools.h \
+	symbols/pdb/pdb_labels.c symbols/pdb/pdb_labels.h \
+	symbols/pdb/pdb_llvm.c \
+	symbols/pdb/pdb_repair.c symbols/pdb/pdb_repair.h
 endif
 endif

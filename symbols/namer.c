@@ -4,10 +4,10 @@
 #include "base/bytes.h"
 #include "support/arena.h"
 #include "support/scratch.h"
-#include "symbols/build_id.h"
+#include "symbols/files/build_id.h"
 #include "symbols/name_cache.h"
 #include "symbols/pack_names.h"
-#include "symbols/pdb.h"
+#include "symbols/pdb/pdb.h"
 
 #include <string.h>
 

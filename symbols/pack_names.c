@@ -4,7 +4,7 @@
 #include "base/bytes.h"
 #include "support/arena.h"
 #include "symbols/addresses.h"
-#include "symbols/code_map.h"
+#include "symbols/sources/code_map.h"
 
 #include <string.h>
 

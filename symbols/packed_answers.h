@@ -4,7 +4,7 @@
 #define SYMBOLS_PACKED_ANSWERS_H
 
 #include "record/packed.h"
-#include "symbols/symbol.h"
+#include "symbols/sources/symbol.h"
 
 /* All zeros knows no address. */
 struct packed_answers {

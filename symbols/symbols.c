@@ -3,9 +3,9 @@
 
 #include "base/bytes.h"
 #include "support/arena.h"
-#include "symbols/debug_file.h"
+#include "symbols/files/debug_file.h"
 #include "symbols/packed_answers.h"
-#include "symbols/source.h"
+#include "symbols/sources/source.h"
 
 extern const struct symbol_source pdb_source, dwarf_source, coff_source, exports_source,
     flow_source, unwind_source;

@@ -4,8 +4,8 @@
 
 #include "base/vector.h"
 #include "record/packed.h"
-#include "symbols/module_file.h"
-#include "symbols/symbol.h"
+#include "symbols/files/module_file.h"
+#include "symbols/sources/symbol.h"
 
 struct symbols;
 

@@ -2,7 +2,7 @@
    llvm-symbolizer --no-demangle does but without columns. */
 #include "host/host.h"
 #include "support/message.h"
-#include "symbols/dwarf_reader.h"
+#include "symbols/dwarf/dwarf_reader.h"
 
 #include <inttypes.h>
 #include <stdio.h>

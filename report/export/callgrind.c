@@ -2,8 +2,8 @@
 #include "base/bytes.h"
 #include "report/export/export.h"
 #include "report/export/frames.h"
+#include "report/load/selection.h"
 #include "report/model/lines.h"
-#include "report/model/selection.h"
 #include "support/arena.h"
 #include "support/escape.h"
 

@@ -4,7 +4,7 @@
 #include "report/model/lines.h"
 #include "support/arena.h"
 #include "support/escape.h"
-#include "symbols/build_id.h"
+#include "symbols/files/build_id.h"
 
 /* A row is an array of cells. A cell holds its number + 1, or 0 for the column's `none`. */
 struct column {

@@ -3,7 +3,7 @@
 
 #include "base/bytes.h"
 #include "report/export/output_limits.h"
-#include "report/model/selection.h"
+#include "report/load/selection.h"
 #include "report/model/timeline.h"
 #include "support/arena.h"
 #include "support/message.h"

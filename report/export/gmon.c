@@ -4,7 +4,7 @@
 #include "host/output_files.h"
 #include "report/export/export.h"
 #include "report/export/output_limits.h"
-#include "report/model/read.h"
+#include "report/load/read.h"
 #include "support/arena.h"
 #include "support/message.h"
 #include "symbols/pack_names.h"

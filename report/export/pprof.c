@@ -2,12 +2,12 @@
 #include "base/bytes.h"
 #include "report/export/export.h"
 #include "report/export/frames.h"
+#include "report/load/selection.h"
 #include "report/model/lines.h"
 #include "report/model/phase_sums.h"
-#include "report/model/selection.h"
 #include "support/arena.h"
 #include "support/escape.h"
-#include "symbols/build_id.h"
+#include "symbols/files/build_id.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #define REPORT_HTML_DATA_H
 
 #include "base/text.h"
-#include "report/model/comparison.h"
+#include "report/analysis/comparison.h"
 
 void data_add_profile(struct text *out, const struct profile *profile);
 void data_add_timeline(struct text *out, const struct profile *profile);

@@ -1,6 +1,6 @@
 /* report/html/data_profile.c: a profile's names, stacks and costs, for the page. */
 #include "report/html/data.h"
-#include "report/model/selection.h"
+#include "report/load/selection.h"
 #include "report/model/waits.h"
 #include "report/views/heading.h"
 #include "report/views/views.h"

@@ -1,8 +1,8 @@
 /* report/html/data_sources.c: the source text of the costliest functions, for the page, and the
    line that each level of a stack is at. */
+#include "report/analysis/annotation.h"
 #include "report/html/data.h"
-#include "report/model/aggregate.h"
-#include "report/model/annotation.h"
+#include "report/load/aggregate.h"
 #include "report/model/rows.h"
 #include "support/arena.h"
 

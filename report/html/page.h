@@ -3,7 +3,7 @@
 #define REPORT_HTML_PAGE_H
 
 #include "base/text.h"
-#include "report/model/comparison.h"
+#include "report/analysis/comparison.h"
 
 /* Each appends a page, or fails in a build without the page's libraries. The page has a timeline
    with PROFILE_TIMELINE, and source text with PROFILE_LINES and PROFILE_LISTINGS. */

@@ -77,7 +77,7 @@ struct profile_module {
     const char *name;
     const struct record_module *record;     /* a copy of its first record */
     const char *path;                       /* of the file that gave its names, or NULL */
-    const struct record_build_id *build_id; /* or NULL; see symbols/build_id.h */
+    const struct record_build_id *build_id; /* or NULL; see symbols/files/build_id.h */
     struct symbols *symbols;
     struct symbols_status status;
     struct cost self;
@@ -101,7 +101,7 @@ struct profile_function {
     uint32_t longest_wait; /* its position in `waits` + 1, or 0 */
     bool is_library;       /* of the system or the C runtime */
     bool is_own;           /* neither that, nor from the compiler's headers or static libraries */
-    bool has_uncounted_calls; /* see report/model/uncounted.c */
+    bool has_uncounted_calls; /* see report/load/uncounted.c */
     bool only_starts_threads; /* a library function with no time of its own, above all own code */
 };
 
@@ -239,11 +239,11 @@ struct profile_locking {
     bool has_more_unseen;
 };
 
-/* Each is NULL, or what the user asked for. See report/model/selection.h. */
+/* Each is NULL, or what the user asked for. See report/load/selection.h. */
 struct selection {
     const char *thread, *module, *phase, *process;
     const char *from, *to;
-    bool own; /* see report/model/own.h */
+    bool own; /* see report/load/own.h */
 };
 
 enum profile_flag {
@@ -304,7 +304,7 @@ static inline struct heap_cost profile_heap_cost(const struct profile *profile,
                        : (struct heap_cost){0};
 }
 
-/* Makes an empty profile. report/model/load.h fills one. Its strings are in the arena. */
+/* Makes an empty profile. report/load/load.h fills one. Its strings are in the arena. */
 void profile_init(struct profile *profile, uint32_t flags);
 void profile_free(struct profile *profile);
 

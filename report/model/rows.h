@@ -18,7 +18,7 @@ struct row {
     struct cost own; /* lines only, like the next; see report/model/lines.h */
     uint64_t wait_ns;
     bool comes_last;
-    struct heap_cost heap, heap_total; /* see report/model/heap.h */
+    struct heap_cost heap, heap_total; /* see report/analysis/heap.h */
 };
 
 /* Returns a vector of rows, the costliest first, for the caller to free. Among modules, each

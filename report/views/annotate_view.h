@@ -2,7 +2,7 @@
 #ifndef REPORT_VIEWS_ANNOTATE_VIEW_H
 #define REPORT_VIEWS_ANNOTATE_VIEW_H
 
-#include "report/model/annotation.h"
+#include "report/analysis/annotation.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* report/views/callers_view.c: the callers and the callees of chosen functions. */
 #include "base/bytes.h"
-#include "report/model/callers.h"
-#include "report/model/matching.h"
+#include "report/analysis/callers.h"
+#include "report/analysis/matching.h"
 #include "report/views/row_cells.h"
 #include "report/views/views.h"
 #include "support/arena.h"

@@ -1,5 +1,5 @@
 /* report/views/diff_report.c: a comparison as text or as JSON. */
-#include "report/model/selection.h"
+#include "report/load/selection.h"
 #include "report/views/views.h"
 #include "support/arena.h"
 #include "support/escape.h"

@@ -3,10 +3,10 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "report/load/own.h"
+#include "report/load/selection.h"
 #include "report/model/checks.h"
 #include "report/model/classify.h"
-#include "report/model/own.h"
-#include "report/model/selection.h"
 #include "report/model/timeline.h"
 #include "support/arena.h"
 #include "support/escape.h"

@@ -1,7 +1,7 @@
 /* report/views/heap_view.c: allocations, bytes, the peak and leaks, as text, CSV or JSON. */
 #include "base/bytes.h"
 #include "base/text.h"
-#include "report/model/heap.h"
+#include "report/analysis/heap.h"
 #include "report/views/heading.h"
 #include "report/views/row_cells.h"
 #include "report/views/views.h"

@@ -1,13 +1,13 @@
 /* report/views/json_report.c: the report as one JSON object. */
-#include "report/model/callers.h"
+#include "report/analysis/callers.h"
+#include "report/analysis/heap.h"
 #include "report/model/checks.h"
-#include "report/model/heap.h"
 #include "report/model/phase_sums.h"
 #include "report/views/views.h"
 #include "support/arena.h"
 #include "support/escape.h"
 #include "support/json.h"
-#include "symbols/build_id.h"
+#include "symbols/files/build_id.h"
 
 #include <inttypes.h>
 

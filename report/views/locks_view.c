@@ -1,6 +1,6 @@
 /* report/views/locks_view.c: contended locks, with who waited and who held them. */
 #include "base/text.h"
-#include "report/model/contention.h"
+#include "report/analysis/contention.h"
 #include "report/views/row_cells.h"
 #include "report/views/views.h"
 #include "support/arena.h"

@@ -1,5 +1,5 @@
 /* report/views/stalls_view.c: the longest single waits and unbroken runs, as text, CSV or JSON. */
-#include "report/model/stalls.h"
+#include "report/analysis/stalls.h"
 #include "report/views/row_cells.h"
 #include "report/views/views.h"
 #include "support/arena.h"

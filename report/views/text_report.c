@@ -1,6 +1,6 @@
 /* report/views/text_report.c: prints the heading, and picks the view. */
+#include "report/analysis/heap.h"
 #include "report/model/checks.h"
-#include "report/model/heap.h"
 #include "report/views/heading.h"
 #include "report/views/row_cells.h"
 #include "report/views/views.h"

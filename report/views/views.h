@@ -2,9 +2,9 @@
 #ifndef REPORT_VIEWS_VIEWS_H
 #define REPORT_VIEWS_VIEWS_H
 
-#include "report/model/comparison.h"
+#include "report/analysis/comparison.h"
+#include "report/analysis/tree.h"
 #include "report/model/rows.h"
-#include "report/model/tree.h"
 #include "report/views/text_table.h"
 
 struct stalls;

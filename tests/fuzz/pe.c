@@ -2,9 +2,9 @@
 #include "base/bytes.h"
 #include "dllhook/choice.h"
 #include "gmon/static_functions.h"
-#include "symbols/demangle.h"
-#include "symbols/pdb.h"
-#include "symbols/source.h"
+#include "symbols/pdb/pdb.h"
+#include "symbols/sources/demangle.h"
+#include "symbols/sources/source.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

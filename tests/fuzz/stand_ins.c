@@ -7,11 +7,11 @@
 #include "support/arena.h"
 #include "support/message.h"
 #include "support/scratch.h"
+#include "symbols/files/store.h"
+#include "symbols/files/symbol_path.h"
 #include "symbols/name_cache.h"
-#include "symbols/pdb.h"
-#include "symbols/store.h"
-#include "symbols/symbol.h"
-#include "symbols/symbol_path.h"
+#include "symbols/pdb/pdb.h"
+#include "symbols/sources/symbol.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <errno.h>

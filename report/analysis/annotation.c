@@ -1,0 +1,141 @@
+/* report/analysis/annotation.c: joins the costs of a function's lines to their text. */
+#include "report/analysis/annotation.h"
+
+#include "report/analysis/source_lines.h"
+#include "support/arena.h"
+
+enum { CONTEXT_LINES = 3 };
+
+struct annotator annotator_open(struct profile *profile)
+{
+    return (struct annotator){.profile = profile, .lines = lines_sum(profile)};
+}
+
+void annotator_close(struct annotator *annotator)
+{
+    lines_free(&annotator->lines);
+    lines_free(&annotator->addresses);
+    FOR_EACH (struct vector, lines, &annotator->texts)
+        vector_free(lines);
+    vector_free(&annotator->texts);
+    table_free(&annotator->text_index);
+}
+
+static struct source_text source_of(struct annotator *annotator, uint32_t function,
+                                    const char *file)
+{
+    struct profile *profile = annotator->profile;
+    uint32_t module = PROFILE_AT(profile, function, function)->module;
+    return listings_source(&profile->listings, PROFILE_AT(profile, module, module)->record, file);
+}
+
+static struct vector text_of(struct annotator *annotator, uint32_t function, const char *file)
+{
+    struct vector *lines = PAIR_ITEM(&annotator->text_index, (uintptr_t)file, 0, &annotator->texts,
+                                     struct vector, .count = 0);
+    struct source_text source = source_of(annotator, function, file);
+    if (!lines->count && source.bytes)
+        *lines = source_lines_of(source.bytes, source.size);
+    return *lines;
+}
+
+static const char *line_in(struct vector text, uint64_t number)
+{
+    return number && number <= text.count ? ((const char *const *)text.items)[number - 1] : NULL;
+}
+
+const char *annotator_text(struct annotator *annotator, uint32_t function, const char *file,
+                           uint32_t line)
+{
+    return file ? line_in(text_of(annotator, function, file), line) : NULL;
+}
+
+/* In most code, a brace in the first column ends a function. */
+static bool ends_function(struct vector text, uint64_t number)
+{
+    return line_in(text, number) && *line_in(text, number) == '}';
+}
+
+static bool number_before(const void *a, const void *b)
+{
+    return ((const struct annotated_line *)a)->number < ((const struct annotated_line *)b)->number;
+}
+
+static void add_plain_lines(struct vector *lines, struct vector text, uint64_t first, uint64_t end)
+{
+    for (uint64_t number = first; number < end && number <= text.count; number++)
+        *APPEND(lines, struct annotated_line) =
+            (struct annotated_line){.number = (uint32_t)number, .text = line_in(text, number)};
+}
+
+/* Gives text to the lines that the file has, and adds those between and around them. */
+static void fill_in(struct annotator *annotator, uint32_t function, struct annotated_file *file)
+{
+    struct source_text source = source_of(annotator, function, file->file);
+    struct vector text = text_of(annotator, function, file->file);
+    struct vector known = file->lines;
+    need_memory(vector_sort(&known, sizeof(struct annotated_line), number_before));
+    *file = (struct annotated_file){.file = file->file,
+                                    .found_path = source.found_path,
+                                    .is_missing = !source.bytes,
+                                    .is_newer = source.is_newer};
+    uint64_t next = ((const struct annotated_line *)known.items)->number;
+    for (int i = 0; i < CONTEXT_LINES && next > 1 && !ends_function(text, next - 1); i++)
+        next--;
+    FOR_EACH (struct annotated_line, line, &known) {
+        line->text = line_in(text, line->number);
+        file->is_too_short |= source.bytes && !line->text;
+        if (line->number < next || (!line->text && annotated_cost_is_zero(line->cost)))
+            continue;
+        add_plain_lines(&file->lines, text, next, line->number);
+        *APPEND(&file->lines, struct annotated_line) = *line;
+        next = line->number + UINT64_C(1);
+    }
+    for (int i = 0; i < CONTEXT_LINES && !ends_function(text, next - 1); i++, next++)
+        add_plain_lines(&file->lines, text, next, next + 1);
+    vector_free(&known);
+}
+
+static void add_line(struct annotation *annotation, struct table *files, const char *path,
+                     struct annotated_line line)
+{
+    struct annotated_file *file = PAIR_ITEM(files, (uintptr_t)path, 0, &annotation->files,
+                                            struct annotated_file, .file = path);
+    *APPEND(&file->lines, struct annotated_line) = line;
+}
+
+struct annotation annotation_of(struct annotator *annotator, uint32_t function)
+{
+    const struct profile_function *start = PROFILE_AT(annotator->profile, function, function);
+    struct annotation annotation = {.function = function};
+    struct table files = {0};
+    bool has_start = start->file && start->line;
+    if (has_start)
+        PAIR_ITEM(&files, (uintptr_t)start->file, 0, &annotation.files, struct annotated_file,
+                  .file = start->file);
+    FOR_EACH (const struct line_sum, sum, &annotator->lines.sums) {
+        struct annotated_cost cost = annotated_cost_of(sum);
+        if (sum->function != function || annotated_cost_is_zero(cost))
+            continue;
+        if (sum->file && sum->line)
+            add_line(&annotation, &files, sum->file,
+                     (struct annotated_line){sum->line, NULL, cost});
+        else
+            annotated_cost_add(&annotation.lineless, cost);
+    }
+    /* Last, so that it gives way to the same line with a cost. */
+    if (has_start)
+        add_line(&annotation, &files, start->file, (struct annotated_line){.number = start->line});
+    table_free(&files);
+    FOR_EACH (struct annotated_file, file, &annotation.files)
+        fill_in(annotator, function, file);
+    return annotation;
+}
+
+void annotation_free(struct annotation *annotation)
+{
+    FOR_EACH (struct annotated_file, file, &annotation->files)
+        vector_free(&file->lines);
+    vector_free(&annotation->files);
+    vector_free(&annotation->instructions);
+}

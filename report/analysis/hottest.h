@@ -1,0 +1,17 @@
+/* report/analysis/hottest.h: chooses the functions that are most worth annotating. */
+#ifndef REPORT_ANALYSIS_HOTTEST_H
+#define REPORT_ANALYSIS_HOTTEST_H
+
+#include "report/analysis/annotation.h"
+
+struct hottest_choice {
+    bool wall;
+    bool with_minor;      /* those with little time too */
+    bool with_sourceless; /* those of libraries whose source is not at hand too */
+};
+
+/* Returns rows, to be freed: the user's own functions, by the time in them and in the library code
+   that they call, and then those of libraries. The first is there in any case. */
+struct vector hottest_functions(struct annotator *annotator, struct hottest_choice choice);
+
+#endif

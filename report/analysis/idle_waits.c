@@ -1,0 +1,146 @@
+/* report/analysis/idle_waits.c: applies the rules for idle waits that docs/time.md gives. */
+#include "report/analysis/idle_waits.h"
+
+#include "report/analysis/stall.h"
+#include "support/arena.h"
+
+#include <string.h>
+
+enum {
+    WORKING_SHARE = 50, /* a thread works if it has the CPU for 1/50 of the process's time */
+    LAST_SHARE = 10     /* the last tenth of a thread's life */
+};
+
+struct judge {
+    const struct profile *profile;
+    const uint32_t *workers; /* by process: the thread that does its work */
+    struct vector ends;      /* of struct thread_end, in order */
+};
+
+struct thread_end {
+    uint64_t moment_ns;
+    uint32_t thread;
+};
+
+static bool is_lock(const char *name)
+{
+    static const char *const parts[] = {"EnterCriticalSection", "AcquireSRWLock", "mutex_lock",
+                                        "mutex_timedlock",      "rwlock_",        "Mtx_lock"};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (strstr(name, parts[i]))
+            return true;
+    return false;
+}
+
+/* The busiest thread or, if none works, the oldest. */
+static uint32_t worker_of(const struct profile *profile, const struct profile_process *process)
+{
+    const struct profile_thread *threads = profile->threads.items;
+    uint32_t busiest = process->thread_count ? process->first_thread : 0;
+    uint32_t oldest = busiest;
+    for (uint32_t i = busiest; i < process->first_thread + process->thread_count && busiest; i++) {
+        if (threads[i].self.cpu_ns > threads[busiest].self.cpu_ns)
+            busiest = i;
+        if (threads[i].start_ns < threads[oldest].start_ns)
+            oldest = i;
+    }
+    bool works = threads[busiest].self.cpu_ns >= process->elapsed_ns / WORKING_SHARE;
+    return works || threads[busiest].start_ns == threads[oldest].start_ns ? busiest : oldest;
+}
+
+static bool ends_earlier(const void *a, const void *b)
+{
+    return ((const struct thread_end *)a)->moment_ns < ((const struct thread_end *)b)->moment_ns;
+}
+
+static struct judge judge_of(const struct profile *profile)
+{
+    const struct profile_process *processes = profile->processes.items;
+    uint32_t *workers = arena_alloc(profile->processes.count * sizeof *workers);
+    struct judge judge = {profile, workers, {0}};
+    for (size_t i = 0; i < profile->processes.count; i++)
+        workers[i] = worker_of(profile, &processes[i]);
+    for (uint32_t i = 1; i < profile->threads.count; i++) {
+        const struct profile_thread *thread = PROFILE_AT(profile, thread, i);
+        const struct profile_process *process = &processes[thread->process];
+        if (thread->end_ns < process_to_ns(process) || process->parent)
+            *APPEND(&judge.ends, struct thread_end) = (struct thread_end){thread->end_ns, i};
+    }
+    need_memory(vector_sort(&judge.ends, sizeof(struct thread_end), ends_earlier));
+    return judge;
+}
+
+static bool ends_with_another_thread(const struct judge *judge, const struct stall *wait)
+{
+    const struct thread_end *ends = judge->ends.items;
+    uint64_t from_ns = excess_u64(stall_end_ns(wait), 2 * wait->error_ns);
+    size_t low = 0;
+    for (size_t high = judge->ends.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (ends[middle].moment_ns < from_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    low += low < judge->ends.count && ends[low].thread == wait->thread;
+    return low < judge->ends.count &&
+           ends[low].moment_ns <= stall_end_ns(wait) + 2 * wait->error_ns;
+}
+
+/* `alike_ns` sums the thread's waits at that place that are at least half as long. */
+static bool is_idle(const struct judge *judge, const struct stall *wait, uint64_t alike_ns)
+{
+    const struct profile *profile = judge->profile;
+    const struct profile_thread *thread = PROFILE_AT(profile, thread, wait->thread);
+    const struct profile_process *process =
+        (const struct profile_process *)profile->processes.items + thread->process;
+    const char *call = PROFILE_AT(profile, function, wait->waits_in)->name;
+    if (is_lock(call))
+        return false;
+    uint64_t life_ns = excess_u64(thread->end_ns, thread->start_ns);
+    bool is_usual = alike_ns >= life_ns / 2 && alike_ns >= process->elapsed_ns / 4;
+    bool is_late = stall_end_ns(wait) + life_ns / LAST_SHARE >= thread->end_ns;
+    bool may_join = strstr(call, "WaitFor") || strstr(call, "join");
+    if (may_join && (is_usual || is_late) && ends_with_another_thread(judge, wait))
+        return true;
+    if (wait->thread == judge->workers[thread->process])
+        return false;
+    return is_usual || (wait->is_unfinished && !process_is_cut_short(process));
+}
+
+static bool is_same_place(const struct stall *a, const struct stall *b)
+{
+    return a->thread == b->thread && stall_place(a) == stall_place(b);
+}
+
+/* Several short waits between two samples look like one, but with an error of its whole length. */
+static uint64_t least_ns(const struct stall *wait)
+{
+    return excess_u64(wait->length_ns, wait->error_ns);
+}
+
+static bool wait_before(const void *first, const void *second)
+{
+    const struct stall *a = first;
+    const struct stall *b = second;
+    if (is_same_place(a, b))
+        return least_ns(a) > least_ns(b);
+    return a->thread != b->thread ? a->thread < b->thread : stall_place(a) < stall_place(b);
+}
+
+void idle_waits_mark(const struct profile *profile, struct vector *waits)
+{
+    struct judge judge = judge_of(profile);
+    need_memory(vector_sort(waits, sizeof(struct stall), wait_before));
+    struct stall *list = waits->items;
+    uint64_t alike_ns = 0;
+    for (size_t i = 0, end = 0; i < waits->count; i++) {
+        if (i && !is_same_place(&list[i - 1], &list[i]))
+            alike_ns = 0;
+        while (end < waits->count && is_same_place(&list[end], &list[i]) &&
+               least_ns(&list[end]) >= least_ns(&list[i]) / 2)
+            alike_ns += list[end++].length_ns;
+        list[i].is_idle = is_idle(&judge, &list[i], alike_ns);
+    }
+    vector_free(&judge.ends);
+}

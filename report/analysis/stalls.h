@@ -1,0 +1,20 @@
+/* report/analysis/stalls.h: single long waits, and unbroken runs in one function.
+   Needs PROFILE_LINES and PROFILE_TIMELINE. docs/time.md has the rules. */
+#ifndef REPORT_ANALYSIS_STALLS_H
+#define REPORT_ANALYSIS_STALLS_H
+
+#include "report/analysis/stall.h"
+
+struct stalls {
+    struct vector list;     /* of struct stall, the longest first */
+    size_t idle_count;      /* the waits that stalls_select has left out as idle */
+    uint32_t idlest_thread; /* that of the longest of those */
+};
+
+/* Call it before a selection is applied: a stall is judged by all that its thread did. */
+struct stalls stalls_find(const struct profile *profile);
+
+/* Keeps, whole, those that touch the profile's selection. Idle waits stay only with --thread. */
+void stalls_select(struct stalls *stalls, const struct profile *profile);
+
+#endif

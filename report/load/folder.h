@@ -1,0 +1,27 @@
+/* report/load/folder.h: finds the recordings of one run among those in a folder. */
+#ifndef REPORT_LOAD_FOLDER_H
+#define REPORT_LOAD_FOLDER_H
+
+#include "base/vector.h"
+
+/* The recordings that one operand stands for. All of it is in the arena. */
+struct run_files {
+    const char **paths; /* the first process's comes first */
+    size_t count;
+    size_t other_count;     /* recordings of other runs that a folder holds too */
+    const char *unreadable; /* a file that may be of this run, and is no recording; or NULL */
+};
+
+bool folder_exists(const char *path);
+
+/* A file stands for itself, and a folder for the run in it that started last. Of several copies of
+   one process's recording that takes one. Fails on a folder with no recording. */
+struct run_files folder_expand(const char *path);
+
+/* The same for several operands, in one list. */
+struct run_files folder_expand_all(const char *const *paths, size_t count);
+
+/* As folder_expand, but a file also brings its process's descendants that lie beside it. */
+struct run_files folder_expand_tree(const char *path);
+
+#endif

@@ -1,0 +1,30 @@
+/* report/load/merge.h: what the files of the aggregate stage share while they add a recording. */
+#ifndef REPORT_LOAD_MERGE_H
+#define REPORT_LOAD_MERGE_H
+
+#include "report/load/name.h"
+
+/* The innermost end of a stack, in the call tree and among the levels. Zeros are an empty one. */
+struct stack {
+    uint32_t node, level;
+};
+
+struct merge {
+    struct profile *profile;
+    const struct recording *recording;
+    const struct names *names;
+    /* From the recording's ids to the profile's numbers. */
+    struct stack *stacks;
+    uint32_t *threads, *phases;
+    uint32_t later_threads; /* stands for those whose backtraces have no thread; 0 until needed */
+};
+
+/* Adds a tally with no time, from the ids in a record that holds a backtrace. */
+struct profile_tally *merge_backtrace(struct merge *merge, uint32_t thread, uint32_t frame,
+                                      uint32_t phase, uint32_t flags);
+
+/* In merge_heap.c and merge_locks.c. */
+void merge_heap(struct merge *merge);
+void merge_locks(struct merge *merge);
+
+#endif

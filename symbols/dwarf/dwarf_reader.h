@@ -1,0 +1,18 @@
+/* symbols/dwarf/dwarf_reader.h: reads an address's frames from DWARF. */
+#ifndef SYMBOLS_DWARF_DWARF_READER_H
+#define SYMBOLS_DWARF_DWARF_READER_H
+
+#include "base/vector.h"
+#include "symbols/files/module_file.h"
+#include "symbols/sources/symbol.h"
+
+struct dwarf;
+
+/* NULL if the file at `path` has no DWARF. `image` is the module that the file describes. */
+struct dwarf *dwarf_open(const char *path, const struct pe_image *image);
+
+/* Replaces the contents of a vector of source_frame. Leaves it empty for an unknown address. */
+void dwarf_frames(struct dwarf *dwarf, uint32_t rva, struct vector *frames);
+void dwarf_close(struct dwarf *dwarf);
+
+#endif

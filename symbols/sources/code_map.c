@@ -1,0 +1,41 @@
+/* symbols/sources/code_map.c: sorts and searches ranges of code. */
+#include "symbols/sources/code_map.h"
+
+#include "support/arena.h"
+
+static bool begins_before(const void *a, const void *b)
+{
+    return ((const struct code_range *)a)->begin_rva < ((const struct code_range *)b)->begin_rva;
+}
+
+void code_map_sort(struct vector *map)
+{
+    need_memory(vector_sort(map, sizeof(struct code_range), begins_before));
+}
+
+size_t code_map_after(const struct vector *map, uint32_t rva)
+{
+    const struct code_range *ranges = map->items;
+    size_t low = 0;
+    for (size_t high = map->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (ranges[middle].begin_rva <= rva)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+const struct code_range *code_map_find(const struct vector *map, uint32_t rva)
+{
+    const struct code_range *ranges = map->items;
+    size_t after = code_map_after(map, rva);
+    return after && rva < ranges[after - 1].end_rva ? &ranges[after - 1] : NULL;
+}
+
+uint32_t code_map_function_start(const struct vector *bounds, uint32_t rva)
+{
+    const struct code_range *bound = code_map_find(bounds, rva);
+    return bound ? bound->symbol.rva : rva;
+}

@@ -1,0 +1,140 @@
+/* symbols/sources/demangle.c: undecorates, folds and demangles names. */
+#include "symbols/sources/demangle.h"
+
+#include "base/bytes.h"
+#include "support/arena.h"
+#include "symbols/files/libbfd.h"
+
+#include <ctype.h>
+#include <setjmp.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* From libiberty's demangle.h, which not every libbfd package installs. */
+enum { DEMANGLE_PARAMETERS = 1, DEMANGLE_QUALIFIERS = 2, DEMANGLE_ANY_LENGTH = 1 << 18 };
+int cplus_demangle_v3_callback(const char *mangled, int options,
+                               void (*take)(const char *, size_t, void *), void *context);
+
+enum { HARMLESS_SYMBOL_BYTES = 64, MAX_DEMANGLED_BYTES = 65536 };
+
+/* The @N of stdcall and fastcall, or vectorcall's @@N, stands before or after a clone suffix. */
+static void drop_argument_bytes(char *name)
+{
+    char *at = strchr(name, '@');
+    if (!at || at == name)
+        return;
+    const char *digits = at + strspn(at, "@");
+    const char *rest = digits + strspn(digits, "0123456789");
+    if (rest != digits && (!*rest || *rest == '.'))
+        memmove(at, rest, strlen(rest) + 1);
+}
+
+static char *find_suffix(char *name, const char *suffix)
+{
+    for (char *at = name; (at = strstr(at, suffix)); at++)
+        if (at != name && (!at[strlen(suffix)] || at[strlen(suffix)] == '.'))
+            return at;
+    return NULL;
+}
+
+struct parsed_name name_parse(const char *symbol, bool underscored)
+{
+    static const char *const suffixes[] = {".cold", ".part", ".isra", ".constprop", ".localalias"};
+    if (symbol[0] && symbol[1] && (symbol[0] == '@' || (underscored && symbol[0] == '_')))
+        symbol++;
+    char *name = arena_string(symbol, strlen(symbol));
+    struct parsed_name parsed = {.name = name};
+    if (name[0] == '?')
+        return parsed;
+    drop_argument_bytes(name);
+    if (!strchr(name, '.'))
+        return parsed;
+    parsed.is_part = find_suffix(name, ".cold") || find_suffix(name, ".part");
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        char *at = find_suffix(name, suffixes[i]);
+        if (at) {
+            *at = '\0';
+            parsed.is_clone = true;
+        }
+    }
+    return parsed;
+}
+
+const char *name_without_unit(const char *name)
+{
+    const char *suffix = strstr(name, ".lto_priv.");
+    return suffix && suffix != name ? arena_string(name, (size_t)(suffix - name)) : name;
+}
+
+struct meter {
+    size_t bytes;
+    jmp_buf overflow;
+};
+
+static void measure(const char *piece, size_t bytes, void *context)
+{
+    struct meter *meter = context;
+    (void)piece;
+    meter->bytes += bytes;
+    if (meter->bytes > MAX_DEMANGLED_BYTES)
+        longjmp(meter->overflow, 1);
+}
+
+/* A mangled name refers back to its own parts, so every few bytes can double what it stands for.
+   The callback form of the demangler allocates nothing, so longjmp may leave it at any point. */
+static bool is_too_long(const char *name, int options)
+{
+    struct meter meter = {0};
+    if (strlen(name) <= HARMLESS_SYMBOL_BYTES)
+        return false;
+    if (setjmp(meter.overflow))
+        return true;
+    cplus_demangle_v3_callback(name, options, measure, &meter);
+    return false;
+}
+
+/* The demangler works on the stack, and so refuses a name of over 1,024 bytes unless told
+   otherwise. It needs room for each byte, and for each pair of a template and a reference to a
+   parameter. */
+static bool fits_stack(const char *name)
+{
+    enum { MAX_SYMBOL_BYTES = 16384, MAX_PAIRS = 32768 };
+    size_t bytes = 0;
+    size_t templates = 0;
+    size_t references = 0;
+    for (const char *at = name; *at; at++, bytes++) {
+        templates += *at == 'I';
+        references += (*at == 'R' || *at == 'O') && (at[1] == 'T' || at[1] == 'S');
+    }
+    return bytes <= MAX_SYMBOL_BYTES && templates * references <= MAX_PAIRS;
+}
+
+static const char *demangle(const char *name, int options)
+{
+    if (fits_stack(name))
+        options |= DEMANGLE_ANY_LENGTH;
+    if (name[0] != '_' || !isupper((unsigned char)name[1]) || is_too_long(name, options))
+        return name;
+    char *demangled = bfd_demangle(NULL, name, options);
+    if (demangled)
+        name = arena_string(demangled, strlen(demangled));
+    free(demangled);
+    return name;
+}
+
+const char *name_demangle(const char *name)
+{
+    return demangle(name, DEMANGLE_PARAMETERS | DEMANGLE_QUALIFIERS);
+}
+
+const char *name_demangle_bare(const char *name)
+{
+    return demangle(name, 0);
+}
+
+const char *name_parse_export(const char *name)
+{
+    /* Microsoft's linker exports a stdcall function as _name@N, and a vectorcall one as name@@N. */
+    return name_parse(name, strchr(name, '@') && !strstr(name, "@@") && strncmp(name, "_Z", 2) != 0)
+        .name;
+}

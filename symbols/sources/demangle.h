@@ -1,0 +1,26 @@
+/* symbols/sources/demangle.h: from a linker's symbol to the name that the programmer wrote. */
+#ifndef SYMBOLS_SOURCES_DEMANGLE_H
+#define SYMBOLS_SOURCES_DEMANGLE_H
+
+#include <stdbool.h>
+
+struct parsed_name {
+    const char *name; /* still mangled, but with no decoration and no clone suffix */
+    bool is_clone;
+    bool is_part; /* a clone that holds only some of the function: .cold or .part */
+};
+
+/* `underscored`: C names start with an underscore, as in an i686 symbol table. */
+struct parsed_name name_parse(const char *symbol, bool underscored);
+
+/* Drops the number by which link-time optimisation keeps static functions apart. */
+const char *name_without_unit(const char *name);
+
+/* Returns `name` itself unless it is a mangled one. */
+const char *name_demangle(const char *name);
+const char *name_demangle_bare(const char *name); /* with no parameters and no return type */
+
+/* The name of an export or an import, without its decoration. */
+const char *name_parse_export(const char *name);
+
+#endif

@@ -1,0 +1,141 @@
+/* symbols/sources/source_exports.c: names from the export table, only for code that is provably
+ * theirs. */
+#include "pe/x86.h"
+#include "support/arena.h"
+#include "symbols/sources/demangle.h"
+#include "symbols/sources/source.h"
+
+#include <string.h>
+
+struct export_names {
+    const struct module_info *module;
+    struct vector map; /* a code map of the first byte of each named function */
+};
+
+/* An export that does nothing but jump to a function of no name. */
+struct thunk {
+    struct symbol symbol;
+    uint32_t body_rva;
+    uint32_t references; /* the calls and jumps to the body, its own among them */
+};
+
+struct thunks {
+    const struct module_info *module;
+    struct vector list;
+    struct table by_body; /* to a position in the list + 1 */
+};
+
+/* NULL where the address is in no function. */
+static const struct code_range *function_at(const struct module_info *module, uint32_t rva)
+{
+    const struct code_range *bound = code_map_find(&module->bounds, rva);
+    return bound ? bound : code_map_find(&module->traced, rva);
+}
+
+static bool starts_function(const struct module_info *module, uint32_t rva)
+{
+    const struct code_range *function = function_at(module, rva);
+    return function && function->symbol.rva == rva;
+}
+
+/* Of several names for one address, such as memset and _o_memset, shows the one with the fewest
+   leading underscores, and then the first in the alphabet. The last in a code map is found. */
+static bool comes_before(const void *first, const void *second)
+{
+    const struct code_range *a = first;
+    const struct code_range *b = second;
+    if (a->begin_rva != b->begin_rva)
+        return a->begin_rva < b->begin_rva;
+    return strspn(a->symbol.name, "_") > strspn(b->symbol.name, "_");
+}
+
+static void add_name(struct vector *map, uint32_t rva, struct symbol symbol)
+{
+    *APPEND(map, struct code_range) = (struct code_range){rva, rva + 1, symbol};
+}
+
+static void read_names(struct export_names *names, const struct pe_image *image)
+{
+    struct pe_exports exports;
+    struct pe_export entry;
+    pe_exports_open(image, &exports);
+    for (uint32_t position = exports.name_count; position--;)
+        if (pe_export_by_position(&exports, position, &entry) && !entry.forwarder &&
+            starts_function(names->module, entry.rva))
+            add_name(&names->map, entry.rva,
+                     (struct symbol){.rva = entry.rva, .name = name_parse_export(entry.name)});
+    need_memory(vector_sort(&names->map, sizeof(struct code_range), comes_before));
+}
+
+/* Where a function jumps to before it does anything, or 0. */
+static uint32_t leading_jump(const struct pe_image *image, uint32_t rva)
+{
+    /* mov edi, edi; push ebp; mov ebp, esp; pop ebp */
+    static const uint8_t empty_frame[] = {0x8b, 0xff, 0x55, 0x8b, 0xec, 0x5d};
+    enum { HOT_PATCH_BYTES = 2, FRAME_BYTES = sizeof empty_frame, JUMP_BYTES = 5 };
+    const uint8_t *code = pe_at(image, rva, FRAME_BYTES);
+    if (code && image->machine == PE_MACHINE_I386 &&
+        memcmp(code, empty_frame, HOT_PATCH_BYTES) == 0)
+        rva += memcmp(code, empty_frame, FRAME_BYTES) == 0 ? FRAME_BYTES : HOT_PATCH_BYTES;
+    code = pe_at(image, rva, JUMP_BYTES);
+    struct x86_instruction first = x86_decode(image, rva, code, code ? JUMP_BYTES : 0);
+    return first.flow == X86_JUMP ? first.target_rva : 0;
+}
+
+static void count_reference(void *context, uint32_t rva, struct x86_instruction instruction)
+{
+    struct thunks *thunks = context;
+    uint32_t body_rva = instruction.target_rva;
+    uint32_t number = body_rva ? pair_find(&thunks->by_body, 0, body_rva) : 0;
+    const struct code_range *from = number ? function_at(thunks->module, rva) : NULL;
+    if (from && from->symbol.rva != body_rva)
+        ((struct thunk *)thunks->list.items)[number - 1].references++;
+}
+
+/* A body that other code enters too may be a helper that they share, so it stays unnamed. */
+static void name_bodies(struct export_names *names, const struct pe_image *image)
+{
+    struct thunks thunks = {.module = names->module};
+    FOR_EACH (const struct code_range, name, &names->map) {
+        uint32_t body_rva = leading_jump(image, name->begin_rva);
+        if (starts_function(names->module, body_rva) && !code_map_find(&names->map, body_rva))
+            *PAIR_ITEM(&thunks.by_body, 0, body_rva, &thunks.list, struct thunk, .body_rva = 0) =
+                (struct thunk){.symbol = name->symbol, .body_rva = body_rva};
+    }
+    if (thunks.list.count)
+        x86_each_instruction(image, count_reference, &thunks);
+    FOR_EACH (const struct thunk, thunk, &thunks.list)
+        if (thunk->references == 1)
+            add_name(&names->map, thunk->body_rva, thunk->symbol);
+    code_map_sort(&names->map);
+    vector_free(&thunks.list);
+    table_free(&thunks.by_body);
+}
+
+static void *open_exports(struct module_info *module, const struct module_file *file)
+{
+    struct export_names *names = arena_alloc(sizeof *names);
+    names->module = module;
+    read_names(names, &file->image);
+    name_bodies(names, &file->image);
+    return names;
+}
+
+static bool find(void *self, uint32_t rva, struct symbol *symbol)
+{
+    const struct export_names *names = self;
+    const struct code_range *function = function_at(names->module, rva);
+    const struct code_range *found =
+        function ? code_map_find(&names->map, function->symbol.rva) : NULL;
+    if (found)
+        *symbol = found->symbol;
+    return found != NULL;
+}
+
+static void close_exports(void *self)
+{
+    vector_free(&((struct export_names *)self)->map);
+}
+
+const struct symbol_source exports_source = {
+    .open = open_exports, .find = find, .close = close_exports};
