@@ -5,6 +5,7 @@ libreport_a_SOURCES += \
 	report/analysis/annotation.c report/analysis/annotation.h \
 	report/analysis/callers.c report/analysis/callers.h \
 	report/analysis/comparison.c report/analysis/comparison.h \
+	report/analysis/comparison_noise.c \
 	report/analysis/contention.c report/analysis/contention.h \
 	report/analysis/heap.c report/analysis/heap.h \
 	report/analysis/hottest.c report/analysis/hottest.h \

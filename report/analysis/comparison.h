@@ -52,6 +52,9 @@ struct vector comparison_by_self_time(const struct comparison *comparison);
 /* Whether both runs are whole, and the time grew by more than the limit and the noise. */
 bool comparison_regressed(const struct comparison *comparison);
 
+/* A step of comparison_make: fills in the noise of each measure. */
+void comparison_add_noise(struct comparison *comparison);
+
 /* The noise of a part of the runs, given its time on each side. */
 uint64_t comparison_noise_ns(const struct comparison *comparison, const uint64_t *ns);
 

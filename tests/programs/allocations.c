@@ -59,7 +59,7 @@ KEEP void fails(void)
     REQUIRE(!malloc(too_many) && errno == ENOMEM);
     REQUIRE(!realloc(blocks[0], too_many));
     blocks[1] = malloc(none);
-    REQUIRE(!realloc(blocks[1], 0));
+    REQUIRE(!realloc(blocks[1], none));
 }
 
 KEEP void copies(void)

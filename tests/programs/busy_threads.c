@@ -100,8 +100,8 @@ int main(int argc, char **argv)
 {
     REQUIRE(argc == 4);
     const char *scenario = argv[1];
-    int count = atoi(argv[2]);
-    job_count = atoi(argv[3]);
+    int count = (int)strtol(argv[2], NULL, 10);
+    job_count = (int)strtol(argv[3], NULL, 10);
     own_ids[MAX_THREADS] = GetCurrentThreadId();
     wait_for_attach();
     for (int i = 0; i < count; i++)

@@ -28,13 +28,13 @@ int main(int argc, char **argv)
     const char *mode = argc > 1 ? argv[1] : "base";
     SetErrorMode(SEM_NOGPFAULTERRORBOX);
     if (!strcmp(mode, "worker") && strcmp(argv[2], "crash") != 0) {
-        work(atoi(argv[2]));
+        work((int)strtol(argv[2], NULL, 10));
         return 0;
     }
     if (!strcmp(mode, "filter"))
         SetUnhandledExceptionFilter(exit_quietly);
     if (!strcmp(mode, "crash") || !strcmp(mode, "filter") || !strcmp(mode, "worker"))
-        *(volatile int *)0 = 1;
+        *(volatile int *)0 = 1; /* NOLINT(clang-analyzer-core.NullDereference) */
     if (!strcmp(mode, "fastfail"))
         __asm__ volatile("int $0x29" : : "c"(7));
     if (!strcmp(mode, "abort"))
@@ -45,7 +45,7 @@ int main(int argc, char **argv)
         return getchar() != EOF;
     }
     if (!strcmp(mode, "shell"))
-        return system("process_tree.exe worker 1") + 7;
+        return system("process_tree.exe worker 1") + 7; /* NOLINT(cert-env33-c) */
     if (!strcmp(mode, "leave"))
         return start_worker(argv[0], _P_NOWAIT, "1") == -1;
     if (!strcmp(mode, "lose")) {

@@ -191,8 +191,8 @@ KEEP void hide_own_image(void)
     size_t count = 1;
     for (WORD i = 0; i < headers->FileHeader.NumberOfSections; i++, section++) {
         const char *name = (const char *)section->Name;
-        if (!strncmp(name, ".hidden", 8) || !strncmp(name, ".pdata", 8) ||
-            !strncmp(name, ".xdata", 8) || !strncmp(name, ".eh_fram", 8)) {
+        if (!strcmp(name, ".hidden") || !strcmp(name, ".pdata") || !strcmp(name, ".xdata") ||
+            !strncmp(name, ".eh_fram", 8)) {
             ranges[count].start = base + section->VirtualAddress;
             ranges[count++].bytes = section->Misc.VirtualSize;
         }
