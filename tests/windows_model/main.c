@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+enum { DLL_INIT_FAILED = 1114 };
+
 enum {
     MAX_HOOKS = 32,
     /* A stub opens by loading the call's number, and on x86_64 by moving an argument as well. */
@@ -57,7 +59,7 @@ static _Noreturn void give_up(const char *what, const char *name)
     for (size_t i = 0; i < ARRAYSIZE(parts); i++)
         WriteFile(GetStdHandle(STD_ERROR_HANDLE), parts[i], (DWORD)strlen(parts[i]), &written,
                   NULL);
-    TerminateProcess(THIS_PROCESS, ERROR_DLL_INIT_FAILED);
+    TerminateProcess(THIS_PROCESS, DLL_INIT_FAILED);
     __builtin_trap();
 }
 
