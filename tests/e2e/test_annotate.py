@@ -229,6 +229,5 @@ def test_the_tutorial_leads_to_the_line_and_its_fix(work):
     assert work.tickprof(*rerun).out == before.out
     change = json.loads(work.tickprof(*diff, "--json").out)
     assert change["new_cpu_seconds"] < change["old_cpu_seconds"] / 2
-    assert " count_visitors" in work.tickprof(*diff).out.split("\n\n")[1].splitlines()[1]
-    fixed = next(row for row in change["functions"] if row["name"].startswith("count_visitors"))
-    assert not fixed["total_is_noise"]
+    first = work.tickprof(*diff).out.split("\n\n")[1].splitlines()[1]
+    assert " count_visitors" in first and " faster " in first

@@ -15,6 +15,8 @@ from selenium.webdriver import ActionChains, Keys
 
 from harness.page import blank_page, browser, seconds  # noqa: F401
 
+pytestmark = pytest.mark.parametrize("target", ["x86_64"], indirect=True)  # the page is the same
+
 
 def record(work, exe, name, marked_ms):
     """Main is in `marked`, then under two levels of `recurse` until 3 s, the last 0.5 s of them in

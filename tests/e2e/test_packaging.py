@@ -14,7 +14,7 @@ from harness.workspace import PROGRAMS
 OPTION = re.compile(r"(?<![\w-])(?:--[a-z][a-z-]*|-o)\b")
 CHOICES = [("report", "--by", "function line module thread phase process"),
            ("pack", "--command-lines", "on off"),
-           ("report", "--sort", "self total calls"),
+           ("report", "--sort", "self total calls peak leaks"),
            ("export", "--format", "pprof speedscope firefox callgrind folded html gmon"),
            ("run", "--threads", "all registered"), ("attach", "--stacks", "on off"),
            ("run", "--calls", "app all none")]

@@ -165,6 +165,8 @@ KEEP void stops_and_kills(void)
 KEEP void until_told(void)
 {
     forget();
+    for (int i = 0; i < SLOTS; i++)
+        blocks[i] = NULL;
     for (int i = 0; i < 2; i++)
         CreateThread(NULL, 0, trader, "endless", 0, NULL);
     printf("%lu\n", GetCurrentProcessId());
