@@ -136,7 +136,7 @@ def test_the_program_goes_on_when_the_file_cannot_grow(work):
     command = ["bash", "-c", 'ulimit -f 300; exec "$@"', "bash", *WINE,
                work.build("allocations.c"), "many_stacks"]
     [message] = Process(command, work.folder, {"TICKPROF_HEAP": "exact"}).finish(STATUS).messages
-    assert "ulimit -f" in message
+    assert "cannot write" in message and "gmon.out.tick" in message
 
 
 def run_api(work, scenario):

@@ -10,6 +10,7 @@ static void *volatile blocks[SLOTS];
 static volatile size_t too_many = SIZE_MAX / 4 * 3;
 static volatile size_t none;
 static void *early;
+static volatile LONG is_told;
 
 /* What follows a call keeps it from becoming a jump. */
 #define AFTER_CALL() __asm__ volatile("" ::: "memory")
@@ -117,10 +118,10 @@ KEEP void trade(int turn)
     AFTER_CALL();
 }
 
-KEEP DWORD WINAPI trader(void *is_endless)
+KEEP DWORD WINAPI trader(void *goes_on_until_told)
 {
-    for (int turn = 0; is_endless || turn < TURNS; turn++)
-        trade(turn & 0xffff);
+    for (unsigned turn = 0; goes_on_until_told ? !is_told : turn < TURNS; turn++)
+        trade((int)(turn & 0xffff));
     return 0;
 }
 
@@ -162,16 +163,20 @@ KEEP void stops_and_kills(void)
     }
 }
 
+/* It joins its threads: an exit that ends one inside malloc hangs Wine, with no profiler too. */
 KEEP void until_told(void)
 {
+    HANDLE traders[2];
     forget();
     for (int i = 0; i < SLOTS; i++)
         blocks[i] = NULL;
     for (int i = 0; i < 2; i++)
-        CreateThread(NULL, 0, trader, "endless", 0, NULL);
+        traders[i] = CreateThread(NULL, 0, trader, "yes", 0, NULL);
     printf("%lu\n", GetCurrentProcessId());
     fflush(stdout);
     getchar();
+    is_told = 1;
+    WaitForMultipleObjects(2, traders, TRUE, INFINITE);
 }
 
 KEEP void allocate(size_t bytes)
