@@ -211,12 +211,16 @@ void visits_run_round(struct sampler *sampler, uint64_t now_ns)
        workers may run out, every thread must have the same chance of one. */
     size_t count = sampler->threads.count;
     size_t first = sampler->uses_workers && count ? dice_roll(&sampler->dice, (uint32_t)count) : 0;
+    uint32_t living = 0;
     for (size_t i = count; i-- > 0;) {
         const struct thread_slot *slot = slot_at(sampler, (first + i) % count);
-        if (!slot->is_parked)
-            give_turn(sampler, slot->thread, now_ns);
+        if (slot->is_parked)
+            continue;
+        give_turn(sampler, slot->thread, now_ns);
+        living += !thread_is_leaving(slot->thread);
     }
-    bool lacks_workers = sampler->uses_workers && sampler->unmet_visits;
+    /* Each worker costs a stack, so none is made for threads that have come and gone. */
+    uint32_t wanted = (uint32_t)min_u64(sampler->pending_visits + sampler->unmet_visits, living);
     system_want_workers(sampler->system,
-                        lacks_workers ? sampler->pending_visits + sampler->unmet_visits : 0);
+                        sampler->uses_workers && sampler->unmet_visits ? wanted : 0);
 }

@@ -56,6 +56,21 @@ SIMULATE(threads_that_have_cores_need_no_workers)
     CHECK_EQUAL(system->worker_count, 0);
 }
 
+SIMULATE(threads_that_have_come_and_gone_get_no_workers)
+{
+    enum { BUSY = 6, BATCH = 8, BATCHES = 120 };
+    static const struct step brief[] = {{WORK, A, 20 * US, 0}, {END, 0, 0, 0}};
+    options.stops_need_cores = true;
+    struct system *system = simulation_begin(options);
+    for (uint32_t i = 0; i < BUSY; i++)
+        simulation_spawn(steady, 0);
+    for (uint32_t i = 0; i < BATCH * BATCHES; i++)
+        simulation_spawn(brief, SECOND + i / BATCH * 4 * MS);
+    simulation_run(3 * SECOND);
+    simulation_end();
+    CHECK_NEAR(system->worker_count, BUSY, BATCH);
+}
+
 static struct system *run_idle_beside_busy(uint32_t rate_hz)
 {
     struct system *system = simulation_begin((struct options){.platform = WINDOWS_CYCLES,
