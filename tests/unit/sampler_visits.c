@@ -65,7 +65,7 @@ SIMULATE(threads_that_have_come_and_gone_get_no_workers)
     for (uint32_t i = 0; i < BUSY; i++)
         simulation_spawn(steady, 0);
     for (uint32_t i = 0; i < BATCH * BATCHES; i++)
-        simulation_spawn(brief, SECOND + i / BATCH * 4 * MS);
+        simulation_spawn(brief, SECOND + 4 * MS * (i / BATCH));
     simulation_run(3 * SECOND);
     simulation_end();
     CHECK_NEAR(system->worker_count, BUSY, BATCH);
