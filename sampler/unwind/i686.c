@@ -15,7 +15,9 @@ enum {
     MAX_LEAF_STACK_BYTES = 64,
     MAX_LEAF_CODE_BYTES = 4096,
     MAX_IMPORT_JUMPS = 3,
-    PUSH_EBP = 0x55
+    MAX_REALIGNMENT_BYTES = 80, /* an alignment of 64, and what the prologue pushes */
+    PUSH_EBP = 0x55,
+    POP_EBP = 0x5d
 };
 
 struct walker {
@@ -248,6 +250,60 @@ static bool is_still_calling(const struct walker *walker, uint64_t owner)
     return false;
 }
 
+/* Whether the function at `entry` sets its frame pointer first of all, and keeps it. */
+static bool begins_with_frame(const struct walker *walker, uint64_t entry)
+{
+    const uint8_t *code = code_at(module_map_find(walker->modules, entry), entry, 6);
+    if (code && code[0] == 0x8b && code[1] == 0xff)
+        code += 2;
+    return code && code[0] == PUSH_EBP && sets_frame_pointer(code + 1) && code[3] != POP_EBP;
+}
+
+/* A thunk made at run time lies in no module. */
+static bool is_caller(const struct walker *walker, uint64_t return_address)
+{
+    return module_is_profiler_code(walker->modules, NULL, return_address) ||
+           is_return_address(walker->modules, return_address);
+}
+
+/* Where the last function returns to by its description, given this stack pointer; else 0. */
+static uint64_t described_return(const struct walker *walker, uint64_t sp)
+{
+    const struct walked_frame *last = last_frame(walker);
+    uint32_t rva = (uint32_t)(last->address - last->module->base);
+    struct registers caller = walker->registers;
+    caller.general[REGISTER_SP] = sp;
+    struct frame_description description;
+    return eh_frame_find(last->module, rva, &description) &&
+                   unwind_dwarf(&description, rva, &caller, walker->stack) &&
+                   is_caller(walker, caller.pc)
+               ? caller.pc
+               : 0;
+}
+
+/* A function that realigns its stack, from GCC or MSVC, has only a copy of its return address above
+   its frame pointer. After a step out of such a frame, this raises the stack pointer past the
+   original. Returns false if the places that hold the address lead to different callers. */
+static bool undo_realignment(struct walker *walker)
+{
+    uint64_t sp = stack_pointer(walker);
+    uint64_t end = sp + MAX_REALIGNMENT_BYTES;
+    if (frame_pointer(walker) >= sp)
+        end = min_u64(end, frame_pointer(walker));
+    uint64_t found = described_return(walker, sp);
+    for (uint64_t at = sp, word = 0; at < end && stack_read(walker->stack, at, 4, &word); at += 4) {
+        uint64_t other =
+            word == last_frame(walker)->address + 1 ? described_return(walker, at + 4) : 0;
+        if (other && found && other != found)
+            return false;
+        if (other && !found) {
+            found = other;
+            walker->registers.general[REGISTER_SP] = at + 4;
+        }
+    }
+    return true;
+}
+
 static bool leave_by_frame_pointer(struct walker *walker)
 {
     uint64_t frame = frame_pointer(walker);
@@ -273,7 +329,8 @@ static bool leave_by_frame_pointer(struct walker *walker)
         return true;
     walker->has_gap = walker->has_gap || gap != GAP_NONE;
     walker->registers.general[REGISTER_BP] = next;
-    return add_return_at(walker, frame + 4);
+    return add_return_at(walker, frame + 4) &&
+           (begins_with_frame(walker, owner) || undo_realignment(walker));
 }
 
 /* A new thread runs DllMain from here, and this has no caller. */
@@ -294,8 +351,7 @@ static bool leave(struct walker *walker)
     if (last->module && eh_frame_find(last->module, rva, &description)) {
         struct registers caller = walker->registers;
         bool unwound = unwind_dwarf(&description, rva, &caller, walker->stack);
-        bool into_made_thunk = module_is_profiler_code(walker->modules, NULL, caller.pc);
-        if (!unwound || !(into_made_thunk || is_return_address(walker->modules, caller.pc)))
+        if (!unwound || !is_caller(walker, caller.pc))
             return leave_last(walker, (unwound && caller.pc == 0) ||
                                           starts_threads(last->module, description.begin_rva));
         walker->registers = caller;

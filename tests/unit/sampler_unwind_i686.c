@@ -154,6 +154,50 @@ TEST(frameless_function_called_through_a_register_marks_a_gap)
     CHECK(walk_from(FRAMED + 20, &no_calls)->complete);
 }
 
+/* ROOT calls INNER, which calls FRAMED. Word 3, above the frame pointer, and word 6 both hold
+   FRAMED's return address. */
+static void begin_with_return_address_twice(void)
+{
+    begin(".eh_fram");
+    scene.registers.general[REGISTER_BP] = STACK + 2 * 4;
+    scene_set_word(3, scene_call(INNER + 10, FRAMED));
+    scene_set_word(6, scene_call(INNER + 10, FRAMED));
+    scene_set_word(7, scene_call(ROOT + 10, INNER));
+    scene_set_word(8, 0);
+}
+
+TEST(copy_of_a_return_address_in_a_realigned_frame_gives_no_false_caller)
+{
+    static const uint8_t prologues[][12] = {
+        {0x8d, 0x4c, 0x24, 4, 0x83, 0xe4, 0xf0, 0xff, 0x71, 0xfc, 0x55},       /* GCC's */
+        {0x8b, 0xff, 0x55, 0x8b, 0xec, 0x5d, 0x8d, 0x4c, 0x24, 4, 0x83, 0xe4}, /* hot-patchable */
+        {0x8b, 0xff, 0x53, 0x8b, 0xdc, 0x83, 0xec, 8, 0x83, 0xe4, 0xf0}};      /* MSVC's */
+    for (size_t i = 0; i < COUNT_OF(prologues); i++) {
+        begin_with_return_address_twice();
+        scene_put(FRAMED, prologues[i], sizeof prologues[i]);
+        PUT(FRAMED + 16, 0x55, 0x89, 0xe5);
+        CHECK_EQUAL(walk_from(FRAMED + 40, &no_calls)->count, 3);
+        CHECK_EQUAL(scene.walk.frames[2].address, BASE + ROOT + 14);
+        CHECK(scene.walk.complete);
+
+        scene_set_word(4, scene_call(ROOT + 20, BARE)); /* stale, but it could be INNER's caller */
+        scene_set_word(5, 0);
+        CHECK_EQUAL(walk_from(FRAMED + 40, &no_calls)->count, 2);
+        CHECK(!scene.walk.complete);
+    }
+}
+
+TEST(stale_return_address_above_an_ordinary_frame_is_ignored)
+{
+    begin_with_return_address_twice();
+    PUT(FRAMED, 0x8b, 0xff, 0x55, 0x8b, 0xec);
+    scene_set_word(4, scene_call(ROOT + 20, INNER));
+    scene_set_word(5, 0);
+    CHECK_EQUAL(walk_from(FRAMED + 40, &no_calls)->count, 3);
+    CHECK_EQUAL(scene.walk.frames[2].address, BASE + ROOT + 24);
+    CHECK(scene.walk.complete);
+}
+
 TEST(saved_call_site_leads_out_of_unknown_code_and_marks_the_gap)
 {
     begin(".eh_fram");
