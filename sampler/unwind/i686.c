@@ -16,6 +16,7 @@ enum {
     MAX_LEAF_CODE_BYTES = 4096,
     MAX_IMPORT_JUMPS = 3,
     MAX_REALIGNMENT_BYTES = 80, /* an alignment of 64, and what the prologue pushes */
+    MAX_SAVED_REGISTERS = 4,
     PUSH_EBP = 0x55,
     POP_EBP = 0x5d
 };
@@ -281,27 +282,42 @@ static uint64_t described_return(const struct walker *walker, uint64_t sp)
                : 0;
 }
 
-/* A function that realigns its stack, from GCC or MSVC, has only a copy of its return address above
-   its frame pointer. After a step out of such a frame, this raises the stack pointer past the
-   original. Returns false if the places that hold the address lead to different callers. */
-static bool undo_realignment(struct walker *walker)
+static bool saves_register(const struct walker *walker, uint64_t frame, uint64_t value)
+{
+    uint64_t word = 0;
+    for (uint64_t i = 1; i <= MAX_SAVED_REGISTERS; i++)
+        if (stack_read(walker->stack, frame - i * 4, 4, &word) && word == value)
+            return true;
+    return false;
+}
+
+/* A function that realigns its stack has only a copy of its return address above its frame pointer.
+   After a step out of such a `frame`, this raises the stack pointer past the original. GCC saves
+   that place among the registers. MSVC does not, so each place that holds the address is tried.
+   Returns false if they lead to different callers. */
+static bool undo_realignment(struct walker *walker, uint64_t frame)
 {
     uint64_t sp = stack_pointer(walker);
     uint64_t end = sp + MAX_REALIGNMENT_BYTES;
     if (frame_pointer(walker) >= sp)
         end = min_u64(end, frame_pointer(walker));
     uint64_t found = described_return(walker, sp);
+    bool agree = true;
     for (uint64_t at = sp, word = 0; at < end && stack_read(walker->stack, at, 4, &word); at += 4) {
-        uint64_t other =
-            word == last_frame(walker)->address + 1 ? described_return(walker, at + 4) : 0;
-        if (other && found && other != found)
-            return false;
+        if (word != last_frame(walker)->address + 1)
+            continue;
+        if (saves_register(walker, frame, at + 4)) {
+            walker->registers.general[REGISTER_SP] = at + 4;
+            return true;
+        }
+        uint64_t other = described_return(walker, at + 4);
         if (other && !found) {
             found = other;
             walker->registers.general[REGISTER_SP] = at + 4;
         }
+        agree = agree && (!other || other == found);
     }
-    return true;
+    return agree;
 }
 
 static bool leave_by_frame_pointer(struct walker *walker)
@@ -330,7 +346,7 @@ static bool leave_by_frame_pointer(struct walker *walker)
     walker->has_gap = walker->has_gap || gap != GAP_NONE;
     walker->registers.general[REGISTER_BP] = next;
     return add_return_at(walker, frame + 4) &&
-           (begins_with_frame(walker, owner) || undo_realignment(walker));
+           (begins_with_frame(walker, owner) || undo_realignment(walker, frame));
 }
 
 /* A new thread runs DllMain from here, and this has no caller. */

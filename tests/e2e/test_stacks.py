@@ -116,6 +116,19 @@ def test_call_sites_saved_by_thunks_lead_out_of_a_dll_that_keeps_no_frames(work)
         assert set(tail) <= {"dll"} or any(tail == path[:len(tail)] for path in expected), tail
 
 
+def test_stacks_lead_out_of_a_realigned_frame_with_no_unwind_data(work):
+    if work.target.arch != "i686":
+        pytest.skip("only i686 is walked by frame pointers")
+    dll = work.build("stacks_realigned_dll.c", link=Link.PLAIN, name="realigned.dll", flags=[
+        "-shared", "-DDLL", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables"])
+    stacks = sampled_stacks(work, work.build("stacks_realigned_dll.c", link=Link.PLAIN,
+                                             flags=[dll, "-fomit-frame-pointer"]))
+    paths = [path for _, path in stacks.elements() if path[-2:] == ("caller", "dll")]
+    callers = Counter(path[-3:-2] for path in paths)
+    assert set(callers) <= {("main",), ()}
+    assert callers["main",] >= max(5, 0.9 * len(paths))
+
+
 def test_stacks_pass_through_cpp_exceptions(work):
     exe = work.build("stacks_throw.cpp", link=Link.PLAIN, flags=["-static"])
     stacks = sampled_stacks(work, exe)

@@ -184,6 +184,10 @@ TEST(copy_of_a_return_address_in_a_realigned_frame_gives_no_false_caller)
         scene_set_word(5, 0);
         CHECK_EQUAL(walk_from(FRAMED + 40, &no_calls)->count, 2);
         CHECK(!scene.walk.complete);
+
+        scene_set_word(1, STACK + 7 * 4); /* the old stack pointer, as GCC saves it */
+        CHECK(walk_from(FRAMED + 40, &no_calls)->complete);
+        CHECK_EQUAL(scene.walk.frames[2].address, BASE + ROOT + 14);
     }
 }
 
