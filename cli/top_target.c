@@ -132,8 +132,7 @@ void top_target_close(struct top_target *target)
     /* A process that has just ended, or a virus scanner, may hold a file for a moment. */
     for (uint32_t waited_ms = 0; target->folder; waited_ms += POLL_MS) {
         host_list_folder(target->folder, remove_entry, target);
-        host_remove_folder(target->folder); /* Wine may say yes, and keep it */
-        if (!host_exists(target->folder))
+        if (host_remove_folder(target->folder) || !host_exists(target->folder))
             break;
         if (waited_ms >= MAX_REMOVAL_MS) {
             warn_user("cannot remove %s; remove it once the program has ended", target->folder);

@@ -104,6 +104,12 @@ void host_unmap(struct host_file *file)
     *file = (struct host_file){0};
 }
 
+bool host_exists(const char *path)
+{
+    struct stat status;
+    return !stat(path, &status);
+}
+
 bool host_same_file(const char *a, const char *b)
 {
     struct stat first;

@@ -105,7 +105,7 @@ static int check_ordinary(const char *path)
     return attributes & FILE_ATTRIBUTE_DIRECTORY ? EISDIR : 0;
 }
 
-static bool exists(const char *path)
+bool host_exists(const char *path)
 {
     return !is_device(path) && GetFileAttributesW(wide_path(path)) != INVALID_FILE_ATTRIBUTES;
 }
@@ -161,16 +161,19 @@ static bool identify(const char *path, BY_HANDLE_FILE_INFORMATION *facts)
     return known;
 }
 
-/* The time too, since not every file system gives each file an index of its own. */
+/* The time too, since not every file system gives each file an index of its own. Wine gives the
+   last write as the time of creation, so that of `b` need only lie between two readings of `a`. */
 bool host_same_file(const char *a, const char *b)
 {
     BY_HANDLE_FILE_INFORMATION first;
     BY_HANDLE_FILE_INFORMATION second;
-    return identify(a, &first) && identify(b, &second) &&
+    BY_HANDLE_FILE_INFORMATION first_again;
+    return identify(a, &first) && identify(b, &second) && identify(a, &first_again) &&
            first.dwVolumeSerialNumber == second.dwVolumeSerialNumber &&
            first.nFileIndexHigh == second.nFileIndexHigh &&
            first.nFileIndexLow == second.nFileIndexLow &&
-           CompareFileTime(&first.ftCreationTime, &second.ftCreationTime) == 0;
+           CompareFileTime(&first.ftCreationTime, &second.ftCreationTime) <= 0 &&
+           CompareFileTime(&second.ftCreationTime, &first_again.ftCreationTime) <= 0;
 }
 
 static int write_all(HANDLE handle, const char *bytes, size_t size)
@@ -230,7 +233,7 @@ const char *host_temporary_folder(void)
 {
     static WCHAR folder[MAX_PATH_UNITS];
     const char *chosen = host_variable("TMPDIR");
-    if (chosen && *chosen && exists(chosen))
+    if (chosen && *chosen && host_exists(chosen))
         return chosen;
     DWORD length = GetTempPathW(MAX_PATH_UNITS, folder);
     if (!length || length >= MAX_PATH_UNITS)
@@ -269,7 +272,7 @@ uint64_t host_age_seconds(const char *path)
 const char *host_find_in(const char *folder, const char *name)
 {
     const char *path = arena_format("%s\\%s", folder, name);
-    return exists(path) ? path : NULL;
+    return host_exists(path) ? path : NULL;
 }
 
 const char *host_local_path(const char *windows_path)
@@ -283,7 +286,7 @@ const char *host_local_path(const char *windows_path)
             path = arena_format("\\\\?\\%s", path);
     }
     bool has_drive = isalpha((unsigned char)path[0]) && path[1] == ':';
-    return (has_drive || text_starts_caseless(path, "\\\\")) && exists(path) ? path : NULL;
+    return (has_drive || text_starts_caseless(path, "\\\\")) && host_exists(path) ? path : NULL;
 }
 
 const char *host_windows_path(const char *path)

@@ -36,6 +36,7 @@ static inline int host_map(struct host_file *file, const char *path)
 
 FILE *host_open(const char *path, const char *mode); /* as fopen */
 
+bool host_exists(const char *path);
 bool host_same_file(const char *a, const char *b);
 
 /* Writes a new file whose name starts with `stem`, and sets *path. Leaves nothing on failure. */
@@ -55,11 +56,6 @@ void host_make_folders(const char *folder);
 
 /* Since the file was written. UINT64_MAX if there is none, or if that lies over a minute ahead. */
 uint64_t host_age_seconds(const char *path);
-
-static inline bool host_exists(const char *path)
-{
-    return host_same_file(path, path);
-}
 
 static inline bool host_is_file(const char *path)
 {

@@ -6,7 +6,9 @@ import os
 import re
 import shutil
 import subprocess
+import threading
 import zipfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -147,6 +149,41 @@ def test_top_watches_a_program_and_gives_the_console_back(download, work):
         target.finish(7)
     left = Path(download.env["WINEPREFIX"]).rglob("Temp/tickprof*")
     assert [(path, *path.glob("*")) for path in left] == []
+
+
+@contextmanager
+def always_just_written(path):
+    """Wine gives the time of the last write as the time of creation, which on Windows is fixed."""
+    done = threading.Event()
+
+    def touch():
+        written_ns = path.stat().st_mtime_ns
+        while not done.is_set():
+            written_ns += 1000
+            os.utime(path, ns=(written_ns, written_ns))
+
+    toucher = threading.Thread(target=touch)
+    toucher.start()
+    try:
+        yield
+    finally:
+        done.set()
+        toucher.join()
+
+
+@only_x86_64
+def test_recording_stays_the_same_file_while_it_is_written(download, work):
+    with work.start(work.build("changing_work.c"), env=download.env) as target:
+        target.read_line()
+        with always_just_written(work.folder / "gmon.out.tick"):
+            watched = download(work, "top", "gmon.out.tick", "--seconds", "3")
+            assert "moved or deleted" not in watched.err
+            assert watched.out.count("changing_work.exe (process ") >= 2
+            for _ in range(5):
+                refused = download(work, "export", "--format", "folded", "-o", "gmon.out.tick",
+                                   status=2)
+                assert "is the recording itself" in refused.err
+        target.finish(7)
 
 
 def test_reports_equal_those_of_linux(download, profiled):
