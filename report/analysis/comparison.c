@@ -140,6 +140,7 @@ static const uint32_t *add_functions(struct comparison *comparison, enum side si
                       struct change, .name = name, .module = pairing->name);
         change->self.ns[side] += cost_ns(function->self, comparison->wall);
         change->calls[side] += name == function->name ? function->calls : 0;
+        change->has_uncounted_calls[side] |= !comparison->heap && function->has_uncounted_calls;
         numbers[i] = (uint32_t)(change - (struct change *)comparison->changes.items) + 1;
     }
     return numbers;

@@ -19,6 +19,7 @@ struct change {
     struct measure self, total;
     struct measure own;         /* the time in which it is the user's innermost function */
     uint64_t calls[SIDE_COUNT]; /* 0 where nothing counted them */
+    bool has_uncounted_calls[SIDE_COUNT];
 };
 
 /* What a function is known by in both runs. */

@@ -1,5 +1,6 @@
 /* report/views/diff_report.c: a comparison as text or as JSON. */
 #include "report/load/selection.h"
+#include "report/views/row_cells.h"
 #include "report/views/views.h"
 #include "support/arena.h"
 #include "support/escape.h"
@@ -18,6 +19,44 @@ static const char *calls_change(const struct change *change, const char *plus)
     if (calls[NEW] < calls[OLD])
         return arena_format("-%" PRIu64, calls[OLD] - calls[NEW]);
     return arena_format("%s%" PRIu64, calls[NEW] > calls[OLD] ? plus : "", calls[NEW] - calls[OLD]);
+}
+
+static bool calls_are_partial(const struct change *change, enum side side)
+{
+    return change->calls[side] && change->has_uncounted_calls[side];
+}
+
+static bool has_partial_calls(const struct change *change)
+{
+    return calls_are_partial(change, OLD) || calls_are_partial(change, NEW);
+}
+
+static const char *marked_calls(const struct change *change, enum side side)
+{
+    return arena_format("%" PRIu64 "%s", change->calls[side],
+                        calls_are_partial(change, side) ? "+" : "");
+}
+
+/* Two cells: the new count, and its change, or the old count where the change is not known. */
+static void add_calls(struct text_table *table, const struct change *change)
+{
+    if (calls_are_partial(change, NEW))
+        text_table_add(table, marked_calls(change, NEW));
+    else
+        text_table_add_calls(table, change->calls[NEW]);
+    if (change->calls[OLD] && (!change->calls[NEW] || has_partial_calls(change)))
+        text_table_add(table, arena_format("was %s", marked_calls(change, OLD)));
+    else
+        text_table_add(table, calls_change(change, "+"));
+}
+
+static bool shows_partial_calls(const struct comparison *comparison, size_t max_rows)
+{
+    const struct change *changes = comparison->changes.items;
+    for (size_t i = 0; i < comparison->changes.count && (!max_rows || i < max_rows); i++)
+        if (has_partial_calls(&changes[i]))
+            return true;
+    return false;
 }
 
 static const char *bytes_change(const struct measure *bytes)
@@ -124,15 +163,11 @@ void diff_text(FILE *out, const struct comparison *comparison, struct layout lay
     struct text_table table = {.columns = columns, .layout = layout};
     fputs(diff_heading(comparison), out);
     FOR_EACH (const struct change, change, &comparison->changes) {
-        const char *calls = calls_change(change, "+");
-        if (change->calls[OLD] && !change->calls[NEW])
-            calls = arena_format("was %" PRIu64, change->calls[OLD]);
         (heap ? text_table_add_grouped : text_table_add_seconds)(&table, change->self.ns[OLD]);
         add_cells(&table, heap, &change->self);
         add_cells(&table, heap, &change->total);
         text_table_add(&table, change_direction(comparison, change));
-        text_table_add_calls(&table, change->calls[NEW]);
-        text_table_add(&table, calls);
+        add_calls(&table, change);
         text_table_add(&table, change->module);
         text_table_add(&table, change->name);
     }
@@ -140,6 +175,8 @@ void diff_text(FILE *out, const struct comparison *comparison, struct layout lay
         fputc('\n', out);
         text_table_print(out, &table);
     }
+    if (shows_partial_calls(comparison, layout.max_rows))
+        fputs(PARTIAL_CALLS_NOTE, out);
 }
 
 static void print_json_change(FILE *out, const char *prefix, const struct measure *time)
@@ -203,6 +240,9 @@ static void print_json_time_row(FILE *out, const struct change *change)
     json_seconds(out, "new_total_seconds", change->total.ns[NEW]);
     json_calls(out, "old_calls", change->calls[OLD]);
     json_calls(out, "new_calls", change->calls[NEW]);
+    fprintf(out, "\"old_calls_partial\": %s, \"new_calls_partial\": %s, ",
+            calls_are_partial(change, OLD) ? "true" : "false",
+            calls_are_partial(change, NEW) ? "true" : "false");
     fprintf(out, "\"change_calls\": %s, ", calls ? calls : "null");
     print_json_change(out, "", &change->self);
     fputs(", ", out);

@@ -131,6 +131,19 @@ def test_a_count_that_lacks_the_calls_inside_a_dll_is_marked(sites):
         (row["name"], row["calls"], row["calls_partial"]) for row in table]
 
 
+def test_diff_marks_partial_counts_and_gives_no_change_between_them(sites):
+    words = ("diff", "gmon.out.tick", "gmon.out.tick")
+    functions = json.loads(sites.tickprof(*words, "--json").out)["functions"]
+    [new] = [row for row in functions
+             if row["name"].startswith("operator new(") and row["new_calls"]]
+    [leaf] = [row for row in functions if row["name"] == "leaf"]
+    assert new["old_calls_partial"] and new["new_calls_partial"]
+    assert not leaf["old_calls_partial"] and not leaf["new_calls_partial"]
+    text = sites.tickprof(*words).out
+    assert re.search(rf" {new['new_calls']}\+ +was {new['old_calls']}\+ .*operator new", text)
+    assert re.search(r" 4 +0 .* leaf\n", text) and "+ marks a count" in text
+
+
 @pytest.mark.parametrize("words", [[], ["--own"]])
 def test_a_wait_is_given_to_its_line(work, words):
     work.run(work.build("waits.c", flags=["-fno-omit-frame-pointer"]))
