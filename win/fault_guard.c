@@ -16,8 +16,8 @@ struct guard {
     uintptr_t saved_sp;
 };
 
-/* In base/stack_*.S. Jumping to guarded_call_abandon with the stack pointer that guarded_call has
-   saved makes that return false. */
+/* In win/stack_*.S. Jumping to guarded_call_abandon makes guarded_call return false. The stack
+   pointer that it has saved must then be in rcx or ecx. */
 bool guarded_call(void (*job)(void *context), void *context, uintptr_t *saved_sp);
 void guarded_call_abandon(void);
 
@@ -69,16 +69,18 @@ static void arm_guard_page(uintptr_t address)
         nt.protect(NT_THIS_PROCESS, &page, &bytes, region.Protect | PAGE_GUARD, &before);
 }
 
-bool fault_guard_recover(EXCEPTION_POINTERS *exception)
+bool fault_guard_recover(EXCEPTION_POINTERS *exception, const struct private_stack *stack)
 {
     const EXCEPTION_RECORD *record = exception->ExceptionRecord;
     const struct guard *guard = *current_guard();
 #ifdef __x86_64__
     DWORD64 *sp = &exception->ContextRecord->Rsp;
     DWORD64 *pc = &exception->ContextRecord->Rip;
+    DWORD64 *cx = &exception->ContextRecord->Rcx;
 #else
     DWORD *sp = &exception->ContextRecord->Esp;
     DWORD *pc = &exception->ContextRecord->Eip;
+    DWORD *cx = &exception->ContextRecord->Ecx;
 #endif
     DWORD code = record->ExceptionCode;
     if ((code != EXCEPTION_ACCESS_VIOLATION && code != EXCEPTION_IN_PAGE_ERROR &&
@@ -87,7 +89,9 @@ bool fault_guard_recover(EXCEPTION_POINTERS *exception)
         return false;
     if (code == EXCEPTION_GUARD_PAGE)
         arm_guard_page(record->ExceptionInformation[1]);
-    *sp = guard->saved_sp;
+    /* Control Flow Guard ends a process that continues outside the stack that the TEB describes. */
+    *sp = stack && private_stack_holds(stack, *sp) ? stack->caller_sp : guard->saved_sp;
+    *cx = guard->saved_sp;
     *pc = (uintptr_t)guarded_call_abandon;
     return true;
 }

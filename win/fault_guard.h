@@ -4,7 +4,7 @@
 #ifndef WIN_FAULT_GUARD_H
 #define WIN_FAULT_GUARD_H
 
-#include "win/nt.h"
+#include "win/private_stack.h"
 
 /* Calls `job`. If that faults it is abandoned there, and the result is false: so it must take no
    lock, and keep its data sound at every read of the program's memory. Any thread; calls nest. */
@@ -14,8 +14,9 @@ bool fault_guard_run(void (*job)(void *context), void *context);
 bool fault_guard_copy(void *to, const void *from, size_t bytes);
 
 /* If the exception is a fault in a guarded job, changes its context so that continuing abandons
-   the job, and returns true. A guard page that the job has tripped is armed again. */
-bool fault_guard_recover(EXCEPTION_POINTERS *exception);
+   the job, and returns true. A guard page that the job has tripped is armed again. `stack` is the
+   thread's private stack, or NULL; it is read only if the job is on it. */
+bool fault_guard_recover(EXCEPTION_POINTERS *exception, const struct private_stack *stack);
 
 /* How many bytes from `address` on, up to `max_bytes`, can be read just now without a fault or
    tripping a guard page. It stops at the end of the allocation, whose base it also gives. */

@@ -19,7 +19,7 @@ struct private_stack {
     uint32_t seen_suspensions;
 };
 
-/* In base/stack_*.S. Stores its own stack pointer at `top`, and calls `job` below that. */
+/* In win/stack_*.S. Stores its own stack pointer at `top`, and calls `job` below that. */
 void call_on_stack(void (*job)(void *context), void *context, uintptr_t *top);
 void call_on_stack_return(void);
 

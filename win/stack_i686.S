@@ -17,6 +17,7 @@
     movl $1, %eax
     jmp 1f
     FUNCTION _guarded_call_abandon
+    movl %ecx, %esp
     xorl %eax, %eax
 1:  addl $12, %esp
     popl %edi

@@ -19,6 +19,7 @@
     movl $1, %eax
     jmp 1f
     FUNCTION guarded_call_abandon
+    movq %rcx, %rsp
     xorl %eax, %eax
 1:  addq $40, %rsp
     .irp register, r15, r14, r13, r12, rdi, rsi, rbx, rbp

@@ -23,7 +23,8 @@ static void abandon_own_work(void)
 
 static LONG WINAPI on_exception(EXCEPTION_POINTERS *exception)
 {
-    if (fault_guard_recover(exception))
+    const struct thread_state *state = threads_slot();
+    if (fault_guard_recover(exception, state ? &state->stack : NULL))
         return EXCEPTION_CONTINUE_EXECUTION;
     if (exception->ExceptionRecord->ExceptionCode == EXCEPTION_STACK_OVERFLOW)
         abandon_own_work();

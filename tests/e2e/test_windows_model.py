@@ -96,6 +96,13 @@ def test_attach_leaves_a_process_that_takes_only_signed_dlls(work, exe):
     assert work.profile_files() == []
 
 
+def test_a_fault_on_the_private_stack_gets_past_control_flow_guard(work):
+    profile(work, "linked", "switched_stacks.c", "protected_image", "300",
+            settings={"WINDOWS_MODEL_FLOW_GUARD": "1", "TICKPROF_HEAP": "exact"})
+    [row] = [row for row in work.report("--heap").json["functions"] if row["name"] == "allocate"]
+    assert row["allocated_bytes"] == 24 * row["allocations"] > 0 == row["leaked_bytes"]
+
+
 def run_beside_scanner(work, name, milliseconds):
     """The folder holds the files of an earlier run, of another program."""
     work.run(work.build("nested.c"))

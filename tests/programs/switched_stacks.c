@@ -177,6 +177,12 @@ __attribute__((section(".hidden"), aligned(PAGE))) KEEP void hidden_caller(void 
     __asm__ volatile("");
 }
 
+KEEP void allocate(void)
+{
+    void *volatile block = malloc(24);
+    free(block);
+}
+
 /* As packers do: the image's headers, its unwind tables and code that is on the stack. */
 KEEP void hide_own_image(void)
 {
@@ -200,6 +206,7 @@ KEEP void hide_own_image(void)
     for (size_t i = 0; i < count; i++)
         REQUIRE(VirtualProtect(ranges[i].start, ranges[i].bytes, PAGE_NOACCESS, &ranges[i].before));
     light();
+    allocate();
     for (size_t i = 0; i < count; i++)
         REQUIRE(
             VirtualProtect(ranges[i].start, ranges[i].bytes, ranges[i].before, &ranges[i].before));

@@ -157,6 +157,7 @@ BOOL WINAPI model_entry(HINSTANCE self, DWORD reason, void *reserved)
         scheduler_open();
         processes_open();
         scanner_open();
+        flow_guard_open();
     }
     if (reason == DLL_PROCESS_ATTACH || reason == DLL_THREAD_ATTACH)
         scheduler_start_thread(threads_add_self());

@@ -48,5 +48,6 @@ void clocks_open(void);
 void scheduler_open(void);
 void processes_open(void);
 void scanner_open(void);
+void flow_guard_open(void);
 
 #endif
