@@ -134,6 +134,7 @@ bool start_profile(struct profiler *profiler, bool all_threads)
     output_warn_of_recording(&profiler->output);
     __atomic_store_n(&profiler->state, PROFILER_RUNNING, __ATOMIC_RELEASE);
     loader_prepare_all(profiler);
+    heap_start(profiler);
     process_tree_announce(&profiler->tree,
                           profiler->output.file ? text_string(&profiler->output.stem) : NULL);
     nt.resume_thread(profiler->system.sampler_thread, NULL);

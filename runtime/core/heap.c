@@ -23,6 +23,11 @@ bool heap_open(struct profiler *profiler)
     return heap->blocks != NULL;
 }
 
+void heap_start(struct profiler *profiler)
+{
+    __atomic_store_n(&profiler->heap.has_started, true, __ATOMIC_RELEASE);
+}
+
 void heap_record_level(struct profiler *profiler)
 {
     struct heap_state *heap = &profiler->heap;
@@ -78,6 +83,7 @@ void heap_close(struct profiler *profiler)
 }
 
 struct job {
+    struct profiler *profiler;
     struct thread_state *state;
     union {
         struct record_heap_site site;
@@ -90,7 +96,7 @@ struct job {
 static void find_site(void *context)
 {
     struct job *job = context;
-    struct profiler *profiler = job->state->profiler;
+    struct profiler *profiler = job->profiler;
     struct thread_tallies *tallies = thread_tallies_of(job->state);
     if (tallies) {
         job->wanted.site.thread = tallies->thread;
@@ -112,9 +118,11 @@ struct record_heap_site *heap_find_site(struct profiler *profiler, const void *c
 {
     struct thread_state *state = threads_adopt_aside(profiler);
     if (!state || state->calls.muted || !heap_is_on(profiler) ||
+        !__atomic_load_n(&profiler->heap.has_started, __ATOMIC_ACQUIRE) ||
         sampler_pause_epoch(&profiler->sampler, &state->thread.info) & 1)
         return NULL;
-    struct job job = {.state = state,
+    struct job job = {.profiler = profiler,
+                      .state = state,
                       .wanted.site = {.phase = state->thread.info.phase,
                                       .caller = (uintptr_t)caller,
                                       .depth = depth}};
@@ -126,7 +134,7 @@ struct record_heap_site *heap_find_site(struct profiler *profiler, const void *c
 static void make_live(void *context)
 {
     const struct job *job = context;
-    struct profiler *profiler = job->state->profiler;
+    struct profiler *profiler = job->profiler;
     struct heap_state *heap = &profiler->heap;
     bool is_kept = false;
     if (job->subject.block.tally && heap_lock_take(&heap->lock)) {
@@ -144,8 +152,8 @@ static void add_sample(void *context)
     struct thread_tallies *tallies = job->state->tallies;
     struct heap_block *block = &job->subject.block;
     block->tally =
-        keyed_records_find(&tallies->heap_tallies, &job->state->profiler->writer,
-                           &job->wanted.tally, offsetof(struct record_heap_tally, allocations));
+        keyed_records_find(&tallies->heap_tallies, &job->profiler->writer, &job->wanted.tally,
+                           offsetof(struct record_heap_tally, allocations));
     if (block->tally) {
         block->tally->allocations += UINT64_C(1) << block->weight_bits;
         block->tally->bytes += (uint64_t)block->bytes << block->weight_bits;
@@ -159,6 +167,7 @@ void heap_sample(struct thread_state *state, const struct record_heap_site *site
 {
     struct backtrace stack = backtrace_take(state, (const void *)(uintptr_t)site->caller);
     struct job job = {
+        .profiler = state->profiler,
         .state = state,
         .wanted.tally = {.site = site->id, .frame = stack.frame, .flags = stack.flags},
         .subject.block = block};
@@ -168,7 +177,7 @@ void heap_sample(struct thread_state *state, const struct record_heap_site *site
 static void remove_blocks(void *context)
 {
     struct job *job = context;
-    struct profiler *profiler = job->state->profiler;
+    struct profiler *profiler = job->profiler;
     struct heap_state *heap = &profiler->heap;
     struct heap_block *block = &job->subject.block;
     if (!heap_lock_take(&heap->lock)) {
@@ -184,12 +193,22 @@ static void remove_blocks(void *context)
     heap_lock_release(&heap->lock);
 }
 
+/* If the program's last thread has ended, its DLLs' destructors run on the sampler's thread. */
+static bool is_sampler_ending_process(const struct profiler *profiler)
+{
+    return profiler_process_is_ending(profiler) && nt_thread_id() == profiler->sampler_thread.id;
+}
+
 static struct freed_block run_job(struct profiler *profiler, void (*work)(void *context),
                                   struct freed_block subject)
 {
-    struct job job = {.state = threads_adopt_aside(profiler), .subject = subject};
-    if (job.state && heap_is_on(profiler))
+    struct job job = {profiler, threads_adopt_aside(profiler), .subject = subject};
+    if (!heap_is_on(profiler))
+        return subject;
+    if (job.state)
         own_work_run(job.state, work, &job);
+    else if (is_sampler_ending_process(profiler))
+        work(&job);
     return job.subject;
 }
 

@@ -16,6 +16,9 @@ enum { SITE_DEPTH_BITS = 5 };
 /* For the start of a profile. Returns false if there is no room. */
 bool heap_open(struct profiler *profiler);
 
+/* For when frees are seen in every module. A block counted before might pass for a leak. */
+void heap_start(struct profiler *profiler);
+
 /* For the holder of the sampler lock. A reset also makes threads begin new tallies of locks. */
 void heap_record_level(struct profiler *profiler);
 void heap_reset(struct profiler *profiler);
@@ -84,9 +87,10 @@ static inline __attribute__((always_inline)) void heap_note_allocation(struct pr
 static inline __attribute__((always_inline)) void
 heap_note_free(struct profiler *profiler, uintptr_t address, struct freed_block *freed)
 {
-    /* The child of a Cygwin fork has no state, and nothing that the profiler points to. */
+    /* Only a registered thread may read the blocks: a detach waits for no other, and the child of a
+       Cygwin fork has nothing that the profiler points to. */
     if (address && heap_is_on(profiler) &&
-        !LIKELY(threads_slot() && !heap_blocks_may_hold(profiler->heap.blocks, address)))
+        !LIKELY(threads_current() && !heap_blocks_may_hold(profiler->heap.blocks, address)))
         heap_take_block(profiler, address, freed);
 }
 

@@ -106,6 +106,7 @@ struct heap_lock {
 struct heap_state {
     struct heap_blocks *blocks; /* NULL unless the heap is profiled; under the lock */
     bool is_exact;
+    bool has_started;
     uint32_t site_count;
     struct record_stream levels; /* these four are under the sampler lock */
     struct record_heap_level *latest_level;

@@ -109,6 +109,9 @@ WINDOWS_WRAPPERS(msvcrt)
 WINDOWS_WRAPPERS(ucrt)
 REALLOCATOR(ucrt__aligned_recalloc, true, (void *old, size_t count, size_t size, size_t align),
             (old, count, size, align), product(count, size))
+REALLOCATOR(ucrt__aligned_offset_recalloc, true,
+            (void *old, size_t count, size_t size, size_t align, size_t offset),
+            (old, count, size, align, offset), product(count, size))
 
 STANDARD_WRAPPERS(cygwin, false)
 DEALLOCATOR(cygwin_free)
@@ -215,6 +218,7 @@ void allocators_redirect(struct profiler *profiler)
         IN_WINDOWS_CRT(msvcrt, "msvcrt.dll"),
         IN_WINDOWS_CRT(ucrt, "ucrtbase.dll"),
         IN_CRT(ucrt, "ucrtbase.dll", _aligned_recalloc),
+        IN_CRT(ucrt, "ucrtbase.dll", _aligned_offset_recalloc),
         IN_CYGWIN(malloc),
         IN_CYGWIN(calloc),
         IN_CYGWIN(realloc),

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from harness.dlls import build_dll
 from harness.process import ON_WINDOWS, WINE, Process
 from harness.real import REAL, microsoft_runtime
 from harness.target import ROOT, Link
@@ -69,6 +70,7 @@ def test_microsofts_own_ucrt(work):
                             "-lucrtbase", "-lkernel32"])
     work.tickprof("run", "--heap", exe, "forms", env=microsoft_runtime(), status=STATUS)
     check_forms(work)
+    assert figures(work, "--own")["recallocates"] == (4, 800_110, 0)
 
 
 @pytest.mark.parametrize("flags", [["-static"], []], ids=["static", "dll"])
@@ -129,6 +131,12 @@ def test_attaching_again_and_again_to_threads_that_allocate(work):
         work.tickprof("attach", pid, "--seconds", "1")
         assert "holds no heap profile" in work.tickprof("report", "--heap", status=2).err
         target.finish(STATUS, stdin="\n")
+
+
+def test_frees_count_when_the_process_ends_with_its_last_thread(work):
+    dll = build_dll(work, "heap_at_exit.c", "keeper.dll", flags=["-DLIBRARY"])
+    work.tickprof("run", "--heap", work.build("heap_at_exit.c", link=Link.PLAIN, flags=[dll]))
+    assert figures(work)["keep_until_exit"] == (1, 4321, 0)
 
 
 @pytest.mark.skipif(ON_WINDOWS, reason="needs ulimit")

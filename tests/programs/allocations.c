@@ -80,6 +80,19 @@ KEEP void aligns(void)
     blocks[0] = _aligned_offset_malloc(30, 64, 8);
 }
 
+#ifdef _UCRT
+KEEP void recallocates(void)
+{
+    blocks[0] = _aligned_offset_malloc(100, 64, 8);
+    blocks[0] = _aligned_offset_recalloc(blocks[0], 1000, 500, 64, 8);
+    _aligned_free(blocks[0]);
+    blocks[0] = _aligned_malloc(10, 64);
+    blocks[0] = _aligned_recalloc(blocks[0], 1000, 300, 64);
+    _aligned_free(blocks[0]);
+    AFTER_CALL();
+}
+#endif
+
 KEEP void uses_heaps(void)
 {
     HANDLE heap = HeapCreate(0, 0, 0);
@@ -106,6 +119,9 @@ KEEP void forms(void)
     fails();
     copies();
     aligns();
+#ifdef _UCRT
+    recallocates();
+#endif
     uses_heaps();
     keeps_errors();
     AFTER_CALL();
