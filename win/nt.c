@@ -36,6 +36,7 @@ bool nt_open(void)
                                         "NtClose",
                                         "NtSetInformationObject",
                                         "NtQueryObject",
+                                        "NtQueryMutant",
                                         "NtDelayExecution",
                                         "NtQueryInformationThread",
                                         "NtQueryInformationProcess",

@@ -42,6 +42,7 @@ struct nt_functions {
     NTSTATUS(NTAPI *close)(HANDLE);
     NTSTATUS(NTAPI *set_object)(HANDLE, ULONG, void *, ULONG);
     NTSTATUS(NTAPI *query_object)(HANDLE, ULONG, void *, ULONG, ULONG *);
+    NTSTATUS(NTAPI *query_mutex)(HANDLE, ULONG, void *, ULONG, ULONG *);
     NTSTATUS(NTAPI *delay)(BOOLEAN, const LARGE_INTEGER *);
     NTSTATUS(NTAPI *query_thread)(HANDLE, ULONG, void *, ULONG, ULONG *);
     NTSTATUS(NTAPI *query_process)(HANDLE, ULONG, void *, ULONG, ULONG *);

@@ -38,7 +38,7 @@ struct job {
     const void *address;
     enum record_lock_kind kind;
     struct backtrace stack;
-    bool counts;
+    enum wait_outcome outcome;
 };
 
 static uint32_t id_of(const struct profiler *profiler, const struct contended_lock *lock)
@@ -107,16 +107,25 @@ static void add_time(struct record_lock_tally *tally, uint64_t ns)
     tally->longest_ns = max_u64(tally->longest_ns, ns);
 }
 
-/* The calling thread's state, if it is being profiled. */
-static struct thread_state *profiled_thread(struct profiler *profiler)
+/* The calling thread's state, if locks are being profiled and the call is the program's. */
+static struct thread_state *program_thread(struct profiler *profiler)
 {
     struct thread_state *state =
         profiler_is_running(profiler) ? threads_adopt_aside(profiler) : NULL;
-    return state && !state->calls.muted && profiler_is_sampling(profiler) &&
-                   profiler->locks.table &&
-                   !(sampler_pause_epoch(&profiler->sampler, &state->thread.info) & 1)
+    return state && !state->calls.muted && profiler_is_sampling(profiler) && profiler->locks.table
                ? state
                : NULL;
+}
+
+static bool is_paused(struct thread_state *state)
+{
+    return sampler_pause_epoch(&state->profiler->sampler, &state->thread.info) & 1;
+}
+
+static struct waiter_counts counts_of(struct profiler *profiler, struct contended_lock *lock)
+{
+    return (struct waiter_counts){&lock->waiters,
+                                  locks_waiters_by_hash(profiler, (const void *)lock->address)};
 }
 
 /* Runs a later step, unless the profile in which the span began has gone. */
@@ -140,8 +149,10 @@ static void announce_wait(void *context)
     }
     if (!__atomic_load_n(&wait->lock->waiters, __ATOMIC_RELAXED))
         exchange_since(wait->lock, wait->ns);
-    __atomic_add_fetch(&wait->lock->waiters, 1, __ATOMIC_SEQ_CST);
-    __atomic_add_fetch(locks_waiters_by_hash(profiler, job->address), 1, __ATOMIC_SEQ_CST);
+    struct waiter_counts counts = counts_of(profiler, wait->lock);
+    __atomic_add_fetch(counts.of_lock, 1, __ATOMIC_SEQ_CST);
+    __atomic_add_fetch(counts.of_hash, 1, __ATOMIC_SEQ_CST);
+    job->state->waiting = counts;
 }
 
 /* Before the wait, so that a deadlock is in the recording too. */
@@ -161,9 +172,9 @@ static void record_wait(void *context)
 void locks_begin_wait(struct profiler *profiler, struct lock_span *wait, const void *address,
                       enum record_lock_kind kind, const void *caller)
 {
-    struct job job = {profiled_thread(profiler), wait, address, .kind = kind};
+    struct job job = {program_thread(profiler), wait, address, .kind = kind};
     *wait = (struct lock_span){0};
-    if (job.state)
+    if (job.state && !is_paused(job.state))
         own_work_run(job.state, announce_wait, &job);
     if (!wait->lock)
         return;
@@ -176,23 +187,26 @@ static void finish_wait(void *context)
     const struct job *job = context;
     struct profiler *profiler = job->state->profiler;
     const struct lock_span *wait = job->span;
-    __atomic_sub_fetch(&wait->lock->waiters, 1, __ATOMIC_SEQ_CST);
-    __atomic_sub_fetch(locks_waiters_by_hash(profiler, (const void *)wait->lock->address), 1,
-                       __ATOMIC_SEQ_CST);
+    uint64_t now_ns = profiler_elapsed_ns(profiler);
+    job->state->waiting = (struct waiter_counts){0};
+    waiter_counts_leave(counts_of(profiler, wait->lock));
+    /* The last holder's release may not have been seen, as when a mutex is abandoned. */
+    if (job->outcome == WAIT_GOT_LOCK)
+        exchange_since(wait->lock, now_ns);
     if (!wait->tally)
         return;
     wait->tally->since_ns = 0;
-    if (job->counts)
-        add_time(wait->tally, excess_u64(profiler_elapsed_ns(profiler), wait->ns));
+    if (job->outcome != WAIT_WAS_REFUSED)
+        add_time(wait->tally, excess_u64(now_ns, wait->ns));
     else
         wait->tally->count--;
 }
 
-void locks_end_wait(struct profiler *profiler, struct lock_span *wait, bool counts)
+void locks_end_wait(struct profiler *profiler, struct lock_span *wait, enum wait_outcome outcome)
 {
     if (is_current(profiler, wait))
         own_work_run(threads_current(), finish_wait,
-                     &(struct job){threads_current(), wait, .counts = counts});
+                     &(struct job){threads_current(), wait, .outcome = outcome});
 }
 
 static void time_hold(void *context)
@@ -203,13 +217,15 @@ static void time_hold(void *context)
     if (!lock || !__atomic_load_n(&lock->waiters, __ATOMIC_ACQUIRE))
         return;
     uint64_t now_ns = profiler_elapsed_ns(profiler);
-    *job->span = (struct lock_span){lock, NULL, excess_u64(now_ns, exchange_since(lock, now_ns)),
-                                    profiler->locks.profile};
+    /* A paused thread's hold is left out, and must not go to the next holder either. */
+    uint64_t held_ns = excess_u64(now_ns, exchange_since(lock, now_ns));
+    if (!is_paused(job->state))
+        *job->span = (struct lock_span){lock, NULL, held_ns, profiler->locks.profile};
 }
 
 void locks_end_hold(struct profiler *profiler, struct lock_span *hold, const void *address)
 {
-    struct job job = {profiled_thread(profiler), hold, .address = address};
+    struct job job = {program_thread(profiler), hold, .address = address};
     *hold = (struct lock_span){0};
     if (job.state)
         own_work_run(job.state, time_hold, &job);

@@ -19,10 +19,12 @@ struct lock_span {
     uint32_t profile;
 };
 
-/* For a thread that has found a lock taken. A wait that ends in an error does not count. */
+enum wait_outcome { WAIT_WAS_REFUSED, WAIT_GAVE_UP, WAIT_GOT_LOCK };
+
+/* For a thread that has found a lock taken. A wait that is refused does not count. */
 void locks_begin_wait(struct profiler *profiler, struct lock_span *wait, const void *address,
                       enum record_lock_kind kind, const void *caller);
-void locks_end_wait(struct profiler *profiler, struct lock_span *wait, bool counts);
+void locks_end_wait(struct profiler *profiler, struct lock_span *wait, enum wait_outcome outcome);
 
 static inline uint32_t locks_hash(const void *address)
 {

@@ -16,6 +16,17 @@ struct phase_nest {
     const struct phase *recent[PHASES_REMEMBERED];
 };
 
+/* The counts of waiters that a thread is among while it waits for a lock; see locks.c. */
+struct waiter_counts {
+    uint32_t *of_lock, *of_hash;
+};
+
+static inline void waiter_counts_leave(struct waiter_counts counts)
+{
+    __atomic_sub_fetch(counts.of_lock, 1, __ATOMIC_SEQ_CST);
+    __atomic_sub_fetch(counts.of_hash, 1, __ATOMIC_SEQ_CST);
+}
+
 /* Never freed: when its thread has ended it goes, with its arcs, to a later one. */
 struct thread_state {
     struct arc_table calls; /* first, where the assembly expects it */
@@ -34,6 +45,7 @@ struct thread_state {
     bool is_in_allocator;           /* see runtime/hooks/allocators.c */
     uintptr_t latest_block;         /* that the heap profile has counted */
     size_t latest_bytes;
+    struct waiter_counts waiting;
     struct thread_state *older; /* among all that there are */
     struct private_stack stack; /* for counting calls */
 };

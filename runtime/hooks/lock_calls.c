@@ -26,13 +26,15 @@ SLOW_PATH void wait_for(lock_function *take, void *lock, enum record_lock_kind k
     struct lock_span wait;
     locks_begin_wait(owner, &wait, lock, kind, caller);
     take(lock);
-    locks_end_wait(owner, &wait, true);
+    locks_end_wait(owner, &wait, WAIT_GOT_LOCK);
 }
 
-SLOW_PATH void release_awaited(lock_function *release, void *lock, const void *caller)
+SLOW_PATH void release_awaited(lock_function *release, void *lock, enum record_lock_kind kind,
+                               const void *caller)
 {
-    struct lock_span hold;
-    locks_end_hold(owner, &hold, lock);
+    struct lock_span hold = {0};
+    if (kind != RECORD_CRITICAL_SECTION || ((const CRITICAL_SECTION *)lock)->RecursionCount <= 1)
+        locks_end_hold(owner, &hold, lock);
     release(lock);
     locks_record_hold(owner, &hold, caller);
 }
@@ -48,20 +50,20 @@ static void note_release(const void *lock, const void *caller)
 }
 
 /* Defines on_take_NAME and on_release_NAME, and the pointers that they call. */
-#define NT_LOCK(name, kind)                                       \
-    static lock_function *real_take_##name, *real_release_##name; \
-    static try_function *real_try_##name;                         \
-    static void NTAPI on_take_##name(void *lock)                  \
-    {                                                             \
-        if (!LIKELY(real_try_##name(lock)))                       \
-            wait_for(real_take_##name, lock, kind, CALLER);       \
-    }                                                             \
-    static void NTAPI on_release_##name(void *lock)               \
-    {                                                             \
-        if (LIKELY(!locks_may_be_awaited(owner, lock)))           \
-            real_release_##name(lock);                            \
-        else                                                      \
-            release_awaited(real_release_##name, lock, CALLER);   \
+#define NT_LOCK(name, kind)                                           \
+    static lock_function *real_take_##name, *real_release_##name;     \
+    static try_function *real_try_##name;                             \
+    static void NTAPI on_take_##name(void *lock)                      \
+    {                                                                 \
+        if (!LIKELY(real_try_##name(lock)))                           \
+            wait_for(real_take_##name, lock, kind, CALLER);           \
+    }                                                                 \
+    static void NTAPI on_release_##name(void *lock)                   \
+    {                                                                 \
+        if (LIKELY(!locks_may_be_awaited(owner, lock)))               \
+            real_release_##name(lock);                                \
+        else                                                          \
+            release_awaited(real_release_##name, lock, kind, CALLER); \
     }
 
 NT_LOCK(section, RECORD_CRITICAL_SECTION)
@@ -113,7 +115,10 @@ static DWORD wait_for_object(HANDLE object, DWORD ms, const BOOL *alertable, con
     if (profiler_is_running(owner) && is_mutex(object))
         locks_begin_wait(owner, &wait, object, RECORD_WIN32_MUTEX, caller);
     outcome = wait_as_asked(object, ms, alertable);
-    locks_end_wait(owner, &wait, outcome != WAIT_FAILED);
+    locks_end_wait(owner, &wait,
+                   outcome == WAIT_OBJECT_0 || outcome == WAIT_ABANDONED ? WAIT_GOT_LOCK
+                   : outcome == WAIT_FAILED                              ? WAIT_WAS_REFUSED
+                                                                         : WAIT_GAVE_UP);
     return outcome;
 }
 
@@ -127,11 +132,21 @@ static DWORD WINAPI on_wait_alertably(HANDLE object, DWORD ms, BOOL alertable)
     return wait_for_object(object, ms, &alertable, CALLER);
 }
 
+/* Its count is 1 while it is free, and falls with each taking. Not every handle allows a query. */
+SLOW_PATH bool is_taken_again(HANDLE mutex)
+{
+    struct {
+        LONG count;
+        BOOLEAN is_ours, is_abandoned;
+    } basic;
+    return NT_SUCCESS(nt.query_mutex(mutex, 0, &basic, sizeof basic, NULL)) && basic.count < 0;
+}
+
 static BOOL(WINAPI *real_release_mutex)(HANDLE mutex);
 static BOOL WINAPI on_release_mutex(HANDLE mutex)
 {
     struct lock_span hold = {0};
-    if (locks_may_be_awaited(owner, mutex))
+    if (locks_may_be_awaited(owner, mutex) && !is_taken_again(mutex))
         locks_end_hold(owner, &hold, mutex);
     BOOL was_held = real_release_mutex(mutex);
     if (was_held)
@@ -149,8 +164,11 @@ SLOW_PATH int32_t wait_for_pthread(mutex_function *take, timed_function *take_by
     struct lock_span wait;
     locks_begin_wait(owner, &wait, mutex, RECORD_PTHREAD_MUTEX, caller);
     int32_t error = take ? take(mutex) : take_by(mutex, deadline); /* NOLINT(*CallAndMessage) */
+    bool is_refused = error == PTHREAD_DEADLOCK_WINDOWS || error == PTHREAD_DEADLOCK_CYGWIN;
     locks_end_wait(owner, &wait,
-                   error != PTHREAD_DEADLOCK_WINDOWS && error != PTHREAD_DEADLOCK_CYGWIN);
+                   is_refused ? WAIT_WAS_REFUSED
+                   : error    ? WAIT_GAVE_UP
+                              : WAIT_GOT_LOCK);
     return error;
 }
 

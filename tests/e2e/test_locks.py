@@ -53,6 +53,34 @@ def test_recursion_abandonment_and_errors_are_as_before(work):
     assert (lock["kind"], lock["waits"], lock["holders"]) == ("Win32 mutex", 1, [])
 
 
+@pytest.mark.parametrize("kind", ["section", "win32"])
+def test_only_the_outermost_release_of_a_recursive_lock_is_its_holder(work, kind):
+    profile(work, "run", "locks.c", f"recursive_{kind}", settings=LOCKS)
+    [lock] = locks(work)
+    assert [(user["function"], user["count"]) for user in lock["holders"]] \
+        == [(f"{kind}_holder", 1)]
+
+
+def test_a_killed_thread_waits_no_more(work):
+    profile(work, "run", "locks.c", "killed_waiter", settings=LOCKS)
+    [lock] = locks(work)
+    assert (lock["waits"], lock["unended_waits"], lock["holders"]) == (1, 1, [])
+
+
+def test_a_holder_is_not_billed_for_one_that_never_released(work):
+    profile(work, "run", "locks.c", "unseen_release", settings=LOCKS)
+    [lock] = locks(work)
+    assert lock["waits"] == 2
+    assert sum(user["seconds"] for user in lock["holders"]) < lock["longest_seconds"] / 2
+
+
+def test_a_holder_is_not_billed_for_one_that_was_paused(work):
+    work.run(work.build("paused_holder.c"), env={**LOCKS, "TICKPROF_THREADS": "all"})
+    [lock] = locks(work)
+    [holder] = lock["holders"]
+    assert holder["count"] == 1 and holder["seconds"] < lock["wait_seconds"] / 2
+
+
 def test_a_condition_variable_is_no_contention(work):
     profile(work, "run", "locks.c", "condition", settings=LOCKS)
     assert locks(work) == []

@@ -145,6 +145,63 @@ KEEP void deadlock(void)
     Sleep(INFINITE);
 }
 
+static DWORD WINAPI take_and_release(void *context)
+{
+    const struct kind *kind = context;
+    SetEvent(is_held);
+    kind->take();
+    kind->release();
+    return 0;
+}
+
+static HANDLE start_waiter(const struct kind *kind)
+{
+    HANDLE thread = CreateThread(NULL, 0, take_and_release, (void *)kind, 0, NULL);
+    WaitForSingleObject(is_held, INFINITE);
+    Sleep(HOLD_MS);
+    return thread;
+}
+
+KIND(inner_section, EnterCriticalSection(&guarded.section), LeaveCriticalSection(&guarded.section))
+KIND(inner_win32, WaitForSingleObject(mutex, INFINITE), ReleaseMutex(mutex))
+
+static void recurse(const struct kind *outer, const struct kind *inner)
+{
+    outer->take();
+    HANDLE waiter = start_waiter(outer);
+    inner->take();
+    inner->release();
+    outer->release();
+    WaitForSingleObject(waiter, INFINITE);
+}
+
+KEEP void killed_waiter(void)
+{
+    win32.take();
+    HANDLE waiter = start_waiter(&win32);
+    TerminateThread(waiter, 0);
+    WaitForSingleObject(waiter, INFINITE);
+    Sleep(3 * HOLD_MS);
+    win32.release();
+}
+
+static DWORD WINAPI leave_to_two_waiters(void *waiters)
+{
+    win32.take();
+    for (int i = 0; i < 2; i++)
+        ((HANDLE *)waiters)[i] = start_waiter(&inner_win32);
+    Sleep(HOLD_MS);
+    return 0;
+}
+
+/* The mutex passes to a waiter with no release. */
+KEEP void unseen_release(void)
+{
+    HANDLE waiters[2];
+    WaitForSingleObject(CreateThread(NULL, 0, leave_to_two_waiters, waiters, 0, NULL), INFINITE);
+    WaitForMultipleObjects(2, waiters, TRUE, INFINITE);
+}
+
 #define SCENARIO(name, call)        \
     if (strcmp(argv[1], name) == 0) \
     return (call), DONE
@@ -165,5 +222,9 @@ int main(int argc, char **argv)
     SCENARIO("semantics", semantics());
     SCENARIO("condition", condition());
     SCENARIO("deadlock", deadlock());
+    SCENARIO("recursive_section", recurse(&section, &inner_section));
+    SCENARIO("recursive_win32", recurse(&win32, &inner_win32));
+    SCENARIO("killed_waiter", killed_waiter());
+    SCENARIO("unseen_release", unseen_release());
     return 1;
 }
