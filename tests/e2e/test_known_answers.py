@@ -62,6 +62,7 @@ def test_static_functions_and_cold_parts_get_their_own_time(work):
         assert [profile.calls(name) for name in ("hidden", "split_off", "bystander")] == [5, 1, 1]
 
 
+@pytest.mark.alone  # with every core busy, a short thread may end before the sampler is let in
 def test_openmp_pool_and_short_lived_threads_and_static_constructors_count(work):
     profile_of(work, "thread_kinds.c", flags=["-fopenmp", "-static"])
     profile = work.report()  # plain gprof gives the calls of OpenMP's static function to another
