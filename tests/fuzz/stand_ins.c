@@ -252,6 +252,12 @@ const char *host_local_path(const char *windows_path)
     return NULL;
 }
 
+bool host_exists(const char *path)
+{
+    (void)path;
+    return true;
+}
+
 bool host_same_file(const char *a, const char *b)
 {
     return strcmp(a, b) == 0;
