@@ -28,6 +28,7 @@ class Scene:
         runtime = (build if ON_WINDOWS else build / work.target.arch) / "libruntime.a"
         self.exe = work.build("stress_faults.c", "stress_faults_shim.c", flags=[
             "-D__USE_MINGW_ANSI_STDIO=0",  # or gprof gives a static printf's calls to another name
+            *([] if ON_WINDOWS else ["-DUNDER_WINE"]),
             "-Wl,--wrap=memory_alloc,--whole-archive", runtime, "-Wl,--no-whole-archive"])
         self.plugin = build_dll(work, "stress_plugin_dll.c", "plugin.dll", Link.PG)
         work.run(work.build("nested.c"))

@@ -72,7 +72,7 @@ enum kind { FUNCTIONS(KIND) KIND_WriteFile, KIND_memory_alloc, KIND_COUNT };
 #define NAME(name, count, failure, error) #name,
 static const char *const names[] = {FUNCTIONS(NAME) "WriteFile", "memory_alloc"};
 
-enum { LINE_BYTES = 40, DIGITS = 8 };
+enum { LINE_BYTES = 40, DIGITS = 8, KILLED = 9 };
 
 static FARPROC real[KIND_COUNT];
 static FARPROC(WINAPI *real_find)(HMODULE, const char *);
@@ -83,6 +83,18 @@ static const char *fault_name = "";
 static const char *fault_how = "";
 static LONG fault_number;
 
+/* As a kill from outside. Wine's NtTerminateProcess is none: it ends the other threads, and never
+   resumes its caller if one of them had just suspended that. So there it is Linux's exit_group. */
+static UNCOUNTED void die(void)
+{
+#if defined(UNDER_WINE) && defined(__x86_64__)
+    __asm__ volatile("syscall" : : "a"(231), "D"(KILLED) : "rcx", "r11", "memory");
+#elif defined(UNDER_WINE)
+    __asm__ volatile("int $0x80" : : "a"(252), "b"(KILLED) : "memory");
+#endif
+    terminate(GetCurrentProcess(), KILLED);
+}
+
 static UNCOUNTED int fails(enum kind kind)
 {
     LONG number = InterlockedIncrement(&counts[kind]);
@@ -91,7 +103,7 @@ static UNCOUNTED int fails(enum kind kind)
     if (strcmp(names[kind], fault_name) != 0 || number < fault_number)
         return 0;
     if (strcmp(fault_how, "kill") == 0)
-        terminate(GetCurrentProcess(), 9);
+        die();
     return number == fault_number || strcmp(fault_how, "onward") == 0;
 }
 
