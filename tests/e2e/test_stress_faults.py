@@ -96,7 +96,11 @@ def check_failure(scene, ending, fault):
 
 def check_kill(scene, ending, fault):
     result = scene.run(ending, fault, status=None)
-    assert result.status in (7, 9) and OUTPUT.startswith(result.out) and not result.messages
+    function, number, _ = fault.split()
+    # Wine may give 0 for a process that has ended without a word to its server.
+    assert result.status in (7, 9) or (result.status == 0
+                                       and scene.counts()[function] >= int(number))
+    assert OUTPUT.startswith(result.out) and not result.messages
     report = scene.report()
     assert all(count == CALLS[name] for name, count in scene.gprof_calls().items())
     if result.out:
