@@ -74,6 +74,10 @@ static void copy_changes(struct recording *part, const struct recording *whole,
         tally.wall_ns = excess_u64(after.wall_ns, before.wall_ns);
         if (!tally.samples && !tally.cpu_ns && !tally.wall_ns)
             continue;
+        /* A thread that is seldom found running has its new time divided over samples of long ago
+           as well. The time is recent, but their stacks are not. */
+        if (before.samples && !tally.samples && !tally.wall_ns)
+            tally.frame = tally.flags = 0;
         tally.frame = copy_stack(part, whole, new_ids, tally.frame);
         if (tally.thread)
             threads[tally.thread] = recording_thread(whole, tally.thread);
