@@ -149,7 +149,7 @@ static struct record_arc *add_arc(struct thread_state *state, struct call *call,
 /* Returns false if the thread is paused. */
 static bool catch_up(struct thread_state *state, uint32_t seen_epoch)
 {
-    if (sampler_pause_epoch(&owner->sampler, &state->thread.info) & 1) {
+    if (sampler_is_paused(&owner->sampler, &state->thread.info)) {
         __atomic_store_n(&state->calls.paused, 1, __ATOMIC_SEQ_CST);
         if (__atomic_load_n(&owner->counting_epoch, __ATOMIC_SEQ_CST) != seen_epoch)
             __atomic_store_n(&state->calls.paused, 0, __ATOMIC_RELAXED);

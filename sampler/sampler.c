@@ -304,7 +304,7 @@ void sampler_bill_overhead(struct sampler *sampler, uint32_t system_id, uint64_t
 {
     struct thread *thread = sampler_find(sampler, system_id);
     sampler->attended_ns = begin_work(sampler);
-    if (thread && !(sampler_pause_epoch(sampler, thread->info) & 1))
+    if (thread && !sampler_is_paused(sampler, thread->info))
         accounting_add_overhead(&sampler->accounting, &thread->account, thread->info->phase,
                                 wall_ns);
 }

@@ -127,6 +127,11 @@ static inline uint32_t sampler_pause_epoch(const struct sampler *sampler,
     return (own + all) * 2 + ((own | all) & 1);
 }
 
+static inline bool sampler_is_paused(const struct sampler *sampler, const struct thread_info *info)
+{
+    return sampler_pause_epoch(sampler, info) & 1;
+}
+
 /* Brings the header's `process_cpu_ns` up to date. */
 static inline void sampler_read_process_clock(struct sampler *sampler)
 {

@@ -46,9 +46,8 @@ static void add_sample(struct sampler *sampler, struct thread *thread, struct sa
                        thread->read_ns - thread->moved_ns);
     }
     /* The thread's own switch was read while it was stopped. */
-    sample->paused |=
-        __atomic_load_n(&sampler->pause_epoch, __ATOMIC_RELAXED) & 1 ||
-        (!thread->info->pause_epoch && sampler_pause_epoch(sampler, thread->info) & 1);
+    sample->paused |= __atomic_load_n(&sampler->pause_epoch, __ATOMIC_RELAXED) & 1 ||
+                      (!thread->info->pause_epoch && sampler_is_paused(sampler, thread->info));
     accounting_add_sample(&sampler->accounting, &thread->account, sample, span);
 }
 

@@ -33,17 +33,13 @@ static bool has_partial_calls(const struct change *change)
 
 static const char *marked_calls(const struct change *change, enum side side)
 {
-    return arena_format("%" PRIu64 "%s", change->calls[side],
-                        calls_are_partial(change, side) ? "+" : "");
+    return row_cells_calls(change->calls[side], change->has_uncounted_calls[side]);
 }
 
 /* Two cells: the new count, and its change, or the old count where the change is not known. */
 static void add_calls(struct text_table *table, const struct change *change)
 {
-    if (calls_are_partial(change, NEW))
-        text_table_add(table, marked_calls(change, NEW));
-    else
-        text_table_add_calls(table, change->calls[NEW]);
+    text_table_add(table, marked_calls(change, NEW));
     if (change->calls[OLD] && (!change->calls[NEW] || has_partial_calls(change)))
         text_table_add(table, arena_format("was %s", marked_calls(change, OLD)));
     else

@@ -18,11 +18,14 @@ void row_cells_add_line(struct text_table *table, const struct row *row)
     text_table_add(table, csv ? NULL : row_cells_place(row));
 }
 
+const char *row_cells_calls(uint64_t calls, bool is_partial)
+{
+    return calls ? arena_format("%" PRIu64 "%s", calls, is_partial ? "+" : "") : NULL;
+}
+
 void row_cells_add_calls(struct text_table *table, const struct profile *profile,
                          const struct row *row)
 {
-    if (!table->layout.csv && profile_calls_are_partial(profile, row->number))
-        text_table_add(table, arena_format("%" PRIu64 "+", row->calls));
-    else
-        text_table_add_calls(table, row->calls);
+    bool is_marked = !table->layout.csv && profile_calls_are_partial(profile, row->number);
+    text_table_add(table, row_cells_calls(row->calls, is_marked));
 }

@@ -119,7 +119,7 @@ struct record_heap_site *heap_find_site(struct profiler *profiler, const void *c
     struct thread_state *state = threads_adopt_aside(profiler);
     if (!state || state->calls.muted || !heap_is_on(profiler) ||
         !__atomic_load_n(&profiler->heap.has_started, __ATOMIC_ACQUIRE) ||
-        sampler_pause_epoch(&profiler->sampler, &state->thread.info) & 1)
+        sampler_is_paused(&profiler->sampler, &state->thread.info))
         return NULL;
     struct job job = {.profiler = profiler,
                       .state = state,

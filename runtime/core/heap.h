@@ -61,7 +61,7 @@ static inline __attribute__((always_inline)) void heap_note_allocation(struct pr
         (uint32_t)(uintptr_t)__builtin_frame_address(0) * 0x9e3779b1U >> (32 - SITE_DEPTH_BITS);
     struct record_heap_site *site =
         LIKELY(state && thread_tallies_are_current(profiler, state) && !state->calls.muted &&
-               !(sampler_pause_epoch(&profiler->sampler, &state->thread.info) & 1))
+               !sampler_is_paused(&profiler->sampler, &state->thread.info))
             ? state->tallies->recent_sites[heap_recent_slot(caller, depth)]
             : NULL;
     if (!LIKELY(site && (uintptr_t)site->caller == (uintptr_t)caller && site->depth == depth &&

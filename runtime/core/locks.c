@@ -117,11 +117,6 @@ static struct thread_state *program_thread(struct profiler *profiler)
                : NULL;
 }
 
-static bool is_paused(struct thread_state *state)
-{
-    return sampler_pause_epoch(&state->profiler->sampler, &state->thread.info) & 1;
-}
-
 static struct waiter_counts counts_of(struct profiler *profiler, struct contended_lock *lock)
 {
     return (struct waiter_counts){&lock->waiters,
@@ -174,7 +169,7 @@ void locks_begin_wait(struct profiler *profiler, struct lock_span *wait, const v
 {
     struct job job = {program_thread(profiler), wait, address, .kind = kind};
     *wait = (struct lock_span){0};
-    if (job.state && !is_paused(job.state))
+    if (job.state && !sampler_is_paused(&profiler->sampler, &job.state->thread.info))
         own_work_run(job.state, announce_wait, &job);
     if (!wait->lock)
         return;
@@ -219,7 +214,7 @@ static void time_hold(void *context)
     uint64_t now_ns = profiler_elapsed_ns(profiler);
     /* A paused thread's hold is left out, and must not go to the next holder either. */
     uint64_t held_ns = excess_u64(now_ns, exchange_since(lock, now_ns));
-    if (!is_paused(job->state))
+    if (!sampler_is_paused(&profiler->sampler, &job->state->thread.info))
         *job->span = (struct lock_span){lock, NULL, held_ns, profiler->locks.profile};
 }
 
