@@ -98,7 +98,7 @@ def check_kill(scene, ending, fault):
     result = scene.run(ending, fault, status=None)
     function, number, _ = fault.split()
     # Wine may give 0 for a process that has ended without a word to its server.
-    assert result.status in (7, 9) or (result.status == 0
+    assert result.status in (7, 9) or (result.status == 0 and not ON_WINDOWS
                                        and scene.counts()[function] >= int(number))
     assert OUTPUT.startswith(result.out) and not result.messages
     report = scene.report()
