@@ -93,10 +93,17 @@ static size_t after(size_t index, size_t count)
 
 enum turn { SURE, RUNNING, WARM, NO_TURN };
 
+/* One that has said that it is ending, and then could not be stopped, has most likely ended. If the
+   sampler finds that it has not, it is no longer suspect. */
+static bool can_be_visited(const struct thread *thread)
+{
+    return !thread->visit.is_pending && !(thread->suspect && thread_is_leaving(thread));
+}
+
 static enum turn turn_of(const struct sampler *sampler, const struct thread *thread,
                          uint64_t now_ns)
 {
-    if (thread->visit.is_pending)
+    if (!can_be_visited(thread))
         return NO_TURN;
     if (sampler_pause_epoch(sampler, thread->info) != thread->pause_epoch_at_reading)
         return SURE;
@@ -153,7 +160,7 @@ static void choose_hot_and_warm(struct sampler *sampler, uint64_t now_ns)
         thread->weight_ns =
             turn == NO_TURN ? 0 : weight_by_dice(sampler, unseen_ns, places[turn], rivals[turn]);
         thread->is_cold =
-            turn == NO_TURN && !thread->visit.is_pending && !is_warm(thread, count, now_ns);
+            turn == NO_TURN && can_be_visited(thread) && !is_warm(thread, count, now_ns);
         if (thread->is_cold) {
             slot->is_parked = count > MANY_THREADS && !thread->suspect &&
                               !is_poller(thread, now_ns) && !thread->account.is_provisional &&

@@ -46,7 +46,8 @@ struct thread {
     bool rewoken;      /* it has been cold, and then active again */
     bool clock_failed; /* see sampler/audit.h */
     bool is_cold;
-    bool suspect; /* it may have ended */
+    bool suspect;   /* it may have ended */
+    bool goes_last; /* in the round at hand */
 };
 
 static inline bool thread_is_leaving(const struct thread *thread)

@@ -197,6 +197,38 @@ static void give_turn(struct sampler *sampler, struct thread *thread, uint64_t n
     thread->visit.span.wall_ns = 0;
 }
 
+/* Returns how many of the threads that had a turn are not ending. */
+static uint32_t give_turns(struct sampler *sampler, uint64_t now_ns)
+{
+    /* The newest first, since a short thread could end while its maker was waited for. But where
+       workers may run out, every thread must have the same chance of one. */
+    size_t count = sampler->threads.count;
+    size_t first = sampler->uses_workers && count ? dice_roll(&sampler->dice, (uint32_t)count) : 0;
+    uint32_t living = 0;
+    size_t put_off = 0;
+    for (size_t i = count; i-- > 0;) {
+        const struct thread_slot *slot = slot_at(sampler, (first + i) % count);
+        struct thread *thread = slot->thread;
+        if (slot->is_parked)
+            continue;
+        /* Any number may have come and gone since the last round. They get the workers left over,
+           as one may still be running its destructors. */
+        thread->goes_last = thread_is_leaving(thread) && !thread->last_sample.taken;
+        put_off += thread->goes_last;
+        if (!thread->goes_last)
+            give_turn(sampler, thread, now_ns);
+        living += !thread_is_leaving(thread);
+    }
+    for (size_t i = count; put_off && i-- > 0;) {
+        const struct thread_slot *slot = slot_at(sampler, (first + i) % count);
+        if (slot->is_parked || !slot->thread->goes_last)
+            continue;
+        give_turn(sampler, slot->thread, now_ns);
+        put_off--;
+    }
+    return living;
+}
+
 void visits_run_round(struct sampler *sampler, uint64_t now_ns)
 {
     collect(sampler, now_ns);
@@ -206,18 +238,7 @@ void visits_run_round(struct sampler *sampler, uint64_t now_ns)
     }
     schedule_choose(sampler, now_ns);
     sampler->unmet_visits = 0;
-    /* The newest first, since a short thread could end while its maker was waited for. But where
-       workers may run out, every thread must have the same chance of one. */
-    size_t count = sampler->threads.count;
-    size_t first = sampler->uses_workers && count ? dice_roll(&sampler->dice, (uint32_t)count) : 0;
-    uint32_t living = 0;
-    for (size_t i = count; i-- > 0;) {
-        const struct thread_slot *slot = slot_at(sampler, (first + i) % count);
-        if (slot->is_parked)
-            continue;
-        give_turn(sampler, slot->thread, now_ns);
-        living += !thread_is_leaving(slot->thread);
-    }
+    uint32_t living = give_turns(sampler, now_ns);
     /* Each worker costs a stack, so none is made for threads that have come and gone. */
     uint32_t wanted = (uint32_t)min_u64(sampler->pending_visits + sampler->unmet_visits, living);
     system_want_workers(sampler->system,

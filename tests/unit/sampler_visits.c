@@ -71,6 +71,27 @@ SIMULATE(threads_that_have_come_and_gone_get_no_workers)
     CHECK_NEAR(system->worker_count, BUSY, BATCH);
 }
 
+/* The pool's work calls in the workers, which are still in use when the short threads come. */
+SIMULATE(ended_threads_take_no_visits_from_short_ones)
+{
+    enum { POOL = 6, SHORT = 400 };
+    static const struct step pooled[] = {
+        {WORK, A, 200 * MS, 0}, {WAIT, SLEEP, 1000 * SECOND, 0}, {END, 0, 0, 0}};
+    static const struct step brief[] = {{WORK, B, 2 * MS, 0}, {END, 0, 0, 0}};
+    options.stops_need_cores = true;
+    options.rate_hz = 200;
+    struct system *system = simulation_begin(options);
+    for (uint32_t i = 0; i < POOL; i++)
+        simulation_spawn(pooled, 0);
+    for (uint32_t i = 0; i < SHORT; i++)
+        simulation_spawn(brief, 200 * MS * POOL / CORES + 2200 * US * i);
+    simulation_run(200 * MS * POOL / CORES + 2200 * US * SHORT);
+    CHECK(system->sampler.uses_workers);
+    simulation_end();
+    CHECK(system->visits_to_ended <= SHORT);
+    CHECK_TIME(B, 20);
+}
+
 static struct system *run_idle_beside_busy(uint32_t rate_hz)
 {
     struct system *system = simulation_begin((struct options){.platform = WINDOWS_CYCLES,

@@ -131,6 +131,7 @@ struct thread_status system_read_status(struct system *system, const struct thre
 /* What a visit finds, once the thread has stopped where it is now. */
 static struct sample look_at(struct system *system, struct machine_thread *thread)
 {
+    system->visits_to_ended += thread->ended;
     if (thread->ended)
         return (struct sample){0};
     struct record_frame frame = {.address = thread->step->place};

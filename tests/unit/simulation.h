@@ -45,6 +45,7 @@ struct system {
     uint64_t calls; /* those that would enter the kernel, but for the next */
     uint64_t status_calls;
     uint64_t visits;
+    uint64_t visits_to_ended; /* which `visits` leaves out */
     struct job jobs[MAX_JOBS];
     uint32_t job_count;
     uint32_t worker_count;
