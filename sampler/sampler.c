@@ -237,6 +237,13 @@ bool sampler_check_for_gap(struct sampler *sampler, uint64_t min_ns)
     return true;
 }
 
+void sampler_end_in_gap(struct sampler *sampler)
+{
+    uint64_t now_ns = system_now_ns(sampler->system);
+    sampler->header->gap_ns += excess_u64(now_ns, sampler->attended_ns);
+    readings_take_totals(sampler, now_ns);
+}
+
 void sampler_round(struct sampler *sampler, bool take_samples)
 {
     take_samples &= !sampler_check_for_gap(sampler, SAMPLER_GAP_NS);

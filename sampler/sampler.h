@@ -33,6 +33,10 @@ void sampler_skip_gap(struct sampler *sampler);
    whether it did. Each round and flush checks this for SAMPLER_GAP_NS. */
 bool sampler_check_for_gap(struct sampler *sampler, uint64_t min_ns);
 
+/* For a profile that must end without a flush: adds the time since the last round to `gap_ns`, and
+   brings the process's totals up to date. It does not touch the list of threads. */
+void sampler_end_in_gap(struct sampler *sampler);
+
 /* Reads the name of a thread that is about to be killed. */
 void sampler_save_name(struct sampler *sampler, uint32_t system_id);
 

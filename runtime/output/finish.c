@@ -21,25 +21,32 @@ static bool is_my_turn_to_save(struct profiler *profiler)
     return profiler->output.saver_id == nt_thread_id() || sampler_thread_ends_within(profiler, 0);
 }
 
-/* Without the lock the clocks cannot be read, so all that is known is how long ago they were. */
-static void flush_for_good(struct profiler *profiler, bool has_lock, uint64_t end_ns)
+static void flush_for_good(struct profiler *profiler, uint64_t end_ns)
 {
     struct sampler *sampler = &profiler->sampler;
     uint64_t gap_ns = excess_u64(end_ns, sampler->attended_ns);
     uint64_t due_ns = sampler->attended_ns + 1000000000U / profiler->settings.rate_hz;
-    uint64_t min_ns =
-        !has_lock || sampler_thread_ends_within(profiler, 0) ? DEAD_SAMPLER_GAP_NS : SAMPLER_GAP_NS;
-    if (has_lock && sampler_thread_was_suspended(&profiler->sampler_thread, due_ns))
+    bool is_dead = sampler_thread_ends_within(profiler, 0);
+    bool was_suspended = sampler_thread_was_suspended(&profiler->sampler_thread, due_ns);
+    if (was_suspended)
         sampler_skip_gap(sampler);
-    if (has_lock ? sampler_check_for_gap(sampler, min_ns) : gap_ns >= min_ns)
+    if (sampler_check_for_gap(sampler, is_dead ? DEAD_SAMPLER_GAP_NS : SAMPLER_GAP_NS) ||
+        (was_suspended && is_dead && gap_ns >= DEAD_SAMPLER_GAP_NS))
         losses_note_stopped_sampler(&profiler->losses, gap_ns);
-    if (has_lock) {
-        counters_record(profiler);
-        heap_record_level(profiler);
-        sampler_flush(sampler, true);
-    } else if (gap_ns >= min_ns) {
-        sampler->header->gap_ns += gap_ns;
-    }
+    counters_record(profiler);
+    heap_record_level(profiler);
+    sampler_flush(sampler, true);
+}
+
+/* The lock's holder has died or is stuck, so the threads' clocks cannot be read. What they have
+   used since shows as the process's unexplained time. */
+static void end_without_lock(struct profiler *profiler, uint64_t end_ns)
+{
+    uint64_t gap_ns = excess_u64(end_ns, profiler->sampler.attended_ns);
+    if (gap_ns < DEAD_SAMPLER_GAP_NS)
+        return;
+    losses_note_stopped_sampler(&profiler->losses, gap_ns);
+    sampler_end_in_gap(&profiler->sampler);
 }
 
 void finish_profile(struct profiler *profiler)
@@ -50,8 +57,10 @@ void finish_profile(struct profiler *profiler)
     uint64_t end_ns = nt_now_ns();
     suspend_gates_close_forever(&profiler->gates);
     bool has_lock = sampler_lock_take(profiler);
-    if (!profiler_is_finished(profiler))
-        flush_for_good(profiler, has_lock, end_ns);
+    if (!profiler_is_finished(profiler) && has_lock)
+        flush_for_good(profiler, end_ns);
+    else if (!profiler_is_finished(profiler))
+        end_without_lock(profiler, end_ns);
     __atomic_fetch_or(&profiler->writer.header->flags, RECORD_FINISHED, __ATOMIC_RELAXED);
     /* The recording is sound at any moment, so even without the lock there is a profile. */
     if (!has_lock || is_my_turn_to_save(profiler))

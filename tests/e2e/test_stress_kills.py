@@ -65,4 +65,7 @@ def test_a_thread_suspended_and_killed_inside_the_api_stops_only_the_sampling(wo
     result = work.run(work.build("stress_killed_threads.c"), "suspended_holding_the_sampler_lock",
                       status=7, timeout=TIMEOUT_SECONDS)
     assert len(result.messages) == 1 and "no longer sampled" in result.messages[0]
-    assert work.report().calls("afterwards") == 1
+    report = work.report()
+    assert report.calls("afterwards") == 1
+    assert report.json["elapsed_seconds"] > report.json["sampling_gap_seconds"] > 0.1
+    assert report.json["unexplained_cpu_seconds"] > 0.05
