@@ -97,7 +97,7 @@ KEEP void descend(void)
 
 KEEP void after(void)
 {
-    for (int i = 0; i < 200000; i++)
+    for (int i = 0; i < 800000; i++)
         sink++;
 }
 
