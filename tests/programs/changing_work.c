@@ -1,10 +1,11 @@
 /* Prints its id, then is busy in first_work until a line of input, and in second_work until
    another. */
+#include "spin.h"
+
 #include <stdio.h>
 #include <windows.h>
 
 static volatile LONG stage;
-static volatile unsigned sink;
 
 static DWORD WINAPI read_orders(void *unused)
 {
@@ -15,17 +16,15 @@ static DWORD WINAPI read_orders(void *unused)
     return 0;
 }
 
-/* Each sleeps most of the time, to spare the machine. */
-__attribute__((noinline)) void first_work(void)
+/* Each lasts for several of the scheduler's turns, so samples find it even with every core busy. */
+KEEP void first_work(void)
 {
-    for (unsigned i = 0; i < 5000000; i++)
-        sink += i;
+    SPIN(45);
 }
 
-__attribute__((noinline)) void second_work(void)
+KEEP void second_work(void)
 {
-    for (unsigned i = 0; i < 5000000; i++)
-        sink ^= i;
+    SPIN(45);
 }
 
 int main(void)
