@@ -3,6 +3,7 @@ if COMMAND
 libreport_a_SOURCES += \
 	report/analysis/annotated_code.c report/analysis/annotated_code.h \
 	report/analysis/annotation.c report/analysis/annotation.h \
+	report/analysis/busy_in.c report/analysis/busy_in.h \
 	report/analysis/comparison.c report/analysis/comparison.h \
 	report/analysis/comparison_noise.c \
 	report/analysis/focus.c report/analysis/focus.h \

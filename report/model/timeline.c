@@ -297,8 +297,7 @@ static uint64_t elapsed_in(const struct profile *profile, struct time_range rang
     }
     uint64_t elapsed_ns = 0;
     FOR_EACH (const struct time_range, span, &runs)
-        elapsed_ns +=
-            excess_u64(min_u64(span->to_ns, range.to_ns), max_u64(span->from_ns, range.from_ns));
+        elapsed_ns += range_overlap_ns(*span, range);
     vector_free(&runs);
     return elapsed_ns;
 }

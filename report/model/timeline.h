@@ -4,7 +4,19 @@
 #ifndef REPORT_MODEL_TIMELINE_H
 #define REPORT_MODEL_TIMELINE_H
 
+#include "base/bytes.h"
 #include "report/model/profile.h"
+
+/* A part of one thread's life. */
+struct stretch {
+    uint32_t thread;
+    struct time_range range;
+};
+
+static inline uint64_t range_overlap_ns(struct time_range a, struct time_range b)
+{
+    return excess_u64(min_u64(a.to_ns, b.to_ns), max_u64(a.from_ns, b.from_ns));
+}
 
 /* Divides the times of the profile's tallies over the recording's intervals, and adds its counters.
    `tallies` has, for each of the recording's tallies, its position in the profile + 1, or 0. */
