@@ -35,6 +35,7 @@ shared_sources = \
 	record/reader_counting.c \
 	record/format.h \
 	record/reader.c record/reader.h record/reader_backtraces.c \
+	record/format_waits.h record/reader_waits.c \
 	record/writer.c record/writer.h
 
 noinst_LIBRARIES += libshared.a

@@ -113,6 +113,15 @@ static enum recording_status take(struct scan *scan, uint32_t type, const uint8_
         return append(&recording->contended_locks, record);
     case RECORD_LOCK_TALLY:
         return append(&recording->lock_tallies, record);
+    case RECORD_WAITS:
+        recording->waits = (const void *)record;
+        return RECORDING_OK;
+    case RECORD_WAIT_SPAN:
+        return ((const struct record_wait *)(const void *)record)->outcome == RECORD_WAIT_UNUSED
+                   ? RECORDING_OK
+                   : append(&recording->wait_spans, record);
+    case RECORD_START:
+        return append(&recording->starts, record);
     case RECORD_FRAME:
         return append(&recording->frames, record);
     case RECORD_TALLY:
@@ -156,6 +165,9 @@ static enum recording_status scan_chunk(struct scan *scan, const struct record_c
         [RECORD_HEAP_SITE] = sizeof(struct record_heap_site),
         [RECORD_HEAP_TALLY] = sizeof(struct record_heap_tally),
         [RECORD_HEAP_LEVEL] = sizeof(struct record_heap_level),
+        [RECORD_WAITS] = sizeof(struct record_waits),
+        [RECORD_WAIT_SPAN] = sizeof(struct record_wait),
+        [RECORD_START] = sizeof(struct record_start),
         [RECORD_LOCKS] = sizeof(struct record_locks),
         [RECORD_LOCK] = sizeof(struct record_lock),
         [RECORD_LOCK_TALLY] = sizeof(struct record_lock_tally)};
@@ -294,27 +306,13 @@ enum recording_status recording_open_spans(struct recording *recording,
 {
     /* A record is written after those that it names, so in a live recording the types are listed
        in the opposite order. */
-    static const uint32_t types[] = {RECORD_LOCK_TALLY,
-                                     RECORD_LOCK,
-                                     RECORD_LOCKS,
-                                     RECORD_HEAP_LEVEL,
-                                     RECORD_HEAP_TALLY,
-                                     RECORD_HEAP_SITE,
-                                     RECORD_HEAP,
-                                     RECORD_BACKTRACE_FRAME,
-                                     RECORD_BACKTRACE_THREAD,
-                                     RECORD_INTERVAL,
-                                     RECORD_COUNTER_VALUE,
-                                     RECORD_COUNTER,
-                                     RECORD_TALLY,
-                                     RECORD_ARC,
-                                     RECORD_FRAME,
-                                     RECORD_IMPORT,
-                                     RECORD_PHASE,
-                                     RECORD_THREAD,
-                                     RECORD_BUILD_ID,
-                                     RECORD_MODULE,
-                                     RECORD_PROCESS};
+    static const uint32_t types[] = {
+        RECORD_LOCK_TALLY, RECORD_LOCK,          RECORD_LOCKS,           RECORD_WAIT_SPAN,
+        RECORD_START,      RECORD_WAITS,         RECORD_HEAP_LEVEL,      RECORD_HEAP_TALLY,
+        RECORD_HEAP_SITE,  RECORD_HEAP,          RECORD_BACKTRACE_FRAME, RECORD_BACKTRACE_THREAD,
+        RECORD_INTERVAL,   RECORD_COUNTER_VALUE, RECORD_COUNTER,         RECORD_TALLY,
+        RECORD_ARC,        RECORD_FRAME,         RECORD_IMPORT,          RECORD_PHASE,
+        RECORD_THREAD,     RECORD_BUILD_ID,      RECORD_MODULE,          RECORD_PROCESS};
     const struct record_header *header = (const void *)spans->bytes;
     struct scan scan = {recording, 0};
     for (size_t i = 0; i < span_count; i++)
@@ -328,7 +326,7 @@ enum recording_status recording_open_spans(struct recording *recording,
         status = backtraces_merge(recording);
     if (status == RECORDING_OK &&
         !(references_are_valid(recording) && totals_are_valid(recording) &&
-          backtraces_users_are_valid(recording)))
+          backtraces_users_are_valid(recording) && waits_are_valid(recording)))
         status = RECORDING_DAMAGED;
     if (status == RECORDING_OK && !counting_cost_take_out(recording))
         status = RECORDING_NO_MEMORY;
@@ -363,7 +361,10 @@ void recording_close(struct recording *recording)
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         vector_free(lists[i]);
     vector_free(&recording->corrections);
+    vector_free(&recording->wait_spans);
+    vector_free(&recording->starts);
     backtraces_free(recording);
+    recording->waits = NULL;
     recording->heap = NULL;
     recording->locks = NULL;
     recording->header = NULL;

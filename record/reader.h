@@ -5,6 +5,7 @@
 #include "base/table.h"
 #include "base/vector.h"
 #include "record/format.h"
+#include "record/format_waits.h"
 
 /* A stretch of the file, in whole blocks. */
 struct record_span {
@@ -62,6 +63,10 @@ struct recording {
     const struct record_locks *locks; /* likewise */
     /* In no order. Their users skip a tally whose site or lock is missing. */
     struct vector heap_sites, heap_tallies, heap_levels, contended_locks, lock_tallies;
+    const struct record_waits *waits; /* NULL unless waits were timed */
+    /* In no order. Kinds and outcomes are known ones, and times add up without overflow. A wait
+       may have been changing, so its users bound its moments by each other. */
+    struct vector wait_spans, starts;
 };
 
 /* Opens a whole file, 8-byte aligned in memory. On failure there is nothing to close. */
@@ -195,6 +200,21 @@ recording_lock_tally(const struct recording *recording, size_t index)
 {
     return recording_item(&recording->lock_tallies, index);
 }
+
+static inline const struct record_wait *recording_wait(const struct recording *recording,
+                                                       size_t index)
+{
+    return recording_item(&recording->wait_spans, index);
+}
+
+static inline const struct record_start *recording_start(const struct recording *recording,
+                                                         size_t index)
+{
+    return recording_item(&recording->starts, index);
+}
+
+/* The reader's own step, in reader_waits.c. */
+bool waits_are_valid(const struct recording *recording);
 
 /* The reader's own steps, in reader_backtraces.c. The first adds the frames and threads of
    backtraces to the ordinary ones, and the second checks the records of the heap and of locks. */
