@@ -57,6 +57,16 @@ static bool set_locks(struct settings *settings, const char *value)
     return set_choice(&settings->locks, value, "on", "off");
 }
 
+static bool set_waits(struct settings *settings, const char *value)
+{
+    return set_choice(&settings->waits, value, "on", "off");
+}
+
+static bool set_io(struct settings *settings, const char *value)
+{
+    return set_choice(&settings->io, value, "on", "off");
+}
+
 static bool add_calls_word(struct calls_setting *calls, const char *word)
 {
     if (text_same_caseless(word, "all")) {
@@ -123,27 +133,33 @@ static bool set_out(struct settings *settings, const char *value)
     return true;
 }
 
+#define QUOTE(...) #__VA_ARGS__
+#define TEXT_OF(...) QUOTE(__VA_ARGS__)
+/* A macro that is not defined comes out as its own name. */
+#define NAMES(name) \
+    "TICKPROF_" #name, TEXT_OF(TICKPROF_DEFAULT_##name), "this build's TICKPROF_DEFAULT_" #name
+
 static const struct {
-    const char *variable;
+    const char *variable, *built_in, *built_in_name;
     const char *allowed;
     bool (*set)(struct settings *settings, const char *value);
     struct setting_flag flag;
 } table[SETTING_COUNT] = {
-    [SETTING_RATE] = {"TICKPROF_RATE",
+    [SETTING_RATE] = {NAMES(RATE),
                       "a whole number from 1 to 10000",
                       set_rate,
                       {"--rate", "N", "samples a second, 1 to 10000; 100 by default", 0}},
     [SETTING_THREADS] =
-        {"TICKPROF_THREADS",
+        {NAMES(THREADS),
          "all or registered",
          set_threads,
          {"--threads", "all|registered",
           "profile every thread (the default), or only those that call moncontrol(1)", 0}},
-    [SETTING_STACKS] = {"TICKPROF_STACKS",
+    [SETTING_STACKS] = {NAMES(STACKS),
                         "on or off",
                         set_stacks,
                         {"--stacks", "on|off", "record call stacks; on by default", 0}},
-    [SETTING_CALLS] = {"TICKPROF_CALLS",
+    [SETTING_CALLS] = {NAMES(CALLS),
                        "none, app, all, or file names such as app.exe,zlib1.dll, to which "
                        "getprocaddress may be added",
                        set_calls,
@@ -152,33 +168,47 @@ static const struct {
                         "Windows folder, and LIST is such as app.exe,zlib1.dll; none by default, "
                         "since counting changes the addresses of imported functions",
                         0}},
-    [SETTING_OUT] = {"TICKPROF_OUT",
+    [SETTING_OUT] = {NAMES(OUT),
                      "a folder, with none of * ? \" < > | in its name",
                      set_out,
                      {"--output", "DIR",
                       "the folder for the profile, made if missing; the current one by default",
                       'o'}},
     [SETTING_COMMAND_LINES] =
-        {"TICKPROF_COMMAND_LINES",
+        {NAMES(COMMAND_LINES),
          "on or off",
          set_command_lines,
          {"--command-lines", "on|off",
           "record command lines, with passwords, tokens and keys masked; on by default; they may "
           "still hold secrets, and only a report by process shows them",
           0}},
-    [SETTING_HEAP] = {"TICKPROF_HEAP",
+    [SETTING_HEAP] = {NAMES(HEAP),
                       "off, on or exact",
                       set_heap,
                       {"--heap", "[on|exact|off]",
                        "profile allocations: on, or the flag alone, counts them all and samples "
                        "their stacks by bytes; exact takes the stack of each; off by default",
                        0}},
-    [SETTING_LOCKS] = {"TICKPROF_LOCKS",
+    [SETTING_LOCKS] = {NAMES(LOCKS),
                        "on or off",
                        set_locks,
                        {"--locks", "[on|off]",
                         "profile waits for locks; off by default, and on if the flag stands alone",
                         0}},
+    [SETTING_WAITS] = {NAMES(WAITS),
+                       "on or off",
+                       set_waits,
+                       {"--waits", "[on|off]",
+                        "time each long wait, and record who ended it; off by default, and on if "
+                        "the flag stands alone",
+                        0}},
+    [SETTING_IO] = {NAMES(IO),
+                    "on or off",
+                    set_io,
+                    {"--io", "[on|off]",
+                     "profile opens, reads and writes, by file; off by default, and on if the flag "
+                     "stands alone",
+                     0}},
 };
 
 const char *setting_variable(enum setting setting)
@@ -191,36 +221,15 @@ const struct setting_flag *setting_flag(enum setting setting)
     return &table[setting].flag;
 }
 
-#define QUOTE(...) #__VA_ARGS__
-#define TEXT_OF(...) QUOTE(__VA_ARGS__)
-
 const char *setting_built_in(enum setting setting)
 {
-    /* A macro that is not defined comes out as its own name. */
-    static const char *const values[SETTING_COUNT] = {
-        [SETTING_RATE] = TEXT_OF(TICKPROF_DEFAULT_RATE),
-        [SETTING_THREADS] = TEXT_OF(TICKPROF_DEFAULT_THREADS),
-        [SETTING_STACKS] = TEXT_OF(TICKPROF_DEFAULT_STACKS),
-        [SETTING_CALLS] = TEXT_OF(TICKPROF_DEFAULT_CALLS),
-        [SETTING_OUT] = TEXT_OF(TICKPROF_DEFAULT_OUT),
-        [SETTING_COMMAND_LINES] = TEXT_OF(TICKPROF_DEFAULT_COMMAND_LINES),
-        [SETTING_HEAP] = TEXT_OF(TICKPROF_DEFAULT_HEAP),
-        [SETTING_LOCKS] = TEXT_OF(TICKPROF_DEFAULT_LOCKS)};
-    return text_starts_caseless(values[setting], "TICKPROF_DEFAULT_") ? "" : values[setting];
+    const char *value = table[setting].built_in;
+    return text_starts_caseless(value, "TICKPROF_DEFAULT_") ? "" : value;
 }
 
 const char *setting_built_in_name(enum setting setting)
 {
-    static const char *const names[SETTING_COUNT] = {
-        [SETTING_RATE] = "this build's TICKPROF_DEFAULT_RATE",
-        [SETTING_THREADS] = "this build's TICKPROF_DEFAULT_THREADS",
-        [SETTING_STACKS] = "this build's TICKPROF_DEFAULT_STACKS",
-        [SETTING_CALLS] = "this build's TICKPROF_DEFAULT_CALLS",
-        [SETTING_OUT] = "this build's TICKPROF_DEFAULT_OUT",
-        [SETTING_COMMAND_LINES] = "this build's TICKPROF_DEFAULT_COMMAND_LINES",
-        [SETTING_HEAP] = "this build's TICKPROF_DEFAULT_HEAP",
-        [SETTING_LOCKS] = "this build's TICKPROF_DEFAULT_LOCKS"};
-    return names[setting];
+    return table[setting].built_in_name;
 }
 
 struct settings settings_default(bool all_threads)

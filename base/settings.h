@@ -13,6 +13,8 @@ enum setting {
     SETTING_COMMAND_LINES,
     SETTING_HEAP,
     SETTING_LOCKS,
+    SETTING_WAITS,
+    SETTING_IO,
     SETTING_COUNT
 };
 
@@ -30,7 +32,7 @@ struct settings {
     bool all_threads;
     bool stacks;
     bool command_lines;
-    bool locks;
+    bool locks, waits, io;
     enum heap_setting heap;
     struct calls_setting calls;
     struct text out; /* empty for the folder at start-up */
