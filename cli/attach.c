@@ -38,10 +38,10 @@ static int run(struct arguments *given)
     struct launch launch = launch_begin(given);
     if (given->operands.count != 1)
         fail("attach needs one process id or name, as in: tickprof attach app.exe --seconds 10");
+    uint32_t length_ms = launch_milliseconds("--seconds", duration, false);
     struct progress progress = {.target = launch_add_target(&launch, given->operands.items[0]),
-                                .limit_seconds = launch_seconds(duration)};
-    if (duration)
-        launch_add(&launch, arena_format("SECONDS=%" PRIu32, progress.limit_seconds));
+                                .limit_seconds = (length_ms + 999) / 1000};
+    launch_add(&launch, arena_format("LENGTH_MS=%" PRIu32, length_ms));
     launch_add(&launch, "--");
     if (host_messages_reach_terminal())
         launch.job = (struct host_job){.each_second = show_progress, .context = &progress};

@@ -132,6 +132,7 @@ static int run(struct arguments *given)
              format->name, topic_of(measure)->name,
              is_gmon ? "has only CPU time and calls" : "is a timeline");
     struct run_files all = folder_expand_all(files.items, files.count);
+    folder_drop_delay(&all);
     if (!is_standard_output(out))
         command_spare_recordings("-o", out, all);
     if (is_gmon) {

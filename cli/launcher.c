@@ -5,6 +5,7 @@
 #include "cli/failed_start.h"
 #include "pe/pe.h"
 #include "support/arena.h"
+#include "support/duration.h"
 #include "support/message.h"
 
 #include <errno.h>
@@ -40,19 +41,20 @@ void launch_add(struct launch *launch, const char *word)
     *APPEND(&launch->words, const char *) = word;
 }
 
-/* Returns 0 unless `word` is a whole number from 1 to `most`. */
-static uint32_t number_of(const char *word, uint32_t most)
+/* Returns 0 unless `word` is a whole number of 32 bits. */
+static uint32_t number_of(const char *word)
 {
     unsigned long long number = strtoull(word, NULL, 10);
-    return word[strspn(word, "0123456789")] || number > most ? 0 : (uint32_t)number;
+    return word[strspn(word, "0123456789")] || number > UINT32_MAX ? 0 : (uint32_t)number;
 }
 
-uint32_t launch_seconds(const char *value)
+uint32_t launch_milliseconds(const char *option, const char *value, bool may_be_zero)
 {
-    uint32_t seconds = value ? number_of(value, MAX_SECONDS) : 0;
-    if (value && !seconds)
-        fail("--seconds is '%s', but must be a whole number from 1 to %d", value, MAX_SECONDS);
-    return seconds;
+    uint64_t ms = value ? (duration_parse(option, command_trimmed(value)) + 999999) / 1000000 : 0;
+    if (ms > MAX_SECONDS * UINT64_C(1000) || (value && !ms && !may_be_zero))
+        fail("%s is '%s', but must be %s %d seconds", option, value,
+             may_be_zero ? "at most" : "more than 0 and at most", MAX_SECONDS);
+    return (uint32_t)ms;
 }
 
 const char *launch_add_target(struct launch *launch, const char *word)
@@ -63,7 +65,7 @@ const char *launch_add_target(struct launch *launch, const char *word)
         launch_add(launch, arena_format("PROGRAM=%s", name));
         return name;
     }
-    uint32_t id = number_of(name, UINT32_MAX);
+    uint32_t id = number_of(name);
     if (!id)
         fail("'%s' is not a process id or a program's name; tasklist shows both", word);
     launch_add(launch, arena_format("PID=%" PRIu32, id));

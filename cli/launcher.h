@@ -46,8 +46,8 @@ void launch_add_request(struct launch *launch, const char *verb, const char *jou
 /* Tells the launcher which process a PID or NAME means, and returns that in words. */
 const char *launch_add_target(struct launch *launch, const char *word);
 
-/* The value of --seconds, or 0 for NULL. */
-uint32_t launch_seconds(const char *value);
+/* The value of --seconds or --delay, or 0 for NULL. */
+uint32_t launch_milliseconds(const char *option, const char *value, bool may_be_zero);
 
 /* The launcher's whole command line, which ends with NULL. */
 const char *const *launch_arguments(struct launch *launch, const char *verb, const char *journal);

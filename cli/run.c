@@ -3,12 +3,16 @@
 #include "support/arena.h"
 #include "support/message.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 static bool no_children;
+static const char *delay, *length;
 
 static const struct option_spec options[] = {
     {"--no-children", NULL, "do not profile the processes that it starts", .flag = &no_children},
+    {"--delay", "S", "leave out the first S seconds", .value = &delay},
+    {"--seconds", "N", "profile for N seconds; the program then runs on", .value = &length},
     {0}};
 
 static bool is_program(const char *path)
@@ -44,6 +48,10 @@ static int run(struct arguments *given)
     struct operands operands = given->operands;
     if (!operands.count || !operands.items[0][0])
         fail("run needs a program, as in: tickprof run app.exe");
+    launch_add(&launch,
+               arena_format("DELAY_MS=%" PRIu32, launch_milliseconds("--delay", delay, true)));
+    launch_add(&launch,
+               arena_format("LENGTH_MS=%" PRIu32, launch_milliseconds("--seconds", length, false)));
     const char *local = find_locally(operands.items[0]);
     const char *problem = local ? launch_inspect(local, &launch.machine) : NULL;
     if (problem)

@@ -2,6 +2,7 @@
 #include "cli/launcher.h"
 
 #include "host/file_state.h"
+#include "report/analysis/main_waits.h"
 #include "report/export/export.h"
 #include "report/load/load.h"
 #include "report/load/pack.h"
@@ -14,6 +15,7 @@
 #include "support/escape.h"
 #include "support/message.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum { TOP_FUNCTIONS = 10, MAX_CHILDREN = 10, MAX_WAIT_MS = 2000, WAIT_STEP_MS = 5 };
@@ -25,7 +27,7 @@ struct process {
     const char *name;
     const char *ending; /* NULL unless it was cut short */
     uint64_t cpu_ns;
-    bool is_readable, finished;
+    bool is_readable, finished, is_in_delay;
     bool lacked_room; /* the recording could not be written whole */
 };
 
@@ -33,6 +35,76 @@ static void export_gmon(const void *context)
 {
     const struct process *process = context;
     gmon_export(process->gmon_path, &process->recording_path, 1);
+}
+
+/* As a word that a shell will take. */
+static void print_argument(const char *path)
+{
+    if (host_is_windows()) {
+        bool is_bare = text_lacks(path, " !#$%&'(),;=@[]^`{}~") && path[0] != '-';
+        escape_terminal(stderr, arena_format(is_bare ? " %s%s" : " \"%s%s\"",
+                                             path[0] == '-' ? ".\\" : "", path));
+        return;
+    }
+    bool is_plain = !path[strcspn(path, " \t!\"#$&'()*;<>?[\\]^`{|}~")];
+    const char *word = path[0] == '-' ? "./" : "";
+    for (const char *quote; (quote = strchr(path, '\'')); path = quote + 1)
+        word = arena_format("%s%.*s'\\''", word, (int)(quote - path), path);
+    escape_terminal(stderr, arena_format(is_plain ? " %s%s" : " '%s%s'", word, path));
+}
+
+static const char *folder_of(const char *path)
+{
+    size_t length = (size_t)(text_file_name(path) - path);
+    return length ? arena_string(path, length - (length > 1)) : ".";
+}
+
+/* The operand that stands for the whole run. */
+static const char *whole_of(const struct run_files *files)
+{
+    return files->count > 1 ? folder_of(files->paths[0]) : files->paths[0];
+}
+
+static void print_report_command(const char *whole)
+{
+    fputs("tickprof report", stderr);
+    if (strcmp(whole, "gmon.out.tick") != 0)
+        print_argument(whole);
+}
+
+static void print_wait(const struct profile *profile, const struct main_wait *wait)
+{
+    const struct profile_thread *thread = PROFILE_AT(profile, thread, wait->thread);
+    const struct profile_site *site = &wait->site;
+    struct text line = {0};
+    text_printf(&line, "%9.3f s  ", seconds_of(wait->waited_ns));
+    if (site->file && site->line)
+        text_printf(&line, "%s:%" PRIu32 "  ", text_file_name(site->file), site->line);
+    text_add(&line, PROFILE_AT(profile, function, site->function)->name);
+    if (wait->call && wait->call != site->function)
+        text_add_all(&line, " waits in ", PROFILE_AT(profile, function, wait->call)->name, NULL);
+    if (profile->recording_count > 1)
+        text_printf(&line, "  (%s)", process_at(profile, thread->process)->name);
+    escape_terminal(stderr, arena_take(&line));
+    fputc('\n', stderr);
+}
+
+static void tell_of_waiting(const struct profile *profile, const char *whole)
+{
+    struct main_waits waits = main_waits_find(profile);
+    if (!waits.count)
+        return;
+    fprintf(
+        stderr,
+        "\nThe program mostly waited: it used %.3f s of CPU time in %.3f s. It waited most at:\n",
+        seconds_of(profile->whole[MEASURE_CPU]), seconds_of(profile->elapsed_ns));
+    for (size_t i = 0; i < waits.count; i++)
+        print_wait(profile, &waits.items[i]);
+    fputs("To see every wait: ", stderr);
+    print_report_command(whole);
+    fputs(" --wall\nTo see who ended each, or which files were slow, profile again with --waits or "
+          "--io.\n",
+          stderr);
 }
 
 /* Suggests `--calls app` if DLLs hold much of the CPU time and calls to them were not counted. */
@@ -60,6 +132,7 @@ static void print_top(const void *context)
         labels_apply(&profile, 1);
     fputs(heading_of(&profile, MEASURE_CPU), stderr);
     rows_summary(stderr, &profile, TOP_FUNCTIONS);
+    tell_of_waiting(&profile, whole_of(context));
     offer_counting(&profile);
     for (enum topic topic = 0; topic < TOPIC_COUNT; topic++) {
         if (profile.topics[topic].recording_count)
@@ -85,6 +158,7 @@ static void read_totals(struct process *process)
         process->name = exe ? arena_format("%s", record_module_name(exe)) : process->name;
         struct profile_process described = process_describe(process->recording_path, &recording);
         process->ending = process_is_cut_short(&described) ? process_ending(&described) : NULL;
+        process->is_in_delay = process_is_in_delay(&described);
         process->finished = (recording.header->flags & RECORD_FINISHED) != 0;
         for (size_t i = 0; i < recording.tallies.count; i++)
             process->cpu_ns += recording_tally(&recording, i)->cpu_ns;
@@ -178,13 +252,24 @@ static bool is_busier(const void *a, const void *b)
     return ((const struct process *)a)->cpu_ns > ((const struct process *)b)->cpu_ns;
 }
 
-/* Returns how many there are. */
-static size_t print_children(const struct vector *processes, const struct process *parent)
+/* Returns a vector of the children that the summary includes, the busiest first. */
+static struct vector children_of(const struct vector *processes, const struct run_files *files)
+{
+    struct vector children = {0};
+    bool skips_delay = folder_outlasts_delay(files);
+    FOR_EACH (const struct process, child, processes)
+        if (child != processes->items && child->recording_path &&
+            !(skips_delay && child->is_in_delay))
+            *APPEND(&children, struct process) = *child;
+    need_memory(vector_sort(&children, sizeof(struct process), is_busier));
+    return children;
+}
+
+static void print_children(const struct vector *children, const char *whole)
 {
     size_t count = 0;
-    FOR_EACH (const struct process, child, processes) {
-        if (!child->recording_path || child->gmon_path == parent->gmon_path ||
-            ++count > MAX_CHILDREN)
+    FOR_EACH (const struct process, child, children) {
+        if (++count > MAX_CHILDREN)
             continue;
         fputs(count == 1 ? "\nChild processes:\n" : "", stderr);
         escape_terminal(stderr, arena_format("%9.3f s  %s  %s", seconds_of(child->cpu_ns),
@@ -195,23 +280,12 @@ static size_t print_children(const struct vector *processes, const struct proces
     }
     if (count > MAX_CHILDREN)
         fprintf(stderr, "  and %zu more\n", count - MAX_CHILDREN);
-    return count;
-}
-
-/* As a word that a shell will take. */
-static void print_argument(const char *path)
-{
-    if (host_is_windows()) {
-        bool is_bare = text_lacks(path, " !#$%&'(),;=@[]^`{}~") && path[0] != '-';
-        escape_terminal(stderr, arena_format(is_bare ? " %s%s" : " \"%s%s\"",
-                                             path[0] == '-' ? ".\\" : "", path));
+    if (!count)
         return;
-    }
-    bool is_plain = !path[strcspn(path, " \t!\"#$&'()*;<>?[\\]^`{|}~")];
-    const char *word = path[0] == '-' ? "./" : "";
-    for (const char *quote; (quote = strchr(path, '\'')); path = quote + 1)
-        word = arena_format("%s%.*s'\\''", word, (int)(quote - path), path);
-    escape_terminal(stderr, arena_format(is_plain ? " %s%s" : " '%s%s'", word, path));
+    fputs("All, with their command lines: tickprof report", stderr);
+    if (strcmp(whole, ".") != 0)
+        print_argument(whole);
+    fputs(" --by process\n", stderr);
 }
 
 static struct run_files recordings_of(const struct vector *processes)
@@ -221,12 +295,6 @@ static struct run_files recordings_of(const struct vector *processes)
         if (process->recording_path)
             files.paths[files.count++] = process->recording_path;
     return files;
-}
-
-static const char *folder_of(const char *path)
-{
-    size_t length = (size_t)(text_file_name(path) - path);
-    return length ? arena_string(path, length - (length > 1)) : ".";
 }
 
 static void print_place(const struct process *parent, size_t child_count)
@@ -249,20 +317,15 @@ void summary_print(const void *journal_path)
         return;
     }
     const struct process parent = *(const struct process *)processes.items;
-    const char *whole = files.count > 1 ? folder_of(files.paths[0]) : files.paths[0];
+    const char *whole = whole_of(&files);
+    struct vector children = children_of(&processes, &files);
     if (parent.recording_path)
-        print_place(&parent, files.count - 1);
+        print_place(&parent, children.count);
     host_isolate(print_top, &files);
-    need_memory(vector_sort(&processes, sizeof parent, is_busier));
-    if (print_children(&processes, &parent)) {
-        fputs("All, with their command lines: tickprof report", stderr);
-        if (strcmp(whole, ".") != 0)
-            print_argument(whole);
-        fputs(" --by process\n", stderr);
-    }
-    fputs("\nNext: tickprof report", stderr);
-    if (strcmp(whole, "gmon.out.tick") != 0)
-        print_argument(whole);
+    print_children(&children, whole);
+    fputs("\nNext: ", stderr);
+    print_report_command(whole);
     fputs("    (then add --own, --by line, --callers NAME or --wall; or use annotate)\n", stderr);
+    vector_free(&children);
     vector_free(&processes);
 }

@@ -178,7 +178,7 @@ static int run(struct arguments *given)
                           .recent.namer.flags = NAMER_REMEMBERS};
     if (given->operands.count != 1)
         fail("top needs one process id, name or recording, as in: tickprof top app.exe");
-    watch.limit_seconds = launch_seconds(request.seconds);
+    watch.limit_seconds = (launch_milliseconds("--seconds", request.seconds, false) + 999) / 1000;
     bool keeps_files = launch.settings[SETTING_OUT] != NULL;
     host_catch_endings();
     on_failure = clear_up;

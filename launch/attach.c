@@ -13,10 +13,9 @@
 #include "win/inject.h"
 
 #include <sddl.h>
-#include <stdlib.h>
 #include <tlhelp32.h>
 
-enum { TIMEOUT_MS = 20000, POLL_MS = 50, MAX_SECONDS = 4000000 };
+enum { TIMEOUT_MS = 20000, POLL_MS = 50 };
 
 struct target {
     const char *name; /* its id, as text */
@@ -205,10 +204,7 @@ static void complete_recording(void *unused, struct descendant *ended)
 
 static void await_end(const struct request *request, struct descendants *all)
 {
-    const char *seconds = launch_config_get(request->config, "SECONDS");
-    double wanted = seconds ? strtod(seconds, NULL) : 0;
-    uint64_t end_ns =
-        wanted > 0 && wanted < MAX_SECONDS ? nt_now_ns() + (uint64_t)(wanted * 1e9) : UINT64_MAX;
+    uint64_t end_ns = launch_moment(request, LAUNCH_KEY_LENGTH, nt_now_ns(), UINT64_MAX);
     while (!all->program_has_ended && nt_now_ns() < end_ns &&
            WaitForSingleObject(interrupted, 0) == WAIT_TIMEOUT)
         descendants_wait(all,

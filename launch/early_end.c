@@ -38,6 +38,8 @@ static void add_process(struct record_writer *writer, const struct ended_process
                           .steady_ns = created_ns,
                           .ending = ending_of(status),
                           .status = status}};
+    if (nt_now_ns() < config->delay_end_ns)
+        process.head.flags |= RECORD_PROCESS_IN_DELAY;
     record_append_alone(writer, RECORD_PROCESS, &process, sizeof process);
     writer->header->process_id = GetProcessId(ended->process);
     writer->header->start_filetime = max_u64(process.head.created_filetime, config->filetime);

@@ -33,3 +33,10 @@ uint32_t launch_number(const struct request *request, const char *name)
     const char *value = launch_config_get(request->config, name);
     return value ? (uint32_t)strtoul(value, NULL, 10) : 0;
 }
+
+uint64_t launch_moment(const struct request *request, const char *name, uint64_t from_ns,
+                       uint64_t otherwise_ns)
+{
+    uint64_t ms = launch_number(request, name);
+    return ms ? from_ns + ms * 1000000 : otherwise_ns;
+}

@@ -27,6 +27,10 @@ struct launch_config_view launch_give_config(const struct request *request, uint
 /* The number given as NAME=N, or 0. */
 uint32_t launch_number(const struct request *request, const char *name);
 
+/* The time given as NAME=MILLISECONDS after `from_ns`, or else `otherwise_ns`. */
+uint64_t launch_moment(const struct request *request, const char *name, uint64_t from_ns,
+                       uint64_t otherwise_ns);
+
 /* Prints the three strings and, unless `error` is 0, its cause; then exits with LAUNCH_ERROR. */
 _Noreturn void launch_fail(const char *before, const char *subject, const char *after,
                            uint32_t error);

@@ -92,12 +92,22 @@ uint32_t launch_run(const struct request *request)
     CloseHandle(GetStdHandle(STD_INPUT_HANDLE));
     if (GetStdHandle(STD_OUTPUT_HANDLE) != GetStdHandle(STD_ERROR_HANDLE))
         CloseHandle(GetStdHandle(STD_OUTPUT_HANDLE));
-    struct waiting waiting = {.program = text_file_name(text_string(&path))};
-    view.config->injection_us = (uint32_t)((nt_now_ns() - made_ns) / 1000);
+    uint64_t start_ns = nt_now_ns();
+    view.config->injection_us = (uint32_t)((start_ns - made_ns) / 1000);
+    view.config->delay_end_ns = launch_moment(request, LAUNCH_KEY_DELAY, start_ns, start_ns);
+    uint64_t end_ns =
+        launch_moment(request, LAUNCH_KEY_LENGTH, view.config->delay_end_ns, UINT64_MAX);
+    struct waiting waiting = {.program = text_file_name(text_string(&path)),
+                              .wanted_until_ns =
+                                  end_ns < UINT64_MAX ? end_ns : view.config->delay_end_ns};
     ResumeThread(program.hThread);
-    while (waiting_goes_on(&waiting, &all))
-        watch_wait(&watch, &all);
+    while (waiting_goes_on(&waiting, &all) && nt_now_ns() < end_ns)
+        watch_wait(&watch, &all, end_ns);
+    if (nt_now_ns() >= end_ns)
+        waiting_end_profile(&waiting, &all);
     local_copies_deliver(request);
+    while (!all.program_has_ended)
+        descendants_wait(&all, IDLENESS_STEP_MS);
     uint32_t status = all.program_status;
     if (all.program_state == LAUNCH_GIVEN)
         explain_no_start(text_string(&path), status, watch.program_has_recording);

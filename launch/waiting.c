@@ -71,7 +71,7 @@ static bool was_interrupted(const struct waiting *waiting, uint64_t now_ns)
 
 static bool has_gone_idle(struct waiting *waiting, struct descendants *all, uint64_t now_ns)
 {
-    if (now_ns - waiting->step_ns < STEP_NS)
+    if (now_ns - waiting->step_ns < STEP_NS || now_ns < waiting->wanted_until_ns)
         return false;
     bool has_newcomer = all->newest_ns > waiting->step_ns;
     /* Steps keep to their grid, but those that a stopped launcher has missed are not made up. */
@@ -96,4 +96,15 @@ bool waiting_goes_on(struct waiting *waiting, struct descendants *all)
         say(is_early ? "the wait was interrupted" : "the processes that are left are idle",
             "; still running, but no longer profiled: ", all, "");
     return false;
+}
+
+void waiting_end_profile(const struct waiting *waiting, struct descendants *all)
+{
+    leaving_detach_all(all, LAUNCH_STOP_TIME_IS_UP);
+    if (!all->program_has_ended)
+        say("the profile is complete, and 'tickprof report' reads it; ",
+            "no longer profiled: ", all, "; the summary follows when the program ends");
+    else if (all->alive.count)
+        say(waiting->program,
+            " has ended and the time is up; still running, but no longer profiled: ", all, "");
 }

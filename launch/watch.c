@@ -117,9 +117,8 @@ static uint64_t attend(struct watch *watch, struct watched *watched)
     return outside_sampler_step(watched->sampler);
 }
 
-void watch_wait(struct watch *watch, struct descendants *all)
+void watch_wait(struct watch *watch, struct descendants *all, uint64_t due_ns)
 {
-    uint64_t due_ns = UINT64_MAX;
     FOR_EACH (struct watched *, watched, &watch->processes)
         due_ns = min_u64(due_ns, attend(watch, *watched));
     uint64_t rest_ns = excess_u64(due_ns, nt_now_ns());

@@ -17,7 +17,8 @@ struct watch {
 /* Call it before descendants_open. */
 void watch_open(struct watch *watch, struct descendants *all, const struct launch_config *config);
 
-/* In place of descendants_wait: takes the samples that are due, and waits for 25 ms at most. */
-void watch_wait(struct watch *watch, struct descendants *all);
+/* In place of descendants_wait: takes the samples that are due, and waits for 25 ms at most, and
+   not past `due_ns`. */
+void watch_wait(struct watch *watch, struct descendants *all, uint64_t due_ns);
 
 #endif

@@ -9,6 +9,7 @@ libreport_a_SOURCES += \
 	report/analysis/focus.c report/analysis/focus.h \
 	report/analysis/hottest.c report/analysis/hottest.h \
 	report/analysis/idle_waits.c report/analysis/idle_waits.h \
+	report/analysis/main_waits.c report/analysis/main_waits.h \
 	report/analysis/matching.c report/analysis/matching.h \
 	report/analysis/source_lines.c report/analysis/source_lines.h \
 	report/analysis/stall.h \

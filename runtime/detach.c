@@ -68,8 +68,11 @@ void detach(struct profiler *profiler)
         heap_record_level(profiler);
         sampler_flush(&profiler->sampler, true);
     }
-    bool is_early = profiler->tree.view.config->stop == LAUNCH_STOP_INTERRUPTED;
-    process_record_ending(profiler, RECORD_DETACHED, is_early ? RECORD_STATUS_CONTROL_C : 0);
+    uint32_t stop = profiler->tree.view.config->stop;
+    if (stop == LAUNCH_STOP_TIME_IS_UP && profiler->process)
+        profiler->process->flags |= RECORD_PROCESS_TIME_WAS_UP;
+    process_record_ending(profiler, RECORD_DETACHED,
+                          stop == LAUNCH_STOP_INTERRUPTED ? RECORD_STATUS_CONTROL_C : 0);
     __atomic_store_n(&profiler->process, NULL, __ATOMIC_SEQ_CST);
     __atomic_store_n(&profiler->state, PROFILER_ENDED, __ATOMIC_SEQ_CST);
     counting_invalidate(profiler);

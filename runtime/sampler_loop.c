@@ -3,6 +3,7 @@
 #include "runtime/sampler_loop.h"
 
 #include "base/bytes.h"
+#include "runtime/api/control.h"
 #include "runtime/call_cost.h"
 #include "runtime/core/counters.h"
 #include "runtime/core/heap.h"
@@ -113,6 +114,7 @@ static void run_round(struct profiler *profiler, struct loop *loop)
         if (!capabilities.has_thread_priorities &&
             profiler->system.stopped_ns > loop->wake_ns + LATE_NS)
             sampler->header->late_rounds++;
+        control_end_delay(profiler);
         if (sampler->reads_clocks)
             counters_record(profiler);
         heap_record_level(profiler);

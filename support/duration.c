@@ -50,8 +50,7 @@ uint64_t duration_parse(const char *option, const char *value)
     if (*at == ',')
         fail("%s takes a point as its decimal mark and no separators, not '%s'", option, value);
     if (!is_sound || unit <= 0 || (parts > 1 && length) || at[length + strspn(at + length, spaces)])
-        fail("%s takes a time since the start, such as 1.5, 250ms or 1:30, not '%s'", option,
-             value);
+        fail("%s takes a time, such as 1.5, 250ms or 1:30, not '%s'", option, value);
     if (number * unit > MAX_SECONDS)
         fail("%s takes at most %.0f seconds, not '%s'", option, MAX_SECONDS, value);
     return (uint64_t)(number * unit * 1e9 + 0.5);

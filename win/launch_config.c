@@ -66,6 +66,7 @@ struct launch_config_view launch_config_make_for_child(uint32_t process_id,
         view.config->kind = LAUNCH_CHILD;
         view.config->filetime = parent->filetime;
         view.config->launcher_id = parent->launcher_id;
+        view.config->delay_end_ns = parent->delay_end_ns;
         launch_config_copy_strings(view.config, parent);
     }
     return view;

@@ -10,7 +10,11 @@
 
 enum launch_kind { LAUNCH_RUN = 1, LAUNCH_CHILD, LAUNCH_ATTACH };
 enum launch_state { LAUNCH_GIVEN, LAUNCH_RUNNING, LAUNCH_DONE };
-enum launch_stop { LAUNCH_STOP_IN_ORDER = 1, LAUNCH_STOP_INTERRUPTED /* its work is cut short */ };
+enum launch_stop {
+    LAUNCH_STOP_IN_ORDER = 1,
+    LAUNCH_STOP_INTERRUPTED, /* its work is cut short */
+    LAUNCH_STOP_TIME_IS_UP
+};
 enum { LAUNCH_CONFIG_BYTES = 1 << 18 };
 
 /* Besides the settings, which go by the names of their variables. */
@@ -20,6 +24,8 @@ enum { LAUNCH_CONFIG_BYTES = 1 << 18 };
 #define LAUNCH_KEY_CHILDREN "CHILDREN" /* "off", or absent */
 #define LAUNCH_KEY_FOLDER "FOLDER"     /* of the first launcher */
 #define LAUNCH_KEY_ATTACHED "ATTACHED" /* present under `attach`, in children too */
+#define LAUNCH_KEY_DELAY "DELAY_MS"    /* these two are the values of --delay and --seconds */
+#define LAUNCH_KEY_LENGTH "LENGTH_MS"
 
 /* After the journal's name: a file with a line LOCAL_PATH|STEM for each recording for a share. */
 #define LAUNCH_LOCAL_COPIES_SUFFIX ".local"
@@ -36,7 +42,8 @@ struct launch_config {
     uint64_t handed_handle;     /* see launch_config_hand_over */
     uint32_t awaits_sampler;    /* set by the runtime, until its sampler's thread runs */
     uint32_t ending_thread_id;  /* ... once it has stopped sampling, if shut-down is to count */
-    char strings[LAUNCH_CONFIG_BYTES - 56]; /* NAME=VALUE, each terminated, up to an empty one */
+    uint64_t delay_end_ns;      /* as from nt_now_ns: what was recorded before is dropped */
+    char strings[LAUNCH_CONFIG_BYTES - 64]; /* NAME=VALUE, each terminated, up to an empty one */
 };
 
 struct launch_config_view {

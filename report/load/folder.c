@@ -211,6 +211,31 @@ struct run_files folder_expand_tree(const char *path)
     return take_tree(&survey, 0);
 }
 
+static bool is_in_delay(const char *path)
+{
+    struct survey survey = {0};
+    bool is_in = add_file(&survey, path) && process_is_in_delay(survey.processes.items);
+    survey_free(&survey);
+    return is_in;
+}
+
+bool folder_outlasts_delay(const struct run_files *files)
+{
+    for (size_t i = files->count; i--;)
+        if (!is_in_delay(files->paths[i]))
+            return true;
+    return false;
+}
+
+void folder_drop_delay(struct run_files *files)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < files->count; i++)
+        if (!is_in_delay(files->paths[i]))
+            files->paths[kept++] = files->paths[i];
+    files->count = kept ? kept : files->count;
+}
+
 static uint64_t cpu_ns_of(const char *path)
 {
     struct host_file file;
@@ -235,5 +260,6 @@ bool folder_is_led_by_launcher(const char *folder, const char *path)
     uint64_t others_ns = 0;
     for (size_t i = 1; i < files.count; i++)
         others_ns += cpu_ns_of(files.paths[i]);
-    return others_ns / 3 > cpu_ns_of(path) && host_same_file(files.paths[0], path);
+    bool is_left_out = is_in_delay(path) && folder_outlasts_delay(&files);
+    return (is_left_out || others_ns / 3 > cpu_ns_of(path)) && host_same_file(files.paths[0], path);
 }

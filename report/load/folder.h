@@ -25,6 +25,13 @@ struct run_files folder_expand_all(const char *const *paths, size_t count);
 /* As folder_expand, but a file also brings its process's descendants that lie beside it. */
 struct run_files folder_expand_tree(const char *path);
 
+/* Whether any of the processes was profiled after the end of `run --delay`. Only then are those
+   left out that ended before it. */
+bool folder_outlasts_delay(const struct run_files *files);
+
+/* Takes those out of the list, for a reader that has no profile to leave them out of. */
+void folder_drop_delay(struct run_files *files);
+
 /* Whether a file's process is the first of its folder's latest run, and did little but start the
    others: they used over three quarters of the run's CPU time. Never fails. */
 bool folder_is_led_by_launcher(const char *folder, const char *path);

@@ -77,14 +77,19 @@ static void leave_out(struct profile *profile, const struct recording *recording
     profile->left_out[MEASURE_CPU] += profile->recorded_ns - before_ns;
 }
 
-static void add_process(struct profile *profile, struct namer *namer, struct input *input)
+/* `run` is NULL for a recording by itself. */
+static void add_process(struct profile *profile, struct namer *namer, struct input *input,
+                        const struct run_files *run)
 {
     struct profile_process process = process_describe(input->path, &input->recording);
+    bool is_too_early = run && process_is_in_delay(&process) && folder_outlasts_delay(run);
     process.is_left_out = profile->selection.processes.count != 0;
     FOR_EACH (const char *const, wanted, &profile->selection.processes)
         process.is_left_out &= !process_matches(&process, *wanted);
     process.first_thread = (uint32_t)profile->threads.count;
-    if (process.is_left_out)
+    if (is_too_early)
+        process.is_left_out = true;
+    else if (process.is_left_out)
         leave_out(profile, &input->recording);
     else
         add_recording(profile, namer, input);
@@ -100,7 +105,7 @@ static void add_runs(struct profile *profile, const struct run_files *runs, size
         for (size_t j = 0; j < runs[i].count; j++) {
             struct input input;
             input_open(&input, runs[i].paths[j]);
-            add_process(profile, &namer, &input);
+            add_process(profile, &namer, &input, &runs[i]);
             input_close(&input);
         }
     }
@@ -145,7 +150,7 @@ void profile_load_input(struct profile *profile, struct namer *namer, struct inp
                         const struct selection *selection)
 {
     profile_init(profile, 0);
-    add_process(profile, namer, input);
+    add_process(profile, namer, input, NULL);
     complete(profile, selection);
 }
 

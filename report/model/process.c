@@ -182,6 +182,12 @@ void processes_link(struct vector *processes)
     table_free(&linker.first_by_run);
 }
 
+static bool was_left_idle(const struct profile_process *process)
+{
+    return process->state == PROCESS_DETACHED &&
+           !(process->record.flags & RECORD_PROCESS_TIME_WAS_UP);
+}
+
 uint64_t processes_elapsed_ns(const struct profile_process *processes, size_t count)
 {
     uint64_t start_ns = UINT64_MAX;
@@ -196,8 +202,8 @@ uint64_t processes_elapsed_ns(const struct profile_process *processes, size_t co
         if (process->is_left_out)
             continue;
         start_ns = min_u64(start_ns, process_from_ns(process));
-        end_ns = max_u64(end_ns, excess_u64(process_to_ns(process),
-                                            process->state == PROCESS_DETACHED ? idle_ns : 0));
+        end_ns = max_u64(end_ns,
+                         excess_u64(process_to_ns(process), was_left_idle(process) ? idle_ns : 0));
     }
     return excess_u64(end_ns, start_ns);
 }

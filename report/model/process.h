@@ -34,7 +34,7 @@ struct profile_process {
                           to any moment in this process's recording */
 
     uint32_t first_thread, thread_count; /* among a profile's threads */
-    bool is_left_out;                    /* by --process */
+    bool is_left_out;                    /* by --process or --delay */
 };
 
 /* Uses the recording's header, process and exe, of which it needs only the first. */
@@ -78,6 +78,11 @@ bool process_matches(const struct profile_process *process, const char *wanted);
 static inline bool process_is_cut_short(const struct profile_process *process)
 {
     return process->state >= PROCESS_CRASHED;
+}
+
+static inline bool process_is_in_delay(const struct profile_process *process)
+{
+    return process->record.flags & RECORD_PROCESS_IN_DELAY;
 }
 
 /* Such as "exited", for scripts. */

@@ -127,6 +127,20 @@ static void add_unfinished(struct text *out, const struct profile *profile)
                     count, profile->recording_count);
 }
 
+static void add_delay(struct text *out, const struct profile *profile)
+{
+    size_t shown = 0;
+    size_t left_out = 0;
+    FOR_EACH (const struct profile_process, process, &profile->processes)
+        *(process->is_left_out ? &left_out : &shown) += process_is_in_delay(process);
+    if (shown)
+        text_add(out, "Note:     this recording ends before --delay was over, so nothing is left "
+                      "out of it\n");
+    else if (left_out)
+        text_printf(out, "Note:     %zu process%s that ended during --delay %s left out\n",
+                    left_out, left_out == 1 ? "" : "es", left_out == 1 ? "is" : "are");
+}
+
 static void add_missing_children(struct text *out, const struct profile *profile)
 {
     uint64_t started = 0;
@@ -164,6 +178,7 @@ static void add_omissions(struct text *out, const struct profile *profile)
     if (!(profile->header.flags & RECORD_ALL_THREADS))
         text_add(out, "Note:     only threads that called moncontrol(1) were profiled\n");
     add_unfinished(out, profile);
+    add_delay(out, profile);
     add_missing_children(out, profile);
 }
 

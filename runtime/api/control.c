@@ -123,6 +123,17 @@ int32_t control_reset(struct profiler *profiler)
     return sampler_lock_run(profiler, reset, NULL);
 }
 
+void control_end_delay(struct profiler *profiler)
+{
+    const struct record_process *process = profiler->process;
+    if (!process || !(process->flags & RECORD_PROCESS_IN_DELAY) ||
+        process_tree_is_in_delay(&profiler->tree))
+        return;
+    reset(profiler, NULL);
+    __atomic_fetch_and(&profiler->process->flags, ~(uint32_t)RECORD_PROCESS_IN_DELAY,
+                       __ATOMIC_RELEASE);
+}
+
 static int32_t dump(struct profiler *profiler, void *absolute)
 {
     struct vector copy = {0};

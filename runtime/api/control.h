@@ -9,4 +9,7 @@ int32_t control_pause(struct profiler *profiler, bool paused);
 int32_t control_reset(struct profiler *profiler);
 int32_t control_dump(struct profiler *profiler, const char *path);
 
+/* For the holder of the sampler lock: resets the profile once, when `run --delay` is over. */
+void control_end_delay(struct profiler *profiler);
+
 #endif

@@ -35,6 +35,12 @@ static inline bool process_tree_is_attached(const struct process_tree *tree)
     return tree->view.config && tree->view.config->kind == LAUNCH_ATTACH;
 }
 
+/* Whether the time of `run --delay` has yet to pass. */
+static inline bool process_tree_is_in_delay(const struct process_tree *tree)
+{
+    return tree->view.config && nt_now_ns() < tree->view.config->delay_end_ns;
+}
+
 /* Whether the launcher has asked the profile to stop, or one that had attached has gone. */
 bool process_tree_wants_detach(struct process_tree *tree);
 

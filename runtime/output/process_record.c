@@ -41,6 +41,8 @@ void process_record_open(struct profiler *profiler)
     if (origin != CYGWIN_FROM_WINDOWS)
         head.flags |=
             (origin == CYGWIN_FROM_EXEC ? parent_flags : UINT32_MAX) & RECORD_PROCESS_CYGWIN_CHILD;
+    if (process_tree_is_in_delay(&profiler->tree))
+        head.flags |= RECORD_PROCESS_IN_DELAY;
     if (profiler->settings.command_lines && !(cygwin_is_usable() && cygwin_add_arguments(&line))) {
         const WCHAR *wide = GetCommandLineW();
         text_add_utf16(&line, wide, (size_t)lstrlenW(wide));

@@ -134,7 +134,7 @@ def test_profiled_program_is_watched_through_its_own_recording(work):
 
 def test_errors_name_their_cause_and_leave_nothing(work):
     for cause, *words in [("needs one process",), ("no running program is named", "no-such-one"),
-                          ("does not exist", "none.tick"), ("whole number", "1", "--seconds", "x"),
+                          ("does not exist", "none.tick"), ("takes a time", "1", "--seconds", "x"),
                           ("its own settings", "none.tick", "--rate", "5")]:
         result = work.tickprof("top", *words, env=temporary(work), status=2)
         assert len(result.messages) == 1 and cause in result.err and result.out == ""
