@@ -59,7 +59,8 @@ def test_a_run_that_ends_during_the_delay_keeps_its_profile(work):
 @once
 def test_bad_times_are_refused(work):
     for flag, value, cause in [("--seconds", "0", "more than 0"), ("--delay", "-1", "takes a time"),
-                               ("--delay", "1,5", "decimal mark"), ("--seconds", "999h", "at most")]:
+                               ("--delay", "1,5", "decimal mark"),
+                               ("--seconds", "999h", "at most")]:
         assert cause in work.tickprof("run", flag, value, "app.exe", status=2).err
 
 
