@@ -19,6 +19,7 @@ shared_sources = \
 	pe/x86.c pe/x86.h \
 	base/printf_like.h \
 	base/profile_names.c base/profile_names.h \
+	base/search.h \
 	base/secrets.c base/secrets.h \
 	base/runtime_version.h \
 	base/settings.c base/settings.h \

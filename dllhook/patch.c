@@ -2,6 +2,7 @@
 #include "dllhook/patch.h"
 
 #include "base/bytes.h"
+#include "base/search.h"
 #include "base/text.h"
 #include "dllhook/choice.h"
 #include "dllhook/slots.h"
@@ -66,14 +67,7 @@ static bool rva_before(const void *a, const void *b)
 static bool is_spared(const struct job *job, uint32_t slot_rva)
 {
     const uint32_t *rvas = job->spared.items;
-    size_t low = 0;
-    for (size_t high = job->spared.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (rvas[middle] < slot_rva)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = COUNT_WHILE(i, job->spared.count, rvas[i] < slot_rva);
     return low < job->spared.count && rvas[low] == slot_rva;
 }
 

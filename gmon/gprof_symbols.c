@@ -2,6 +2,7 @@
 #include "gmon/gprof_symbols.h"
 
 #include "base/bytes.h"
+#include "base/search.h"
 #include "base/table.h"
 #include "pe/pe_symbols.h"
 
@@ -213,13 +214,6 @@ bool gprof_symbol_ends_before(const struct gprof_symbol *symbol, const struct pe
 struct gprof_symbol *gprof_symbols_find(const struct gprof_symbols *symbols, uint32_t rva)
 {
     struct gprof_symbol *list = symbols->list.items;
-    size_t low = 0;
-    for (size_t high = symbols->list.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (list[middle].rva <= rva)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = COUNT_WHILE(i, symbols->list.count, list[i].rva <= rva);
     return low ? &list[low - 1] : NULL;
 }

@@ -1,6 +1,8 @@
 /* record/call_sites.c: tells which counted DLL call a stack passes through. */
 #include "record/call_sites.h"
 
+#include "base/search.h"
+
 static bool site_before(const struct record_arc *arc, uint32_t module, uint64_t address)
 {
     return arc->from_module != module ? arc->from_module < module : arc->from_address < address;
@@ -25,15 +27,7 @@ bool call_sites_open(struct vector *sites, const struct recording *recording)
 
 static size_t first_at(const struct vector *sites, uint32_t module, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = sites->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (site_before(recording_item(sites, middle), module, address))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_WHILE(i, sites->count, site_before(recording_item(sites, i), module, address));
 }
 
 const struct record_arc *call_sites_find(const struct vector *sites,

@@ -2,6 +2,7 @@
 #include "record/packed.h"
 
 #include "base/bytes.h"
+#include "base/search.h"
 
 /* What the work of a report may grow to, for its size, before a recording counts as damaged. */
 enum { MAX_NAME_REPEATS = 64, MAX_MEAN_LEVELS = 64, FREE_LEVELS = 1 << 18 };
@@ -147,20 +148,16 @@ bool packed_names_are_valid(const struct packed_names *names, size_t size)
     return status == RECORDING_OK;
 }
 
+static const struct packed_address *address_of(const struct packed_names *names, size_t position)
+{
+    return packed_item(names, PACKED_ADDRESSES, (uint32_t)position + 1);
+}
+
 const struct packed_address *packed_address_at(const struct packed_names *names, uint32_t rva)
 {
-    uint32_t number = 1;
-    uint32_t count = packed_count(names, PACKED_ADDRESSES);
-    if (!count)
-        return NULL;
-    /* Written to need no branch on the comparison, which a processor cannot predict. */
-    for (; count > 1; count -= count / 2) {
-        const struct packed_address *middle =
-            packed_item(names, PACKED_ADDRESSES, number + count / 2);
-        number += middle->rva <= rva ? count / 2 : 0;
-    }
-    const struct packed_address *address = packed_item(names, PACKED_ADDRESSES, number);
-    return address->rva == rva ? address : NULL;
+    size_t count =
+        COUNT_WHILE(i, packed_count(names, PACKED_ADDRESSES), address_of(names, i)->rva <= rva);
+    return count && address_of(names, count - 1)->rva == rva ? address_of(names, count - 1) : NULL;
 }
 
 struct scan {

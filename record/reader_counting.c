@@ -7,6 +7,7 @@
 #include "record/reader.h"
 
 #include "base/bytes.h"
+#include "base/search.h"
 
 #define MAX_COST_NS (UINT64_C(1) << 60) /* in all, as for the recording's other sums */
 
@@ -66,14 +67,7 @@ static struct callee *find_callee(const struct vector *list, const struct record
 {
     struct callee *callees = list->items;
     const struct callee wanted = {.address = frame->address, .module = frame->module};
-    size_t low = 0;
-    for (size_t high = list->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (callee_before(&callees[middle], &wanted))
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = COUNT_WHILE(i, list->count, callee_before(&callees[i], &wanted));
     return low < list->count && !callee_before(&wanted, &callees[low]) ? &callees[low] : NULL;
 }
 

@@ -2,6 +2,7 @@
 #include "dllhook/implib/archive.h"
 
 #include "base/bytes.h"
+#include "base/search.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -51,16 +52,8 @@ static const char *member_name(struct implib *library, const uint8_t *header,
 static struct archive_member *member_at(const struct vector *members, size_t offset)
 {
     struct archive_member *items = members->items;
-    for (size_t low = 0, high = members->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (items[middle].offset == offset)
-            return &items[middle];
-        if (items[middle].offset < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NULL;
+    size_t low = COUNT_WHILE(i, members->count, items[i].offset < offset);
+    return low < members->count && items[low].offset == offset ? &items[low] : NULL;
 }
 
 /* The index also shows up a file that was cut between two members. */

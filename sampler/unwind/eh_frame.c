@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/memory.h"
+#include "base/search.h"
 
 #include <string.h>
 
@@ -222,14 +223,7 @@ bool eh_frame_find(struct module *module, uint32_t rva, struct frame_description
     if (!index && !(index = index_module(module)))
         return false;
     const struct index_entry *entries = index->items;
-    size_t low = 0;
-    for (size_t high = index->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (entries[middle].begin_rva <= rva)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = COUNT_WHILE(i, index->count, entries[i].begin_rva <= rva);
     return low > 0 && read_description(module, entries[low - 1].entry_rva, description) &&
            rva - description->begin_rva < description->bytes;
 }

@@ -2,6 +2,7 @@
 #include "symbols/dwarf/dwarf_lines.h"
 
 #include "base/bytes.h"
+#include "base/search.h"
 #include "support/arena.h"
 #include "symbols/dwarf/dwarf_spans.h"
 
@@ -205,7 +206,6 @@ struct source_frame dwarf_lines_find(struct dwarf_lines *lines, uint32_t rva)
         return (struct source_frame){0};
     struct sequence sequence = ((const struct sequence *)lines->sequences.items)[owner - 1];
     const struct row *row = (const struct row *)lines->rows.items + sequence.first_row;
-    for (size_t count = sequence.end_row - sequence.first_row; count > 1; count -= count / 2)
-        row += row[count / 2].rva <= rva ? count / 2 : 0;
+    row += COUNT_WHILE(i, sequence.end_row - sequence.first_row - 1, row[i + 1].rva <= rva);
     return dwarf_lines_place(lines, row->file, row->line);
 }

@@ -1,6 +1,7 @@
 /* symbols/pdb/pdb_lines.c: reads line tables, the annotations of inline sites, and checksums. */
 #include "symbols/pdb/pdb_lines.h"
 
+#include "base/search.h"
 #include "support/arena.h"
 
 enum { SUBSECTION_LINES = 0xf2, SUBSECTION_CHECKSUMS = 0xf4, SUBSECTION_INLINEES = 0xf6 };
@@ -69,14 +70,7 @@ static uint32_t real_line(uint32_t line)
 static struct cursor find_entry(struct cursor entries, uint32_t offset)
 {
     size_t count = entries.left / ENTRY_BYTES;
-    size_t low = 0;
-    for (size_t high = count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (peek_u32(entries, middle * ENTRY_BYTES) < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = COUNT_WHILE(i, count, peek_u32(entries, i * ENTRY_BYTES) < offset);
     if (low < count && peek_u32(entries, low * ENTRY_BYTES) == offset)
         return cursor_after(entries, low * ENTRY_BYTES);
     return low ? cursor_after(entries, (low - 1) * ENTRY_BYTES) : (struct cursor){0};

@@ -1,6 +1,7 @@
 /* symbols/sources/code_map.c: sorts and searches ranges of code. */
 #include "symbols/sources/code_map.h"
 
+#include "base/search.h"
 #include "support/arena.h"
 
 static bool begins_before(const void *a, const void *b)
@@ -16,15 +17,7 @@ void code_map_sort(struct vector *map)
 size_t code_map_after(const struct vector *map, uint32_t rva)
 {
     const struct code_range *ranges = map->items;
-    size_t low = 0;
-    for (size_t high = map->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (ranges[middle].begin_rva <= rva)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_WHILE(i, map->count, ranges[i].begin_rva <= rva);
 }
 
 const struct code_range *code_map_find(const struct vector *map, uint32_t rva)

@@ -1,4 +1,5 @@
 /* endings.exe HOW: calls work 3 times, then ends that way. "quick" ends at once. */
+#include "end_process.h"
 #include "spin.h"
 
 #include <stdlib.h>
@@ -28,21 +29,8 @@ int main(int argc, char **argv)
         work();
     if (strcmp(how, "chdir") == 0)
         SetCurrentDirectoryA("elsewhere");
-    if (strcmp(how, "exit") == 0)
-        exit(7);
-    if (strcmp(how, "_exit") == 0)
-        _exit(7);
-    if (strcmp(how, "abort") == 0)
-        abort();
-    if (strcmp(how, "ExitProcess") == 0)
-        ExitProcess(7);
-    if (strcmp(how, "ExitThread") == 0)
-        ExitThread(7);
-    if (strcmp(how, "TerminateProcess") == 0)
-        TerminateProcess(GetCurrentProcess(), 7);
     if (strcmp(how, "crash_filtered") == 0)
         SetUnhandledExceptionFilter(own_filter);
-    if (strncmp(how, "crash", 5) == 0)
-        __builtin_trap();
+    end_by(how);
     return 7;
 }

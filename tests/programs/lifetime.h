@@ -2,6 +2,7 @@
 #ifndef LIFETIME_H
 #define LIFETIME_H
 
+#include "end_process.h"
 #include "spin.h"
 
 #include <stdio.h>
@@ -54,24 +55,9 @@ static UNCOUNTED void end_process(const char *how)
     if (!how)
         return;
     print_clock();
-    if (strcmp(how, "exit") == 0)
-        exit(7);
-    if (strcmp(how, "_exit") == 0)
-        _exit(7);
-    if (strcmp(how, "abort") == 0)
-        abort();
-    if (strcmp(how, "ExitProcess") == 0)
-        ExitProcess(7);
-    if (strcmp(how, "ExitThread") == 0)
-        ExitThread(7);
-    if (strcmp(how, "TerminateProcess") == 0)
-        TerminateProcess(GetCurrentProcess(), 7);
     if (strcmp(how, "killed") == 0)
         have_self_killed();
-    if (strcmp(how, "crash") == 0)
-        __builtin_trap();
-    if (strcmp(how, "fastfail") == 0)
-        __asm__ volatile("int $0x29" : : "c"(7));
+    end_by(how);
 }
 
 #endif

@@ -1,4 +1,5 @@
 /* tests/unit/base_containers.c: vectors, tables and text. */
+#include "base/search.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "tests/unit/unit.h"
@@ -60,4 +61,15 @@ TEST(a_field_never_ends_inside_a_character)
     char field[4];
     text_copy_field(field, sizeof field, "a\xe6\x97\xa5");
     CHECK_STRING(field, "a");
+}
+
+TEST(a_binary_search_counts_the_leading_items_and_stays_in_bounds)
+{
+    for (size_t count = 0; count < 40; count++) {
+        for (size_t leading = 0; leading <= count; leading++) {
+            bool is_in_bounds = true;
+            CHECK(COUNT_WHILE(i, count, (is_in_bounds &= i < count, i < leading)) == leading);
+            CHECK(is_in_bounds);
+        }
+    }
 }
