@@ -36,7 +36,8 @@ struct operands command_recordings_or_run(const struct arguments *given, bool li
 {
     static const char *here[] = {"."};
     struct operands files = command_recordings(given->operands);
-    bool is_about_processes = lists_processes || given->selection.processes.count;
+    bool is_about_processes =
+        lists_processes || given->selection.processes.count || given->selection.critical_path;
     if (!given->operands.count &&
         (is_about_processes || folder_is_led_by_launcher(here[0], files.items[0])))
         files.items = here;
@@ -65,7 +66,10 @@ enum measure command_measure(const struct arguments *given, bool is_by_lock)
     if (!measure_is_sampled(topics[chosen].lead) && selection_has_range(&given->selection))
         fail("--%s is not recorded by time; leave out --from and --to, or use --phase",
              topics[chosen].name);
-    return topics[chosen].lead;
+    if (!measure_is_sampled(topics[chosen].lead) && given->selection.critical_path)
+        fail("--%s is not recorded by time; leave out --critical-path", topics[chosen].name);
+    /* A path's length is elapsed time, of which CPU time would show only a part. */
+    return topics[chosen == TOPIC_CPU && given->selection.critical_path ? TOPIC_WALL : chosen].lead;
 }
 
 uint32_t command_flags_for(enum measure measure)

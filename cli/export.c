@@ -126,6 +126,9 @@ static int run(struct arguments *given)
         fail("--encoding is that of source text; add --sources, with --format html");
     uint32_t code_page = code_page_named(request.encoding);
     const char *out = request.out ? request.out : format->default_path;
+    if (is_gmon && *selection_describe(&given->selection))
+        fail("--format gmon holds the whole profile; leave out --process, --thread, --module, "
+             "--phase, --from, --to and --critical-path, or use tickprof gprof");
     enum measure measure = command_measure(given, false);
     if (measure != MEASURE_CPU && !(format->topics & 1U << measures[measure].topic))
         fail("--format %s cannot hold what --%s measures, as it %s; try --format pprof or html",
@@ -138,9 +141,6 @@ static int run(struct arguments *given)
     if (is_gmon) {
         if (is_standard_output(out))
             fail("--format gmon writes a file to a module; give -o a file name");
-        if (*selection_describe(&given->selection))
-            fail("--format gmon holds the whole profile; leave out --process, --thread, "
-                 "--module, --phase, --from and --to, or use tickprof gprof");
         if (given->selection.own)
             fail("--format gmon holds addresses as they were sampled; leave out --own");
         gmon_export(out, all.paths, all.count);

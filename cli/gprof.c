@@ -44,7 +44,7 @@ static int run(struct arguments *given)
     size_t option_count = given->operands.count - given->count_before_dashes;
     const char **passed = given->operands.items + given->count_before_dashes;
     given->operands.count = given->count_before_dashes;
-    struct operands files = given->selection.processes.count
+    struct operands files = given->selection.processes.count || given->selection.critical_path
                                 ? command_recordings_or_run(given, true)
                                 : command_recordings(given->operands);
 

@@ -61,6 +61,10 @@ static struct vector options_of(struct arguments *given)
         {"--from", "S", "only the time from S seconds after the start (or 250ms, 1:30)",
          .value = &chosen->from, .is_single = true},
         {"--to", "S", "only the time until then", .value = &chosen->to, .is_single = true},
+        {"--critical-path", NULL,
+         "only the time that the end of the run, or --to, depended on, across threads and "
+         "processes; shows wall-clock time, and needs a recording made with --waits",
+         .flag = &chosen->critical_path},
         {0}};
     const struct option_spec symbols[] = {
         {"--symbols", "DIR",

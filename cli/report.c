@@ -107,6 +107,8 @@ static void choose_order(struct view *view, const struct arguments *given, const
              view->key == BY_PHASE ? "--by phase" : "--phase");
     if (view->by_calls && selection_has_range(&given->selection))
         fail("calls are not recorded by time; leave out --sort calls, or --from and --to");
+    if (view->by_calls && given->selection.critical_path)
+        fail("calls are not recorded by time; leave out --sort calls, or --critical-path");
 }
 
 static void choose(struct view *view, struct arguments *given)

@@ -29,6 +29,7 @@ libreport_a_SOURCES += \
 	report/export/pprof.c \
 	report/export/speedscope.c \
 	report/load/aggregate.c report/load/aggregate.h \
+	report/load/critical_path.c report/load/critical_path.h \
 	report/load/folder.c report/load/folder.h \
 	report/load/idle_pool.c report/load/idle_pool.h \
 	report/load/load.c report/load/load.h \
@@ -36,11 +37,14 @@ libreport_a_SOURCES += \
 	report/load/merge.h \
 	report/load/merge_heap.c \
 	report/load/merge_locks.c \
+	report/load/merge_waits.c report/load/merge_waits.h \
 	report/load/name.c report/load/name.h \
 	report/load/own.c report/load/own.h \
 	report/load/pack.c report/load/pack.h \
+	report/load/path_times.c \
 	report/load/read.c report/load/read.h \
 	report/load/recent.c report/load/recent.h \
+	report/load/sampled_waits.c report/load/sampled_waits.h \
 	report/load/selection.c report/load/selection.h \
 	report/load/stale.c report/load/stale.h \
 	report/load/uncounted.c report/load/uncounted.h \
@@ -58,6 +62,7 @@ libreport_a_SOURCES += \
 	report/model/short_name.c report/model/short_name.h \
 	report/model/timeline.c report/model/timeline.h \
 	report/model/toolchain_code.c report/model/toolchain_code.h \
+	report/model/waits.c report/model/waits.h \
 	report/views/annotate_json.c \
 	report/views/annotate_view.c report/views/annotate_view.h \
 	report/views/callers_view.c \
@@ -73,5 +78,6 @@ libreport_a_SOURCES += \
 	report/views/text_table.c report/views/text_table.h \
 	report/views/top_view.c report/views/top_view.h \
 	report/views/tree_view.c \
-	report/views/views.h
+	report/views/views.h \
+	report/views/waits_view.c report/views/waits_view.h
 endif

@@ -1,11 +1,13 @@
 /* report/analysis/busy_in.c: sums a thread's intervals in a stretch by function, and picks one. */
 #include "report/analysis/busy_in.h"
 
-#include "base/bytes.h"
+#include "base/search.h"
+#include "report/model/waits.h"
 #include "support/arena.h"
 
 struct span {
     struct time_range range;
+    uint64_t ns;       /* all of `range`, but for a sum of short waits */
     uint64_t reach_ns; /* the latest end of this and the thread's earlier spans */
     uint32_t thread, node;
     uint32_t waits_in;
@@ -16,34 +18,55 @@ static bool is_pseudo(uint32_t function)
     return function > FUNCTION_UNKNOWN && function <= FUNCTION_NOT_SAMPLED;
 }
 
-static uint32_t wait_of(const struct profile *profile, const struct profile_tally *tally)
+static void add_span(struct busy_index *index, const struct profile_tally *tally,
+                     struct time_range range, uint64_t ns, uint32_t waits_in)
 {
-    struct times times = tally_times(profile, tally);
-    if (!(tally->flags & TALLY_MAY_WAIT) || times.cpu_ns > times.wall_ns / 2)
-        return 0;
-    return tally->call ? tally->call : PROFILE_AT(profile, node, tally->node)->function;
+    const struct profile_node *leaf = PROFILE_AT(index->profile, node, tally->node);
+    if (ns && (leaf->parent || !is_pseudo(leaf->function)))
+        *APPEND(&index->spans, struct span) =
+            (struct span){.range = range,
+                          .ns = ns,
+                          .thread = tally->thread,
+                          .node = is_pseudo(leaf->function) ? leaf->parent : tally->node,
+                          .waits_in = waits_in};
+}
+
+static void add_timed_waits(struct busy_index *index, const struct vector *waits)
+{
+    FOR_EACH (const struct profile_wait, wait, waits) {
+        const struct profile_tally *tally = &wait_stack_of(index->profile, wait)->tally;
+        add_span(index, tally, wait->range, wait->waited_ns, tally->call);
+    }
+}
+
+static bool span_before(const void *first, const void *second)
+{
+    const struct span *a = first;
+    const struct span *b = second;
+    return a->thread != b->thread ? a->thread < b->thread : a->range.from_ns < b->range.from_ns;
 }
 
 struct busy_index busy_index_open(const struct profile *profile)
 {
     struct busy_index index = {.profile = profile};
-    struct vector entries = timeline_in_order(profile);
-    struct span span = {0};
-    FOR_EACH (const struct timeline_entry, entry, &entries) {
-        const struct profile_tally *tally = tally_at(profile, entry->tally);
-        const struct profile_interval *interval = PROFILE_AT(profile, interval, entry->interval);
-        const struct profile_node *leaf = PROFILE_AT(profile, node, tally->node);
-        if (interval->is_summary || (is_pseudo(leaf->function) && !leaf->parent))
-            continue;
-        uint64_t end_ns = interval->start_ns + interval->length_ns;
-        span = (struct span){{interval->start_ns, end_ns},
-                             max_u64(end_ns, span.thread == tally->thread ? span.reach_ns : 0),
-                             tally->thread,
-                             is_pseudo(leaf->function) ? leaf->parent : tally->node,
-                             wait_of(profile, tally)};
-        *APPEND(&index.spans, struct span) = span;
+    FOR_EACH (const struct profile_tally, tally, &profile->tallies) {
+        uint32_t call =
+            tally->call ? tally->call : PROFILE_AT(profile, node, tally->node)->function;
+        uint32_t waits_in = tally_mostly_waits(profile, tally) ? call : 0;
+        for (uint32_t i = 0; i < tally->interval_count; i++) {
+            const struct profile_interval *interval =
+                PROFILE_AT(profile, interval, tally->first_interval + i);
+            if (!interval->is_summary && !interval->is_timed)
+                add_span(&index, tally, interval_range(interval), interval->length_ns, waits_in);
+        }
     }
-    vector_free(&entries);
+    add_timed_waits(&index, &profile->waits->singles);
+    add_timed_waits(&index, &profile->waits->sums);
+    need_memory(vector_sort(&index.spans, sizeof(struct span), span_before));
+    FOR_EACH (struct span, span, &index.spans) {
+        bool follows = span != index.spans.items && span[-1].thread == span->thread;
+        span->reach_ns = max_u64(span->range.to_ns, follows ? span[-1].reach_ns : 0);
+    }
     return index;
 }
 
@@ -74,17 +97,10 @@ static struct share *share_of(struct shares *shares, uint32_t key, uint32_t wait
 static size_t first_span(const struct busy_index *index, struct stretch stretch)
 {
     const struct span *spans = index->spans.items;
-    size_t low = 0;
-    for (size_t high = index->spans.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (spans[middle].thread != stretch.thread
-                ? spans[middle].thread < stretch.thread
-                : spans[middle].reach_ns <= stretch.range.from_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_WHILE(i, index->spans.count,
+                       spans[i].thread != stretch.thread
+                           ? spans[i].thread < stretch.thread
+                           : spans[i].reach_ns <= stretch.range.from_ns);
 }
 
 static void add_stacks(struct shares *stacks, const struct busy_index *index,
@@ -95,7 +111,8 @@ static void add_stacks(struct shares *stacks, const struct busy_index *index,
          i < index->spans.count && spans[i].thread == stretch.thread &&
          spans[i].range.from_ns < stretch.range.to_ns;
          i++) {
-        uint64_t ns = range_overlap_ns(spans[i].range, stretch.range);
+        uint64_t ns = scale_u64(spans[i].ns, range_overlap_ns(spans[i].range, stretch.range),
+                                range_ns(spans[i].range));
         if (ns)
             share_of(stacks, spans[i].node, spans[i].waits_in)->ns += ns;
     }

@@ -4,7 +4,7 @@
 
 #include "report/model/timeline.h"
 
-/* Where each thread was sampled, by time. */
+/* Where each thread was sampled, by time. With PROFILE_WAITS, timed waits replace their samples. */
 struct busy_index {
     const struct profile *profile;
     struct vector spans;

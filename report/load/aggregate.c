@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "report/load/merge.h"
+#include "report/load/merge_waits.h"
 #include "report/load/uncounted.h"
 #include "report/load/wall_time.h"
 #include "report/model/checks.h"
@@ -325,6 +326,7 @@ void aggregate_recording(struct profile *profile, const struct recording *record
     for (size_t i = 0; i < COUNT_OF(loaders); i++)
         if (profile->flags & PROFILE_TOPIC(loaders[i]->topic))
             profile->topics[loaders[i]->topic].recording_count += loaders[i]->load(&merge);
+    waits_merge(&merge);
     vector_free(&stacks);
     uncounted_mark(profile, recording, names);
     add_calls(&merge);
@@ -337,5 +339,6 @@ void aggregate_finish(struct profile *profile)
         if (profile->topics[loaders[i]->topic].recording_count && loaders[i]->finish)
             loaders[i]->finish(profile);
     classify_waits(profile);
+    waits_link(profile);
     profile_sum(profile);
 }

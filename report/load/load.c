@@ -10,6 +10,7 @@
 #include "report/model/marks.h"
 #include "report/model/short_name.h"
 #include "report/model/timeline.h"
+#include "report/model/waits.h"
 #include "support/arena.h"
 
 static void profile_init(struct profile *profile, uint32_t flags)
@@ -22,6 +23,7 @@ static void profile_init(struct profile *profile, uint32_t flags)
                                                    [FUNCTION_SHUT_DOWN] = "[shut-down]",
                                                    [FUNCTION_NOT_SAMPLED] = "[not sampled]"};
     *profile = (struct profile){.flags = flags, .groups = arena_alloc(sizeof *profile->groups)};
+    profile->waits = arena_alloc(sizeof *profile->waits);
     for (size_t i = 0; i < COUNT_OF(pseudo_functions); i++) {
         APPEND(&profile->functions, struct profile_function)->name = pseudo_functions[i];
         APPEND(&profile->sites, struct profile_site)->function = (uint32_t)i;
@@ -56,6 +58,7 @@ void profile_free(struct profile *profile)
         vector_free(vectors[i]);
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         table_free(tables[i]);
+    waits_free(profile->waits);
     groups_free_all(profile->groups);
     listings_free(&profile->listings);
 }
@@ -77,6 +80,18 @@ static void leave_out(struct profile *profile, const struct recording *recording
     profile->left_out[MEASURE_CPU] += profile->recorded_ns - before_ns;
 }
 
+/* Its threads may have woken those of the chosen processes. It adds nothing else to the report. */
+static void add_for_wakers(struct profile *profile, struct namer *namer, struct input *input)
+{
+    uint32_t main_module = profile->main_module;
+    size_t counter_count = profile->counters.count;
+    add_recording(profile, namer, input);
+    profile->main_module = main_module;
+    profile->recording_count--;
+    while (profile->counters.count > counter_count)
+        vector_free(&PROFILE_AT(profile, counter, --profile->counters.count)->values);
+}
+
 /* `run` is NULL for a recording by itself. */
 static void add_process(struct profile *profile, struct namer *namer, struct input *input,
                         const struct run_files *run)
@@ -89,6 +104,8 @@ static void add_process(struct profile *profile, struct namer *namer, struct inp
     process.first_thread = (uint32_t)profile->threads.count;
     if (is_too_early)
         process.is_left_out = true;
+    else if (process.is_left_out && profile->flags & PROFILE_WAITS && input->recording.waits)
+        add_for_wakers(profile, namer, input);
     else if (process.is_left_out)
         leave_out(profile, &input->recording);
     else
@@ -131,14 +148,17 @@ static void complete(struct profile *profile, const struct selection *selection)
     marks_apply(profile, 1, true);
     if (!selection->threads.count)
         idle_pool_set_apart(profile);
-    selection_apply(profile, selection);
+    if (!(profile->flags & PROFILE_UNSELECTED))
+        selection_apply(profile, selection);
 }
 
 void profile_load_runs(struct profile *profile, const struct run_files *runs, size_t count,
                        uint32_t flags, const struct selection *selection)
 {
     selection_range(selection); /* a mistake in it should not wait for the symbols */
-    if (selection_has_range(selection))
+    if (selection->critical_path)
+        flags |= PROFILE_WAITS;
+    if (selection_is_by_time(selection))
         flags = (flags | PROFILE_TIMELINE) & ~PROFILE_ALL_TOPICS;
     profile_init(profile, flags);
     profile->selection.processes = selection->processes;

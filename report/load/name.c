@@ -29,8 +29,9 @@ static struct vector wanted_frames(const struct recording *recording, uint32_t f
         if (!tally_is_empty(recording_tally(recording, i)))
             named[recording_tally(recording, i)->frame] =
                 (struct named_frame){FUNCTION_UNKNOWN, .is_sampled = true};
-    for (uint32_t id = 1;
-         flags & PROFILE_ALL_TOPICS && id < recording_backtrace_frame_end(recording); id++)
+    bool wants_backtraces =
+        flags & PROFILE_ALL_TOPICS || (flags & PROFILE_WAITS && recording->waits);
+    for (uint32_t id = 1; wants_backtraces && id < recording_backtrace_frame_end(recording); id++)
         named[recording_backtrace_frame(recording, id)].site = FUNCTION_UNKNOWN;
     for (uint32_t id = (uint32_t)recording->frames.count - 1; id > 0; id--) {
         const struct record_frame *frame = recording_frame(recording, id);

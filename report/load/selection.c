@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "report/load/critical_path.h"
 #include "report/load/own.h"
 #include "report/model/group.h"
 #include "report/model/timeline.h"
@@ -138,8 +139,11 @@ static void mark_left_out(struct profile *profile, const struct selection *selec
         choose(profile, "phase", &selection->phases, profile->phases.count, is_phase);
     const bool *modules =
         choose(profile, "module", &selection->modules, profile->modules.count, is_module);
-    for (size_t i = 0; i < profile->threads.count; i++)
-        PROFILE_AT(profile, thread, i)->is_left_out = !threads[i];
+    for (size_t i = 0; i < profile->threads.count; i++) {
+        struct profile_thread *thread = PROFILE_AT(profile, thread, i);
+        thread->is_left_out =
+            !threads[i] || (i && process_at(profile, thread->process)->is_left_out);
+    }
     for (size_t i = 0; i < profile->modules.count; i++)
         PROFILE_AT(profile, module, i)->is_left_out = !modules[i];
     for (size_t i = 0; i < profile->phases.count; i++) {
@@ -201,6 +205,10 @@ void selection_apply(struct profile *profile, const struct selection *selection)
     uint64_t before[MEASURE_COUNT];
     memcpy(before, profile->whole, sizeof before);
     mark_left_out(profile, selection);
+    if (selection->critical_path) {
+        critical_path_find(profile, selection_range(selection));
+        critical_path_keep(profile);
+    }
     if (selection_has_range(selection))
         timeline_select(profile, selection_range(selection));
     if (selection_drops_calls(selection))
@@ -212,7 +220,7 @@ void selection_apply(struct profile *profile, const struct selection *selection)
     keep_chosen(profile);
     profile_sum(profile);
     FOR_EACH_MEASURE (measure)
-        profile->left_out[measure] += before[measure] - profile->whole[measure];
+        profile->left_out[measure] += excess_u64(before[measure], profile->whole[measure]);
 }
 
 static const char *with_part(const char *text, const char *kind, const struct vector *values)
@@ -229,6 +237,8 @@ const char *selection_describe(const struct selection *selection)
     const char *text =
         with_part(with_part("", "process", &selection->processes), "thread", &selection->threads);
     text = with_part(with_part(text, "phase", &selection->phases), "module", &selection->modules);
+    if (selection->critical_path)
+        text = arena_format("%s%sthe critical path", text, *text ? ", " : "");
     if (!selection_has_range(selection))
         return text;
     struct time_range range = selection_range(selection);

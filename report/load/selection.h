@@ -1,4 +1,5 @@
-/* report/load/selection.h: narrows a profile to some threads, a module, a phase or a time. */
+/* report/load/selection.h: narrows a profile to some threads, a module, a phase, a time or the
+   critical path. */
 #ifndef REPORT_LOAD_SELECTION_H
 #define REPORT_LOAD_SELECTION_H
 
@@ -16,6 +17,12 @@ static inline bool selection_has_range(const struct selection *selection)
     return selection->from || selection->to;
 }
 
+/* Whether it needs the time axis, and so keeps only what the samples measure. */
+static inline bool selection_is_by_time(const struct selection *selection)
+{
+    return selection_has_range(selection) || selection->critical_path;
+}
+
 /* Whether it keeps only a part of what the threads did in the time that it covers. */
 static inline bool selection_divides_threads(const struct selection *selection)
 {
@@ -25,7 +32,7 @@ static inline bool selection_divides_threads(const struct selection *selection)
 /* Calls are not recorded by phase or time, so with those filters the profile has no arcs. */
 static inline bool selection_drops_calls(const struct selection *selection)
 {
-    return selection->phases.count || selection_has_range(selection);
+    return selection->phases.count || selection_is_by_time(selection);
 }
 
 /* Fails unless --from and --to, where given, are times and in order. With no --to it has no end. */

@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "report/model/keys.h"
+#include "report/model/waits.h"
 #include "support/arena.h"
 #include "support/message.h"
 
@@ -19,7 +20,7 @@ enum {
     NOTABLE_OVERHEAD_PERCENT = 10,
     NOTABLE_OVERHEAD_NS = 50000000, /* less may be a stray sample or two */
     FEW_SAMPLES = 50,
-    MAX_WARNINGS = 8
+    MAX_WARNINGS = 10
 };
 
 static uint64_t beyond(uint64_t used_ns, uint64_t limit_ns, uint64_t slack_ns)
@@ -173,6 +174,8 @@ const char *const *checks_warnings(const struct profile *profile)
     size_t count = 0;
     while (warnings[count])
         count++;
+    if (profile->selection.critical_path && path_warning(profile->waits))
+        warnings[count++] = path_warning(profile->waits);
     if (profile->overbilled_ns)
         warnings[count++] = arena_format(
             "the times are at least %.3f s too high: %s; a clock was misread, so profile again",

@@ -182,28 +182,27 @@ void processes_link(struct vector *processes)
     table_free(&linker.first_by_run);
 }
 
-static bool was_left_idle(const struct profile_process *process)
+uint64_t process_busy_to_ns(const struct profile_process *process, bool is_watched)
 {
-    return process->state == PROCESS_DETACHED &&
-           !(process->record.flags & RECORD_PROCESS_TIME_WAS_UP);
+    bool has_idled = is_watched && process->state == PROCESS_DETACHED &&
+                     !(process->record.flags & RECORD_PROCESS_TIME_WAS_UP);
+    return excess_u64(process_to_ns(process),
+                      has_idled ? RECORD_IDLE_SECONDS * UINT64_C(1000000000) : 0);
 }
 
 uint64_t processes_elapsed_ns(const struct profile_process *processes, size_t count)
 {
     uint64_t start_ns = UINT64_MAX;
     uint64_t end_ns = 0;
-    uint64_t idle_ns = 0;
+    bool is_watched = false;
     for (const struct profile_process *process = processes; process < processes + count; process++)
-        if (process->record.flags & RECORD_PROCESS_LAUNCHED && !process->is_left_out &&
-            process->state != PROCESS_DETACHED)
-            idle_ns = RECORD_IDLE_SECONDS * UINT64_C(1000000000);
+        is_watched |= process_watches_daemons(process) && !process->is_left_out;
     for (const struct profile_process *process = processes; process < processes + count;
          process++) {
         if (process->is_left_out)
             continue;
         start_ns = min_u64(start_ns, process_from_ns(process));
-        end_ns = max_u64(end_ns,
-                         excess_u64(process_to_ns(process), was_left_idle(process) ? idle_ns : 0));
+        end_ns = max_u64(end_ns, process_busy_to_ns(process, is_watched));
     }
     return excess_u64(end_ns, start_ns);
 }

@@ -61,6 +61,15 @@ static inline uint64_t process_to_ns(const struct profile_process *process)
     return process_from_ns(process) + process->elapsed_ns;
 }
 
+/* Whether it is the program of a `run`, which stays until the others have ended or gone idle. */
+static inline bool process_watches_daemons(const struct profile_process *process)
+{
+    return process->record.flags & RECORD_PROCESS_LAUNCHED && process->state != PROCESS_DETACHED;
+}
+
+/* Its end, less the time for which it was only watched being idle. */
+uint64_t process_busy_to_ns(const struct profile_process *process, bool is_watched);
+
 /* Returns pointers to the processes, to be freed, the earliest first. */
 struct vector processes_by_start(const struct vector *processes);
 

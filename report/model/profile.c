@@ -51,6 +51,12 @@ void tally_set_times(struct profile *profile, const struct profile_tally *tally,
         tally_set(profile, tally, MEASURE_WAITED, excess_u64(times.wall_ns, times.cpu_ns));
 }
 
+bool tally_mostly_waits(const struct profile *profile, const struct profile_tally *tally)
+{
+    struct times times = tally_times(profile, tally);
+    return tally->flags & TALLY_MAY_WAIT && times.cpu_ns <= times.wall_ns / 2;
+}
+
 bool profile_shows(const struct profile *profile, uint32_t function)
 {
     uint32_t module = PROFILE_AT(profile, function, function)->module;

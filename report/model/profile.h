@@ -128,6 +128,7 @@ struct profile_interval {
     uint32_t error_us;
     bool goes_on;    /* the thread has not left the system call of the interval before */
     bool is_summary; /* of samples from many moments, so it does not say what the thread did then */
+    bool is_timed;   /* with PROFILE_WAITS: report/model/waits.h has this wait, exactly */
 };
 
 struct counter_value {
@@ -196,7 +197,8 @@ struct profile_topic {
 struct selection {
     struct vector threads, modules, phases, processes; /* of strings; any of each list will do */
     const char *from, *to;
-    bool own; /* see report/load/own.h */
+    bool critical_path; /* see report/load/critical_path.h */
+    bool own;           /* see report/load/own.h */
 };
 
 enum profile_flag {
@@ -204,6 +206,10 @@ enum profile_flag {
     PROFILE_NO_INLINES = 2, /* inlined code counts as the function that holds it */
     PROFILE_LISTINGS = 4,   /* fill in `listings` */
     PROFILE_TIMELINE = 8,   /* fill in `intervals` and `counters`; a range of time implies it */
+    /* Fill in `waits`, with PROFILE_TIMELINE. A waker may be in any process, so those that the
+       selection leaves out are loaded too, and dropped when it is applied. */
+    PROFILE_WAITS = 1 << 24,
+    PROFILE_UNSELECTED = 1 << 25, /* the caller will apply the selection */
 };
 
 /* The flags that load a topic beside the samples. A range of time cancels them. */
@@ -222,6 +228,7 @@ struct profile {
     struct vector columns[MEASURE_COUNT];
     uint32_t slot_count;
     struct profile_topic topics[TOPIC_COUNT];
+    struct profile_waits *waits; /* see report/model/waits.h */
 
     struct selection selection;
     struct time_range range;  /* the selected one, or the whole run */
@@ -328,6 +335,9 @@ void tally_set(struct profile *profile, const struct profile_tally *tally, enum 
 struct times tally_times(const struct profile *profile, const struct profile_tally *tally);
 void tally_set_times(struct profile *profile, const struct profile_tally *tally,
                      struct times times);
+
+/* Whether it is in a wait, or in a system call that spent most of its time off a core. */
+bool tally_mostly_waits(const struct profile *profile, const struct profile_tally *tally);
 
 /* Whether its topic was loaded, and some chosen process has that. */
 static inline bool profile_has(const struct profile *profile, enum measure measure)

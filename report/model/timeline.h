@@ -13,9 +13,27 @@ struct stretch {
     struct time_range range;
 };
 
+/* 0 for one that ends before it starts, as the common part of two that lie apart does. */
+static inline uint64_t range_ns(struct time_range range)
+{
+    return excess_u64(range.to_ns, range.from_ns);
+}
+
+static inline struct time_range range_common(struct time_range a, struct time_range b)
+{
+    return (struct time_range){max_u64(a.from_ns, b.from_ns), min_u64(a.to_ns, b.to_ns)};
+}
+
 static inline uint64_t range_overlap_ns(struct time_range a, struct time_range b)
 {
-    return excess_u64(min_u64(a.to_ns, b.to_ns), max_u64(a.from_ns, b.from_ns));
+    return range_ns(range_common(a, b));
+}
+
+/* Never empty, so that an interval of no length still has its moment. */
+static inline struct time_range interval_range(const struct profile_interval *interval)
+{
+    return (struct time_range){interval->start_ns,
+                               interval->start_ns + max_u64(interval->length_ns, 1)};
 }
 
 /* Divides the times of the profile's tallies over the recording's intervals, and adds its counters.

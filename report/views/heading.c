@@ -8,6 +8,7 @@
 #include "report/model/classify.h"
 #include "report/model/keys.h"
 #include "report/model/timeline.h"
+#include "report/views/waits_view.h"
 #include "support/arena.h"
 #include "support/escape.h"
 
@@ -202,6 +203,7 @@ static void add_time(struct text *out, const struct profile *profile, enum measu
                     seconds_of(profile->counting_ns));
     add_warnings(out, checks_warnings(profile));
     add_scope(out, profile, measure);
+    waits_heading(out, profile);
     if (timeline_coarseness(profile))
         text_printf(out, "Note:     %s\n", timeline_coarseness(profile));
     add_own(out, profile, measure);

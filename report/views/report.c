@@ -2,6 +2,7 @@
 #include "report/model/checks.h"
 #include "report/views/heading.h"
 #include "report/views/views.h"
+#include "report/views/waits_view.h"
 #include "support/arena.h"
 #include "support/json.h"
 #include "support/message.h"
@@ -78,6 +79,7 @@ static void add_overall(struct text *json, const struct profile *profile, enum m
     json_count(json, "lost_threads", header->lost_threads);
     json_count(json, "lost_imports", header->lost_imports);
     json_count(json, "doubtful_imports", header->doubtful_imports);
+    waits_overall(json, profile);
     json_seconds(json, "idle_pool_seconds", profile->idle_pool_ns);
     json_real(json, "late_percent", percent_of(header->late_rounds, header->rounds), 1);
     json_flag(json, "short_of_memory", header->flags & RECORD_SHORT_OF_MEMORY);

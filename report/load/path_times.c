@@ -1,0 +1,241 @@
+/* report/load/path_times.c: turns the pieces of the critical path into tallies and intervals.
+
+   A timed wait has its own stack and length. The rest of a thread's time on the path is as exact in
+   sum, and is divided by its samples. A sample's interval may reach into a timed wait, where the
+   sample cannot have been taken, so it counts by the share of the rest that is on the path. */
+#include "report/load/critical_path.h"
+
+#include "report/load/aggregate.h"
+#include "report/model/classify.h"
+#include "report/model/waits.h"
+#include "support/arena.h"
+
+/* An interval of the path. */
+struct part {
+    uint32_t tally;
+    struct profile_interval interval;
+};
+
+struct keeper {
+    struct profile *profile;
+    struct vector parts;
+    struct table added; /* tallies, by the stack of their waits or by their thread */
+    uint32_t unsampled_level;
+};
+
+/* One thread's pieces. */
+struct pieces {
+    const struct path_piece *first, *end;
+};
+
+static uint32_t tally_for(struct keeper *keeper, uint64_t stack, struct profile_tally tally)
+{
+    uint32_t *number = pair_value(&keeper->added, stack, tally.thread);
+    if (!*number) {
+        tally.interval_count = 0;
+        tally_add(keeper->profile, tally);
+        *number = (uint32_t)keeper->profile->tallies.count;
+    }
+    return *number - 1;
+}
+
+static void add_part(struct keeper *keeper, uint32_t tally, struct time_range range,
+                     struct times times, bool is_summary)
+{
+    *APPEND(&keeper->parts, struct part) = (struct part){
+        tally,
+        {.start_ns = range.from_ns, .length_ns = range_ns(range), times, .is_summary = is_summary}};
+}
+
+static void add_wait(struct keeper *keeper, const struct path_piece *piece)
+{
+    uint32_t tally =
+        tally_for(keeper, piece->wait->stack, wait_stack_of(keeper->profile, piece->wait)->tally);
+    add_part(keeper, tally, piece->stretch.range, (struct times){.wall_ns = piece->ns},
+             piece->ns < range_ns(piece->stretch.range));
+}
+
+static bool is_work(const struct path_piece *piece)
+{
+    return !piece->wait && piece->ns;
+}
+
+/* In millionths until they are scaled, as one sample may be split many times. */
+enum { SAMPLE_PARTS = 1000000 };
+
+static void add_sample(struct keeper *keeper, const struct path_piece *piece, uint64_t piece_ns,
+                       struct timeline_entry entry)
+{
+    const struct profile *profile = keeper->profile;
+    const struct profile_interval *interval = PROFILE_AT(profile, interval, entry.interval);
+    struct stretch whole = {piece->stretch.thread, interval_range(interval)};
+    struct stretch common = {whole.thread, range_common(whole.range, piece->stretch.range)};
+    if (interval->is_timed || !range_ns(common.range))
+        return;
+    uint64_t ns = min_u64(waits_outside_ns(profile->waits, common), piece_ns);
+    uint64_t whole_ns = max_u64(waits_outside_ns(profile->waits, whole), ns);
+    if (!ns)
+        return;
+    ns = scale_u64(piece->ns, ns, piece_ns);
+    struct times times = interval->times;
+    /* The part of a long untimed wait that a timed one overlaps is not made up for. */
+    if (tally_mostly_waits(profile, tally_at(profile, entry.tally)))
+        whole_ns = range_ns(whole.range);
+    ns = min_u64(ns, whole_ns);
+    times = (struct times){
+        scale_u64(min_u64(times.samples, UINT32_MAX) * SAMPLE_PARTS, ns, whole_ns),
+        scale_u64(times.cpu_ns, ns, whole_ns), scale_u64(times.wall_ns, ns, whole_ns)};
+    if (times.wall_ns)
+        add_part(keeper, entry.tally, common.range, times, interval->is_summary);
+}
+
+/* `entries` are the thread's, by start. */
+static void add_samples(struct keeper *keeper, struct pieces pieces,
+                        const struct timeline_entry *entries, size_t count)
+{
+    const struct profile *profile = keeper->profile;
+    struct vector open = {0}; /* of struct timeline_entry: begun, and maybe not ended */
+    size_t next = 0;
+    for (const struct path_piece *piece = pieces.first; piece < pieces.end; piece++) {
+        if (!is_work(piece))
+            continue;
+        struct time_range range = piece->stretch.range;
+        while (next < count &&
+               PROFILE_AT(profile, interval, entries[next].interval)->start_ns < range.to_ns)
+            *APPEND(&open, struct timeline_entry) = entries[next++];
+        uint64_t piece_ns = max_u64(waits_outside_ns(profile->waits, piece->stretch), piece->ns);
+        size_t kept = 0;
+        FOR_EACH (const struct timeline_entry, entry, &open) {
+            if (interval_range(PROFILE_AT(profile, interval, entry->interval)).to_ns <=
+                range.from_ns)
+                continue;
+            add_sample(keeper, piece, piece_ns, *entry);
+            ((struct timeline_entry *)open.items)[kept++] = *entry;
+        }
+        open.count = kept;
+    }
+    vector_free(&open);
+}
+
+/* Makes the parts from `first` on add up to `ns`, unless they are far too few for that. Returns
+   what is left. */
+static uint64_t scale_parts(struct keeper *keeper, size_t first, uint64_t ns, uint64_t period_ns)
+{
+    struct profile *profile = keeper->profile;
+    struct part *parts = keeper->parts.items;
+    uint64_t weight_ns = 0;
+    for (size_t i = first; i < keeper->parts.count; i++)
+        weight_ns += parts[i].interval.times.wall_ns;
+    uint64_t given_ns = weight_ns ? min_u64(ns, 2 * (weight_ns + period_ns)) : 0;
+    uint64_t left_ns = given_ns;
+    uint64_t sample_parts = SAMPLE_PARTS / 2;
+    for (size_t i = first; i < keeper->parts.count; i++) {
+        struct times *times = &parts[i].interval.times;
+        uint64_t wall_ns = scale_u64(left_ns, times->wall_ns, weight_ns);
+        weight_ns -= times->wall_ns;
+        left_ns -= wall_ns;
+        sample_parts += times->samples;
+        *times =
+            (struct times){sample_parts / SAMPLE_PARTS, min_u64(times->cpu_ns, wall_ns), wall_ns};
+        sample_parts %= SAMPLE_PARTS;
+        if (tally_mostly_waits(profile, tally_at(profile, parts[i].tally)))
+            profile->waits->path.unknown_ns += wall_ns - times->cpu_ns;
+    }
+    return ns - given_ns;
+}
+
+static void add_unsampled(struct keeper *keeper, struct pieces pieces, uint64_t ns,
+                          uint64_t work_ns)
+{
+    struct profile *profile = keeper->profile;
+    if (profile->flags & PROFILE_LINES && !keeper->unsampled_level) {
+        keeper->unsampled_level = (uint32_t)profile->levels.count;
+        APPEND(&profile->levels, struct profile_level)->site = FUNCTION_NOT_SAMPLED;
+    }
+    uint32_t tally = tally_for(
+        keeper, UINT64_MAX,
+        (struct profile_tally){.thread = pieces.first->stretch.thread,
+                               .node = aggregate_node(profile, 0, FUNCTION_NOT_SAMPLED, false),
+                               .level = keeper->unsampled_level});
+    for (const struct path_piece *piece = pieces.first; piece < pieces.end; piece++) {
+        if (!is_work(piece))
+            continue;
+        uint64_t part_ns = scale_u64(ns, piece->ns, work_ns);
+        ns -= part_ns;
+        work_ns -= piece->ns;
+        add_part(keeper, tally, piece->stretch.range, (struct times){.wall_ns = part_ns}, true);
+    }
+}
+
+static void add_thread(struct keeper *keeper, struct pieces pieces,
+                       const struct timeline_entry *entries, size_t count)
+{
+    const struct profile *profile = keeper->profile;
+    uint32_t process = PROFILE_AT(profile, thread, pieces.first->stretch.thread)->process;
+    uint64_t work_ns = 0;
+    for (const struct path_piece *piece = pieces.first; piece < pieces.end; piece++) {
+        if (is_work(piece))
+            work_ns += piece->ns;
+        else if (piece->ns)
+            add_wait(keeper, piece);
+    }
+    size_t first = keeper->parts.count;
+    add_samples(keeper, pieces, entries, count);
+    uint64_t left_ns = scale_parts(keeper, first, work_ns, process_at(profile, process)->period_ns);
+    if (left_ns)
+        add_unsampled(keeper, pieces, left_ns, work_ns);
+}
+
+static bool part_before(const void *a, const void *b)
+{
+    return ((const struct part *)a)->tally < ((const struct part *)b)->tally;
+}
+
+static void replace_tallies(struct profile *profile, struct vector *parts)
+{
+    need_memory(vector_sort(parts, sizeof(struct part), part_before));
+    need_memory(parts->count <= UINT32_MAX);
+    const struct part *list = parts->items;
+    profile->intervals.count = profile->tallies.count = 0;
+    for (size_t i = 0; i < parts->count;) {
+        struct profile_tally tally = *tally_at(profile, list[i].tally);
+        struct times times = {0};
+        tally.first_interval = (uint32_t)i;
+        for (; i < parts->count && list[i].tally == list[tally.first_interval].tally; i++) {
+            *APPEND(&profile->intervals, struct profile_interval) = list[i].interval;
+            times_add(&times, list[i].interval.times);
+        }
+        tally.interval_count = (uint32_t)i - tally.first_interval;
+        tally_set_times(profile, &tally, times);
+        if (times.samples || times.wall_ns)
+            *tally_at(profile, profile->tallies.count++) = tally;
+    }
+}
+
+void critical_path_keep(struct profile *profile)
+{
+    struct critical_path *path = &profile->waits->path;
+    struct keeper keeper = {.profile = profile};
+    struct vector order = timeline_in_order(profile);
+    const struct timeline_entry *entries = order.items;
+    const struct path_piece *pieces = path->pieces.items;
+    for (size_t first = 0, end = 0, entry = 0; first < path->pieces.count; first = end) {
+        uint32_t thread = pieces[first].stretch.thread;
+        size_t count = 0;
+        while (end < path->pieces.count && pieces[end].stretch.thread == thread)
+            end++;
+        while (entry < order.count && tally_at(profile, entries[entry].tally)->thread < thread)
+            entry++;
+        while (entry + count < order.count &&
+               tally_at(profile, entries[entry + count].tally)->thread == thread)
+            count++;
+        add_thread(&keeper, (struct pieces){pieces + first, pieces + end},
+                   count ? entries + entry : NULL, count);
+    }
+    path->unknown_ns = min_u64(path->unknown_ns, path->ns);
+    replace_tallies(profile, &keeper.parts);
+    classify_stacks(profile);
+    vector_free(&keeper.parts);
+    table_free(&keeper.added);
+    vector_free(&order);
+}

@@ -1,0 +1,187 @@
+/* report/load/sampled_waits.c: lays each waiting interval beside its thread's timed waits. */
+#include "report/load/sampled_waits.h"
+
+#include "base/search.h"
+#include "report/model/waits.h"
+#include "support/arena.h"
+
+/* How far a child's last recorded moment may be from the closing of its handles. */
+enum { CHILD_END_SLACK_NS = 50000000 };
+
+struct child_end {
+    uint32_t parent, child; /* positions of processes */
+    uint64_t moment_ns;
+};
+
+struct matcher {
+    struct profile *profile;
+    uint64_t *best_ns;        /* by stack: the longest overlap with an interval so far */
+    struct vector child_ends; /* in order */
+    struct vector added;      /* of struct profile_wait */
+};
+
+static bool end_before(const void *first, const void *second)
+{
+    const struct child_end *a = first;
+    const struct child_end *b = second;
+    return a->parent != b->parent ? a->parent < b->parent : a->moment_ns < b->moment_ns;
+}
+
+static struct vector child_ends_of(const struct profile *profile)
+{
+    struct vector ends = {0};
+    for (uint32_t i = 0; i < profile->processes.count; i++) {
+        const struct profile_process *child = process_at(profile, i);
+        if (child->parent && child->state != PROCESS_DETACHED)
+            *APPEND(&ends, struct child_end) =
+                (struct child_end){child->parent - 1, i, process_to_ns(child)};
+    }
+    need_memory(vector_sort(&ends, sizeof(struct child_end), end_before));
+    return ends;
+}
+
+/* Takes the child that ended nearest to the wait's end, and after its start. */
+static bool infer_waker(const struct matcher *matcher, struct profile_wait *wait)
+{
+    const struct child_end *ends = matcher->child_ends.items;
+    uint64_t end_ns = wait->range.to_ns;
+    struct child_end wanted = {PROFILE_AT(matcher->profile, thread, wait->thread)->process, 0,
+                               end_ns};
+    size_t next = COUNT_WHILE(i, matcher->child_ends.count, end_before(&ends[i], &wanted));
+    const struct child_end *best = NULL;
+    uint64_t best_ns = CHILD_END_SLACK_NS + wait->error_us * UINT64_C(1000);
+    for (size_t i = next - (next != 0); i <= next && i < matcher->child_ends.count; i++) {
+        uint64_t apart_ns = max_u64(ends[i].moment_ns, end_ns) - min_u64(ends[i].moment_ns, end_ns);
+        if (ends[i].parent == wanted.parent && ends[i].moment_ns > wait->range.from_ns &&
+            process_from_ns(process_at(matcher->profile, ends[i].child)) < end_ns &&
+            apart_ns <= best_ns) {
+            best = &ends[i];
+            best_ns = apart_ns;
+        }
+    }
+    if (!best)
+        return false;
+    wait->outcome = RECORD_WAIT_PROCESS_ENDED;
+    wait->is_inferred = true;
+    wait->waker = waker_at_end_of(matcher->profile, best->child, end_ns);
+    return true;
+}
+
+static void lend_frames(const struct matcher *matcher, const struct profile_wait *wait,
+                        const struct profile_tally *tally, uint64_t overlap_ns)
+{
+    const struct profile *profile = matcher->profile;
+    struct profile_tally *own =
+        &((struct wait_stack *)profile->waits->stacks.items)[wait->stack].tally;
+    if (overlap_ns <= matcher->best_ns[wait->stack] ||
+        PROFILE_AT(profile, node, own->node)->owner !=
+            PROFILE_AT(profile, node, tally->node)->owner)
+        return;
+    matcher->best_ns[wait->stack] = overlap_ns;
+    own->node = tally->node;
+    own->level = tally->level;
+    own->call = tally->call ? tally->call : PROFILE_AT(profile, node, tally->node)->function;
+}
+
+/* A wait that was not timed is added only if it has a waker, and only where no timed one is. */
+static bool add_untimed(struct matcher *matcher, const struct profile_tally *tally,
+                        struct stretch stretch, uint64_t error_ns)
+{
+    struct profile_waits *waits = matcher->profile->waits;
+    FOR_EACH_WAIT (timed, &waits->singles, stretch) {
+        if (timed->range.to_ns + error_ns < stretch.range.to_ns) {
+            stretch.range.from_ns = timed->range.to_ns;
+            break;
+        }
+        stretch.range.to_ns = timed->range.from_ns;
+    }
+    struct profile_wait wait = {.thread = stretch.thread,
+                                .stack = (uint32_t)waits->stacks.count,
+                                .range = stretch.range,
+                                .waited_ns = range_ns(stretch.range),
+                                .count = 1,
+                                .error_us = (uint32_t)min_u64(error_ns / 1000 + 1, UINT32_MAX)};
+    if (wait.waited_ns <= error_ns || !infer_waker(matcher, &wait))
+        return false;
+    *APPEND(&waits->stacks, struct wait_stack) =
+        (struct wait_stack){*tally, PROFILE_AT(matcher->profile, level, tally->level)->owner};
+    *APPEND(&matcher->added, struct profile_wait) = wait;
+    return true;
+}
+
+static void match_interval(struct matcher *matcher, const struct profile_tally *tally,
+                           struct profile_interval *interval)
+{
+    const struct profile *profile = matcher->profile;
+    struct stretch stretch = {tally->thread, interval_range(interval)};
+    uint64_t period_ns =
+        process_at(profile, PROFILE_AT(profile, thread, tally->thread)->process)->period_ns;
+    uint64_t error_ns = max_u64(interval->error_us * UINT64_C(1000), period_ns);
+    FOR_EACH_WAIT (wait, &profile->waits->singles, stretch) {
+        uint64_t ns = wait_ns_in(wait, stretch.range);
+        if (ns > interval->length_ns / 2 || ns >= period_ns)
+            lend_frames(matcher, wait, tally, ns);
+    }
+    interval->is_timed =
+        waits_explain(profile, stretch, error_ns) || add_untimed(matcher, tally, stretch, error_ns);
+}
+
+/* The outermost library function under the program's last, or 0. */
+static uint32_t library_call(const struct profile *profile, uint32_t node)
+{
+    uint32_t call = 0;
+    for (; node && node_function(profile, node)->is_library;
+         node = PROFILE_AT(profile, node, node)->parent)
+        call = PROFILE_AT(profile, node, node)->function;
+    return node ? call : 0;
+}
+
+/* A wait that no sample caught is named after what it was for, as in [event]. */
+static void name_unsampled(struct profile *profile, const struct vector *list, uint32_t *functions)
+{
+    FOR_EACH (const struct profile_wait, wait, list) {
+        uint32_t *call =
+            &((struct wait_stack *)profile->waits->stacks.items)[wait->stack].tally.call;
+        if (!*call && !functions[wait->kind]) {
+            const char *name = arena_format("[%s]", wait_kind_name(wait->kind));
+            functions[wait->kind] = (uint32_t)profile->functions.count;
+            *APPEND(&profile->functions, struct profile_function) = (struct profile_function){
+                .name = name, .full_name = name, .short_name = name, .is_library = true};
+        }
+        *call = *call ? *call : functions[wait->kind];
+    }
+}
+
+void sampled_waits_match(struct profile *profile)
+{
+    struct profile_waits *waits = profile->waits;
+    struct vector list = {0};
+    struct matcher matcher = {.profile = profile,
+                              .best_ns =
+                                  must_extend(&list, waits->stacks.count + 1, sizeof(uint64_t)),
+                              .child_ends = child_ends_of(profile)};
+    FOR_EACH (struct wait_stack, stack, &waits->stacks) {
+        stack->own_level = PROFILE_AT(profile, level, stack->tally.level)->owner;
+        stack->tally.call = library_call(profile, stack->tally.node);
+    }
+    FOR_EACH (const struct profile_tally, tally, &profile->tallies) {
+        if (!tally_mostly_waits(profile, tally))
+            continue;
+        for (uint32_t i = 0; i < tally->interval_count; i++)
+            match_interval(&matcher, tally,
+                           PROFILE_AT(profile, interval, tally->first_interval + i));
+    }
+    FOR_EACH (struct profile_wait, wait, &waits->singles)
+        if (wait->outcome == RECORD_WAIT_UNKNOWN && !wait_is_for_lock(wait))
+            infer_waker(&matcher, wait);
+    FOR_EACH (const struct profile_wait, wait, &matcher.added)
+        *APPEND(&waits->singles, struct profile_wait) = *wait;
+    if (matcher.added.count)
+        waits_sort(&waits->singles);
+    uint32_t functions[RECORD_WAIT_KINDS] = {0};
+    name_unsampled(profile, &waits->singles, functions);
+    name_unsampled(profile, &waits->sums, functions);
+    vector_free(&matcher.added);
+    vector_free(&matcher.child_ends);
+    vector_free(&list);
+}
