@@ -9,6 +9,7 @@
 #include "runtime/core/reentry_guard.h"
 #include "runtime/core/sampler_lock.h"
 #include "runtime/core/sampler_thread.h"
+#include "runtime/core/waits.h"
 #include "runtime/hooks/loader.h"
 #include "runtime/output/gmon_files.h"
 #include "runtime/output/process_record.h"
@@ -48,6 +49,7 @@ static void free_profile(struct profiler *profiler)
     thread_tallies_forget(profiler);
     heap_close(profiler);
     locks_close(profiler);
+    waits_close(profiler);
     profiler->counter_history = (struct counter_history){0};
     __atomic_store_n(&profiler->api.filter, NULL, __ATOMIC_RELAXED);
     run_link_close(&profiler->run_link);

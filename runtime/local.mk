@@ -95,6 +95,10 @@ runtime_sources = \
 	runtime/core/start_up.c runtime/core/start_up.h \
 	runtime/core/thread_tallies.c runtime/core/thread_tallies.h \
 	runtime/core/threads.c runtime/core/threads.h \
+	runtime/core/wait_objects.c runtime/core/wait_objects.h \
+	runtime/core/wait_records.c runtime/core/wait_records.h \
+	runtime/core/waits.c runtime/core/waits.h \
+	runtime/core/wake_board.c runtime/core/wake_board.h \
 	runtime/output/finish.c runtime/output/finish.h \
 	runtime/output/gmon_files.c runtime/output/gmon_files.h \
 	runtime/output/losses.c runtime/output/losses.h \
@@ -113,6 +117,8 @@ runtime_sources = \
 	runtime/hooks/notices.c runtime/hooks/notices.h \
 	runtime/hooks/redirects.c runtime/hooks/redirects.h \
 	runtime/hooks/thread_calls.c runtime/hooks/thread_calls.h \
+	runtime/hooks/signal_calls.c runtime/hooks/signal_calls.h \
+	runtime/hooks/wait_calls.c runtime/hooks/wait_calls.h \
 	runtime/api/control.c runtime/api/control.h \
 	runtime/api/filter.c runtime/api/filter.h \
 	runtime/api/own_allocator.c runtime/api/own_allocator.h \

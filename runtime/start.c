@@ -10,6 +10,7 @@
 #include "runtime/core/sampler_thread.h"
 #include "runtime/core/start_up.h"
 #include "runtime/core/threads.h"
+#include "runtime/core/waits.h"
 #include "runtime/hooks/allocators.h"
 #include "runtime/hooks/children.h"
 #include "runtime/hooks/exits.h"
@@ -18,7 +19,9 @@
 #include "runtime/hooks/loader.h"
 #include "runtime/hooks/lock_calls.h"
 #include "runtime/hooks/redirects.h"
+#include "runtime/hooks/signal_calls.h"
 #include "runtime/hooks/thread_calls.h"
+#include "runtime/hooks/wait_calls.h"
 #include "runtime/output/process_record.h"
 #include "runtime/output/recording_file.h"
 #include "runtime/sampler_loop.h"
@@ -103,9 +106,14 @@ static bool open_heap_and_locks(struct profiler *profiler)
     redirects_clear();
     if (profiler->settings.heap != HEAP_OFF)
         allocators_redirect(profiler);
-    if (profiler->settings.locks)
+    if (profiler->settings.locks || profiler->settings.waits)
         lock_calls_redirect(profiler);
-    return heap_open(profiler) && locks_open(profiler);
+    /* Before any other wrapper of NtClose, which then sees the calls through this one. */
+    if (profiler->settings.waits) {
+        wait_calls_redirect(profiler);
+        signal_calls_redirect(profiler);
+    }
+    return heap_open(profiler) && waits_open(profiler) && locks_open(profiler);
 }
 
 /* A shortage of memory this early could have changed a setting or a file's name. */

@@ -9,6 +9,7 @@ enum {
 };
 
 static uint32_t kept[LISTED_HANDLES / 32];
+static handle_watcher *close_watcher;
 
 /* Windows ignores a handle's two lowest bits. */
 static uintptr_t index_of(HANDLE handle)
@@ -64,9 +65,19 @@ void handle_close(HANDLE handle)
     nt.close(handle);
 }
 
+void handles_watch_closing(handle_watcher *watcher)
+{
+    __atomic_store_n(&close_watcher, watcher, __ATOMIC_RELEASE);
+}
+
 NTSTATUS NTAPI handles_on_close(HANDLE handle)
 {
-    return is_kept(handle) ? INVALID_HANDLE_STATUS : nt.close(handle);
+    if (is_kept(handle))
+        return INVALID_HANDLE_STATUS;
+    handle_watcher *watcher = __atomic_load_n(&close_watcher, __ATOMIC_ACQUIRE);
+    if (watcher)
+        watcher(handle);
+    return nt.close(handle);
 }
 
 NTSTATUS NTAPI handles_on_set_information(HANDLE handle, ULONG kind, void *value, ULONG bytes)

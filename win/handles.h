@@ -16,6 +16,10 @@ void handle_disown(HANDLE handle);
 /* Closes a kept handle. Does nothing for NULL. */
 void handle_close(HANDLE handle);
 
+/* Has handles_on_close call `watcher` for each of the program's handles, just before it closes. */
+typedef void handle_watcher(HANDLE handle);
+void handles_watch_closing(handle_watcher *watcher);
+
 /* Replacements for the program's NtClose and NtSetInformationObject, to which a kept handle is an
    invalid one. They keep the program from lifting the protection, and spare it the exception that
    closing a protected handle raises under a debugger. */

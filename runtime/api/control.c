@@ -5,6 +5,7 @@
 #include "runtime/core/counting.h"
 #include "runtime/core/heap.h"
 #include "runtime/core/sampler_lock.h"
+#include "runtime/core/waits.h"
 #include "runtime/cygwin/cygwin.h"
 #include "runtime/hooks/loader.h"
 #include "runtime/output/module_files.h"
@@ -114,6 +115,7 @@ static int32_t reset(struct profiler *profiler, void *unused)
         profiler->process->reset_ns = profiler->sampler.reset_ns - profiler->sampler.started_ns;
     counting_reset(profiler);
     record_writer_retire(&profiler->writer, RECORD_LOCK_TALLY);
+    waits_reset(profiler);
     heap_reset(profiler);
     return TICKPROF_OK;
 }

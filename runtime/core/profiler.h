@@ -130,6 +130,16 @@ struct locks_state {
     uint32_t waiters[1 << LOCK_WAITER_BITS]; /* by a hash of the lock */
 };
 
+/* See waits.h. */
+struct waits_state {
+    uint32_t profile;                /* counts the profiles of this process */
+    struct wake_board *board;        /* NULL unless waits are timed */
+    struct wake_board *shared_board; /* of the run, or NULL */
+    HANDLE section;                  /* that holds it */
+    struct record_waits *record;
+    uint32_t record_count, start_count;
+};
+
 struct profiler {
     uint32_t state;
     uint32_t process_is_ending;
@@ -166,6 +176,7 @@ struct profiler {
     uint32_t backtrace_threads; /* how many have a record_backtrace_thread */
     struct heap_state heap;
     struct locks_state locks;
+    struct waits_state waits;
 };
 
 static inline bool profiler_is_running(const struct profiler *profiler)

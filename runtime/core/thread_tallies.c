@@ -8,6 +8,8 @@
 
 static const struct tallies kinds[TALLY_KINDS] = {
     [HEAP_SITES] = TALLIES_OF(RECORD_HEAP_SITE, struct record_heap_site, id),
+    [WAIT_SUMS] = TALLIES_OF(RECORD_WAIT_SPAN, struct record_wait, count),
+    [STARTS] = TALLIES_OF(RECORD_START, struct record_start, moment_ns),
     [HEAP_TALLIES] = TALLIES_OF(RECORD_HEAP_TALLY, struct record_heap_tally, allocations),
     [LOCK_TALLIES] = TALLIES_OF(RECORD_LOCK_TALLY, struct record_lock_tally, count)};
 
@@ -32,6 +34,8 @@ struct thread_tallies *thread_tallies_of(struct thread_state *state)
                 of_kind->stream = kinds[kind].stream;
         }
         memset((void *)tallies->recent_sites, 0, sizeof tallies->recent_sites);
+        tallies->spare_wait = same ? tallies->spare_wait : NULL;
+        tallies->wait_sums_end_ns = 0;
         tallies->dice.state = (uint32_t)hash_mix(profiler->writer.header->dice_seed, thread);
         tallies->thread = thread;
     }

@@ -9,7 +9,7 @@
 enum { RECENT_SITE_BITS = 8 };
 
 /* A new kind of event needs an entry here, and a row in thread_tallies.c. */
-enum tally_kind { HEAP_SITES, HEAP_TALLIES, LOCK_TALLIES, TALLY_KINDS };
+enum tally_kind { HEAP_SITES, HEAP_TALLIES, LOCK_TALLIES, WAIT_SUMS, STARTS, TALLY_KINDS };
 
 struct thread_tallies {
     uint32_t thread;     /* its record_backtrace_thread, or 0 */
@@ -17,6 +17,8 @@ struct thread_tallies {
     struct dice dice;
     struct tallies of_kind[TALLY_KINDS];
     struct record_heap_site *recent_sites[1 << RECENT_SITE_BITS];
+    struct record_wait *spare_wait; /* these two are for wait_records.c */
+    uint64_t wait_sums_end_ns;
 };
 
 /* Whether state->tallies is the calling thread's, in this profile, since the last reset. */

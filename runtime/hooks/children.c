@@ -1,7 +1,7 @@
 /* runtime/hooks/children.c: catches new processes before their first instruction. */
 #include "runtime/hooks/children.h"
 
-#include "runtime/core/threads.h"
+#include "runtime/core/waits.h"
 #include "runtime/cygwin/cygwin.h"
 #include "runtime/hooks/redirects.h"
 #include "win/inject.h"
@@ -57,11 +57,13 @@ static NTSTATUS NTAPI on_create(HANDLE *process, HANDLE *thread, ACCESS_MASK pro
                                 void *thread_attributes, ULONG process_flags, ULONG thread_flags,
                                 void *parameters, void *outcome, void *attributes)
 {
+    uint64_t began_ns = nt_now_ns();
     NTSTATUS status = real_create(process, thread, process_access, thread_access,
                                   process_attributes, thread_attributes, process_flags,
                                   thread_flags, parameters, outcome, attributes);
     if (status != 0 || !(thread_flags & THREAD_STARTS_SUSPENDED) || !profiler_is_running(owner))
         return status;
+    waits_note_start(owner, RECORD_STARTED_PROCESS, *process, began_ns, CALLER);
     struct thread_state *state = threads_adopt(owner);
     /* The other architecture's launcher is started from in here. */
     if (state && !state->thread.info.in_profiler) {
@@ -77,7 +79,7 @@ static NTSTATUS NTAPI on_create(HANDLE *process, HANDLE *thread, ACCESS_MASK pro
 static bool needs_children(const struct module *module)
 {
     (void)module;
-    return follows_children() || cygwin_is_present();
+    return follows_children() || cygwin_is_present() || owner->settings.waits;
 }
 
 void children_open(struct profiler *profiler)

@@ -1,17 +1,17 @@
-/* runtime/hooks/lock_calls.c: wrappers of the functions of locks.
+/* runtime/hooks/lock_calls.c: wrappers of the functions of locks, which serve both the lock
+   profile and the timing of waits.
 
    One that takes a lock tries it first, and records a wait only if that fails. One that releases a
    lock records its caller only if a thread is waiting. A wait on a condition variable releases a
    lock, and is no contention, even as it takes the lock back. */
 #include "runtime/hooks/lock_calls.h"
 
-#include "runtime/core/locks.h"
+#include "runtime/core/waits.h"
 #include "runtime/hooks/redirects.h"
+#include "runtime/hooks/signal_calls.h"
+#include "runtime/hooks/wait_calls.h"
 
 #include <string.h>
-
-#define CALLER __builtin_return_address(0)
-#define SLOW_PATH static __attribute__((noinline))
 
 enum { PTHREAD_BUSY = 16, PTHREAD_DEADLOCK_WINDOWS = 36, PTHREAD_DEADLOCK_CYGWIN = 45 };
 
@@ -20,21 +20,56 @@ static struct profiler *owner;
 typedef void NTAPI lock_function(void *lock);
 typedef BOOLEAN NTAPI try_function(void *lock);
 
-SLOW_PATH void wait_for(lock_function *take, void *lock, enum record_lock_kind kind,
-                        const void *caller)
+/* As the detail of a signal. Only an exclusive release lets a waiting reader in. */
+enum lock_use { USE_SECTION, USE_EXCLUSIVE, USE_SHARED };
+
+/* The locks that winpthreads takes are its own business. */
+static bool is_above_pthreads(const struct module *module)
 {
-    struct lock_span wait;
-    locks_begin_wait(owner, &wait, lock, kind, caller);
-    take(lock);
-    locks_end_wait(owner, &wait, WAIT_GOT_LOCK);
+    return redirects_in_program(module) &&
+           !text_same_caseless(record_module_name(module->record), "libwinpthread-1.dll");
 }
 
-SLOW_PATH void release_awaited(lock_function *release, void *lock, enum record_lock_kind kind,
+/* Waits are timed in more modules than locks are profiled in. */
+static bool is_profiled_as_lock(const void *caller)
+{
+    if (!profiler_is_running(owner) || !owner->settings.locks)
+        return false;
+    const struct module *module =
+        waits_thread(owner) ? module_map_find(&owner->modules, (uintptr_t)caller) : NULL;
+    return !module || is_above_pthreads(module);
+}
+
+static struct wait_object object_of(const void *lock, enum lock_use use)
+{
+    return (struct wait_object){(uintptr_t)lock, .kind = use == USE_SECTION
+                                                             ? RECORD_WAIT_FOR_CRITICAL_SECTION
+                                                             : RECORD_WAIT_FOR_SRW_LOCK};
+}
+
+SLOW_PATH void wait_for(lock_function *take, void *lock, enum lock_use use, const void *caller)
+{
+    struct lock_span span = {0};
+    struct wait_object object = object_of(lock, use);
+    struct timed_wait wait = {
+        .objects = &object, .count = 1, .detail = use == USE_SHARED ? USE_EXCLUSIVE : 0};
+    waits_begin(waits_thread(owner), &wait, caller);
+    if (is_profiled_as_lock(caller))
+        locks_begin_wait(owner, &span, lock,
+                         use == USE_SECTION ? RECORD_CRITICAL_SECTION : RECORD_SRW_LOCK, caller);
+    take(lock);
+    locks_end_wait(owner, &span, WAIT_GOT_LOCK);
+    waits_end(owner, &wait, 0);
+}
+
+SLOW_PATH void release_awaited(lock_function *release, void *lock, enum lock_use use,
                                const void *caller)
 {
     struct lock_span hold = {0};
-    if (kind != RECORD_CRITICAL_SECTION || ((const CRITICAL_SECTION *)lock)->RecursionCount <= 1)
+    if (use != USE_SECTION || ((const CRITICAL_SECTION *)lock)->RecursionCount <= 1) {
         locks_end_hold(owner, &hold, lock);
+        waits_note_signal(waits_thread(owner), object_of(lock, use), WAKES_ALL, use, caller);
+    }
     release(lock);
     locks_record_hold(owner, &hold, caller);
 }
@@ -50,71 +85,84 @@ static void note_release(const void *lock, const void *caller)
 }
 
 /* Defines on_take_NAME and on_release_NAME, and the pointers that they call. */
-#define NT_LOCK(name, kind)                                           \
-    static lock_function *real_take_##name, *real_release_##name;     \
-    static try_function *real_try_##name;                             \
-    static void NTAPI on_take_##name(void *lock)                      \
-    {                                                                 \
-        if (!LIKELY(real_try_##name(lock)))                           \
-            wait_for(real_take_##name, lock, kind, CALLER);           \
-    }                                                                 \
-    static void NTAPI on_release_##name(void *lock)                   \
-    {                                                                 \
-        if (LIKELY(!locks_may_be_awaited(owner, lock)))               \
-            real_release_##name(lock);                                \
-        else                                                          \
-            release_awaited(real_release_##name, lock, kind, CALLER); \
+#define NT_LOCK(name, use)                                           \
+    static lock_function *real_take_##name, *real_release_##name;    \
+    static try_function *real_try_##name;                            \
+    static void NTAPI on_take_##name(void *lock)                     \
+    {                                                                \
+        if (!LIKELY(real_try_##name(lock)))                          \
+            wait_for(real_take_##name, lock, use, CALLER);           \
+    }                                                                \
+    static void NTAPI on_release_##name(void *lock)                  \
+    {                                                                \
+        if (LIKELY(!locks_may_be_awaited(owner, lock)))              \
+            real_release_##name(lock);                               \
+        else                                                         \
+            release_awaited(real_release_##name, lock, use, CALLER); \
     }
 
-NT_LOCK(section, RECORD_CRITICAL_SECTION)
-NT_LOCK(exclusive, RECORD_SRW_LOCK)
-NT_LOCK(shared, RECORD_SRW_LOCK)
+NT_LOCK(section, USE_SECTION)
+NT_LOCK(exclusive, USE_EXCLUSIVE)
+NT_LOCK(shared, USE_SHARED)
 
 static BOOL(WINAPI *real_sleep_on_section)(void *condition, void *lock, DWORD ms);
+static BOOL(WINAPI *real_sleep_on_srw)(void *condition, void *lock, DWORD ms, ULONG flags);
+
+static BOOL sleep_on(void *condition, void *lock, DWORD ms, const ULONG *srw_flags,
+                     const void *caller)
+{
+    enum lock_use use = !srw_flags                                        ? USE_SECTION
+                        : *srw_flags & CONDITION_VARIABLE_LOCKMODE_SHARED ? USE_SHARED
+                                                                          : USE_EXCLUSIVE;
+    struct wait_object object = {(uintptr_t)condition, .kind = RECORD_WAIT_FOR_CONDITION};
+    struct timed_wait wait = {.objects = &object, .count = 1};
+    struct thread_state *state = waits_thread(owner);
+    waits_begin(ms ? state : NULL, &wait, caller);
+    waits_note_signal(state, object_of(lock, use), WAKES_ALL, use, caller);
+    note_release(lock, caller);
+    BOOL was_woken = srw_flags ? real_sleep_on_srw(condition, lock, ms, *srw_flags)
+                               : real_sleep_on_section(condition, lock, ms);
+    waits_end(owner, &wait, waits_end_of_call(was_woken));
+    return was_woken;
+}
+
 static BOOL WINAPI on_sleep_on_section(void *condition, void *lock, DWORD ms)
 {
-    note_release(lock, CALLER);
-    return real_sleep_on_section(condition, lock, ms);
+    return sleep_on(condition, lock, ms, NULL, CALLER);
 }
 
-static BOOL(WINAPI *real_sleep_on_srw)(void *condition, void *lock, DWORD ms, ULONG flags);
 static BOOL WINAPI on_sleep_on_srw(void *condition, void *lock, DWORD ms, ULONG flags)
 {
-    note_release(lock, CALLER);
-    return real_sleep_on_srw(condition, lock, ms, flags);
-}
-
-SLOW_PATH bool is_mutex(HANDLE object)
-{
-    enum { OBJECT_TYPE = 2 };
-    static const WCHAR mutex[] = L"Mutant";
-    union {
-        UNICODE_STRING name;
-        uint8_t room[192];
-    } type;
-    return NT_SUCCESS(nt.query_object(object, OBJECT_TYPE, &type, sizeof type, NULL)) &&
-           type.name.Length == sizeof mutex - sizeof *mutex &&
-           memcmp(type.name.Buffer, mutex, type.name.Length) == 0;
+    return sleep_on(condition, lock, ms, &flags, CALLER);
 }
 
 static DWORD(WINAPI *real_wait)(HANDLE object, DWORD ms);
-static DWORD(WINAPI *real_wait_alertably)(HANDLE object, DWORD ms, BOOL alertable);
-
-static DWORD wait_as_asked(HANDLE object, DWORD ms, const BOOL *alertable)
+static DWORD make_wait(const struct handle_wait *call, DWORD ms)
 {
-    return alertable ? real_wait_alertably(object, ms, *alertable) : real_wait(object, ms);
+    return real_wait(*call->handles, ms);
+}
+
+static DWORD(WINAPI *real_wait_alertably)(HANDLE object, DWORD ms, BOOL alertable);
+static DWORD make_wait_alertably(const struct handle_wait *call, DWORD ms)
+{
+    return real_wait_alertably(*call->handles, ms, call->is_alertable);
 }
 
 /* A try has all the effects of the wait where it succeeds, an abandoned mutex's status too. */
-static DWORD wait_for_object(HANDLE object, DWORD ms, const BOOL *alertable, const void *caller)
+static DWORD wait_for_object(const struct handle_wait *call)
 {
-    DWORD outcome = wait_as_asked(object, 0, alertable);
+    HANDLE object = *call->handles;
+    if (!is_profiled_as_lock(call->caller) ||
+        (waits_thread(owner) &&
+         waits_object_of(threads_current(), object).kind != RECORD_WAIT_FOR_MUTEX))
+        return wait_calls_wait_for_one(owner, call);
+    DWORD outcome = call->make(call, 0);
     struct lock_span wait = {0};
-    if (outcome != WAIT_TIMEOUT || !ms)
+    if (outcome != WAIT_TIMEOUT || !call->ms)
         return outcome;
-    if (profiler_is_running(owner) && is_mutex(object))
-        locks_begin_wait(owner, &wait, object, RECORD_WIN32_MUTEX, caller);
-    outcome = wait_as_asked(object, ms, alertable);
+    if (profiler_is_running(owner) && wait_objects_kind_of(object) == RECORD_WAIT_FOR_MUTEX)
+        locks_begin_wait(owner, &wait, object, RECORD_WIN32_MUTEX, call->caller);
+    outcome = wait_calls_wait_for_one(owner, call);
     locks_end_wait(owner, &wait,
                    outcome == WAIT_OBJECT_0 || outcome == WAIT_ABANDONED ? WAIT_GOT_LOCK
                    : outcome == WAIT_FAILED                              ? WAIT_WAS_REFUSED
@@ -124,12 +172,13 @@ static DWORD wait_for_object(HANDLE object, DWORD ms, const BOOL *alertable, con
 
 static DWORD WINAPI on_wait(HANDLE object, DWORD ms)
 {
-    return wait_for_object(object, ms, NULL, CALLER);
+    return wait_for_object(&(struct handle_wait){make_wait, CALLER, &object, 1, .ms = ms});
 }
 
 static DWORD WINAPI on_wait_alertably(HANDLE object, DWORD ms, BOOL alertable)
 {
-    return wait_for_object(object, ms, &alertable, CALLER);
+    return wait_for_object(&(struct handle_wait){make_wait_alertably, CALLER, &object, 1, ms,
+                                                 .is_alertable = alertable});
 }
 
 /* Its count is 1 while it is free, and falls with each taking. Not every handle allows a query. */
@@ -148,9 +197,12 @@ static BOOL WINAPI on_release_mutex(HANDLE mutex)
     struct lock_span hold = {0};
     if (locks_may_be_awaited(owner, mutex) && !is_taken_again(mutex))
         locks_end_hold(owner, &hold, mutex);
+    struct noted_signal signal = signal_calls_note(mutex, WAKES_ALL, 0, CALLER);
     BOOL was_held = real_release_mutex(mutex);
     if (was_held)
         locks_record_hold(owner, &hold, CALLER);
+    else
+        waits_withdraw_signal(owner, &signal);
     return was_held;
 }
 
@@ -249,13 +301,6 @@ PTHREAD_WRAPPERS(cygwin)
         REDIRECT("pthread_cond_wait", file, on_##dll##_wait, real_##dll##_wait),        \
         TIMED_IN_PTHREADS(dll, file, )
 
-/* The locks that winpthreads takes are its own business. */
-static bool is_above_pthreads(const struct module *module)
-{
-    return redirects_in_program(module) &&
-           !text_same_caseless(record_module_name(module->record), "libwinpthread-1.dll");
-}
-
 void lock_calls_redirect(struct profiler *profiler)
 {
     static const struct redirect list[] = {
@@ -269,13 +314,17 @@ void lock_calls_redirect(struct profiler *profiler)
         REDIRECT("SleepConditionVariableSRW", REDIRECT_KERNEL, on_sleep_on_srw, real_sleep_on_srw),
         REDIRECT("WaitForSingleObject", REDIRECT_KERNEL, on_wait, real_wait),
         REDIRECT("WaitForSingleObjectEx", REDIRECT_KERNEL, on_wait_alertably, real_wait_alertably),
-        REDIRECT("ReleaseMutex", REDIRECT_KERNEL, on_release_mutex, real_release_mutex),
+        REDIRECT("ReleaseMutex", REDIRECT_KERNEL, on_release_mutex, real_release_mutex)};
+    static const struct redirect of_pthreads[] = {
         IN_PTHREADS(mingw, "libwinpthread-1.dll"),
         TIMED_IN_PTHREADS(mingw, "libwinpthread-1.dll", 32),
-        TIMED_IN_PTHREADS(mingw, "libwinpthread-1.dll", 64),
-        IN_PTHREADS(cygwin, REDIRECT_CYGWIN)};
+        TIMED_IN_PTHREADS(mingw, "libwinpthread-1.dll", 64), IN_PTHREADS(cygwin, REDIRECT_CYGWIN)};
     owner = profiler;
-    redirects_add(REDIRECT_SET(list, is_above_pthreads));
+    /* The waits of pthreads are timed where they reach Windows, so also where it is linked in. */
+    redirects_add(REDIRECT_SET(list, profiler->settings.waits ? redirects_in_libraries_too
+                                                              : is_above_pthreads));
+    if (profiler->settings.locks)
+        redirects_add(REDIRECT_SET(of_pthreads, is_above_pthreads));
 }
 
 static bool note_import(void *context, const struct pe_import *import)

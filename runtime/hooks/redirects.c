@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-static struct redirect_set sets[16];
+static struct redirect_set sets[32];
 static size_t set_count, lasting_count;
 
 void redirects_add(struct redirect_set set)
@@ -58,7 +58,14 @@ bool redirects_in_program(const struct module *module)
     const char *name = record_module_name(module->record);
     return text_starts_caseless(name, "ucrtbase") || text_starts_caseless(name, "msvcr") ||
            text_starts_caseless(name, "msvcp") || text_starts_caseless(name, "vcruntime") ||
+           text_starts_caseless(name, "vcomp") || text_starts_caseless(name, "concrt") ||
            (!redirects_in_system(module) && !is_one_of(module, REDIRECT_CYGWIN "\0"));
+}
+
+bool redirects_in_libraries_too(const struct module *module)
+{
+    return redirects_in_program(module) ||
+           (redirects_anywhere(module) && is_one_of(module, REDIRECT_CYGWIN "\0"));
 }
 
 struct job {

@@ -8,6 +8,10 @@
 
 #include "runtime/core/profiler.h"
 
+/* For wrappers. */
+#define CALLER __builtin_return_address(0)
+#define SLOW_PATH static __attribute__((noinline))
+
 /* A function may be in either file of these pairs, and does the same in both. */
 #define REDIRECT_KERNEL "kernel32.dll\0kernelbase.dll"
 #define REDIRECT_CYGWIN "cygwin1.dll\0msys-2.0.dll"
@@ -51,6 +55,7 @@ struct redirect_set {
  */
 bool redirects_anywhere(const struct module *module);
 bool redirects_in_program(const struct module *module);
+bool redirects_in_libraries_too(const struct module *module); /* the program, and Cygwin's DLL */
 bool redirects_in_system(const struct module *module);
 
 /* Before modules are prepared. LASTING sets come first, and the next profile clears the others. */

@@ -12,8 +12,9 @@ ON_WINDOWS = sys.platform in ("win32", "cygwin", "msys")
 WINE = [] if ON_WINDOWS else ["wine"]
 UNDER_MODEL = os.environ.get("WINDOWS_MODEL") == "1"  # see tests/windows_model
 TIMEOUT_SECONDS = 120.0
-HEAP_AND_LOCKS = {"TICKPROF_HEAP": "exact", "TICKPROF_LOCKS": "on"}
-FOR_EVERY_PROGRAM = HEAP_AND_LOCKS if os.environ.get("TEST_HEAP_AND_LOCKS") == "1" else {}
+EVERY_EVENT = {"TICKPROF_HEAP": "exact", "TICKPROF_LOCKS": "on", "TICKPROF_WAITS": "on",
+               "TICKPROF_IO": "on"}
+FOR_EVERY_PROGRAM = EVERY_EVENT if os.environ.get("TEST_EVERY_EVENT") == "1" else {}
 
 Argument = str | Path | int
 Environment = Mapping[str, str]

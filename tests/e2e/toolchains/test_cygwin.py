@@ -3,7 +3,7 @@
 import pytest
 
 from harness import cygwin
-from harness.process import HEAP_AND_LOCKS, WINE, run
+from harness.process import EVERY_EVENT, WINE, run
 from harness.target import Link
 from harness.tools import need
 
@@ -167,7 +167,7 @@ def test_samples_in_cygwins_entry_stubs_find_their_caller(work):
 def test_cygwins_allocators_and_mutexes(work, way):
     exe = cygwin.build(work, Link.PG if way == "linked" else Link.PLAIN)
     calls = {"TICKPROF_CALLS": "app"} if way == "run" else {}
-    play(work, exe, "heap", launched=way != "linked", **HEAP_AND_LOCKS, **calls)
+    play(work, exe, "heap", launched=way != "linked", **EVERY_EVENT, **calls)
     [row] = [row for row in work.report("--heap").json["functions"] if row["allocations"]]
     assert [row[key] for key in ("name", "allocations", "allocated_bytes", "leaked_bytes")] \
         == ["allocates", 104, 3082, 57]
