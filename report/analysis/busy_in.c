@@ -111,8 +111,7 @@ static void add_stacks(struct shares *stacks, const struct busy_index *index,
          i < index->spans.count && spans[i].thread == stretch.thread &&
          spans[i].range.from_ns < stretch.range.to_ns;
          i++) {
-        uint64_t ns = scale_u64(spans[i].ns, range_overlap_ns(spans[i].range, stretch.range),
-                                range_ns(spans[i].range));
+        uint64_t ns = range_share(spans[i].ns, spans[i].range, stretch.range);
         if (ns)
             share_of(stacks, spans[i].node, spans[i].waits_in)->ns += ns;
     }

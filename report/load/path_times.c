@@ -79,7 +79,7 @@ static void add_sample(struct keeper *keeper, const struct path_piece *piece, ui
     ns = scale_u64(piece->ns, ns, piece_ns);
     struct times times = interval->times;
     /* The part of a long untimed wait that a timed one overlaps is not made up for. */
-    if (tally_mostly_waits(profile, tally_at(profile, entry.tally)))
+    if (tally_may_await_others(profile, tally_at(profile, entry.tally)))
         whole_ns = range_ns(whole.range);
     ns = min_u64(ns, whole_ns);
     times = (struct times){
@@ -131,14 +131,14 @@ static uint64_t scale_parts(struct keeper *keeper, size_t first, uint64_t ns, ui
     uint64_t sample_parts = SAMPLE_PARTS / 2;
     for (size_t i = first; i < keeper->parts.count; i++) {
         struct times *times = &parts[i].interval.times;
-        uint64_t wall_ns = scale_u64(left_ns, times->wall_ns, weight_ns);
+        uint64_t wall_ns = weight_ns ? scale_u64(left_ns, times->wall_ns, weight_ns) : 0;
         weight_ns -= times->wall_ns;
         left_ns -= wall_ns;
         sample_parts += times->samples;
         *times =
             (struct times){sample_parts / SAMPLE_PARTS, min_u64(times->cpu_ns, wall_ns), wall_ns};
         sample_parts %= SAMPLE_PARTS;
-        if (tally_mostly_waits(profile, tally_at(profile, parts[i].tally)))
+        if (tally_may_await_others(profile, tally_at(profile, parts[i].tally)))
             profile->waits->path.unknown_ns += wall_ns - times->cpu_ns;
     }
     return ns - given_ns;

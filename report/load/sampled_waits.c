@@ -101,7 +101,8 @@ static bool add_untimed(struct matcher *matcher, const struct profile_tally *tal
                                 .waited_ns = range_ns(stretch.range),
                                 .count = 1,
                                 .error_us = (uint32_t)min_u64(error_ns / 1000 + 1, UINT32_MAX)};
-    if (wait.waited_ns <= error_ns || !infer_waker(matcher, &wait))
+    if (wait.waited_ns <= error_ns || !(tally->flags & RECORD_TALLY_WAITING) ||
+        !infer_waker(matcher, &wait))
         return false;
     *APPEND(&waits->stacks, struct wait_stack) =
         (struct wait_stack){*tally, PROFILE_AT(matcher->profile, level, tally->level)->owner};
@@ -136,20 +137,46 @@ static uint32_t library_call(const struct profile *profile, uint32_t node)
     return node ? call : 0;
 }
 
-/* A wait that no sample caught is named after what it was for, as in [event]. */
-static void name_unsampled(struct profile *profile, const struct vector *list, uint32_t *functions)
+/* Overlapped reads, and job objects, report to ports and events. */
+static bool may_be_for_pipe(const struct profile_wait *wait)
 {
-    FOR_EACH (const struct profile_wait, wait, list) {
-        uint32_t *call =
-            &((struct wait_stack *)profile->waits->stacks.items)[wait->stack].tally.call;
-        if (!*call && !functions[wait->kind]) {
-            const char *name = arena_format("[%s]", wait_kind_name(wait->kind));
-            functions[wait->kind] = (uint32_t)profile->functions.count;
-            *APPEND(&profile->functions, struct profile_function) = (struct profile_function){
-                .name = name, .full_name = name, .short_name = name, .is_library = true};
-        }
-        *call = *call ? *call : functions[wait->kind];
+    return wait->kind == RECORD_WAIT_FOR_PORT || wait->kind == RECORD_WAIT_FOR_EVENT ||
+           wait->kind == RECORD_WAIT_FOR_SEVERAL || wait->kind == RECORD_WAIT_FOR_OTHER;
+}
+
+static uint32_t add_stand_in(struct profile *profile, enum record_wait_kind kind)
+{
+    const char *name = arena_format("[%s]", wait_kind_name(kind));
+    *APPEND(&profile->functions, struct profile_function) = (struct profile_function){
+        .name = name, .full_name = name, .short_name = name, .is_library = true};
+    return (uint32_t)profile->functions.count - 1;
+}
+
+/* A wait that no sample caught takes the call of another of its kind in the same function, or else
+   a name such as [event]. */
+static void name_unsampled(struct profile *profile)
+{
+    struct wait_stack *stacks = profile->waits->stacks.items;
+    const struct vector *lists[] = {&profile->waits->singles, &profile->waits->sums};
+    uint32_t stand_ins[RECORD_WAIT_KINDS] = {0};
+    struct table calls = {0};
+    FOR_EACH (const struct profile_wait, wait, lists[0]) {
+        const struct profile_tally *tally = &stacks[wait->stack].tally;
+        if (tally->call && !wait->error_us)
+            *pair_value(&calls, tally_owner(profile, tally), wait->kind) = tally->call;
     }
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        FOR_EACH (const struct profile_wait, wait, lists[i]) {
+            struct profile_tally *tally = &stacks[wait->stack].tally;
+            if (!tally->call)
+                tally->call = pair_find(&calls, tally_owner(profile, tally), wait->kind);
+            if (!tally->call && !stand_ins[wait->kind])
+                stand_ins[wait->kind] = add_stand_in(profile, wait->kind);
+            if (!tally->call)
+                tally->call = stand_ins[wait->kind];
+        }
+    }
+    table_free(&calls);
 }
 
 void sampled_waits_match(struct profile *profile)
@@ -165,22 +192,21 @@ void sampled_waits_match(struct profile *profile)
         stack->tally.call = library_call(profile, stack->tally.node);
     }
     FOR_EACH (const struct profile_tally, tally, &profile->tallies) {
-        if (!tally_mostly_waits(profile, tally))
+        if (!tally_mostly_waits(profile, tally) || tally_is_signalling(profile, tally))
             continue;
         for (uint32_t i = 0; i < tally->interval_count; i++)
             match_interval(&matcher, tally,
                            PROFILE_AT(profile, interval, tally->first_interval + i));
     }
     FOR_EACH (struct profile_wait, wait, &waits->singles)
-        if (wait->outcome == RECORD_WAIT_UNKNOWN && !wait_is_for_lock(wait))
+        if (wait->outcome == RECORD_WAIT_UNKNOWN && may_be_for_pipe(wait) &&
+            tally_may_await_others(profile, &wait_stack_of(profile, wait)->tally))
             infer_waker(&matcher, wait);
     FOR_EACH (const struct profile_wait, wait, &matcher.added)
         *APPEND(&waits->singles, struct profile_wait) = *wait;
     if (matcher.added.count)
         waits_sort(&waits->singles);
-    uint32_t functions[RECORD_WAIT_KINDS] = {0};
-    name_unsampled(profile, &waits->singles, functions);
-    name_unsampled(profile, &waits->sums, functions);
+    name_unsampled(profile);
     vector_free(&matcher.added);
     vector_free(&matcher.child_ends);
     vector_free(&list);

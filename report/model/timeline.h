@@ -29,6 +29,14 @@ static inline uint64_t range_overlap_ns(struct time_range a, struct time_range b
     return range_ns(range_common(a, b));
 }
 
+/* The part of an amount, which is spread evenly over `whole`, that lies in `range`. */
+static inline uint64_t range_share(uint64_t amount, struct time_range whole,
+                                   struct time_range range)
+{
+    uint64_t whole_ns = range_ns(whole);
+    return whole_ns ? scale_u64(amount, range_overlap_ns(whole, range), whole_ns) : 0;
+}
+
 /* Never empty, so that an interval of no length still has its moment. */
 static inline struct time_range interval_range(const struct profile_interval *interval)
 {

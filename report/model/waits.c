@@ -4,6 +4,8 @@
 #include "base/search.h"
 #include "support/arena.h"
 
+#include <string.h>
+
 enum { NOTABLE_UNKNOWN_PERCENT = 5 };
 
 void waits_free(struct profile_waits *waits)
@@ -60,8 +62,7 @@ const struct profile_wait *waits_latest(const struct vector *list, struct stretc
 
 uint64_t wait_ns_in(const struct profile_wait *wait, struct time_range range)
 {
-    uint64_t ns = range_overlap_ns(wait->range, range);
-    return ns ? scale_u64(wait->waited_ns, ns, range_ns(wait->range)) : 0;
+    return range_share(wait->waited_ns, wait->range, range);
 }
 
 uint64_t waits_outside_ns(const struct profile_waits *waits, struct stretch stretch)
@@ -72,6 +73,18 @@ uint64_t waits_outside_ns(const struct profile_waits *waits, struct stretch stre
     FOR_EACH_WAIT (wait, &waits->sums, stretch)
         ns = excess_u64(ns, wait_ns_in(wait, stretch.range));
     return ns;
+}
+
+bool tally_is_signalling(const struct profile *profile, const struct profile_tally *tally)
+{
+    static const char *const parts[] = {"SetEvent",   "ReleaseSemaphore", "ReleaseMut",
+                                        "PostQueued", "CreateThread",     "CreateProcess"};
+    for (uint32_t node = tally->node; node && node_function(profile, node)->is_library;
+         node = PROFILE_AT(profile, node, node)->parent)
+        for (size_t i = 0; i < COUNT_OF(parts); i++)
+            if (strstr(node_function(profile, node)->name, parts[i]))
+                return true;
+    return false;
 }
 
 bool waits_explain(const struct profile *profile, struct stretch stretch, uint64_t error_ns)

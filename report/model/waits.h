@@ -114,6 +114,17 @@ uint64_t wait_ns_in(const struct profile_wait *wait, struct time_range range);
 /* The part of a stretch that its thread spent outside every wait. */
 uint64_t waits_outside_ns(const struct profile_waits *waits, struct stretch stretch);
 
+/* Whether it is in a call that signals, or starts a thread or a process. Such a call may wait too,
+   but only for the system. */
+bool tally_is_signalling(const struct profile *profile, const struct profile_tally *tally);
+
+/* Whether samples found it waiting for what may be another thread or process. */
+static inline bool tally_may_await_others(const struct profile *profile,
+                                          const struct profile_tally *tally)
+{
+    return tally->flags & RECORD_TALLY_WAITING && !tally_is_signalling(profile, tally);
+}
+
 /* Whether a sampled wait, whose ends may be off by `error_ns`, is one or more of the timed ones. */
 bool waits_explain(const struct profile *profile, struct stretch stretch, uint64_t error_ns);
 

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from harness.invented_waits import START, SUMMED, WAIT_SPAN, WAITS
 from harness.pdb_files import link_with_lld, read_streams, write_streams
 from harness.process import run
 from harness.scripted import Script
@@ -53,6 +54,13 @@ def recordings(work: Workspace) -> Iterator[bytes]:
     script.allocations(1 << 34, 24, {traces[0]: 5, traces[1]: 1 << 33}, lost=2)
     for address in script.addresses["start"], 0x44:
         script.contention(address, traces[0], traces[1], 10**9)
+    script.add(WAITS, struct.pack("<4Q", 10**6, 1, 1, 1))
+    script.add(START, struct.pack("<6IQ", 1, traces[0], 0, 1, 40, 0, 10**6))
+    for outcome in range(1, 7):
+        start = outcome * 3 * 10**8
+        script.add(WAIT_SPAN, struct.pack(
+            "<4I2H5I4Q", 1, traces[0], 0, SUMMED * (outcome % 2), outcome, outcome, 0, 0, traces[1],
+            40, 9, start, start + 10**8, 10**7, start + 10**7))
     script.calls(1 << 33, "start", "recurses")
     for module, names in (system, b"NTDLL.dll\0NtWait"), (dlls[0], b"api.dll\0#7"), (
             dlls[2], b"ntdll.dll\0_ZN1a1bIiEEvT_"):

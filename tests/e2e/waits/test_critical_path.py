@@ -190,3 +190,18 @@ def test_any_tangle_of_waits_adds_up_to_the_elapsed_time(work, exe):
         run.write(work.folder)
         assert path_of(work)[0]["wall_seconds"] == 1
         assert path_of(work, "--from", "0.123", "--to", "0.789")[0]["wall_seconds"] == 0.666
+
+
+@pytest.mark.parametrize("scene, kept, left_out", [
+    ("threads", {"prepare": 100, "slow_part": 500, "finish": 100}, ["bystander"]),
+    ("processes", {"prepare": 100, "slow_part": 500, "finish": 100}, []),
+    ("pipeline", {"produce": 500}, [])])
+def test_a_real_programs_path_adds_up_and_holds_its_slow_steps(work, exe, scene, kept, left_out):
+    work.tickprof("run", "--waits", exe, scene)
+    report, times = path_of(work)
+    assert report["wall_seconds"] == pytest.approx(report["elapsed_seconds"], abs=1e-6)
+    # A thread that starts very late on a busy machine can take the path for a part of the way.
+    for function, ms in kept.items():
+        assert times.get(function, 0) >= 0.6 * ms, times
+    assert not any(function in times for function in left_out), times
+    assert report["critical_path"]["unknown_seconds"] < 0.25 * report["elapsed_seconds"]
