@@ -37,8 +37,9 @@ static const struct option_spec options[] = {
      .flag = &request.bottom_up},
     {"--function", "NAME", "root either tree at this function", .value = &request.function},
     {"--stalls", NULL,
-     "the longest single waits and unbroken runs in one function, each with its thread, start, "
-     "length, error and calling line. The waits of idle threads show only with --thread",
+     "the longest single waits, unusually long stays and unbroken runs in one function, each "
+     "with its thread, start, length, error and calling line. The waits of idle threads show only "
+     "with --thread",
      .flag = &request.stalls},
     {"--sort", NULL,
      "the order of the rows; self by default. With --heap, calls are allocations; peak and leaks "

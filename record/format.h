@@ -254,6 +254,8 @@ enum record_tally_flag {
     RECORD_TALLY_SHUT_DOWN = 16, /* ... from after it had stopped */
     /* With OVERHEAD: perhaps in the usual path of counting a call to the function at `frame`. */
     RECORD_TALLY_COUNTING = 64,
+    /* Not waiting, and sampled after the sampler was held up: a sample stands for many periods. */
+    RECORD_TALLY_LATE = 128,
 };
 
 /* All that one thread did at one stack in one phase. With no frame and no OVERHEAD flag it holds

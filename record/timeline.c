@@ -7,6 +7,7 @@
 #include "base/bytes.h"
 
 #define MAX_RUN_NS UINT64_C(100000000) /* over which CPU time is taken to be evenly spread */
+#define MAX_SHARED_GAP_NS UINT64_C(200000000)
 #define UNSAMPLED_SPACING_NS UINT64_C(1000000000)
 #define FIRST_SHORTEST_WAIT_NS UINT64_C(40000000)
 
@@ -130,7 +131,9 @@ static uint32_t steps_between(uint64_t from_ns, uint64_t to_ns)
 /* The wait's end may be so much too early or too late. */
 static void set_error(const struct track *track, uint64_t early_ns, uint64_t late_ns)
 {
-    uint64_t error_ns = max_u64(track->early_ns + late_ns, track->late_ns + early_ns);
+    /* What held the sampler up may have kept the thread in its wait as well. */
+    uint64_t error_ns =
+        max_u64(track->early_ns + late_ns + track->held_ns, track->late_ns + early_ns);
     if (track->interval && track->interval->kind >= RECORD_WAIT)
         track->interval->error_us = (uint32_t)min_u64(error_ns / 1000, FULL - 1);
 }
@@ -191,6 +194,22 @@ static struct record_interval *begin(struct timeline *timeline, struct timed_sam
     return append(timeline, interval, start_ns);
 }
 
+uint64_t timeline_share_gap(struct track *track, struct timed_sample *sample, uint64_t max_ns)
+{
+    uint64_t skipped_ns = excess_u64(sample->gap_ns, sample->wall_ns);
+    if (!track->interval || !track->is_wait || !sample->is_blocking || sample->has_not_run ||
+        skipped_ns > MAX_SHARED_GAP_NS ||
+        sample->end_ns > track->end_ns + sample->wall_ns + RECORD_STEP_NS)
+        return 0;
+    uint64_t moved_ns =
+        min_u64(min_u64(skipped_ns / 2, max_ns), excess_u64(track->end_ns, track->sampled_ns));
+    track->interval->length -= (uint32_t)min_u64(
+        steps_between(track->end_ns - moved_ns, track->end_ns), track->interval->length);
+    track->end_ns -= moved_ns;
+    sample->wall_ns += moved_ns;
+    return moved_ns;
+}
+
 struct record_interval *timeline_add(struct timeline *timeline, struct track *track,
                                      struct timed_sample sample)
 {
@@ -198,14 +217,13 @@ struct record_interval *timeline_add(struct timeline *timeline, struct track *tr
     bool adjoins = track->interval && start_ns <= track->end_ns + RECORD_STEP_NS;
     bool continues = adjoins && sample.is_blocking && sample.has_not_run;
     uint64_t skipped_ns = excess_u64(sample.gap_ns, sample.wall_ns);
-    /* A little work just after the first sample may not have shown. */
-    track->early_ns += continues && track->is_new ? sample.gap_ns : 0;
-    track->is_new = !continues;
+    if (continues && sample.may_be_new)
+        track->early_ns = excess_u64(sample.end_ns, track->still_ns) + sample.lag_ns;
     if (!adjoins || !can_extend(track, sample)) {
         if (!continues) {
-            set_error(track, sample.wall_ns, skipped_ns);
+            set_error(track, sample.wall_ns + sample.lag_ns, skipped_ns);
             track->still_ns = start_ns;
-            track->early_ns = sample.wall_ns;
+            track->early_ns = sample.wall_ns + sample.lag_ns;
             track->late_ns = skipped_ns;
         }
         track->interval = begin(timeline, sample, start_ns, continues);
@@ -214,6 +232,7 @@ struct record_interval *timeline_add(struct timeline *timeline, struct track *tr
         track->start_ns = track->end_ns = start_ns;
     }
     track->sampled_ns = sample.end_ns;
+    track->held_ns = continues && sample.is_late ? sample.wall_ns : 0;
     timeline_extend(timeline, track, sample.wall_ns);
     return track->interval;
 }

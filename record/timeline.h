@@ -23,12 +23,12 @@ struct track {
     struct record_interval *interval; /* that holds the time from `start_ns` to `end_ns`, or NULL */
     uint32_t tally;
     bool is_wait;
-    bool is_new; /* it has had only one sample since `still_ns` */
     uint64_t start_ns, end_ns;
     uint64_t sampled_ns; /* the moment of its last sample */
     /* The thread has not been seen to run since this moment, which may be so much too early or too
        late. */
     uint64_t still_ns, early_ns, late_ns;
+    uint64_t held_ns; /* for which the sampler was held up just before its last sample */
     struct record_interval *unsampled;
     uint32_t unsampled_tally;
     uint64_t unsampled_end_ns;
@@ -39,6 +39,9 @@ struct timed_sample {
     uint64_t end_ns;  /* the moment of its round */
     uint64_t wall_ns; /* that it stands for, up to then */
     uint64_t gap_ns;  /* in which the thread came to where it is */
+    uint64_t lag_ns;  /* it was taken up to so long after its round */
+    bool is_late;     /* the sampler was held up before it */
+    bool may_be_new;  /* in spite of `has_not_run`, as a little work would not have shown */
     bool is_wait;     /* it will get no CPU time */
     bool is_blocking; /* in a wait or a system call, of which each is to be told from the next */
     bool has_not_run; /* since its last sample */
@@ -46,6 +49,11 @@ struct timed_sample {
 
 void timeline_open(struct timeline *timeline, struct record_writer *writer);
 void timeline_close(struct timeline *timeline);
+
+/* A thread that has gone from a wait to another system call, in rounds that passed it over, did so
+   halfway on average. Moves that time, `max_ns` at most, from the wait to the sample that is about
+   to be added, and returns it. */
+uint64_t timeline_share_gap(struct track *track, struct timed_sample *sample, uint64_t max_ns);
 
 /* Returns the interval that holds the sample, or NULL if there is no room. */
 struct record_interval *timeline_add(struct timeline *timeline, struct track *track,

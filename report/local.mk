@@ -11,9 +11,11 @@ libreport_a_SOURCES += \
 	report/analysis/idle_waits.c report/analysis/idle_waits.h \
 	report/analysis/main_waits.c report/analysis/main_waits.h \
 	report/analysis/matching.c report/analysis/matching.h \
+	report/analysis/long_stays.c report/analysis/long_stays.h \
 	report/analysis/source_lines.c report/analysis/source_lines.h \
 	report/analysis/stall.h \
 	report/analysis/stalls.c report/analysis/stalls.h \
+	report/analysis/streaks.c report/analysis/streaks.h \
 	report/analysis/tree.c report/analysis/tree.h \
 	report/analysis/unbroken_runs.c report/analysis/unbroken_runs.h \
 	report/export/callgrind.c \

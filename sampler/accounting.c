@@ -155,20 +155,27 @@ void accounting_add_sample(struct accounting *accounting, struct account *accoun
     bool waiting = sample->activity == ACTIVITY_WAITING;
     struct record_tally key = {.frame = sample->frame, .phase = sample->phase};
     key.flags = sample->flags | (waiting && !sample->is_unblocked ? RECORD_TALLY_WAITING : 0U);
+    key.flags |= span.is_late && !waiting ? RECORD_TALLY_LATE : 0U;
     struct timed_sample timed = {.end_ns = span.end_ns,
                                  .wall_ns = wall_ns,
                                  .gap_ns = span.gap_ns,
+                                 .lag_ns = span.lag_ns,
+                                 .is_late = span.is_late,
+                                 .may_be_new = span.may_be_new,
                                  .is_wait = waiting,
                                  .is_blocking = sample->activity != ACTIVITY_RUNNING,
                                  .has_not_run = sample->has_not_run};
     struct record_tally *tally =
         sample->paused || sample->lost ? NULL : row(accounting, account, key, &timed.tally);
+    if (tally && account->latest)
+        account->latest->wall_ns -=
+            timeline_share_gap(&account->track, &timed, account->latest->wall_ns);
     struct bill bill = {tally, timeline_add(&accounting->timeline, &account->track, timed)};
     account->phase = sample->phase;
     account->latest = tally;
     if (tally) {
         tally->samples++;
-        tally->wall_ns += wall_ns;
+        tally->wall_ns += timed.wall_ns;
     }
     bool kept = tally || sample->paused;
     if (!waiting) {

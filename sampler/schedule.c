@@ -2,6 +2,7 @@
 #include "sampler/schedule.h"
 
 #include "base/bytes.h"
+#include "sampler/watch.h"
 
 #define WARM_NS (200 * MS)
 #define QUIET_SPACING_NS (5 * MS) /* the shortest period at the default rate */
@@ -12,7 +13,6 @@
 /* A cold thread is found late, so the start of its work goes unseen. One that has woken once is
    likely to again, and is watched for longer. */
 #define REWOKEN_WARM_NS (5000 * MS)
-#define POLLING_NS (1000 * MS)
 #define POLLER_VISIT_COST_NS (VISIT_COST_NS / 4)
 
 enum {
@@ -40,13 +40,6 @@ static bool is_warm(const struct thread *thread, size_t count, uint64_t now_ns)
 {
     return (thread->has_run || count <= MANY_THREADS) &&
            now_ns < thread->active_ns + (thread->rewoken ? REWOKEN_WARM_NS : WARM_NS);
-}
-
-/* A poller is never seen to run, yet goes from one wait to the next. Its waits can be timed only as
-   closely as it is visited, so pollers do not share their visits with threads that stay in one. */
-static bool is_poller(const struct thread *thread, uint64_t now_ns)
-{
-    return thread->new_wait_ns && now_ns < thread->new_wait_ns + POLLING_NS;
 }
 
 void schedule_note_activity(struct sampler *sampler, struct thread *thread, uint64_t now_ns)
@@ -91,7 +84,7 @@ static size_t after(size_t index, size_t count)
     return index + 1 < count ? index + 1 : 0;
 }
 
-enum turn { SURE, RUNNING, WARM, NO_TURN };
+enum turn { SURE, RUNNING, OVERDUE, WARM, NO_TURN };
 
 /* One that has said that it is ending, and then could not be stopped, has most likely ended. If the
    sampler finds that it has not, it is no longer suspect. */
@@ -110,7 +103,9 @@ static enum turn turn_of(const struct sampler *sampler, const struct thread *thr
     if (thread->waits < HOT_SAMPLES)
         return thread->waits || sampler->knows_states ? SURE : RUNNING;
     bool is_due = thread->waits < QUIET_SAMPLES || now_ns - thread->sampled_ns >= QUIET_SPACING_NS;
-    return is_due && is_warm(thread, sampler->threads.count, now_ns) ? WARM : NO_TURN;
+    if (!is_due || !is_warm(thread, sampler->threads.count, now_ns))
+        return NO_TURN;
+    return thread->is_overdue ? OVERDUE : WARM;
 }
 
 /* Chooses the thread with the chance `places` in `rivals`. Its sample then stands for so much more,
@@ -141,20 +136,23 @@ static void choose_hot_and_warm(struct sampler *sampler, uint64_t now_ns)
     for (size_t i = 0; i < count; i++) {
         if (slot_at(sampler, i)->is_parked)
             continue;
-        rivals[turn_of(sampler, thread_at(sampler, i), now_ns)] += 4;
-        sampler->running_count += thread_at(sampler, i)->waits == 0;
+        struct thread *thread = thread_at(sampler, i);
+        rivals[turn_of(sampler, thread, now_ns)] += 4;
+        sampler->running_count += thread->waits == 0;
     }
+    uint32_t warm_places = 4 * (sampler->knows_states ? WARM_LOOKS_PER_ROUND : WARM_PER_ROUND);
     uint32_t places[] = {[SURE] = UINT32_MAX,
                          [RUNNING] = running_places(sampler, round_ns),
+                         [OVERDUE] = UINT32_MAX,
                          [WARM] =
-                             4 * (sampler->knows_states ? WARM_LOOKS_PER_ROUND : WARM_PER_ROUND)};
+                             warm_places - (uint32_t)min_u64(rivals[OVERDUE], warm_places / 2)};
     for (size_t i = 0; i < count; i++) {
         struct thread_slot *slot = slot_at(sampler, i);
         struct thread *thread = slot->thread;
         if (slot->is_parked)
             continue;
         enum turn turn = turn_of(sampler, thread, now_ns);
-        uint64_t unseen_ns = turn == WARM && thread->waits >= QUIET_SAMPLES
+        uint64_t unseen_ns = turn >= OVERDUE && thread->waits >= QUIET_SAMPLES
                                  ? max_u64(round_ns, QUIET_SPACING_NS)
                                  : round_ns;
         thread->weight_ns =
@@ -163,7 +161,7 @@ static void choose_hot_and_warm(struct sampler *sampler, uint64_t now_ns)
             turn == NO_TURN && can_be_visited(thread) && !is_warm(thread, count, now_ns);
         if (thread->is_cold) {
             slot->is_parked = count > MANY_THREADS && !thread->suspect &&
-                              !is_poller(thread, now_ns) && !thread->account.is_provisional &&
+                              !watch_is_poller(thread, now_ns) && !thread->account.is_provisional &&
                               !thread_is_leaving(thread);
             thread->parked_ns = sampler->round_ns;
         }
@@ -188,15 +186,30 @@ static void choose_one_cold(struct sampler *sampler, size_t index, uint64_t now_
     thread->is_cold = false;
 }
 
+static void choose_overdue(struct sampler *sampler, uint64_t now_ns)
+{
+    for (size_t i = 0; i < sampler->threads.count; i++) {
+        const struct thread *thread = thread_at(sampler, i);
+        if (slot_at(sampler, i)->is_parked || !thread->is_cold || !thread->is_overdue)
+            continue;
+        /* It needs no savings, but takes what there are. */
+        if (watch_is_poller(thread, now_ns))
+            budget_spend(&sampler->poller_visits, POLLER_VISIT_COST_NS);
+        choose_one_cold(sampler, i, now_ns);
+    }
+}
+
+/* Their waits are timed as closely as they are visited, so pollers have a budget of their own. */
 static void choose_pollers(struct sampler *sampler, uint64_t now_ns)
 {
     size_t count = sampler->threads.count;
     struct budget *budget = &sampler->poller_visits;
     budget_refill(budget, now_ns - sampler->round_ns, WARM_PER_ROUND * POLLER_VISIT_COST_NS);
+    choose_overdue(sampler, now_ns);
     for (size_t n = 0, i = budget->cursor % count; n < count; n++, i = after(i, count)) {
         const struct thread *thread = thread_at(sampler, i);
-        if (slot_at(sampler, i)->is_parked || !thread->is_cold || !is_poller(thread, now_ns) ||
-            now_ns - thread->sampled_ns < QUIET_SPACING_NS)
+        if (slot_at(sampler, i)->is_parked || !thread->is_cold ||
+            !watch_is_poller(thread, now_ns) || now_ns - thread->sampled_ns < QUIET_SPACING_NS)
             continue;
         if (!budget_spend(budget, POLLER_VISIT_COST_NS))
             break;
@@ -229,6 +242,7 @@ void schedule_choose(struct sampler *sampler, uint64_t now_ns)
     if (count <= MANY_THREADS || now_ns - sampler->unparked_ns >= count * UNPARK_COST_NS ||
         sampler->unparked_pause_epoch != common_pause_epoch(sampler))
         schedule_unpark_all(sampler, now_ns);
+    watch_choose(sampler, now_ns);
     choose_hot_and_warm(sampler, now_ns);
     choose_pollers(sampler, now_ns);
     choose_cold(sampler, now_ns);

@@ -2,16 +2,15 @@
 
    Stopping a thread is costly, so threads are sampled by how likely they are to be running: hot
    ones in every round, as far as there are cores for them to have run on; warm ones (active of
-   late) up to a number a round; and cold ones in turn on a small budget. */
+   late) up to a number a round; and cold ones in turn on a small budget. Beside those,
+   sampler/watch.h may call for a sample. */
 #ifndef SAMPLER_SCHEDULE_H
 #define SAMPLER_SCHEDULE_H
 
 #include "sampler/state.h"
 
 enum {
-    HOT_SAMPLES = 2,    /* a thread stays hot for this many waits */
     QUIET_SAMPLES = 64, /* after this many, even a warm thread is sampled at 200 Hz at most */
-    MANY_THREADS = 64,
 };
 
 /* Unparks a thread, and gives it the wall-clock time of the rounds that it missed. */

@@ -9,6 +9,11 @@
 /* Where threads queue for cores each call to the system may too, so the sampler makes few. */
 #define CROWDED_SPACING_NS (200 * MS)
 
+enum {
+    HOT_SAMPLES = 2,  /* a thread stays hot for this many waits */
+    MANY_THREADS = 80 /* a pool of 64, and those that a program has beside it */
+};
+
 /* What sampler/progress.c knows of a thread since its last visit. */
 struct progress {
     uint64_t visited_ns, earlier_visit_ns;
@@ -16,6 +21,17 @@ struct progress {
     uint64_t still_cycles; /* once it has been found not to have run; until then 0 */
     bool is_confirmed;     /* it had not run for a while when it was visited */
     bool shows_cost;       /* it was waiting, so its cycles have grown by the visit's alone */
+};
+
+/* What sampler/watch.c knows of a thread. */
+struct watch {
+    uint64_t new_wait_ns; /* when it was last found to have gone on to another wait, or 0 */
+    uint64_t still_ns;    /* when its stack last looked as it did at its sample */
+    uint64_t entered_ns;  /* the first sample of its present wait */
+    uint32_t visits;      /* in that wait */
+    bool was_visited;     /* for its last sample */
+    bool has_stirred;     /* its stack has changed since its sample */
+    bool is_misleading;   /* other threads write to its stack during this wait */
 };
 
 struct pending_visit {
@@ -31,12 +47,12 @@ struct thread {
     struct sample last_sample;
     struct pending_visit visit;
     struct progress progress;
+    struct watch watch;
     uint64_t weight_ns; /* the time that a sample from this round stands for; 0 if not chosen */
     uint64_t sampled_ns;
     uint64_t read_ns;
-    uint64_t moved_ns;    /* when its clock last moved */
-    uint64_t active_ns;   /* it was new, paused or resumed, running, or had used ACTIVE_CPU_NS */
-    uint64_t new_wait_ns; /* when it was last found to have gone on to another wait, or 0 */
+    uint64_t moved_ns;  /* when its clock last moved */
+    uint64_t active_ns; /* it was new, paused or resumed, running, or had used ACTIVE_CPU_NS */
     uint64_t named_ns;
     uint64_t parked_ns; /* while it is parked, the last round whose wall-clock time it has */
     uint64_t recent_cpu_ns;
@@ -46,8 +62,9 @@ struct thread {
     bool rewoken;      /* it has been cold, and then active again */
     bool clock_failed; /* see sampler/audit.h */
     bool is_cold;
-    bool suspect;   /* it may have ended */
-    bool goes_last; /* in the round at hand */
+    bool suspect;    /* it may have ended */
+    bool goes_last;  /* in the round at hand */
+    bool is_overdue; /* likewise; see sampler/watch.h */
 };
 
 static inline bool thread_is_leaving(const struct thread *thread)
@@ -111,11 +128,14 @@ struct sampler {
     struct account last_account; /* see lifetime_bill_shut_down */
     bool is_starting_up;         /* see lifetime.h */
 
-    bool reads_clocks; /* this round does */
+    bool reads_clocks;  /* this round does */
+    bool round_is_late; /* it comes several periods after the last */
     bool has_failed_clocks;
     bool knows_states;      /* system_read_status has answered */
-    bool tells_waits_apart; /* a thread has been seen to stay in one wait */
+    bool tells_waits_apart; /* one long wait can be told from many short ones */
     struct budget poller_visits;
+    uint64_t watch_cost_ns; /* of late, for the turn of an overdue thread */
+    size_t watch_cursor;
     bool uses_workers;
     bool wants_search; /* CPU time is going to a thread that is not in the list */
 };

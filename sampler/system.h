@@ -28,6 +28,12 @@ struct thread_info {
     uint64_t left_ns;
 };
 
+/* What the stack of a thread in a marked system call looked like. All zeros is none. */
+struct wait_print {
+    uintptr_t address;
+    uint32_t bytes, hash;
+};
+
 struct sample {
     bool taken; /* false for a thread that has ended, or could not be stopped */
     bool lost;  /* taken, but there was no room for its stack */
@@ -39,6 +45,7 @@ struct sample {
     uint32_t phase;
     uint32_t flags;    /* RECORD_TALLY_CUT, _OVERHEAD and _COUNTING */
     uint64_t delay_ns; /* how long the thread took to stop */
+    struct wait_print print;
 };
 
 enum scheduler_state { SCHEDULER_UNKNOWN, SCHEDULER_RUNNING, SCHEDULER_READY, SCHEDULER_WAITING };
@@ -79,6 +86,10 @@ uint64_t system_thread_age_ns(struct system *system, const struct thread_info *t
 
 /* Asks without disturbing the thread. */
 struct thread_status system_read_status(struct system *system, const struct thread_info *thread);
+
+/* Whether a stack still looks as it did. If not, its thread has most likely left that system call.
+   It disturbs no thread, and costs far less than a visit. */
+bool system_wait_looks_same(struct system *system, const struct wait_print *print);
 
 /* A visit: stops the thread, which has just had `status`, lets it go, and stores its stack. It
    waits for as long as the thread waits for a core. */

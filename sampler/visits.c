@@ -4,6 +4,7 @@
 #include "sampler/progress.h"
 #include "sampler/readings.h"
 #include "sampler/schedule.h"
+#include "sampler/watch.h"
 
 #define CLOCK_SPACING_NS (4 * MS) /* clocks move in steps of 10 ms or more */
 #define PROVISIONAL_NS (50 * MS)
@@ -15,7 +16,7 @@
 #define SLOW_VISITS_NS (50 * MS)
 #define CALM_NS (1000 * MS)
 
-enum { STALLED_STEPS = 3 };
+enum { STALLED_STEPS = 3, LATE_ROUND_PERIODS = 3 };
 
 /* Some waits look like any other code. They show as the same place with the clock at a stand. */
 static bool is_stalled(const struct sampler *sampler, const struct thread *thread,
@@ -62,10 +63,8 @@ static void take_in(struct sampler *sampler, struct thread *thread, struct sampl
         sample.has_not_run = true;
     else if (thread->visit.has_not_run) /* it did, too briefly to show, just after a visit */
         span.gap_ns = now_ns - thread->progress.earlier_visit_ns + sample.delay_ns;
-    sampler->tells_waits_apart |= sample.has_not_run;
-    if (sampler->tells_waits_apart && sample.taken && thread->last_sample.taken &&
-        !sample.has_not_run)
-        thread->new_wait_ns = now_ns;
+    span.lag_ns = excess_u64(system_now_ns(sampler->system) - sampler->started_ns, span.end_ns);
+    watch_note_sample(sampler, thread, &sample, &span, now_ns);
     thread->visit = (struct pending_visit){0};
     thread->last_sample = sample;
     thread->sampled_ns = now_ns;
@@ -183,14 +182,19 @@ static void give_turn(struct sampler *sampler, struct thread *thread, uint64_t n
     if (thread->visit.is_pending) {
         thread->visit.span.wall_ns += round_ns;
         thread->visit.span.end_ns = sampler->accounting.now_ns;
+        thread->visit.span.is_late |= sampler->round_is_late;
         return;
     }
     thread->visit.span = (struct sample_span){.wall_ns = thread->visit.span.wall_ns + round_ns,
                                               .weight_ns = thread->weight_ns,
-                                              .end_ns = sampler->accounting.now_ns};
+                                              .end_ns = sampler->accounting.now_ns,
+                                              .is_late = sampler->round_is_late};
+    uint64_t begin_ns = thread->is_overdue ? system_now_ns(sampler->system) : 0;
+    bool is_sampled = thread->weight_ns && sample_thread(sampler, thread, now_ns);
+    if (thread->is_overdue)
+        watch_note_cost(sampler, system_now_ns(sampler->system) - begin_ns);
     /* One that has yet to get a worker has no sample to add the time to. */
-    if ((thread->weight_ns && sample_thread(sampler, thread, now_ns)) ||
-        !thread->progress.visited_ns)
+    if (is_sampled || !thread->progress.visited_ns)
         return;
     if (!thread_is_leaving(thread))
         accounting_add_wall(&sampler->accounting, &thread->account, thread->visit.span.wall_ns);
@@ -229,8 +233,17 @@ static uint32_t give_turns(struct sampler *sampler, uint64_t now_ns)
     return living;
 }
 
+static bool is_late(const struct sampler *sampler, uint64_t now_ns)
+{
+    const struct record_header *header = sampler->header;
+    uint64_t mean_ns = header->rounds ? record_sampled_ns(header) / header->rounds : 0;
+    return now_ns - sampler->round_ns >
+           LATE_ROUND_PERIODS * max_u64(1000 * MS / header->rate_hz, mean_ns);
+}
+
 void visits_run_round(struct sampler *sampler, uint64_t now_ns)
 {
+    sampler->round_is_late = is_late(sampler, now_ns);
     collect(sampler, now_ns);
     if (now_ns > sampler->slow_visit_at_ns + CALM_NS && !sampler->pending_visits) {
         sampler->slow_visits_ns = 0;

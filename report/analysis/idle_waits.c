@@ -118,18 +118,12 @@ static bool is_same_place(const struct stall *a, const struct stall *b)
     return a->thread == b->thread && stall_place(a) == stall_place(b);
 }
 
-/* Several short waits between two samples look like one, but with an error of its whole length. */
-static uint64_t least_ns(const struct stall *wait)
-{
-    return excess_u64(wait->length_ns, wait->error_ns);
-}
-
 static bool wait_before(const void *first, const void *second)
 {
     const struct stall *a = first;
     const struct stall *b = second;
     if (is_same_place(a, b))
-        return least_ns(a) > least_ns(b);
+        return stall_least_ns(a) > stall_least_ns(b);
     return a->thread != b->thread ? a->thread < b->thread : stall_place(a) < stall_place(b);
 }
 
@@ -143,7 +137,7 @@ void idle_waits_mark(const struct profile *profile, struct vector *waits)
         if (i && !is_same_place(&list[i - 1], &list[i]))
             alike_ns = 0;
         while (end < waits->count && is_same_place(&list[end], &list[i]) &&
-               least_ns(&list[end]) >= least_ns(&list[i]) / 2)
+               stall_least_ns(&list[end]) >= stall_least_ns(&list[i]) / 2)
             alike_ns += list[end++].length_ns;
         list[i].is_idle = is_idle(&judge, &list[i], alike_ns);
     }

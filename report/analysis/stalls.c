@@ -1,16 +1,24 @@
-/* report/analysis/stalls.c: joins each thread's intervals into single waits, and gathers its runs.
- */
+/* report/analysis/stalls.c: joins each thread's intervals into single waits, and gathers its runs
+ * and stays. */
 #include "report/analysis/stalls.h"
 
 #include "report/analysis/idle_waits.h"
+#include "report/analysis/long_stays.h"
+#include "report/analysis/streaks.h"
 #include "report/analysis/unbroken_runs.h"
 #include "report/model/timeline.h"
 #include "support/arena.h"
 
+enum { BLOCKING_SHARE = 4 }; /* a system call with less of its time on a core is a wait */
+
 struct search {
     const struct profile *profile;
     struct vector waits; /* of struct stall, however short */
+    struct vector blind_spots;
     struct run_finder runs;
+    struct stay_finder stays;
+    struct vector path;
+    struct table exiting_threads;
     const struct timeline_entry *end; /* of all entries */
 };
 
@@ -39,8 +47,8 @@ static bool goes_on(const struct profile *profile, const struct timeline_entry *
            interval->start_ns <= before->start_ns + before->length_ns + 2 * RECORD_STEP_NS;
 }
 
-static void add_wait(struct search *search, const struct timeline_entry *first,
-                     const struct timeline_entry *last)
+static struct stall wait_of(const struct search *search, const struct timeline_entry *first,
+                            const struct timeline_entry *last)
 {
     const struct profile *profile = search->profile;
     const struct profile_tally *tally = tally_at(profile, last->tally);
@@ -61,8 +69,45 @@ static void add_wait(struct search *search, const struct timeline_entry *first,
         last + 1 == search->end || tally_at(profile, last[1].tally)->thread != wait.thread;
     uint64_t thread_end_ns = PROFILE_AT(profile, thread, wait.thread)->end_ns;
     wait.is_unfinished = is_threads_last && thread_end_ns >= process_to_ns(process) &&
-                         stall_end_ns(&wait) + wait.error_ns >= thread_end_ns;
-    *APPEND(&search->waits, struct stall) = wait;
+                         stall_end_ns(&wait) + wait.error_ns >= thread_end_ns &&
+                         !pair_find(&search->exiting_threads, 0, wait.thread);
+    return wait;
+}
+
+/* A thread that has ended its process had come out of its last wait. */
+static void find_exiting_threads(struct search *search)
+{
+    FOR_EACH (const struct profile_tally, tally, &search->profile->tallies)
+        if (tally->flags & RECORD_TALLY_SHUT_DOWN)
+            *pair_value(&search->exiting_threads, 0, tally->thread) = 1;
+}
+
+static uint64_t shortest_run_ns(const struct profile *profile, uint32_t thread)
+{
+    return RUN_MIN_PERIODS * streak_period_ns(profile, thread);
+}
+
+static void add_blind_spot(struct search *search, uint32_t thread, uint64_t start_ns,
+                           uint64_t length_ns)
+{
+    if (length_ns > shortest_run_ns(search->profile, thread))
+        *APPEND(&search->blind_spots, struct stall) =
+            (struct stall){.start_ns = start_ns, .length_ns = length_ns, .thread = thread};
+}
+
+static void add_interval(struct search *search, const struct timeline_entry *entry)
+{
+    const struct profile *profile = search->profile;
+    const struct profile_tally *tally = tally_at(profile, entry->tally);
+    const struct profile_interval *interval = PROFILE_AT(profile, interval, entry->interval);
+    struct times times = tally_times(profile, tally);
+    struct stay_step step = {
+        tally, interval->start_ns, interval->length_ns, streak_unseen_ns(profile, tally, interval),
+        tally->flags & TALLY_MAY_WAIT && times.cpu_ns < times.wall_ns / BLOCKING_SHARE};
+    streak_path(profile, tally, &search->path);
+    stay_finder_add(&search->stays, step, &search->path);
+    if (!step.is_wait)
+        run_finder_add(&search->runs, tally, interval, &search->path);
 }
 
 /* Takes the intervals of one system call, or a single one. */
@@ -74,11 +119,66 @@ static void add_chain(struct search *search, const struct timeline_entry *first,
     for (const struct timeline_entry *entry = first; entry < end; entry++)
         if (tally_at(profile, entry->tally)->flags & RECORD_TALLY_WAITING)
             last_waiting = entry;
-    if (last_waiting)
-        add_wait(search, first, last_waiting);
     for (const struct timeline_entry *entry = first; entry < end && !last_waiting; entry++)
-        run_finder_add(&search->runs, tally_at(profile, entry->tally),
-                       PROFILE_AT(profile, interval, entry->interval));
+        add_interval(search, entry);
+    if (!last_waiting)
+        return;
+    const struct profile_tally *tally = tally_at(profile, last_waiting->tally);
+    const struct profile_interval *last = PROFILE_AT(profile, interval, end[-1].interval);
+    struct stall wait = wait_of(search, first, last_waiting);
+    streak_path(profile, tally, &search->path);
+    stay_finder_add(&search->stays,
+                    (struct stay_step){tally, wait.start_ns,
+                                       excess_u64(last->start_ns + last->length_ns, wait.start_ns),
+                                       wait.error_ns, true},
+                    &search->path);
+    if (search->runs.found)
+        *APPEND(&search->waits, struct stall) = wait;
+}
+
+static void make_pass(struct search *search, const struct vector *list, struct vector *found)
+{
+    const struct timeline_entry *entries = list->items;
+    search->runs.found = search->stays.found = found;
+    for (size_t first = 0, end = 1; first < list->count; first = end++) {
+        while (end < list->count && goes_on(search->profile, &entries[end]))
+            end++;
+        add_chain(search, entries + first, entries + end);
+    }
+    run_finder_end_pass(&search->runs);
+    stay_finder_end_pass(&search->stays);
+}
+
+/* Where the sampler was held up, or a thread has no samples. A coarse axis has its own note. */
+static void find_gaps(struct search *search, const struct vector *list)
+{
+    const struct profile *profile = search->profile;
+    uint32_t thread = 0;
+    uint64_t seen_ns = 0;
+    FOR_EACH (const struct timeline_entry, entry, list) {
+        const struct profile_tally *tally = tally_at(profile, entry->tally);
+        const struct profile_interval *interval = PROFILE_AT(profile, interval, entry->interval);
+        const struct profile_process *process =
+            process_at(profile, PROFILE_AT(profile, thread, tally->thread)->process);
+        uint64_t from_ns = tally->thread == thread ? seen_ns : interval->start_ns;
+        uint64_t to_ns = interval->start_ns + streak_unseen_ns(profile, tally, interval);
+        if (!process->group_samples || to_ns < process->start_ns + process->coarse_ns)
+            add_blind_spot(search, tally->thread, from_ns, excess_u64(to_ns, from_ns));
+        thread = tally->thread;
+        seen_ns = max_u64(from_ns, interval->start_ns + interval->length_ns);
+    }
+}
+
+/* A wait that is left out may have been longer by its error. In one that is kept, the time between
+   two samples, at either end, is twice the error at most. */
+static void list_waits(struct search *search, struct vector *found)
+{
+    FOR_EACH (const struct stall, wait, &search->waits) {
+        if (stall_is_sure(wait))
+            *APPEND(found, struct stall) = *wait;
+        add_blind_spot(search, wait->thread, wait->start_ns,
+                       wait->error_ns + (stall_is_sure(wait) ? wait->error_ns : wait->length_ns));
+    }
 }
 
 static bool is_longer(const void *a, const void *b)
@@ -90,36 +190,57 @@ struct stalls stalls_find(const struct profile *profile)
 {
     timeline_need(profile, "--stalls");
     struct vector list = timeline_in_order(profile);
-    struct search search = {.profile = profile, .runs = {.profile = profile}};
+    struct search search = {
+        .profile = profile, .runs = {.profile = profile}, .stays = {.profile = profile}};
     keep_sampled(profile, &list);
     const struct timeline_entry *entries = list.items;
     search.end = list.count ? entries + list.count : NULL;
-    for (size_t first = 0, end = 1; first < list.count; first = end++) {
-        while (end < list.count && goes_on(profile, &entries[end]))
-            end++;
-        add_chain(&search, entries + first, entries + end);
-    }
-    struct stalls stalls = {.list = run_finder_finish(&search.runs)};
+    struct stalls stalls = {0};
+    find_exiting_threads(&search);
+    find_gaps(&search, &list);
+    make_pass(&search, &list, NULL);
+    make_pass(&search, &list, &stalls.list);
     idle_waits_mark(profile, &search.waits);
-    FOR_EACH (const struct stall, wait, &search.waits)
-        if (wait->length_ns >= STALL_MIN_ERRORS * wait->error_ns)
-            *APPEND(&stalls.list, struct stall) = *wait;
+    list_waits(&search, &stalls.list);
+    stalls.blind_spots = search.blind_spots;
     need_memory(vector_sort(&stalls.list, sizeof(struct stall), is_longer));
+    run_finder_free(&search.runs);
+    stay_finder_free(&search.stays);
+    table_free(&search.exiting_threads);
+    vector_free(&search.path);
     vector_free(&search.waits);
     vector_free(&list);
     return stalls;
 }
 
-static bool is_selected(const struct profile *profile, const struct stall *stall)
+static bool is_in_thread_and_range(const struct profile *profile, const struct stall *stall)
 {
     return !PROFILE_AT(profile, thread, stall->thread)->is_left_out &&
+           stall->start_ns < profile->range.to_ns && stall_end_ns(stall) > profile->range.from_ns;
+}
+
+static bool is_selected(const struct profile *profile, const struct stall *stall)
+{
+    return is_in_thread_and_range(profile, stall) &&
            !PROFILE_AT(profile, phase, stall->phase)->is_left_out &&
-           profile_shows(profile, stall->function) && stall->start_ns < profile->range.to_ns &&
-           stall_end_ns(stall) > profile->range.from_ns;
+           profile_shows(profile, stall->function);
+}
+
+static void choose_missable(struct stalls *stalls, const struct profile *profile)
+{
+    struct stall *missable = &stalls->missable;
+    for (uint32_t thread = 1; thread < profile->threads.count; thread++)
+        if (!PROFILE_AT(profile, thread, thread)->is_left_out)
+            missable->length_ns = max_u64(missable->length_ns, shortest_run_ns(profile, thread));
+    FOR_EACH (const struct stall, spot, &stalls->blind_spots)
+        if (spot->length_ns > missable->length_ns && is_in_thread_and_range(profile, spot))
+            *missable = *spot;
+    vector_free(&stalls->blind_spots);
 }
 
 void stalls_select(struct stalls *stalls, const struct profile *profile)
 {
+    choose_missable(stalls, profile);
     struct stall *kept = stalls->list.items;
     size_t count = 0;
     FOR_EACH (const struct stall, stall, &stalls->list) {

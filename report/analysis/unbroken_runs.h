@@ -4,22 +4,27 @@
 
 #include "report/model/profile.h"
 
-/* Set `profile`, and zero the rest. */
+enum { RUN_MIN_PERIODS = 6 };
+
+/* Set `profile`, and zero the rest. It takes all samples twice, so that it need keep no run but the
+   stalls: first to learn what is usual, then with `found` set. */
 struct run_finder {
     const struct profile *profile;
+    struct vector *found; /* of struct stall */
     struct vector open;   /* a run for each of the user's functions on the stack, outermost first */
-    struct vector closed; /* in the order of their ends, so each follows those inside it */
-    struct vector path;   /* of uint32_t: the levels of the latest stack, innermost first */
+    struct vector outermost;
     struct vector places;
     struct table place_index;
     uint64_t end_ns;
+    uint64_t unseen_ns; /* of all intervals so far */
 };
 
-/* Takes the intervals that are no waits, by thread and then by start. A gap ends every run. */
+/* Takes the intervals that are no waits, by thread and then by start. A gap ends every run. `path`
+   is from streak_path. */
 void run_finder_add(struct run_finder *finder, const struct profile_tally *tally,
-                    const struct profile_interval *interval);
+                    const struct profile_interval *interval, const struct vector *path);
 
-/* Returns the runs that are stalls, as struct stall, and frees all else. */
-struct vector run_finder_finish(struct run_finder *finder);
+void run_finder_end_pass(struct run_finder *finder);
+void run_finder_free(struct run_finder *finder);
 
 #endif

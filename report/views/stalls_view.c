@@ -1,4 +1,4 @@
-/* report/views/stalls_view.c: the longest single waits and unbroken runs, as text, CSV or JSON. */
+/* report/views/stalls_view.c: the longest waits, runs and stays, as text, CSV or JSON. */
 #include "report/analysis/stalls.h"
 #include "report/views/views.h"
 #include "support/arena.h"
@@ -8,6 +8,18 @@
 
 enum { MAX_ROWS = 10, MAX_ROWS_OF_PLACE = 5 }; /* of each text table, without --top */
 
+enum section { WAITS, STAYS, RUNS, SECTION_COUNT };
+
+static const char *const titles[SECTION_COUNT] = {
+    [WAITS] = "Longest single waits",
+    [STAYS] = "Unusually long stays in one function, waits included",
+    [RUNS] = "Longest unbroken runs in one function"};
+
+static enum section section_of(const struct stall *stall)
+{
+    return stall->waits_in ? WAITS : stall->is_stay ? STAYS : RUNS;
+}
+
 static const char *name_of(const struct profile *profile, uint32_t function)
 {
     return function ? PROFILE_AT(profile, function, function)->name : NULL;
@@ -15,7 +27,9 @@ static const char *name_of(const struct profile *profile, uint32_t function)
 
 static const char *kind_of(const struct stall *stall)
 {
-    return !stall->waits_in ? "run" : stall->is_idle ? "idle" : "wait";
+    if (!stall->waits_in)
+        return stall->is_stay ? "stay" : "run";
+    return stall->is_idle ? "idle" : "wait";
 }
 
 static struct vector top_of(const struct view *view)
@@ -66,13 +80,13 @@ static void add_row(struct sheet *sheet, const struct profile *profile, const st
 
 /* Returns the number of rows. */
 static size_t print_kind(FILE *out, const struct profile *profile, const struct view *view,
-                         bool of_waits)
+                         enum section section)
 {
     struct sheet sheet = sheet_open(view->layout, NULL);
     struct table rows_by_place = {0};
     struct vector top = top_of(view);
     FOR_EACH (const struct stall, stall, &top) {
-        if (of_waits != (stall->waits_in != 0) ||
+        if (section_of(stall) != section ||
             (!view->layout.max_rows &&
              (sheet.row_count == MAX_ROWS ||
               ++*pair_value(&rows_by_place, 0, stall_place(stall)) > MAX_ROWS_OF_PLACE)))
@@ -82,8 +96,7 @@ static size_t print_kind(FILE *out, const struct profile *profile, const struct 
     }
     table_free(&rows_by_place);
     if (sheet.row_count) {
-        fputs(of_waits ? "Longest single waits:\n" : "Longest unbroken runs in one function:\n",
-              out);
+        fprintf(out, "%s:\n", titles[section]);
         sheet_close(&sheet);
         fputc('\n', out);
     }
@@ -101,17 +114,31 @@ static uint64_t shortest_wait_ns(const struct profile *profile)
     return ns;
 }
 
+static void print_missable(FILE *out, const struct profile *profile, const struct stall *missable,
+                           bool has_rows)
+{
+    if (!missable->thread) {
+        if (!has_rows)
+            fprintf(out, "No stalls of %.3f s or more; a higher --rate shows shorter ones.\n",
+                    seconds_of(missable->length_ns));
+        return;
+    }
+    fprintf(out,
+            "%s stall of up to %.3f s could have been missed: thread %" PRIu32
+            " had too few samples\nnear %.3f s. --thread, --from and --to give this limit for a "
+            "part of the profile.\n",
+            has_rows ? "A" : "None was seen, but a", seconds_of(missable->length_ns),
+            PROFILE_AT(profile, thread, missable->thread)->system_id,
+            seconds_of(missable->start_ns));
+}
+
 static void print_notes(FILE *out, const struct profile *profile, const struct view *view,
                         size_t row_count)
 {
     const struct stalls *stalls = view->stalls;
     if (row_count)
         fputs("A length may be off by its +/-, which a higher --rate narrows.\n", out);
-    else
-        fprintf(out,
-                "No stalls. One must last at least %d times the error of its length, which takes\n"
-                "6 samples or more; a higher --rate shows shorter ones.\n",
-                STALL_MIN_ERRORS);
+    print_missable(out, profile, &stalls->missable, row_count > 0);
     if (row_count < stalls->list.count)
         fprintf(out, "Not shown: %zu more; --top %zu shows them.\n", stalls->list.count - row_count,
                 stalls->list.count);
@@ -122,7 +149,8 @@ static void print_notes(FILE *out, const struct profile *profile, const struct v
                 stalls->idle_count, stalls->idle_count == 1 ? "" : "s",
                 PROFILE_AT(profile, thread, stalls->idlest_thread)->system_id);
     if (shortest_wait_ns(profile))
-        fprintf(out, "Where the time axis is coarse, runs and waits under %.3f s are missing.\n",
+        fprintf(out,
+                "Where the time axis is coarse, runs, stays, and waits under %.3f s are missing.\n",
                 seconds_of(shortest_wait_ns(profile)));
 }
 
@@ -130,13 +158,17 @@ void stalls_view(const struct profile *profile, const struct view *view)
 {
     FILE *out = view->layout.out;
     if (view->layout.notation == AS_TEXT) {
-        size_t wait_count = print_kind(out, profile, view, true);
-        print_notes(out, profile, view, wait_count + print_kind(out, profile, view, false));
+        size_t row_count = 0;
+        for (enum section section = 0; section < SECTION_COUNT; section++)
+            row_count += print_kind(out, profile, view, section);
+        print_notes(out, profile, view, row_count);
         return;
     }
     if (view->layout.notation == AS_JSON) {
         json_count(view->layout.json, "idle_waits_left_out", view->stalls->idle_count);
         json_seconds(view->layout.json, "coarse_wait_seconds", shortest_wait_ns(profile));
+        json_seconds(view->layout.json, "missable_seconds",
+                     max_u64(view->stalls->missable.length_ns, shortest_wait_ns(profile)));
     }
     struct sheet sheet = sheet_open(view->layout, "stalls");
     FOR_EACH (const struct stall, stall, &view->stalls->list)

@@ -105,6 +105,14 @@ static void copy_thread(struct system *system, const struct windows_thread *thre
     capture->sample.taken = true;
 }
 
+/* No system call of another process is marked, so no sample has a print. */
+bool system_wait_looks_same(struct system *system, const struct wait_print *print)
+{
+    (void)system;
+    (void)print;
+    return false;
+}
+
 struct sample system_visit(struct system *system, struct frame_tree *frames,
                            struct thread_info *thread, struct thread_status status)
 {

@@ -22,13 +22,15 @@ static void copy_stack(struct capture *capture, const struct windows_thread *thr
                           whole ? SIZE_MAX : TOP_OF_STACK_BYTES);
 }
 
-static bool is_in_marked_wait(const struct capture *capture, uint32_t flags_register)
+static bool is_in_marked_wait(struct capture *capture, uint32_t flags_register)
 {
     if (!capabilities.leaves_flags_below_stack || !capture->stack.size)
         return false;
     const struct registers *registers = &capture->registers;
     enum wait_mark mark = wait_mark_place(
         (uintptr_t)registers->pc, (uintptr_t)registers->general[REGISTER_SP], flags_register);
+    if (mark != WAIT_MARK_IMPOSSIBLE)
+        capture->sample.print = wait_mark_print(&capture->stack);
     return mark == WAIT_MARK_FOUND ||
            (mark == WAIT_MARK_IMPOSSIBLE && capture->suspended_by_program);
 }

@@ -8,8 +8,9 @@
 
 /* All zeros is ready for use. Each capture replaces the last. */
 struct capture {
-    struct sample sample; /* has `taken`, `paused`, `has_not_run`, `phase` and `delay_ns` */
-    uint64_t stopped_ns;  /* when the suspension had been asked for, or 0 */
+    struct sample
+        sample;          /* has `taken`, `paused`, `has_not_run`, `print`, `phase` and `delay_ns` */
+    uint64_t stopped_ns; /* when the suspension had been asked for, or 0 */
     bool owes_resumption;
     bool suspended_by_program;
     bool in_profiler;

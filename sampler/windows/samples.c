@@ -3,6 +3,7 @@
 #include "sampler/windows/system_windows.h"
 
 #include "sampler/windows/describe.h"
+#include "sampler/windows/wait_mark.h"
 #include "win/fault_guard.h"
 
 enum { GATE_TIMEOUT_NS = 50000000 };
@@ -108,6 +109,12 @@ static void capture_now(struct system *system, const struct windows_thread *thre
                  (struct capture_request){thread, state, whole_stack, GATE_TIMEOUT_NS});
     if (!system->stopped_ns)
         system->stopped_ns = system->capture.stopped_ns;
+}
+
+bool system_wait_looks_same(struct system *system, const struct wait_print *print)
+{
+    (void)system;
+    return wait_mark_is_undisturbed(print);
 }
 
 struct sample system_visit(struct system *system, struct frame_tree *frames,

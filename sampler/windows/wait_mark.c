@@ -6,9 +6,13 @@
    instruction, where no code can have anything of its own below the stack pointer. */
 #include "sampler/windows/wait_mark.h"
 
+#include "base/bytes.h"
 #include "win/fault_guard.h"
 
 enum { MARK = 0x7469636b, RET = 0xc3, RET_AND_POP = 0xc2, PAGE_BYTES = 4096 };
+
+/* A call from another depth may leave the mark, but not the frames of the wait function. */
+enum { PRINT_BYTES = 1024 };
 
 struct marking {
     const uint8_t *code;
@@ -41,4 +45,41 @@ enum wait_mark wait_mark_place(uintptr_t pc, uintptr_t sp, uint32_t flags_regist
                               WAIT_MARK_IMPOSSIBLE};
     fault_guard_run(place, &marking);
     return marking.outcome;
+}
+
+static uint32_t hash_of(const uint8_t *bytes, uint32_t count)
+{
+    uint64_t hash = 0;
+    for (uint32_t at = 0; at + sizeof hash <= count; at += sizeof hash)
+        hash = hash_mix(hash, load_u64(bytes + at));
+    return (uint32_t)hash;
+}
+
+struct wait_print wait_mark_print(const struct stack_copy *stack)
+{
+    uint32_t bytes = (uint32_t)min_u64(stack->size, PRINT_BYTES);
+    return (struct wait_print){(uintptr_t)stack->address, bytes, hash_of(stack->bytes, bytes)};
+}
+
+struct comparison {
+    const struct wait_print *print;
+    bool is_same;
+};
+
+static void compare(void *context)
+{
+    struct comparison *comparison = context;
+    const struct wait_print *print = comparison->print;
+    comparison->is_same = ((const uintptr_t *)print->address)[-1] == MARK &&
+                          hash_of((const uint8_t *)print->address, print->bytes) == print->hash;
+}
+
+bool wait_mark_is_undisturbed(const struct wait_print *print)
+{
+    struct comparison comparison = {print, false};
+    size_t bytes = sizeof(uintptr_t) + print->bytes;
+    uintptr_t allocation = 0;
+    if (memory_readable_bytes(print->address - sizeof(uintptr_t), bytes, &allocation) == bytes)
+        fault_guard_run(compare, &comparison);
+    return comparison.is_same;
 }

@@ -3,7 +3,8 @@
 #ifndef SAMPLER_WINDOWS_WAIT_MARK_H
 #define SAMPLER_WINDOWS_WAIT_MARK_H
 
-#include <stdint.h>
+#include "sampler/system.h"
+#include "sampler/unwind/unwind.h"
 
 enum wait_mark {
     WAIT_MARK_IMPOSSIBLE, /* the thread is in no system call */
@@ -13,5 +14,11 @@ enum wait_mark {
 
 /* For a stopped thread with these registers, whose stack can be read at `sp`. Never faults. */
 enum wait_mark wait_mark_place(uintptr_t pc, uintptr_t sp, uint32_t flags_register);
+
+/* Of the copy of a stack whose system call has been marked. */
+struct wait_print wait_mark_print(const struct stack_copy *stack);
+
+/* Whether the mark is still there, and the stack as it was. Never faults. */
+bool wait_mark_is_undisturbed(const struct wait_print *print);
 
 #endif

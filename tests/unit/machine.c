@@ -20,6 +20,7 @@ static void begin_step(struct machine *machine, struct machine_thread *thread)
     if (!thread->step)
         machine->on_start(thread);
     const struct step *step = thread->step = thread->next++;
+    thread->steps_begun++;
     uint64_t ns = step->ns + dice_roll(&machine->dice, (uint32_t)step->spread_ns + 1);
     switch (step->action) {
     case WORK:

@@ -40,6 +40,8 @@ struct machine_thread {
     uint64_t wake_ns;
     uint64_t turn; /* its place in the queue for a core */
     uint64_t laps;
+    uint32_t steps_begun;
+    uint32_t marked_step; /* the value of that when a visit last marked its system call */
     struct cpu_reading exact;
     struct cpu_reading ticked; /* a whole tick for each that fell while it ran */
     uint64_t born_ns;

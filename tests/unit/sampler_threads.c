@@ -68,7 +68,9 @@ TEST(a_short_thread_that_queued_for_a_core_takes_no_time_of_later_ones)
                                                                      A, FRAME_TREE_NO_LIMIT))};
         for (uint32_t i = 0; i < 3; i++)
             accounting_add_sample(accounting, &queued, &sample,
-                                  (struct sample_span){100 * MS, 100 * MS, 100 * MS, 0, 0});
+                                  (struct sample_span){.wall_ns = 100 * MS,
+                                                       .weight_ns = 100 * MS,
+                                                       .reach_ns = 100 * MS});
         accounting_add_reading(accounting, &queued, (struct cpu_reading){.user_ns = 10 * MS}, 0,
                                true);
         accounting_end_thread(accounting, &queued, 0);

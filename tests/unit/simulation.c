@@ -140,13 +140,27 @@ static struct sample look_at(struct system *system, struct machine_thread *threa
     thread->exact.cycles += cycles;
     system->machine.exact.cycles += cycles;
     system->visits++;
+    bool is_marked = system->options.platform == WINE && thread->step->action != WORK;
+    bool was_marked = is_marked && thread->marked_step == thread->steps_begun;
+    thread->marked_step = thread->steps_begun;
+    struct wait_print print = {(uintptr_t)(thread - system->machine.threads), 1,
+                               thread->steps_begun};
     return (struct sample){.taken = true,
+                           .has_not_run = was_marked,
+                           .print = is_marked ? print : (struct wait_print){0},
                            .paused = thread->info.pause_epoch & 1,
                            .is_unblocked =
                                (thread->fault != SOUND || system->options.stops_need_cores) &&
                                thread->step->action == WORK,
                            .activity = activity_seen(thread),
                            .frame = frame_number(frame)};
+}
+
+/* Work that follows a wait may leave the stack alone, and here it always does. */
+bool system_wait_looks_same(struct system *system, const struct wait_print *print)
+{
+    const struct machine_thread *thread = &system->machine.threads[print->address];
+    return thread->steps_begun == print->hash + (thread->step->action == WORK);
 }
 
 /* A thread that is stopped gives up its core. */
@@ -162,6 +176,7 @@ struct sample system_visit(struct system *system, struct frame_tree *frames,
     (void)frames, (void)status;
     struct machine_thread *thread = thread_of(info);
     struct sample sample = look_at(system, thread);
+    machine_run(&system->machine, system->machine.now_ns + system->options.visit_delay_ns);
     while (system->options.stops_need_cores && is_ready(thread)) {
         machine_run(&system->machine, system->machine.now_ns + 100 * US);
         sample.delay_ns += 100 * US;

@@ -16,11 +16,12 @@ enum platform {
 struct options {
     enum platform platform;
     uint32_t seed;
-    uint32_t rate_hz;       /* 0 for 100 */
-    uint32_t late_ns;       /* the sampler wakes up to this much late */
-    uint32_t visit_cost_ns; /* what a visit adds to its thread's cycles */
-    uint32_t spin_break_ns; /* the sampler loses its core so long at each turn of its timed spin */
-    bool stops_need_cores;  /* a visit waits until its thread has a core */
+    uint32_t rate_hz;        /* 0 for 100 */
+    uint32_t late_ns;        /* the sampler wakes up to this much late */
+    uint32_t visit_cost_ns;  /* what a visit adds to its thread's cycles */
+    uint32_t visit_delay_ns; /* how long a visit takes, beside any wait for a core */
+    uint32_t spin_break_ns;  /* the sampler loses its core so long at each turn of its timed spin */
+    bool stops_need_cores;   /* a visit waits until its thread has a core */
     bool calibrated;
     bool has_faults;    /* else no clock may be taken to have failed, and no gap be found */
     bool wakes_on_tick; /* as it does without a high-resolution timer */

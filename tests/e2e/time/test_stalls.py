@@ -2,11 +2,13 @@
 
 import csv
 import os
+import random
 import struct
 
 import pytest
 
-from harness.scripted import FURTHER_WAIT, GROUP, RUN, WAIT, Script
+from harness.scripted import FURTHER_WAIT, GROUP, LATE, RUN, WAIT, Script
+from harness.stall_crowd import score
 from harness.stopwatch import timed
 from harness.target import Link
 
@@ -72,6 +74,26 @@ def test_a_server_that_only_waits_is_timed_among_parked_threads(work):
     assert not lasting(found, "park", 0) and not lasting(found, "main", 1)
 
 
+@pytest.mark.alone
+def test_stalls_among_many_threads_are_found_or_said_to_be_missable(work):
+    out = work.tickprof("run", work.build("stall_crowd.c", link=Link.PLAIN), 64, 16).out
+    report = work.report("--stalls").json
+    result = score(out, report["stalls"])
+    assert result.planted == 16 and not result.false
+    assert result.found >= 12 or report["missable_seconds"] >= 0.15
+
+
+@pytest.mark.parametrize("way", ["linked", "run"])
+def test_the_last_wait_of_the_thread_that_exits_has_ended(work, way):
+    if way == "linked":
+        work.run(work.build("last_sleep.c"))
+    else:
+        work.tickprof("run", work.build("last_sleep.c", link=Link.PLAIN))
+    everyone = [f"--thread={thread['id']}" for thread in work.report().json["threads"]]
+    assert {(stall["function"], stall["unfinished"]) for stall in stalls(work, *everyone)
+            if stall["function"] in ("main", "park")} == {("main", False), ("park", True)}
+
+
 @pytest.fixture
 def script(work):
     script = Script(work, work.build("acts.c"))
@@ -90,7 +112,7 @@ def test_a_wait_is_a_chain_and_a_filter_keeps_it_whole(work, script):
     script.interval(0, 1000, first)
     script.interval(1000, 30, pause, RUN)
     script.interval(1030, 170, pause, FURTHER_WAIT, error_ms=12)
-    script.interval(1200, 300, pause, WAIT, error_ms=110)
+    script.interval(1200, 300, pause, WAIT, error_ms=280)
     for start in range(1500, 2500, 10):
         script.interval(start, 10, pause, WAIT)
     script.interval(2500, 900, first, GROUP)
@@ -134,6 +156,81 @@ def test_a_run_holds_its_callees_and_is_not_chance(work, script):
         start += length
     write(script, work)
     assert brief(work) == [("run", "first", 0, 1.07)]
+
+
+def play(script, start, turns, *steps):
+    """Repeats the steps, each a length, a stack and a kind. Returns their end."""
+    for length, frame, kind in steps * turns:
+        script.interval(start, length, frame, kind)
+        start += length
+    return start
+
+
+def mixed(frame):
+    return (10, frame, RUN), (10, frame, WAIT)
+
+
+@once
+def test_a_rare_call_that_holds_up_a_loop_is_a_stay(work, script):
+    main = script.frame("main")
+    loop = (10, script.frame("first", main), RUN), (10, main, WAIT)
+    end = play(script, 0, 20, *mixed(script.frame("poll", main)))  # before the loop
+    end = play(script, end, 30, *loop)
+    end = play(script, end, 30, *mixed(script.frame("pause", main)))
+    end = play(script, end, 30, *loop)
+    play(script, end, 50, *mixed(script.frame("last", main)))  # after it
+    write(script, work)
+    assert brief(work) == [("stay", "pause", 1, 0.6)]
+    assert brief(work, "--to=0.9") == []
+    assert "pause  (called by main)" in work.tickprof("report", "--stalls").out
+
+
+@once
+def test_a_long_call_among_short_ones_is_a_stay_under_the_callee_that_fills_it(work, script):
+    main = script.frame("main")
+    first = script.frame("first", main)
+    turn = *mixed(first), (10, main, RUN)
+    end = play(script, 0, 40, *turn)
+    end = play(script, end, 15, *mixed(script.frame("pause", first)))
+    play(script, end, 1, (10, main, RUN))
+    write(script, work)
+    assert brief(work) == [("stay", "pause", 1.2, 0.3)]
+
+
+@once
+def test_calls_that_only_seem_long_are_no_stays(work, script):
+    """The loop is seldom seen outside the function that it calls."""
+    main = script.frame("main")
+    first = script.frame("first", main)
+    dice, end = random.Random(1), 0
+    for _ in range(200):
+        end = play(script, end, 1 + int(dice.expovariate(1 / 10)), *mixed(first))
+        end = play(script, end, 1, (10, main, WAIT))
+    write(script, work)
+    assert brief(work) == []
+    assert "No stalls of 0.060 s or more" in work.tickprof("report", "--stalls").out
+
+
+@once
+def test_what_the_samples_could_not_show_is_said(work, script):
+    other = script.thread(2)
+    main = script.frame("main")
+    first = script.frame("first", main)
+    end = play(script, 0, 50, *mixed(main))
+    script.interval(end, 300, first, flags=LATE)
+    play(script, end + 300, 50, *mixed(main))
+    for start in range(0, 2200, 200):
+        script.interval(start, 200, script.frame("poll"), WAIT, other, error_ms=200)
+    write(script, work)
+
+    def missable(*arguments):
+        return work.report("--stalls", *arguments).json["missable_seconds"]
+
+    assert brief(work) == []
+    assert (missable(), missable("--thread=1"), missable("--thread=1", "--to=0.9")) \
+        == (0.4, 0.29, 0.06)
+    text = work.tickprof("report", "--stalls").out
+    assert "No stalls" not in text and "up to 0.400 s could have been missed: thread 2 " in text
 
 
 @once

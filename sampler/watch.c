@@ -1,0 +1,120 @@
+/* sampler/watch.c: deadlines for the samples of waiting threads. */
+#include "sampler/watch.h"
+
+#define POLLING_NS (1000 * MS)
+#define YOUNG_WAIT_NS (200 * MS)
+#define CLOSE_SPACING_NS (5 * MS)  /* for looks at a young wait that lasts */
+#define LOOK_SPACING_NS (20 * MS)  /* where asking about a thread does not stop it */
+#define VISIT_SPACING_NS (60 * MS) /* with a round's jitter, two visits fall in any 150 ms */
+
+enum {
+    POLLER_SAMPLES = 8, /* in a row that found it waiting */
+    MIN_PLACES = 4,
+    IDLE_PERIODS = 3, /* that a round may take while no thread is running */
+    COST_SMOOTHING = 32
+};
+
+bool watch_is_poller(const struct thread *thread, uint64_t now_ns)
+{
+    return thread->watch.new_wait_ns && now_ns < thread->watch.new_wait_ns + POLLING_NS;
+}
+
+static bool is_young(const struct thread *thread)
+{
+    return thread->sampled_ns < thread->watch.entered_ns + YOUNG_WAIT_NS;
+}
+
+/* Without a mark, a visit's cycles can hide the step from one wait to the next (see progress.c).
+   A wait's second visit is taken to hide none in a thread that has just been seen at work. */
+static bool may_be_new(const struct thread *thread, const struct sample *sample)
+{
+    if (sample->print.bytes)
+        return false;
+    const struct watch *watch = &thread->watch;
+    bool has_worked = thread->waits < POLLER_SAMPLES &&
+                      thread->moved_ns + LOOK_SPACING_NS >= watch->entered_ns && thread->has_run;
+    return thread->sampled_ns == watch->entered_ns ||
+           (watch->was_visited && watch->visits == 2 && !has_worked);
+}
+
+static void peek(struct sampler *sampler, struct thread *thread, uint64_t now_ns)
+{
+    struct watch *watch = &thread->watch;
+    if (now_ns - max_u64(thread->sampled_ns, watch->still_ns) < LOOK_SPACING_NS)
+        return;
+    watch->has_stirred = !system_wait_looks_same(sampler->system, &thread->last_sample.print);
+    /* What held the sampler up may be holding this thread up too. */
+    if (!watch->has_stirred && !sampler->round_is_late)
+        watch->still_ns = now_ns;
+}
+
+static bool is_overdue(struct sampler *sampler, struct thread *thread, uint64_t now_ns)
+{
+    const struct sample *last = &thread->last_sample;
+    uint64_t unseen_ns = now_ns - thread->sampled_ns;
+    if (!last->taken || thread_is_leaving(thread))
+        return false;
+    if (sampler->knows_states)
+        return unseen_ns >= LOOK_SPACING_NS ||
+               (thread->progress.is_confirmed && is_young(thread) && unseen_ns >= CLOSE_SPACING_NS);
+    if (!last->print.bytes || !last->has_not_run || thread->watch.is_misleading)
+        return unseen_ns >= VISIT_SPACING_NS &&
+               (last->print.bytes || watch_is_poller(thread, now_ns));
+    if (!thread->watch.has_stirred)
+        peek(sampler, thread, now_ns);
+    return thread->watch.has_stirred;
+}
+
+/* On a crowded machine each visit waits for a core, and long rounds would cost the running threads
+   their samples. Deadlines are then missed, which the errors of the waits show. */
+static uint64_t places_of(const struct sampler *sampler)
+{
+    uint64_t period_ns = 1000 * MS / sampler->header->rate_hz;
+    uint64_t allowed_ns = sampler->running_count ? period_ns : IDLE_PERIODS * period_ns;
+    return sampler->uses_workers
+               ? MIN_PLACES
+               : max_u64(allowed_ns / max_u64(sampler->watch_cost_ns, 1), MIN_PLACES);
+}
+
+void watch_choose(struct sampler *sampler, uint64_t now_ns)
+{
+    size_t count = sampler->threads.count;
+    size_t first = sampler->watch_cursor;
+    uint64_t places = count <= MANY_THREADS ? places_of(sampler) : 0;
+    for (size_t n = 0; n < count; n++) {
+        const struct thread_slot *slot = slot_at(sampler, (first + n) % count);
+        struct thread *thread = slot->thread;
+        if (slot->is_parked)
+            continue;
+        thread->is_overdue = places && thread->waits >= HOT_SAMPLES && !thread->visit.is_pending &&
+                             is_overdue(sampler, thread, now_ns);
+        if (thread->is_overdue && !--places)
+            sampler->watch_cursor = (first + n + 1) % count;
+    }
+}
+
+void watch_note_cost(struct sampler *sampler, uint64_t cost_ns)
+{
+    sampler->watch_cost_ns =
+        (sampler->watch_cost_ns * (COST_SMOOTHING - 1) + cost_ns) / COST_SMOOTHING;
+}
+
+void watch_note_sample(struct sampler *sampler, struct thread *thread, const struct sample *sample,
+                       struct sample_span *span, uint64_t now_ns)
+{
+    struct watch *watch = &thread->watch;
+    /* Code can run without changing the stack, but it cannot come to another system call so. */
+    if (sample->print.bytes && !sample->has_not_run && watch->still_ns > thread->sampled_ns)
+        span->gap_ns = excess_u64(span->gap_ns, watch->still_ns - thread->sampled_ns);
+    span->may_be_new = may_be_new(thread, sample);
+    watch->was_visited = thread->progress.visited_ns > thread->sampled_ns;
+    watch->visits = (sample->has_not_run ? watch->visits : 0) + watch->was_visited;
+    if (!sample->has_not_run)
+        watch->entered_ns = now_ns;
+    watch->is_misleading = sample->has_not_run && (watch->is_misleading || watch->has_stirred);
+    watch->has_stirred = false;
+    sampler->tells_waits_apart |= sample->has_not_run || sample->print.bytes;
+    if (sampler->tells_waits_apart && sample->taken && thread->last_sample.taken &&
+        !sample->has_not_run)
+        watch->new_wait_ns = now_ns;
+}
