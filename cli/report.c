@@ -1,5 +1,6 @@
 /* cli/report.c: tickprof report. */
 #include "cli/command.h"
+#include "report/analysis/holders.h"
 #include "report/analysis/stalls.h"
 #include "report/load/load.h"
 #include "report/model/checks.h"
@@ -144,6 +145,17 @@ static struct stalls load_stalls(struct profile *profile, struct operands files,
     return stalls;
 }
 
+/* What a holder did is the same in any selection that has its holds. */
+static struct holders load_holders(struct profile *profile, struct operands files, uint32_t flags,
+                                   const struct selection *selection)
+{
+    struct selection threads = {.processes = selection->processes, .threads = selection->threads};
+    profile_load_selection(profile, files.items, files.count, flags | PROFILE_TIMELINE, &threads);
+    struct holders holders = holders_open(profile);
+    selection_apply(profile, selection);
+    return holders;
+}
+
 static int run(struct arguments *given)
 {
     struct view *view = &(struct view){0};
@@ -151,6 +163,7 @@ static int run(struct arguments *given)
     struct operands files = command_recordings_or_run(given, view->key == BY_PROCESS);
     struct profile profile;
     struct stalls stalls = {0};
+    struct holders holders = {0};
     struct focus focus = {0};
     bool needs_lines =
         view->key == BY_LINE || request.callers || !measure_is_sampled(view->measure);
@@ -160,6 +173,9 @@ static int run(struct arguments *given)
     if (request.stalls) {
         stalls = load_stalls(&profile, files, flags, &given->selection);
         view->stalls = &stalls;
+    } else if (flags & PROFILE_TOPIC(TOPIC_LOCKS) && (view->key == BY_LOCK || given->json)) {
+        holders = load_holders(&profile, files, flags, &given->selection);
+        view->holders = &holders;
     } else {
         profile_load_selection(&profile, files.items, files.count, flags, &given->selection);
     }
@@ -180,6 +196,7 @@ static int run(struct arguments *given)
     }
     report_print(&profile, view);
     vector_free(&stalls.list);
+    holders_free(&holders);
     focus_free(&focus);
     profile_free(&profile);
     return 0;

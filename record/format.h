@@ -117,7 +117,8 @@ enum record_type {
     RECORD_HEAP_LEVEL = 37,
     RECORD_LOCKS = 40,
     RECORD_LOCK = 41,
-    RECORD_LOCK_TALLY = 42
+    RECORD_LOCK_TALLY = 42,
+    RECORD_LOCK_INTERVAL = 43
 };
 
 #define RECORD_SHORT_THREADS UINT32_MAX
@@ -441,7 +442,11 @@ enum record_lock_kind {
     RECORD_CRITICAL_SECTION = 1,
     RECORD_SRW_LOCK,
     RECORD_WIN32_MUTEX,
-    RECORD_PTHREAD_MUTEX
+    RECORD_PTHREAD_MUTEX,
+    RECORD_PTHREAD_RWLOCK,
+    RECORD_OPENMP_LOCK,
+    RECORD_OPENMP_CRITICAL,        /* at the variable that the compiler made for its name */
+    RECORD_OPENMP_UNNAMED_CRITICAL /* where the compiler makes none */
 };
 
 /* A lock that a thread has waited for. */
@@ -470,6 +475,18 @@ struct record_lock_tally {
     uint64_t since_ns; /* the start of a wait that has not ended, and is only in `count`; or 0 */
 };
 
+/* When a part of a lock's tally happened. Each wait or hold that has ended is in exactly one. That
+   is either its own, whose `sum_ns` is its whole length; or one for several that ended in it, each
+   far shorter than it. */
+struct record_lock_interval {
+    uint32_t thread, frame, phase, flags, lock; /* those of its tally */
+    uint32_t reserved;
+    uint64_t start_ns, end_ns;
+    uint64_t count;
+    uint64_t sum_ns;
+    uint64_t longest_ns;
+};
+
 _Static_assert(sizeof(struct record_header) == 256, "the same on every architecture");
 _Static_assert(sizeof(struct record_chunk) == RECORD_CHUNK_ALIGN, "keeps arcs in one cache line");
 _Static_assert(sizeof(struct record_module) == 72, "the same on every architecture");
@@ -492,6 +509,7 @@ _Static_assert(sizeof(struct record_heap_site) == 40, "the same on every archite
 _Static_assert(sizeof(struct record_heap_tally) == 64, "the same on every architecture");
 _Static_assert(sizeof(struct record_heap_level) == 24, "the same on every architecture");
 _Static_assert(sizeof(struct record_lock) == 24, "the same on every architecture");
+_Static_assert(sizeof(struct record_lock_interval) == 64, "the same on every architecture");
 _Static_assert(sizeof(struct record_lock_tally) == 56, "the same on every architecture");
 
 #endif

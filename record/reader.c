@@ -111,6 +111,8 @@ static enum recording_status take(struct scan *scan, uint32_t type, const uint8_
         return RECORDING_OK;
     case RECORD_LOCK:
         return append(&recording->contended_locks, record);
+    case RECORD_LOCK_INTERVAL:
+        return append(&recording->lock_intervals, record);
     case RECORD_LOCK_TALLY:
         return append(&recording->lock_tallies, record);
     case RECORD_WAITS:
@@ -168,6 +170,7 @@ static enum recording_status scan_chunk(struct scan *scan, const struct record_c
         [RECORD_WAITS] = sizeof(struct record_waits),
         [RECORD_WAIT_SPAN] = sizeof(struct record_wait),
         [RECORD_START] = sizeof(struct record_start),
+        [RECORD_LOCK_INTERVAL] = sizeof(struct record_lock_interval),
         [RECORD_LOCKS] = sizeof(struct record_locks),
         [RECORD_LOCK] = sizeof(struct record_lock),
         [RECORD_LOCK_TALLY] = sizeof(struct record_lock_tally)};
@@ -306,13 +309,31 @@ enum recording_status recording_open_spans(struct recording *recording,
 {
     /* A record is written after those that it names, so in a live recording the types are listed
        in the opposite order. */
-    static const uint32_t types[] = {
-        RECORD_LOCK_TALLY, RECORD_LOCK,          RECORD_LOCKS,           RECORD_WAIT_SPAN,
-        RECORD_START,      RECORD_WAITS,         RECORD_HEAP_LEVEL,      RECORD_HEAP_TALLY,
-        RECORD_HEAP_SITE,  RECORD_HEAP,          RECORD_BACKTRACE_FRAME, RECORD_BACKTRACE_THREAD,
-        RECORD_INTERVAL,   RECORD_COUNTER_VALUE, RECORD_COUNTER,         RECORD_TALLY,
-        RECORD_ARC,        RECORD_FRAME,         RECORD_IMPORT,          RECORD_PHASE,
-        RECORD_THREAD,     RECORD_BUILD_ID,      RECORD_MODULE,          RECORD_PROCESS};
+    static const uint32_t types[] = {RECORD_LOCK_INTERVAL,
+                                     RECORD_LOCK_TALLY,
+                                     RECORD_LOCK,
+                                     RECORD_LOCKS,
+                                     RECORD_WAIT_SPAN,
+                                     RECORD_START,
+                                     RECORD_WAITS,
+                                     RECORD_HEAP_LEVEL,
+                                     RECORD_HEAP_TALLY,
+                                     RECORD_HEAP_SITE,
+                                     RECORD_HEAP,
+                                     RECORD_BACKTRACE_FRAME,
+                                     RECORD_BACKTRACE_THREAD,
+                                     RECORD_INTERVAL,
+                                     RECORD_COUNTER_VALUE,
+                                     RECORD_COUNTER,
+                                     RECORD_TALLY,
+                                     RECORD_ARC,
+                                     RECORD_FRAME,
+                                     RECORD_IMPORT,
+                                     RECORD_PHASE,
+                                     RECORD_THREAD,
+                                     RECORD_BUILD_ID,
+                                     RECORD_MODULE,
+                                     RECORD_PROCESS};
     const struct record_header *header = (const void *)spans->bytes;
     struct scan scan = {recording, 0};
     for (size_t i = 0; i < span_count; i++)
@@ -360,6 +381,7 @@ void recording_close(struct recording *recording)
                               &recording->lock_tallies};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         vector_free(lists[i]);
+    vector_free(&recording->lock_intervals);
     vector_free(&recording->corrections);
     vector_free(&recording->wait_spans);
     vector_free(&recording->starts);

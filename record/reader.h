@@ -63,6 +63,7 @@ struct recording {
     const struct record_locks *locks; /* likewise */
     /* In no order. Their users skip a tally whose site or lock is missing. */
     struct vector heap_sites, heap_tallies, heap_levels, contended_locks, lock_tallies;
+    struct vector lock_intervals;     /* likewise, and one whose tally is missing */
     const struct record_waits *waits; /* NULL unless waits were timed */
     /* In no order. Kinds and outcomes are known ones, and times add up without overflow. A wait
        may have been changing, so its users bound its moments by each other. */

@@ -106,6 +106,18 @@ static bool heap_is_valid(const struct recording *recording)
     return sum < MOST_IN_ALL;
 }
 
+static bool lock_intervals_are_valid(const struct recording *recording)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < recording->lock_intervals.count && sum < MOST_IN_ALL; i++) {
+        const struct record_lock_interval *interval = recording_item(&recording->lock_intervals, i);
+        if (interval->start_ns > interval->end_ns || interval->end_ns >= MOST_IN_ALL)
+            return false;
+        sum += min_u64(interval->count | interval->sum_ns | interval->longest_ns, MOST_IN_ALL);
+    }
+    return sum < MOST_IN_ALL;
+}
+
 static bool locks_are_valid(const struct recording *recording)
 {
     if (!recording->locks)
@@ -128,7 +140,8 @@ static bool locks_are_valid(const struct recording *recording)
 
 bool backtraces_users_are_valid(const struct recording *recording)
 {
-    return heap_is_valid(recording) && locks_are_valid(recording);
+    return heap_is_valid(recording) && locks_are_valid(recording) &&
+           lock_intervals_are_valid(recording);
 }
 
 void backtraces_free(struct recording *recording)

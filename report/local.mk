@@ -8,6 +8,7 @@ libreport_a_SOURCES += \
 	report/analysis/comparison_noise.c \
 	report/analysis/focus.c report/analysis/focus.h \
 	report/analysis/hottest.c report/analysis/hottest.h \
+	report/analysis/holders.c report/analysis/holders.h \
 	report/analysis/idle_waits.c report/analysis/idle_waits.h \
 	report/analysis/main_waits.c report/analysis/main_waits.h \
 	report/analysis/matching.c report/analysis/matching.h \

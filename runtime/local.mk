@@ -115,6 +115,8 @@ runtime_sources = \
 	runtime/hooks/imports.c runtime/hooks/imports.h \
 	runtime/hooks/loader.c runtime/hooks/loader.h \
 	runtime/hooks/lock_calls.c runtime/hooks/lock_calls.h \
+	runtime/hooks/openmp_locks.c runtime/hooks/openmp_locks.h \
+	runtime/hooks/rwlock_calls.c runtime/hooks/rwlock_calls.h \
 	runtime/hooks/notices.c runtime/hooks/notices.h \
 	runtime/hooks/redirects.c runtime/hooks/redirects.h \
 	runtime/hooks/thread_calls.c runtime/hooks/thread_calls.h \

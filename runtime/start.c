@@ -18,7 +18,9 @@
 #include "runtime/hooks/imports.h"
 #include "runtime/hooks/loader.h"
 #include "runtime/hooks/lock_calls.h"
+#include "runtime/hooks/openmp_locks.h"
 #include "runtime/hooks/redirects.h"
+#include "runtime/hooks/rwlock_calls.h"
 #include "runtime/hooks/signal_calls.h"
 #include "runtime/hooks/thread_calls.h"
 #include "runtime/hooks/wait_calls.h"
@@ -108,6 +110,10 @@ static bool open_heap_and_locks(struct profiler *profiler)
         allocators_redirect(profiler);
     if (profiler->settings.locks || profiler->settings.waits)
         lock_calls_redirect(profiler);
+    if (profiler->settings.locks) {
+        rwlock_calls_redirect(profiler);
+        openmp_locks_redirect(profiler);
+    }
     /* Before any other wrapper of NtClose, which then sees the calls through this one. */
     if (profiler->settings.waits) {
         wait_calls_redirect(profiler);

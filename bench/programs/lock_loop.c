@@ -6,6 +6,7 @@
 static CRITICAL_SECTION section;
 static SRWLOCK srw = SRWLOCK_INIT;
 static pthread_mutex_t pthread = PTHREAD_MUTEX_INITIALIZER;
+static pthread_rwlock_t rwlock = PTHREAD_RWLOCK_INITIALIZER;
 
 #define TIME_IF(name, pairs, take, release)              \
     if (strcmp(argv[1], name) == 0) {                    \
@@ -25,6 +26,10 @@ int main(int argc, char **argv)
         TIME_IF("SRW lock", 200000, AcquireSRWLockExclusive(&srw), ReleaseSRWLockExclusive(&srw))
         TIME_IF("pthread mutex", 200000, pthread_mutex_lock(&pthread),
                 pthread_mutex_unlock(&pthread))
+        TIME_IF("rwlock for reading", 100000, pthread_rwlock_rdlock(&rwlock),
+                pthread_rwlock_unlock(&rwlock))
+        TIME_IF("rwlock for writing", 100000, pthread_rwlock_wrlock(&rwlock),
+                pthread_rwlock_unlock(&rwlock))
         TIME_IF("Win32 mutex", 200, WaitForSingleObject(mutex, INFINITE), ReleaseMutex(mutex))
     }
     return 0;

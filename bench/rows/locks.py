@@ -1,26 +1,40 @@
 """What the lock profile adds to an uncontended lock, and how true its waits are."""
 
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterator, Sequence
 from statistics import median
 
+from harness import openmp
 from harness.target import Link
 from harness.ways import STATUS
 from measure import Bench, Row, over
 
-KINDS = ["critical section", "SRW lock", "pthread mutex", "Win32 mutex"]
+KINDS = ["critical section", "SRW lock", "pthread mutex", "rwlock for reading",
+         "rwlock for writing", "Win32 mutex"]
 ON = {"TICKPROF_LOCKS": "on"}
+
+
+def uncontended(bench: Bench, source: str, flags: Sequence[str], kinds: Sequence[str],
+                runtime: str = "") -> Iterator[Row]:
+    plain = bench.build(source, f"plain{runtime.strip()}", Link.PLAIN, *flags)
+    ours = bench.build(source, f"ours{runtime.strip()}", Link.PG, *flags)
+    for kind in kinds:
+        rounds = [bench.take_turns({"plain": (plain, [kind], {}), "on": (ours, [kind], ON)},
+                                   bench.amount(30, 2)) for _ in range(bench.rounds)]
+        yield Row(f"locks on: an uncontended {runtime}{kind}, times slower",
+                  [median(over(ns["on"], ns["plain"])) for ns in rounds], most=1.5)
 
 
 def rows(bench: Bench) -> Iterator[Row]:
     work = bench.work
-    work.target.copy_compiler_dll("libwinpthread-1.dll", work.folder)
-    plain = bench.build("lock_loop.c", "plain", Link.PLAIN, "-lpthread")
-    ours = bench.build("lock_loop.c", "ours", Link.PG, "-lpthread")
-    for kind in KINDS:
-        rounds = [bench.take_turns({"plain": (plain, [kind], {}), "on": (ours, [kind], ON)},
-                                   bench.amount(30, 2)) for _ in range(bench.rounds)]
-        yield Row(f"locks on: an uncontended {kind}, times slower",
-                  [median(over(ns["on"], ns["plain"])) for ns in rounds], most=1.5)
+    openmp.copy_gccs(work)
+    yield from uncontended(bench, "lock_loop.c", ["-lpthread"], KINDS)
+    runtimes = {"libgomp": ["-fopenmp"], "vcomp": [str(openmp.vcomp_library(work))]}
+    if work.target.arch == "x86_64" and openmp.LLVM_DLL.exists():
+        shutil.copy(openmp.LLVM_DLL, work.folder)
+        runtimes["libomp"] = ["-DLLVM", str(openmp.LLVM_LIBRARY)]
+    for name, flags in runtimes.items():
+        yield from uncontended(bench, "openmp_loop.c", flags, ["lock", "critical"], f"{name} ")
     exe = work.build("locks.c")
 
     def error(scenario: str) -> float:

@@ -58,6 +58,7 @@ void profile_free(struct profile *profile)
         vector_free(vectors[i]);
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         table_free(tables[i]);
+    vector_free(&profile->lock_intervals);
     waits_free(profile->waits);
     groups_free_all(profile->groups);
     listings_free(&profile->listings);

@@ -1,10 +1,13 @@
 /* report/load/merge_locks.c: adds a recording's contended locks to the profile, and their waits
    and holds as tallies. */
 #include "base/bytes.h"
+#include "base/text.h"
 #include "report/load/merge.h"
 #include "support/arena.h"
 
 #include <string.h>
+
+#define UNNAMED "[unnamed]"
 
 /* winpthreads builds a condition variable from locks, which are seen where it is linked in. */
 static bool is_in_condition_variable(const struct profile *profile, uint32_t node)
@@ -17,11 +20,50 @@ static bool is_in_condition_variable(const struct profile *profile, uint32_t nod
     return false;
 }
 
+/* An OpenMP runtime allocates locks of its own, for barriers and to build the program's from. */
+static bool is_openmp_internal(const struct recording *recording, const struct record_lock *lock,
+                               uint32_t backtrace)
+{
+    static const char *const prefixes[] = {"libgomp", "cyggomp", "msys-gomp",
+                                           "vcomp",   "libomp",  "libiomp"};
+    const struct record_frame *frame =
+        recording_frame(recording, recording_backtrace_frame(recording, backtrace));
+    const struct record_module *module = frame ? recording_module(recording, frame->module) : NULL;
+    if (!module || module->flags & RECORD_MODULE_MAIN || lock->module ||
+        lock->kind >= RECORD_OPENMP_LOCK)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_starts_caseless(record_module_name(module), prefixes[i]))
+            return true;
+    return false;
+}
+
+/* The name in the source, from that of the variable which GCC, clang or MSVC made for it. */
+static const char *critical_name(const char *symbol)
+{
+    static const char *const marks[] = {"gomp_critical_user_", "$vcomp$critsect$"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        const char *mark = strstr(symbol, marks[i]);
+        if (!mark)
+            continue;
+        const char *name = mark + strlen(marks[i]);
+        size_t length = strcspn(name, ".");
+        return length ? arena_string(name, length) : UNNAMED;
+    }
+    return symbol;
+}
+
 static const char *kind_name(uint32_t kind)
 {
-    static const char *const names[] = {
-        "lock", [RECORD_CRITICAL_SECTION] = "critical section", [RECORD_SRW_LOCK] = "SRW lock",
-        [RECORD_WIN32_MUTEX] = "Win32 mutex", [RECORD_PTHREAD_MUTEX] = "pthread mutex"};
+    static const char *const names[] = {"lock",
+                                        [RECORD_CRITICAL_SECTION] = "critical section",
+                                        [RECORD_SRW_LOCK] = "SRW lock",
+                                        [RECORD_WIN32_MUTEX] = "Win32 mutex",
+                                        [RECORD_PTHREAD_MUTEX] = "pthread mutex",
+                                        [RECORD_PTHREAD_RWLOCK] = "pthread rwlock",
+                                        [RECORD_OPENMP_LOCK] = "OpenMP lock",
+                                        [RECORD_OPENMP_CRITICAL] = "OpenMP critical",
+                                        [RECORD_OPENMP_UNNAMED_CRITICAL] = "OpenMP critical"};
     return names[kind < COUNT_OF(names) ? kind : 0];
 }
 
@@ -33,6 +75,10 @@ static uint32_t lock_number(const struct merge *merge, size_t index)
     const struct record_lock *record = recording_lock(merge->recording, index);
     struct profile_lock lock = ((const struct profile_lock *)merge->names->locks.items)[index];
     lock.kind = kind_name(record->kind);
+    if (record->kind == RECORD_OPENMP_CRITICAL)
+        lock.name = critical_name(lock.name);
+    else if (record->kind == RECORD_OPENMP_UNNAMED_CRITICAL)
+        lock.name = UNNAMED;
     lock.process_id = merge->recording->header->process_id;
     uint64_t scope = lock.module ? lock.module : (uint64_t)profile->recording_count << 32;
     const struct profile_lock *found =
@@ -64,23 +110,63 @@ static bool add_tally(struct merge *merge, const struct record_lock_tally *recor
     return true;
 }
 
+/* Finds a tally's position + 1 by the fields that its intervals repeat. */
+#define TALLY_KEY(record)                                                                       \
+    hash_mix(hash_mix(0, (uint64_t)(record)->thread << 32 | (record)->phase), (record)->flags), \
+        (uint64_t)(record)->frame << 32 | (record)->lock
+
+/* They are on the recording's own time axis until `finish`. */
+static void add_intervals(const struct merge *merge, struct table *positions)
+{
+    struct profile *profile = merge->profile;
+    for (size_t i = 0; i < merge->recording->lock_intervals.count; i++) {
+        const struct record_lock_interval *record =
+            recording_item(&merge->recording->lock_intervals, i);
+        uint32_t position = pair_find(positions, TALLY_KEY(record));
+        if (!position)
+            continue;
+        const struct profile_tally *tally = tally_at(profile, position - 1);
+        *APPEND(&profile->lock_intervals, struct profile_lock_interval) =
+            (struct profile_lock_interval){tally->slot,
+                                           tally->thread,
+                                           {record->start_ns, record->end_ns},
+                                           .is_hold = record->flags & RECORD_LOCK_HELD,
+                                           .is_summary =
+                                               record->count != 1 ||
+                                               record->sum_ns != record->end_ns - record->start_ns};
+    }
+}
+
 /* The waits come first, because a hold counts only if its lock has a wait that does. */
 static void add_tallies(struct merge *merge)
 {
     const struct recording *recording = merge->recording;
+    enum { NUMBER, POSITION };
     struct table by_id = {0};
     struct table awaited = {0};
-    for (size_t i = 0; i < recording->contended_locks.count; i++)
-        *pair_value(&by_id, 0, recording_lock(recording, i)->id) = lock_number(merge, i);
+    struct table positions = {0};
+    for (uint32_t i = 0; i < recording->contended_locks.count; i++) {
+        *pair_value(&by_id, NUMBER, recording_lock(recording, i)->id) = lock_number(merge, i);
+        *pair_value(&by_id, POSITION, recording_lock(recording, i)->id) = i;
+    }
     for (uint32_t held = 0; held <= RECORD_LOCK_HELD; held += RECORD_LOCK_HELD) {
         for (size_t i = 0; i < recording->lock_tallies.count; i++) {
             const struct record_lock_tally *record = recording_lock_tally(recording, i);
-            uint32_t lock = pair_find(&by_id, 0, record->lock);
-            if (lock && record->count && (record->flags & RECORD_LOCK_HELD) == held &&
-                (!held || pair_find(&awaited, 0, lock)) && add_tally(merge, record, lock))
-                *pair_value(&awaited, 0, lock) = 1;
+            uint32_t lock = pair_find(&by_id, NUMBER, record->lock);
+            if (!lock || !record->count || (record->flags & RECORD_LOCK_HELD) != held ||
+                (held && !pair_find(&awaited, 0, lock)) ||
+                is_openmp_internal(
+                    recording, recording_lock(recording, pair_find(&by_id, POSITION, record->lock)),
+                    record->frame) ||
+                !add_tally(merge, record, lock))
+                continue;
+            *pair_value(&awaited, 0, lock) = 1;
+            *pair_value(&positions, TALLY_KEY(record)) = (uint32_t)merge->profile->tallies.count;
         }
     }
+    if (merge->profile->flags & PROFILE_TIMELINE)
+        add_intervals(merge, &positions);
+    table_free(&positions);
     table_free(&by_id);
     table_free(&awaited);
 }
@@ -105,10 +191,20 @@ static bool load(struct merge *merge)
     const char **unseen = &merge->profile->topics[TOPIC_LOCKS].unseen;
     if (first && !*unseen)
         *unseen = arena_format(
-            "winpthreads is linked statically into %s%s, so its pthread mutexes and "
+            "winpthreads is linked statically into %s%s, so its pthread locks, std::shared_mutex "
+            "and "
             "std::mutex cannot be seen; link without -static, or see --wall and --stalls",
             first, has_more ? " and others" : "");
     return true;
 }
 
-const struct topic_loader locks_loader = {TOPIC_LOCKS, load, NULL};
+static void finish(struct profile *profile)
+{
+    FOR_EACH (struct profile_lock_interval, interval, &profile->lock_intervals) {
+        uint32_t process = PROFILE_AT(profile, thread, interval->thread)->process;
+        interval->range.from_ns += process_at(profile, process)->start_ns;
+        interval->range.to_ns += process_at(profile, process)->start_ns;
+    }
+}
+
+const struct topic_loader locks_loader = {TOPIC_LOCKS, load, finish};

@@ -177,6 +177,14 @@ struct profile_lock {
     uint32_t process_id;
 };
 
+/* When some of a tally's waits for a lock, or holds of one, happened; with PROFILE_TIMELINE. */
+struct profile_lock_interval {
+    uint32_t slot, thread; /* the tally's */
+    struct time_range range;
+    bool is_hold;
+    bool is_summary; /* of brief ones at any moments in it; else it is one, from start to end */
+};
+
 /* Events of a topic that there was no room or time to record. */
 struct profile_loss {
     const char *key;  /* in JSON */
@@ -222,6 +230,7 @@ struct profile {
     /* Each holds the struct of its name. Item 0 of these stands for "none". */
     struct vector modules, functions, nodes, sites, levels, threads, phases, locks;
     struct vector tallies, arcs, intervals, counters;
+    struct vector lock_intervals;
     struct vector processes; /* profile_process: one to a recording */
 
     /* Of uint64_t, by a tally's slot. Past its end, a column has only zeros. */

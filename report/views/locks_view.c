@@ -1,5 +1,6 @@
 /* report/views/locks_view.c: contended locks, with the lines that waited for and held each. */
 #include "base/bytes.h"
+#include "report/analysis/holders.h"
 #include "report/views/views.h"
 #include "support/arena.h"
 #include "support/escape.h"
@@ -22,6 +23,7 @@ struct printer {
     size_t most_users;    /* of a lock in each role; 0 for all */
     struct vector *users; /* by lock and role: rows of lines, the longest first */
     struct table name_uses;
+    struct vector busy; /* by the position of such a row; empty if holds have no moments */
 };
 
 static uint64_t self_of(const struct row *row, enum measure measure)
@@ -43,7 +45,33 @@ static void find_users(struct printer *printer)
     }
 }
 
-static void add_user(struct sheet *sheet, const struct row *user, const struct role *role)
+static const char *name_of(const struct profile *profile, uint32_t function)
+{
+    return function ? PROFILE_AT(profile, function, function)->name : NULL;
+}
+
+static void add_busy(struct sheet *sheet, const struct printer *printer, const struct row *user,
+                     const struct role *role)
+{
+    bool is_known = role->time == MEASURE_HOLD && printer->busy.count;
+    struct busy busy =
+        is_known ? ((const struct busy *)printer->busy.items)[user->position] : (struct busy){0};
+    const char *function = name_of(printer->profile, busy.function);
+    const char *call = name_of(printer->profile, busy.waits_in);
+    if (is_known || sheet->layout.notation == AS_CSV) {
+        cell_name(sheet, NULL, "busy_in", function);
+        cell_name(sheet, NULL, "waits_in", call);
+    }
+    if (function && sheet->layout.notation == AS_TEXT) {
+        sheet_subrow(sheet);
+        sheet_put(sheet, NULL,
+                  call ? arena_format("  waiting in %s, under %s", call, function)
+                       : arena_format("  busy in %s", function));
+    }
+}
+
+static void add_user(struct sheet *sheet, const struct printer *printer, const struct row *user,
+                     const struct role *role)
 {
     const struct profile *profile = user->groups->profile;
     bool is_csv = sheet->layout.notation == AS_CSV;
@@ -55,6 +83,7 @@ static void add_user(struct sheet *sheet, const struct row *user, const struct r
     cell_source(sheet, "line", user->file, user->line);
     cell_name(sheet, NULL, "module", module_name_of(profile, user->number));
     cell_name(sheet, "function", "function", user->name);
+    add_busy(sheet, printer, user, role);
 }
 
 /* Returns whether there are more than it shows. */
@@ -65,7 +94,7 @@ static bool add_users(struct sheet *sheet, const struct printer *printer, uint32
     size_t count =
         printer->most_users ? (size_t)min_u64(users->count, printer->most_users) : users->count;
     for (size_t i = 0; i < count && sheet_row(sheet); i++)
-        add_user(sheet, (const struct row *)users->items + i, &roles[role]);
+        add_user(sheet, printer, (const struct row *)users->items + i, &roles[role]);
     return count < users->count;
 }
 
@@ -139,6 +168,8 @@ void locks_view(const struct profile *profile, const struct view *view)
                                                                       : SIZE_MAX);
     printer.layout.max_rows = 0;
     find_users(&printer);
+    if (view->holders && profile->lock_intervals.count)
+        printer.busy = holders_busy(view->holders, groups_by(profile, BY_LOCK_AND_LINE));
     FOR_EACH (const struct row, lock, &locks)
         ++*pair_value(&printer.name_uses, 0, hash_string(lock->name));
     struct sheet sheet = sheet_open(printer.layout, "locks");
@@ -152,7 +183,7 @@ void locks_view(const struct profile *profile, const struct view *view)
             add_users(&sheet, &printer, lock->number, role);
     }
     if (sheet_blank_row(&sheet))
-        add_user(&sheet, row_at(groups_by(profile, BY_LOCK_AND_LINE), 0), roles);
+        add_user(&sheet, &printer, row_at(groups_by(profile, BY_LOCK_AND_LINE), 0), roles);
     sheet_close(&sheet);
     if (notation == AS_TEXT && !count)
         print_no_rows(profile, view, "table");
@@ -166,5 +197,6 @@ void locks_view(const struct profile *profile, const struct view *view)
     for (size_t i = 0; i < profile->locks.count * COUNT_OF(roles); i++)
         vector_free(&printer.users[i]);
     table_free(&printer.name_uses);
+    vector_free(&printer.busy);
     vector_free(&locks);
 }

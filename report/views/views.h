@@ -7,6 +7,7 @@
 #include "report/analysis/tree.h"
 #include "report/views/sheet.h"
 
+struct holders;
 struct stalls;
 
 /* What the user asked to see. */
@@ -19,8 +20,9 @@ struct view {
     enum tree_direction tree;
     bool hides_idle_rows; /* those with no time and no calls */
     struct layout layout;
-    const struct stalls *stalls; /* NULL unless they are wanted */
-    const struct focus *focus;   /* likewise: the root of the tree, or else whose calls to list */
+    const struct stalls *stalls;   /* NULL unless they are wanted */
+    const struct holders *holders; /* likewise */
+    const struct focus *focus;     /* likewise: the root of the tree, or else whose calls to list */
 };
 
 /* A heading and one view; as CSV, the view alone; as JSON, an object that also has the usual lists.

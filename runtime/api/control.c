@@ -4,6 +4,7 @@
 #include "runtime/core/counters.h"
 #include "runtime/core/counting.h"
 #include "runtime/core/heap.h"
+#include "runtime/core/locks.h"
 #include "runtime/core/sampler_lock.h"
 #include "runtime/core/waits.h"
 #include "runtime/cygwin/cygwin.h"
@@ -114,7 +115,7 @@ static int32_t reset(struct profiler *profiler, void *unused)
     if (profiler->process)
         profiler->process->reset_ns = profiler->sampler.reset_ns - profiler->sampler.started_ns;
     counting_reset(profiler);
-    record_writer_retire(&profiler->writer, RECORD_LOCK_TALLY);
+    locks_reset(profiler);
     waits_reset(profiler);
     heap_reset(profiler);
     return TICKPROF_OK;

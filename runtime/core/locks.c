@@ -1,4 +1,4 @@
-/* runtime/core/locks.c: the table of contended locks, and the tallies of their waits and holds. */
+/* runtime/core/locks.c: the table of contended locks, and the records of their waits and holds. */
 #include "runtime/core/locks.h"
 
 #include "base/memory.h"
@@ -7,10 +7,22 @@
 
 enum { TABLE_BITS = 15, MAX_PROBES = 64 };
 
-/* A slot is claimed in one step, and never given up. Its id is its position + 1. */
+/* The first waits and holds have an interval each. After them the time axis is cut into cells, and
+   the short ones that end in one cell share it. Cells double in length as intervals grow many, so
+   that the room grows only with the logarithm of the run's length. */
+enum {
+    EXACT_INTERVALS = 16384,
+    INTERVALS_TO_DOUBLE = 8192,
+    FIRST_CELL_BITS = 20, /* of its length in nanoseconds */
+    LAST_CELL_BITS = 56,
+    SHORT_SHARE = 16 /* what is short is less than this part of a cell */
+};
+
+/* A slot is claimed in one step, and never given up. */
 struct contended_lock {
     uintptr_t address;
     uint32_t waiters;
+    bool is_labelled;
     _Alignas(8) uint64_t since_ns; /* from when on its holder has kept a thread waiting */
 };
 
@@ -32,6 +44,13 @@ void locks_close(struct profiler *profiler)
     profiler->locks.table = NULL;
 }
 
+void locks_reset(struct profiler *profiler)
+{
+    record_writer_retire(&profiler->writer, RECORD_LOCK_INTERVAL);
+    record_writer_retire(&profiler->writer, RECORD_LOCK_TALLY);
+    __atomic_store_n(&profiler->locks.interval_count, 0, __ATOMIC_RELAXED);
+}
+
 struct job {
     struct thread_state *state;
     struct lock_span *span;
@@ -41,17 +60,19 @@ struct job {
     enum wait_outcome outcome;
 };
 
+/* A labelled lock is another than any that had its address before. */
 static uint32_t id_of(const struct profiler *profiler, const struct contended_lock *lock)
 {
-    return (uint32_t)(lock - profiler->locks.table) + 1;
+    return (uint32_t)(lock - profiler->locks.table) + 1 +
+           ((uint32_t)__atomic_load_n(&lock->is_labelled, __ATOMIC_RELAXED) << TABLE_BITS);
 }
 
-static void record_lock(struct profiler *profiler, const struct contended_lock *lock,
-                        enum record_lock_kind kind)
+static void record_lock(struct profiler *profiler, uint32_t id, enum record_lock_kind kind,
+                        uintptr_t address)
 {
     struct module *module =
-        kind == RECORD_WIN32_MUTEX ? NULL : module_map_find(&profiler->modules, lock->address);
-    struct record_lock record = {id_of(profiler, lock), kind, module_id(module), 0, lock->address};
+        kind == RECORD_WIN32_MUTEX ? NULL : module_map_find(&profiler->modules, address);
+    struct record_lock record = {id, kind, module_id(module), 0, address};
     if (module)
         __atomic_store_n(&module->has_samples, true, __ATOMIC_RELAXED);
     if (!record_append_alone(&profiler->writer, RECORD_LOCK, &record, sizeof record))
@@ -70,13 +91,23 @@ static struct contended_lock *find_lock(struct profiler *profiler, const void *a
             break;
         if (!found && __atomic_compare_exchange_n(&lock->address, &found, (uintptr_t)address, false,
                                                   __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
-            record_lock(profiler, lock, kind);
+            record_lock(profiler, (uint32_t)(lock - profiler->locks.table) + 1, kind,
+                        (uintptr_t)address);
             return lock;
         }
         if (found == (uintptr_t)address)
             return lock;
     }
     return NULL;
+}
+
+static void apply_label(struct profiler *profiler, struct contended_lock *lock,
+                        struct lock_label label)
+{
+    if (label.caller && !__atomic_exchange_n(&lock->is_labelled, true, __ATOMIC_RELAXED))
+        record_lock(profiler, id_of(profiler, lock),
+                    label.name ? RECORD_OPENMP_CRITICAL : RECORD_OPENMP_UNNAMED_CRITICAL,
+                    label.name ? (uintptr_t)label.name : lock->address);
 }
 
 static uint64_t exchange_since(struct contended_lock *lock, uint64_t now_ns)
@@ -88,22 +119,59 @@ static uint64_t exchange_since(struct contended_lock *lock, uint64_t now_ns)
     return before_ns;
 }
 
-static struct record_lock_tally *tally_of(const struct job *job, uint32_t flags)
+/* Sets the span's tally, and returns false if there is no room. */
+static bool find_tally(const struct job *job, uint32_t flags)
 {
     struct profiler *profiler = job->state->profiler;
     struct thread_tallies *tallies = thread_tallies_of(job->state);
     if (!tallies)
-        return NULL;
+        return false;
     struct record_lock_tally wanted = {tallies->thread, job->stack.frame,
                                        job->state->thread.info.phase, job->stack.flags | flags,
                                        .lock = id_of(profiler, job->span->lock)};
-    return thread_tally(job->state, LOCK_TALLIES, &wanted);
+    job->span->tally = thread_tally(job->state, LOCK_TALLIES, &wanted);
+    job->span->tally_generation = tallies->generation;
+    return job->span->tally != NULL;
 }
 
-static void add_time(struct record_lock_tally *tally, uint64_t ns)
+static struct record_lock_interval *interval_of(struct thread_state *state,
+                                                const struct record_lock_tally *tally,
+                                                const struct lock_span *span)
 {
+    struct record_lock_interval wanted = {tally->thread,         tally->frame,
+                                          tally->phase,          tally->flags,
+                                          tally->lock,           .start_ns = span->start_ns,
+                                          .end_ns = span->end_ns};
+    uint32_t count = __atomic_load_n(&state->profiler->locks.interval_count, __ATOMIC_RELAXED);
+    if (count >= EXACT_INTERVALS) {
+        uint32_t doublings = (count - EXACT_INTERVALS) / INTERVALS_TO_DOUBLE;
+        uint64_t cell_ns = UINT64_C(1) << min_u64(FIRST_CELL_BITS + doublings, LAST_CELL_BITS);
+        if (span->end_ns - span->start_ns < cell_ns / SHORT_SHARE) {
+            wanted.start_ns = span->end_ns & ~(cell_ns - 1);
+            wanted.end_ns = wanted.start_ns + cell_ns;
+        }
+    }
+    return thread_tally(state, LOCK_INTERVALS, &wanted);
+}
+
+/* After a reset the tally is one that was dropped, and gets no interval. */
+static void add_time(struct thread_state *state, const struct lock_span *span)
+{
+    uint64_t ns = span->end_ns - span->start_ns;
+    struct record_lock_tally *tally = span->tally;
     tally->sum_ns += ns;
     tally->longest_ns = max_u64(tally->longest_ns, ns);
+    struct record_lock_interval *interval =
+        span->tally_generation == state->tally_generation &&
+                thread_tallies_are_current(state->profiler, state)
+            ? interval_of(state, tally, span)
+            : NULL;
+    if (!interval)
+        return;
+    if (!interval->count++)
+        __atomic_add_fetch(&state->profiler->locks.interval_count, 1, __ATOMIC_RELAXED);
+    interval->sum_ns += ns;
+    interval->longest_ns = max_u64(interval->longest_ns, ns);
 }
 
 /* The calling thread's state, if locks are being profiled and the call is the program's. */
@@ -134,15 +202,16 @@ static void announce_wait(void *context)
     const struct job *job = context;
     struct profiler *profiler = job->state->profiler;
     struct lock_span *wait = job->span;
-    wait->ns = profiler_elapsed_ns(profiler);
+    wait->start_ns = profiler_elapsed_ns(profiler);
     wait->profile = profiler->locks.profile;
     wait->lock = find_lock(profiler, job->address, job->kind);
     if (!wait->lock) {
         record_count(&profiler->locks.record->lost_waits, 1);
         return;
     }
+    apply_label(profiler, wait->lock, job->state->lock_label);
     if (!__atomic_load_n(&wait->lock->waiters, __ATOMIC_RELAXED))
-        exchange_since(wait->lock, wait->ns);
+        exchange_since(wait->lock, wait->start_ns);
     struct waiter_counts counts = counts_of(profiler, wait->lock);
     __atomic_add_fetch(counts.of_lock, 1, __ATOMIC_SEQ_CST);
     __atomic_add_fetch(counts.of_hash, 1, __ATOMIC_SEQ_CST);
@@ -154,13 +223,12 @@ static void record_wait(void *context)
 {
     const struct job *job = context;
     struct lock_span *wait = job->span;
-    wait->tally = tally_of(job, 0);
-    if (!wait->tally) {
+    if (!find_tally(job, 0)) {
         record_count(&job->state->profiler->locks.record->lost_waits, 1);
         return;
     }
     wait->tally->count++;
-    wait->tally->since_ns = max_u64(wait->ns, 1);
+    wait->tally->since_ns = max_u64(wait->start_ns, 1);
 }
 
 void locks_begin_wait(struct profiler *profiler, struct lock_span *wait, const void *address,
@@ -172,7 +240,8 @@ void locks_begin_wait(struct profiler *profiler, struct lock_span *wait, const v
         own_work_run(job.state, announce_wait, &job);
     if (!wait->lock)
         return;
-    job.stack = backtrace_take(job.state, caller);
+    const void *label_caller = job.state->lock_label.caller;
+    job.stack = backtrace_take(job.state, label_caller ? label_caller : caller);
     own_work_run(job.state, record_wait, &job);
 }
 
@@ -180,18 +249,18 @@ static void finish_wait(void *context)
 {
     const struct job *job = context;
     struct profiler *profiler = job->state->profiler;
-    const struct lock_span *wait = job->span;
-    uint64_t now_ns = profiler_elapsed_ns(profiler);
+    struct lock_span *wait = job->span;
+    wait->end_ns = max_u64(profiler_elapsed_ns(profiler), wait->start_ns);
     job->state->waiting = (struct waiter_counts){0};
     waiter_counts_leave(counts_of(profiler, wait->lock));
     /* The last holder's release may not have been seen, as when a mutex is abandoned. */
     if (job->outcome == WAIT_GOT_LOCK)
-        exchange_since(wait->lock, now_ns);
+        exchange_since(wait->lock, wait->end_ns);
     if (!wait->tally)
         return;
     wait->tally->since_ns = 0;
     if (job->outcome != WAIT_WAS_REFUSED)
-        add_time(wait->tally, excess_u64(now_ns, wait->ns));
+        add_time(job->state, wait);
     else
         wait->tally->count--;
 }
@@ -212,9 +281,10 @@ static void time_hold(void *context)
         return;
     uint64_t now_ns = profiler_elapsed_ns(profiler);
     /* A paused thread's hold is left out, and must not go to the next holder either. */
-    uint64_t held_ns = excess_u64(now_ns, exchange_since(lock, now_ns));
+    uint64_t start_ns = min_u64(now_ns, exchange_since(lock, now_ns));
     if (!sampler_is_paused(&profiler->sampler, &job->state->thread.info))
-        *job->span = (struct lock_span){lock, NULL, held_ns, profiler->locks.profile};
+        *job->span =
+            (struct lock_span){lock, NULL, start_ns, now_ns, .profile = profiler->locks.profile};
 }
 
 void locks_end_hold(struct profiler *profiler, struct lock_span *hold, const void *address)
@@ -228,11 +298,10 @@ void locks_end_hold(struct profiler *profiler, struct lock_span *hold, const voi
 static void record_hold(void *context)
 {
     const struct job *job = context;
-    struct record_lock_tally *tally = tally_of(job, RECORD_LOCK_HELD);
-    if (!tally)
+    if (!find_tally(job, RECORD_LOCK_HELD))
         return;
-    tally->count++;
-    add_time(tally, job->span->ns);
+    job->span->tally->count++;
+    add_time(job->state, job->span);
 }
 
 void locks_record_hold(struct profiler *profiler, struct lock_span *hold, const void *caller)

@@ -1,7 +1,7 @@
 /* runtime/core/locks.h: records waits for the program's locks, and who held them meanwhile.
 
-   Any thread may call all but the first two, whether or not a profile runs. They take no lock, and
-   keep the last error. `caller` is the wrapper's return address. */
+   Any thread may call all but the first three, whether or not a profile runs. They take no lock,
+   and keep the last error. `caller` is the wrapper's return address. */
 #ifndef RUNTIME_CORE_LOCKS_H
 #define RUNTIME_CORE_LOCKS_H
 
@@ -11,12 +11,16 @@
 bool locks_open(struct profiler *profiler);
 void locks_close(struct profiler *profiler); /* no thread may be in the runtime */
 
+/* Drops the waits and holds so far. The threads' tallies must then be invalidated. */
+void locks_reset(struct profiler *profiler);
+
 /* A wait or a hold that is being recorded; all zeros for one that is not. */
 struct lock_span {
     struct contended_lock *lock;
     struct record_lock_tally *tally;
-    uint64_t ns;
+    uint64_t start_ns, end_ns;
     uint32_t profile;
+    uint32_t tally_generation;
 };
 
 enum wait_outcome { WAIT_WAS_REFUSED, WAIT_GAVE_UP, WAIT_GOT_LOCK };

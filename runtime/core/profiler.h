@@ -127,6 +127,7 @@ struct locks_state {
     uint32_t profile;             /* counts the profiles of this process */
     struct contended_lock *table; /* NULL unless locks are profiled */
     struct record_locks *record;
+    uint32_t interval_count;
     uint32_t waiters[1 << LOCK_WAITER_BITS]; /* by a hash of the lock */
 };
 

@@ -11,6 +11,7 @@ static const struct tallies kinds[TALLY_KINDS] = {
     [WAIT_SUMS] = TALLIES_OF(RECORD_WAIT_SPAN, struct record_wait, count),
     [STARTS] = TALLIES_OF(RECORD_START, struct record_start, moment_ns),
     [HEAP_TALLIES] = TALLIES_OF(RECORD_HEAP_TALLY, struct record_heap_tally, allocations),
+    [LOCK_INTERVALS] = TALLIES_OF(RECORD_LOCK_INTERVAL, struct record_lock_interval, count),
     [LOCK_TALLIES] = TALLIES_OF(RECORD_LOCK_TALLY, struct record_lock_tally, count)};
 
 /* Threads that have no record of their own go on in those of the state's thread before. */

@@ -9,7 +9,15 @@
 enum { RECENT_SITE_BITS = 8 };
 
 /* A new kind of event needs an entry here, and a row in thread_tallies.c. */
-enum tally_kind { HEAP_SITES, HEAP_TALLIES, LOCK_TALLIES, WAIT_SUMS, STARTS, TALLY_KINDS };
+enum tally_kind {
+    HEAP_SITES,
+    HEAP_TALLIES,
+    LOCK_TALLIES,
+    LOCK_INTERVALS,
+    WAIT_SUMS,
+    STARTS,
+    TALLY_KINDS
+};
 
 struct thread_tallies {
     uint32_t thread;     /* its record_backtrace_thread, or 0 */

@@ -112,6 +112,7 @@ void threads_release(void *context, struct windows_thread *thread, bool ended)
     if (ended && pooled->state.waiting.of_lock && pooled->state.waiting.of_hash)
         waiter_counts_leave(pooled->state.waiting); /* it was killed as it waited */
     pooled->state.waiting = (struct waiter_counts){0};
+    pooled->state.lock_label.caller = NULL;
     if (ended)
         pooled->state.stack.user_id = 0;
     pooled->state.calls.open_calls = (struct open_calls){0};

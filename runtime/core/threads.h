@@ -27,6 +27,12 @@ static inline void waiter_counts_leave(struct waiter_counts counts)
     __atomic_sub_fetch(counts.of_hash, 1, __ATOMIC_SEQ_CST);
 }
 
+/* The OpenMP `critical` that a thread is entering. A lock that it waits for meanwhile is that. */
+struct lock_label {
+    const void *caller; /* NULL while there is none */
+    const void *name;   /* the compiler's variable for it, or NULL */
+};
+
 /* Never freed: when its thread has ended it goes, with its arcs, to a later one. */
 struct thread_state {
     struct arc_table calls; /* first, where the assembly expects it */
@@ -46,6 +52,7 @@ struct thread_state {
     uintptr_t latest_block;         /* that the heap profile has counted */
     size_t latest_bytes;
     struct waiter_counts waiting;
+    struct lock_label lock_label;
     struct thread_state *older; /* among all that there are */
     struct private_stack stack; /* for counting calls */
 };

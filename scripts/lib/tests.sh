@@ -26,11 +26,12 @@ install_test_tools() {
     locked install_real_programs
     locked install_readers
     locked install_gcc15 || true
+    locked install_conda_tool openmp llvm-openmp --platform win-64 || true
 }
 
 # run_pytest [ARGUMENT...]: with no path among the arguments, runs all of tests/e2e.
 run_pytest() {
-    export TEST_READERS=$readers TEST_GCC15=$build/gcc15
+    export TEST_READERS=$readers TEST_GCC15=$build/gcc15 TEST_OPENMP=$build/openmp
     export TEST_MSYS2=$msys2_install
     TEST_INSTALL=$stage TEST_REAL=$real env -C "$root" "${steady[@]}" "$python" -m pytest "$@"
 }

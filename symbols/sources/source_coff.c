@@ -45,7 +45,10 @@ static void add_variable(struct vector *variables, const asymbol *symbol,
     if (!(section->flags & SEC_ALLOC) || section->flags & (SEC_CODE | SEC_READONLY) ||
         symbol->flags & BSF_FILE || symbol->value >= section->size)
         return;
-    bool is_mark = name[0] == '.' || strstr(name, "_start__") || strstr(name, "_end__");
+    /* The compiler's variable for an OpenMP `critical` starts with a dot too. */
+    bool is_mark =
+        (name[0] == '.' && strncmp(name, ".gomp_critical_", strlen(".gomp_critical_")) != 0) ||
+        strstr(name, "_start__") || strstr(name, "_end__");
     *APPEND(variables, struct code_range) = (struct code_range){
         rva,
         section_rva + (uint32_t)section->size,

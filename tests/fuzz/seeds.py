@@ -54,6 +54,7 @@ def recordings(work: Workspace) -> Iterator[bytes]:
     script.allocations(1 << 34, 24, {traces[0]: 5, traces[1]: 1 << 33}, lost=2)
     for address in script.addresses["start"], 0x44:
         script.contention(address, traces[0], traces[1], 10**9)
+        script.lock_interval(traces[1], 1 << 16, 0, 10**9)
     script.add(WAITS, struct.pack("<4Q", 10**6, 1, 1, 1))
     script.add(START, struct.pack("<6IQ", 1, traces[0], 0, 1, 40, 0, 10**6))
     for outcome in range(1, 7):

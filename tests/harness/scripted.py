@@ -13,7 +13,7 @@ SAMPLE_NS = 10**7
 MODULE, THREAD, FRAME, TALLY, ARC, IMPORT, PHASE = range(1, 8)
 BUILD_ID, PROCESS, INTERVAL, COUNTER, COUNTER_VALUE = range(9, 14)
 BACKTRACE_FRAME, BACKTRACE_THREAD, HEAP, HEAP_SITE, HEAP_TALLY, HEAP_LEVEL = range(32, 38)
-LOCKS, LOCK, LOCK_TALLY = range(40, 43)
+LOCKS, LOCK, LOCK_TALLY, LOCK_INTERVAL = range(40, 44)
 RUN, FURTHER_RUN, GROUP, WAIT, FURTHER_WAIT = range(5)
 WAITING, CUT, LATE = 1, 2, 128
 DLL_BYTES = 1 << 24  # module N, past the exe, is at (N << 32) and has no file
@@ -179,6 +179,11 @@ class Script:
                                    address))
         for frame, flags in (waiter, 0), (holder, 1 << 16):
             self.add(LOCK_TALLY, struct.pack("<5I4x4Q", 1, frame, 0, flags, lock, 1, ns, ns, 0))
+
+    def lock_interval(self, frame: int, flags: int, start_ns: int, end_ns: int) -> None:
+        """One wait or hold of the latest lock."""
+        self.add(LOCK_INTERVAL, struct.pack("<5I4x5Q", 1, frame, 0, flags, len(self.records[LOCK]),
+                                            start_ns, end_ns, 1, *[end_ns - start_ns] * 2))
 
     def write(self, path: Path, late_rounds: int = 0, process_id: int = 8) -> None:
         body = b""
