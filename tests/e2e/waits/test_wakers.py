@@ -2,11 +2,13 @@
 
 import pytest
 
+from harness import cygwin
 from harness.process import EVERY_EVENT, ON_WINDOWS, run
 from harness.stopwatch import timed
 from harness.target import Link
+from harness.tools import need
 from harness.waits import WAITS, RecordedWaits
-from harness.ways import STATUS, profile
+from harness.ways import STATUS, profile, profile_exe
 from harness.workspace import source_path
 
 LIBRARIES = ["-lsynchronization"]
@@ -103,3 +105,15 @@ def test_the_waits_of_winpthreads_have_their_wakers(work, flags):
     if "-static" not in flags:
         assert {lock["kind"] for lock in work.report("--locks").json["locks"]
                 if lock["wait_seconds"] > 0.1} == {"pthread mutex"}
+
+
+@pytest.mark.parametrize("target", ["x86_64"], indirect=True)
+@pytest.mark.parametrize("way", ["linked", "run"])
+def test_the_waits_of_cygwin_have_their_wakers(work, way):
+    need(cygwin.DLL)
+    exe = cygwin.build(work, Link.PG if way == "linked" else Link.PLAIN,
+                       sources=["cygwin_wakers.c"])
+    profile_exe(work, way, exe, settings=cygwin.environment(**EVERY_EVENT), status=0)
+    expected = {"condition": [("semaphore", "condition_waker")], "join": [("thread", "thread ended")],
+                "mutex": [("event", "mutex_waker"), ("timer", "timed out")]}
+    assert endings(RecordedWaits(work, exe), expected) == expected
