@@ -50,6 +50,11 @@ int memcmp(const void *first, const void *second, size_t count)
 {
     const uint8_t *a = first;
     const uint8_t *b = second;
+    for (; count >= sizeof(any_word) && *(const any_word *)a == *(const any_word *)b;
+         count -= sizeof(any_word)) {
+        a += sizeof(any_word);
+        b += sizeof(any_word);
+    }
     for (; count > 0; a++, b++, count--)
         if (*a != *b)
             return *a - *b;

@@ -3,6 +3,8 @@
 
 #include "base/bytes.h"
 
+enum { USUAL_COUNTS_PER_SECOND = 10000000 };
+
 struct nt_functions nt;
 struct capabilities capabilities;
 struct nt_optional_functions nt_optional;
@@ -89,6 +91,8 @@ uint64_t nt_now_ns(void)
     LARGE_INTEGER counter;
     nt.performance_counter(&counter);
     uint64_t counts = (uint64_t)counter.QuadPart;
+    if (counts_per_second == USUAL_COUNTS_PER_SECOND) /* i686 divides slowly */
+        return counts * (1000000000U / USUAL_COUNTS_PER_SECOND);
     return counts / counts_per_second * 1000000000U +
            counts % counts_per_second * 1000000000U / counts_per_second;
 }

@@ -4,6 +4,10 @@
 #include "stopwatch.h"
 #include "ways.h"
 
+#ifdef RESETS
+#include <tickprof.h>
+#endif
+
 enum { PAUSE_MS = 300, ERROR_MARK = 12345 };
 
 static HANDLE start(LPTHREAD_START_ROUTINE function, void *argument)
@@ -17,12 +21,12 @@ static HANDLE start(LPTHREAD_START_ROUTINE function, void *argument)
 #define LATER(name, pauses, statement) \
     THREAD(name)                       \
     {                                  \
-        Sleep((pauses) * PAUSE_MS);    \
+        Sleep((pauses)*PAUSE_MS);      \
         statement;                     \
         return 0;                      \
     }
-#define AWAIT(name, call, expected)           \
-    SetLastError(ERROR_MARK);                 \
+#define AWAIT(name, call, expected) \
+    SetLastError(ERROR_MARK);       \
     TIMED(name##_waiter, REQUIRE((call) == (expected)))
 #define AWAIT_HANDLE(name, handle) AWAIT(name, WaitForSingleObject(handle, INFINITE), 0)
 
@@ -113,19 +117,19 @@ static SRWLOCK srw, condition_srw;
 static CONDITION_VARIABLE condition, broadcast;
 
 /* The waker takes the lock, and only then starts the waiter. */
-#define LOCK_SCENE(name, make, take, await, release) \
-    THREAD(name##_waiter)                            \
-    {                                                \
-        TIMED(name##_waiter, await);                 \
-        return 0;                                    \
-    }                                                \
-    THREAD(name##_waker)                             \
-    {                                                \
-        object = (make);                             \
-        take;                                        \
-        HANDLE waiter = start(name##_waiter, object); \
-        Sleep(PAUSE_MS);                             \
-        release;                                     \
+#define LOCK_SCENE(name, make, take, await, release)      \
+    THREAD(name##_waiter)                                 \
+    {                                                     \
+        TIMED(name##_waiter, await);                      \
+        return 0;                                         \
+    }                                                     \
+    THREAD(name##_waker)                                  \
+    {                                                     \
+        object = (make);                                  \
+        take;                                             \
+        HANDLE waiter = start(name##_waiter, object);     \
+        Sleep(PAUSE_MS);                                  \
+        release;                                          \
         return WaitForSingleObject(waiter, INFINITE) + 1; \
     }
 
@@ -176,7 +180,8 @@ THREAD(turn_waiter)
 LATER(turn_waker, 1, (SetEvent(turnstile), Sleep(PAUSE_MS), set_unseen(turnstile)))
 
 /* The signal from before the wait is used up, and is not what ends the next. */
-HANDLE_SCENE(early, (object = new_event(), decoy(object), WaitForSingleObject(object, INFINITE), object),
+HANDLE_SCENE(early,
+             (object = new_event(), decoy(object), WaitForSingleObject(object, INFINITE), object),
              set_unseen(object))
 
 /* The decoy has the value of a handle to the awaited event, which was closed. */
@@ -228,13 +233,13 @@ THREAD(endless_waiter)
 static void play_all(void)
 {
     static const LPTHREAD_START_ROUTINE scenes[] = {
-        event_waiter,    semaphore_waiter, copy_waiter,     named_waiter,    unseen_waiter,
-        refused_waiter,  any_waiter,       window_waiter,   handover_waiter, port_waiter,
-        packets_waiter,  address_waiter,   timeout_waiter,  section_waker,   srw_waker,
-        mutex_waker,     abandoned_waker,  condition_waiter, everyone_waiter, everyone_waiter,
-        everyone_waker,  gate_waiter,      gate_waiter,     gate_waker,      turn_waiter,
-        turn_waiter,     turn_waker,       early_waiter,    reused_waiter,   all_waiter,
-        join_waiter,     sleep_waiter};
+        event_waiter,   semaphore_waiter, copy_waiter,      named_waiter,    unseen_waiter,
+        refused_waiter, any_waiter,       window_waiter,    handover_waiter, port_waiter,
+        packets_waiter, address_waiter,   timeout_waiter,   section_waker,   srw_waker,
+        mutex_waker,    abandoned_waker,  condition_waiter, everyone_waiter, everyone_waiter,
+        everyone_waker, gate_waiter,      gate_waiter,      gate_waker,      turn_waiter,
+        turn_waiter,    turn_waker,       early_waiter,     reused_waiter,   all_waiter,
+        join_waiter,    sleep_waiter};
     HANDLE threads[ARRAYSIZE(scenes)];
     InitializeCriticalSection(&section);
     InitializeCriticalSection(&condition_section);
@@ -298,6 +303,16 @@ int main(int argc, char **argv)
         HANDLE other = start(partner, NULL);
         take_turns(0);
         WaitForSingleObject(other, INFINITE);
+#ifdef RESETS
+    } else if (strcmp(scene, "reset") == 0) {
+        sleep_waiter(NULL);
+        gate = CreateEventA(NULL, TRUE, FALSE, NULL);
+        HANDLE other = start(gate_waiter, NULL);
+        Sleep(PAUSE_MS / 3);
+        REQUIRE(tickprof_reset() == TICKPROF_OK);
+        gate_waker(NULL);
+        WaitForSingleObject(other, INFINITE);
+#endif
     } else {
         play_all();
     }

@@ -65,6 +65,13 @@ def test_a_kill_keeps_the_waits_and_shows_the_one_that_never_ended(work):
         == ["endless_waiter"]
 
 
+def test_a_reset_drops_the_waits_before_it_but_not_one_that_goes_on(work):
+    exe = work.build("wakers.c", flags=[*LIBRARIES, "-DRESETS"])
+    work.run(exe, "reset", env=WAITS, status=STATUS)
+    assert endings(RecordedWaits(work, exe), ["gate", "sleep"]) \
+        == {"gate": [("event", "gate_waker")], "sleep": []}
+
+
 def test_a_child_signals_a_named_event_and_then_ends(work):
     exe = work.build("wakers.c", link=Link.PLAIN, flags=LIBRARIES)
     child_id = printed(work.tickprof("run", "--waits", exe, "parent", status=STATUS).out, "child")
