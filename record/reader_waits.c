@@ -1,4 +1,5 @@
-/* record/reader_waits.c: checks the records of waits, and of the starts of threads and processes. */
+/* record/reader_waits.c: checks the records of waits, and of the starts of threads and processes.
+ */
 #include "record/reader.h"
 
 #include "base/bytes.h"

@@ -37,7 +37,7 @@ static DWORD WINAPI partner(void *by_event)
     if (strcmp(argv[1], name) == 0) {                    \
         double start_ns = now_ns();                      \
         for (int i = 0; i < (count); i++)                \
-            statement;                                   \
+            (statement);                                 \
         printf("%f\n", (now_ns() - start_ns) / (count)); \
     }
 

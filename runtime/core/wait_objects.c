@@ -143,8 +143,8 @@ static void read_name(HANDLE handle, struct wait_object *object)
         NT_SUCCESS(nt.query_object(handle, OBJECT_NAME, &answer, sizeof answer, NULL)) &&
         answer.name.Length;
     if (object->is_named)
-        object->key = hash_bytes(0, (const uint8_t *)answer.name.Buffer, answer.name.Length) |
-                      NOT_AN_ADDRESS;
+        object->key =
+            hash_bytes(0, (const uint8_t *)answer.name.Buffer, answer.name.Length) | NOT_AN_ADDRESS;
 }
 
 static __attribute__((noinline)) struct wait_object describe(HANDLE handle, uint32_t closings)

@@ -108,7 +108,8 @@ void wait_records_end(struct thread_state *state, struct open_wait open, struct 
         __atomic_store_n(&record->outcome, RECORD_WAIT_UNUSED, __ATOMIC_RELEASE);
         tallies->spare_wait = record;
     }
-    bool is_kept = is_single ? keep_singly(state, record, wait) : can_keep && add_to_sum(state, wait);
+    bool is_kept =
+        is_single ? keep_singly(state, record, wait) : can_keep && add_to_sum(state, wait);
     if (is_wanted && !is_kept) {
         record_count(&waits->record->lost_waits, 1);
         record_count(&waits->record->lost_ns, wait->waited_ns);

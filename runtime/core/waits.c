@@ -113,8 +113,9 @@ static void count_waiter(struct profiler *profiler, const struct timed_wait *wai
             __atomic_add_fetch(wake_board_waiters(board_of(profiler, object), object->key), change,
                                __ATOMIC_SEQ_CST);
         if (is_at_address(object))
-            __atomic_add_fetch(locks_waiters_by_hash(profiler, (const void *)(uintptr_t)object->key),
-                               change, __ATOMIC_SEQ_CST);
+            __atomic_add_fetch(
+                locks_waiters_by_hash(profiler, (const void *)(uintptr_t)object->key), change,
+                __ATOMIC_SEQ_CST);
     }
 }
 

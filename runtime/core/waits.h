@@ -43,7 +43,9 @@ enum wait_end {
 /* For a wait at an address, from the call's result and the last error. */
 static inline uint32_t waits_end_of_call(BOOL was_woken)
 {
-    return was_woken ? 0 : *nt_last_error() == ERROR_TIMEOUT ? WAIT_END_TIMED_OUT : WAIT_END_REFUSED;
+    return was_woken                           ? 0
+           : *nt_last_error() == ERROR_TIMEOUT ? WAIT_END_TIMED_OUT
+                                               : WAIT_END_REFUSED;
 }
 
 /* `state` is from waits_thread, and may be NULL. */

@@ -142,10 +142,9 @@ static DWORD make_signal_and_wait(const struct handle_wait *call, DWORD ms)
 static DWORD WINAPI on_signal_and_wait(HANDLE to_signal, HANDLE object, DWORD ms, BOOL alertable)
 {
     return wait_calls_wait_for_one(
-        owner,
-        &(struct handle_wait){make_signal_and_wait, CALLER, &object, 1, ms,
-                              .is_alertable = alertable, .to_signal = to_signal,
-                              .has_side_effects = true});
+        owner, &(struct handle_wait){make_signal_and_wait, CALLER, &object, 1, ms,
+                                     .is_alertable = alertable, .to_signal = to_signal,
+                                     .has_side_effects = true});
 }
 
 static void(WINAPI *real_sleep)(DWORD ms);

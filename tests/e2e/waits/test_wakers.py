@@ -121,6 +121,7 @@ def test_the_waits_of_cygwin_have_their_wakers(work, way):
     exe = cygwin.build(work, Link.PG if way == "linked" else Link.PLAIN,
                        sources=["cygwin_wakers.c"])
     profile_exe(work, way, exe, settings=cygwin.environment(**EVERY_EVENT), status=0)
-    expected = {"condition": [("semaphore", "condition_waker")], "join": [("thread", "thread ended")],
+    expected = {"condition": [("semaphore", "condition_waker")],
+                "join": [("thread", "thread ended")],
                 "mutex": [("event", "mutex_waker"), ("timer", "timed out")]}
     assert endings(RecordedWaits(work, exe), expected) == expected
