@@ -181,10 +181,10 @@ static uint32_t elder(const struct profile *profile, uint32_t best, uint32_t thr
 }
 
 /* A process is ended by the thread that runs its shut-down. Failing that, take the eldest that
-   lived to the end; if the process exited, one that was not left in a wait. */
+   lived to the end. */
 static void find_ends(const struct profile *profile)
 {
-    enum rank { ANY, LIVED_ON, AWAKE, SHUT_DOWN };
+    enum rank { ANY, LIVED_ON, SHUT_DOWN };
     struct vector list = {0};
     enum rank *ranks = must_extend(&list, profile->threads.count, sizeof *ranks);
     struct process_threads *ends =
@@ -193,12 +193,8 @@ static void find_ends(const struct profile *profile)
         const struct profile_thread *thread = PROFILE_AT(profile, thread, i);
         const struct profile_process *process = process_at(profile, thread->process);
         if (thread->end_ns + process->period_ns >= process_to_ns(process))
-            ranks[i] = process->state <= PROCESS_EXITED ? AWAKE : LIVED_ON;
+            ranks[i] = LIVED_ON;
     }
-    FOR_EACH (const struct loose_process, process, &profile->waits->loading)
-        FOR_EACH (const struct loose_wait, loose, &process->waits)
-            if (loose->wait.outcome == RECORD_WAIT_UNENDED && ranks[loose->wait.thread] == AWAKE)
-                ranks[loose->wait.thread] = LIVED_ON;
     FOR_EACH (const struct profile_tally, tally, &profile->tallies)
         if (tally->flags & RECORD_TALLY_SHUT_DOWN)
             ranks[tally->thread] = SHUT_DOWN;

@@ -63,30 +63,46 @@ static bool is_work(const struct path_piece *piece)
 /* In millionths until they are scaled, as one sample may be split many times. */
 enum { SAMPLE_PARTS = 1000000 };
 
+/* An interval that has begun, and may not have ended. */
+struct open_sample {
+    struct timeline_entry entry;
+    struct time_range range;
+    uint64_t untimed_ns; /* the part of it in which it can have been taken */
+};
+
+static void open_sample(struct vector *open, const struct profile *profile,
+                        struct timeline_entry entry)
+{
+    const struct profile_tally *tally = tally_at(profile, entry.tally);
+    const struct profile_interval *interval = PROFILE_AT(profile, interval, entry.interval);
+    struct stretch whole = {tally->thread, interval_range(interval)};
+    /* The part of an untimed wait that a timed one overlaps is not made up for. */
+    if (!interval->is_timed)
+        *APPEND(open, struct open_sample) = (struct open_sample){
+            entry, whole.range,
+            tally_may_await_others(profile, tally) ? range_ns(whole.range)
+                                                   : waits_outside_ns(profile->waits, whole)};
+}
+
+/* `piece_ns` is all that the thread did outside waits in the piece's stretch. */
 static void add_sample(struct keeper *keeper, const struct path_piece *piece, uint64_t piece_ns,
-                       struct timeline_entry entry)
+                       const struct open_sample *sample)
 {
     const struct profile *profile = keeper->profile;
-    const struct profile_interval *interval = PROFILE_AT(profile, interval, entry.interval);
-    struct stretch whole = {piece->stretch.thread, interval_range(interval)};
-    struct stretch common = {whole.thread, range_common(whole.range, piece->stretch.range)};
-    if (interval->is_timed || !range_ns(common.range))
-        return;
+    const struct profile_interval *interval = PROFILE_AT(profile, interval, sample->entry.interval);
+    struct stretch common = {piece->stretch.thread,
+                             range_common(sample->range, piece->stretch.range)};
     uint64_t ns = min_u64(waits_outside_ns(profile->waits, common), piece_ns);
-    uint64_t whole_ns = max_u64(waits_outside_ns(profile->waits, whole), ns);
-    if (!ns)
+    uint64_t whole_ns = max_u64(sample->untimed_ns, ns);
+    if (!ns || !whole_ns)
         return;
     ns = scale_u64(piece->ns, ns, piece_ns);
-    struct times times = interval->times;
-    /* The part of a long untimed wait that a timed one overlaps is not made up for. */
-    if (tally_may_await_others(profile, tally_at(profile, entry.tally)))
-        whole_ns = range_ns(whole.range);
-    ns = min_u64(ns, whole_ns);
-    times = (struct times){
-        scale_u64(min_u64(times.samples, UINT32_MAX) * SAMPLE_PARTS, ns, whole_ns),
-        scale_u64(times.cpu_ns, ns, whole_ns), scale_u64(times.wall_ns, ns, whole_ns)};
+    struct times times = {
+        scale_u64(min_u64(interval->times.samples, UINT32_MAX) * SAMPLE_PARTS, ns, whole_ns),
+        scale_u64(interval->times.cpu_ns, ns, whole_ns),
+        scale_u64(interval->times.wall_ns, ns, whole_ns)};
     if (times.wall_ns)
-        add_part(keeper, entry.tally, common.range, times, interval->is_summary);
+        add_part(keeper, sample->entry.tally, common.range, times, interval->is_summary);
 }
 
 /* `entries` are the thread's, by start. */
@@ -94,7 +110,7 @@ static void add_samples(struct keeper *keeper, struct pieces pieces,
                         const struct timeline_entry *entries, size_t count)
 {
     const struct profile *profile = keeper->profile;
-    struct vector open = {0}; /* of struct timeline_entry: begun, and maybe not ended */
+    struct vector open = {0};
     size_t next = 0;
     for (const struct path_piece *piece = pieces.first; piece < pieces.end; piece++) {
         if (!is_work(piece))
@@ -102,15 +118,14 @@ static void add_samples(struct keeper *keeper, struct pieces pieces,
         struct time_range range = piece->stretch.range;
         while (next < count &&
                PROFILE_AT(profile, interval, entries[next].interval)->start_ns < range.to_ns)
-            *APPEND(&open, struct timeline_entry) = entries[next++];
+            open_sample(&open, profile, entries[next++]);
         uint64_t piece_ns = max_u64(waits_outside_ns(profile->waits, piece->stretch), piece->ns);
         size_t kept = 0;
-        FOR_EACH (const struct timeline_entry, entry, &open) {
-            if (interval_range(PROFILE_AT(profile, interval, entry->interval)).to_ns <=
-                range.from_ns)
+        FOR_EACH (const struct open_sample, sample, &open) {
+            if (sample->range.to_ns <= range.from_ns)
                 continue;
-            add_sample(keeper, piece, piece_ns, *entry);
-            ((struct timeline_entry *)open.items)[kept++] = *entry;
+            add_sample(keeper, piece, piece_ns, sample);
+            ((struct open_sample *)open.items)[kept++] = *sample;
         }
         open.count = kept;
     }

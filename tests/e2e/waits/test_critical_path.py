@@ -115,6 +115,19 @@ def test_time_outs_stay_and_unknown_links_and_losses_are_counted(work, exe):
 
 
 @once
+def test_a_run_that_ends_in_a_wait_is_not_blamed_on_a_bystander(work, exe):
+    run = Process(work, exe)
+    main = run.thread("main")
+    run.thread("other", 10, None, main).runs(10, 1000, "bystander")
+    main.runs(0, 600, "prepare")
+    main.waits(600, 1000, "await", UNENDED)
+    run.write(work.folder)
+    report, times = path_of(work)
+    assert times == {"prepare": 600, "await": 400}
+    assert report["critical_path"]["unknown_seconds"] == 0.4
+
+
+@once
 def test_a_locks_holder_counts_only_while_it_is_waited_for(work, exe):
     run = Process(work, exe)
     main = run.thread("main")
