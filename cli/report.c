@@ -137,7 +137,8 @@ static struct stalls load_stalls(struct profile *profile, struct operands files,
 {
     selection_range(selection); /* a mistake in it should not wait for the symbols */
     profile_load_selection(profile, files.items, files.count,
-                           flags | PROFILE_LINES | PROFILE_TIMELINE,
+                           flags | PROFILE_LINES | PROFILE_TIMELINE | PROFILE_WAITS |
+                               PROFILE_UNSELECTED,
                            &(struct selection){.processes = selection->processes});
     struct stalls stalls = stalls_find(profile);
     selection_apply(profile, selection);
@@ -197,6 +198,7 @@ static int run(struct arguments *given)
     report_print(&profile, view);
     vector_free(&stalls.list);
     holders_free(&holders);
+    busy_index_free(&stalls.busy);
     focus_free(&focus);
     profile_free(&profile);
     return 0;

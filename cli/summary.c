@@ -9,6 +9,7 @@
 #include "report/load/read.h"
 #include "report/model/keys.h"
 #include "report/model/labels.h"
+#include "report/model/waits.h"
 #include "report/views/heading.h"
 #include "report/views/views.h"
 #include "support/arena.h"
@@ -102,9 +103,11 @@ static void tell_of_waiting(const struct profile *profile, const char *whole)
         print_wait(profile, &waits.items[i]);
     fputs("To see every wait: ", stderr);
     print_report_command(whole);
-    fputs(" --wall\nTo see who ended each, or which files were slow, profile again with --waits or "
-          "--io.\n",
-          stderr);
+    fputs(" --wall\n", stderr);
+    if (!profile->waits->recording_count)
+        fputs("To see who ended each, or which files were slow, profile again with --waits or "
+              "--io.\n",
+              stderr);
 }
 
 /* Suggests `--calls app` if DLLs hold much of the CPU time and calls to them were not counted. */
@@ -133,6 +136,10 @@ static void print_top(const void *context)
     fputs(heading_of(&profile, MEASURE_CPU), stderr);
     rows_summary(stderr, &profile, TOP_FUNCTIONS);
     tell_of_waiting(&profile, whole_of(context));
+    if (profile.waits->recording_count)
+        fputs("\nreport --stalls shows who ended each long wait, and report --critical-path what "
+              "the end\nof the run depended on.\n",
+              stderr);
     offer_counting(&profile);
     for (enum topic topic = 0; topic < TOPIC_COUNT; topic++) {
         if (profile.topics[topic].recording_count)

@@ -17,6 +17,7 @@ libreport_a_SOURCES += \
 	report/analysis/stall.h \
 	report/analysis/stalls.c report/analysis/stalls.h \
 	report/analysis/streaks.c report/analysis/streaks.h \
+	report/analysis/timed_stalls.c report/analysis/timed_stalls.h \
 	report/analysis/tree.c report/analysis/tree.h \
 	report/analysis/unbroken_runs.c report/analysis/unbroken_runs.h \
 	report/export/callgrind.c \
@@ -78,6 +79,7 @@ libreport_a_SOURCES += \
 	report/views/rows_view.c \
 	report/views/sheet.c report/views/sheet.h \
 	report/views/stalls_view.c \
+	report/views/story_view.c report/views/story_view.h \
 	report/views/text_table.c report/views/text_table.h \
 	report/views/top_view.c report/views/top_view.h \
 	report/views/tree_view.c \

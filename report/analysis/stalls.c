@@ -5,6 +5,7 @@
 #include "report/analysis/idle_waits.h"
 #include "report/analysis/long_stays.h"
 #include "report/analysis/streaks.h"
+#include "report/analysis/timed_stalls.h"
 #include "report/analysis/unbroken_runs.h"
 #include "report/model/timeline.h"
 #include "support/arena.h"
@@ -200,7 +201,9 @@ struct stalls stalls_find(const struct profile *profile)
     find_gaps(&search, &list);
     make_pass(&search, &list, NULL);
     make_pass(&search, &list, &stalls.list);
+    timed_stalls_add(profile, &search.waits);
     idle_waits_mark(profile, &search.waits);
+    timed_stalls_trim(profile, &search.waits);
     list_waits(&search, &stalls.list);
     stalls.blind_spots = search.blind_spots;
     need_memory(vector_sort(&stalls.list, sizeof(struct stall), is_longer));
@@ -210,13 +213,17 @@ struct stalls stalls_find(const struct profile *profile)
     vector_free(&search.path);
     vector_free(&search.waits);
     vector_free(&list);
+    stalls.busy = profile->waits->singles.count ? busy_index_open(profile)
+                                                : (struct busy_index){.profile = profile};
     return stalls;
 }
 
 static bool is_in_thread_and_range(const struct profile *profile, const struct stall *stall)
 {
     return !PROFILE_AT(profile, thread, stall->thread)->is_left_out &&
-           stall->start_ns < profile->range.to_ns && stall_end_ns(stall) > profile->range.from_ns;
+           stall->start_ns < profile->range.to_ns && stall_end_ns(stall) > profile->range.from_ns &&
+           (!profile->selection.critical_path ||
+            path_touches(&profile->waits->path, stall_stretch(stall)));
 }
 
 static bool is_selected(const struct profile *profile, const struct stall *stall)

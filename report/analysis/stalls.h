@@ -3,6 +3,7 @@
 #ifndef REPORT_ANALYSIS_STALLS_H
 #define REPORT_ANALYSIS_STALLS_H
 
+#include "report/analysis/busy_in.h"
 #include "report/analysis/stall.h"
 
 struct stalls {
@@ -13,6 +14,7 @@ struct stalls {
     struct vector blind_spots;
     struct stall missable; /* the longest of those that stalls_select has kept; with no thread if it
                               is the rate's limit */
+    struct busy_index busy; /* for the stories of timed waits; empty if there are none */
 };
 
 /* Call it before a selection is applied: a stall is judged by all that its thread did. */

@@ -1,5 +1,6 @@
 /* report/views/stalls_view.c: the longest waits, runs and stays, as text, CSV or JSON. */
 #include "report/analysis/stalls.h"
+#include "report/views/story_view.h"
 #include "report/views/views.h"
 #include "support/arena.h"
 #include "support/json.h"
@@ -52,9 +53,10 @@ static const char *describe(const struct profile *profile, const struct stall *s
     return arena_format("%s  (called by %s)", name, name_of(profile, stall->call.function));
 }
 
-static void add_row(struct sheet *sheet, const struct profile *profile, const struct stall *stall)
+static void add_row(struct sheet *sheet, const struct busy_index *busy, const struct stall *stall)
 {
     enum { MS = 1000000 };
+    const struct profile *profile = busy->profile;
     const struct profile_thread *thread = PROFILE_AT(profile, thread, stall->thread);
     bool is_text = sheet->layout.notation == AS_TEXT;
     cell_amount(sheet, "length s", "seconds", UNIT_NS, stall->length_ns);
@@ -69,6 +71,7 @@ static void add_row(struct sheet *sheet, const struct profile *profile, const st
               is_text ? describe(profile, stall) : name_of(profile, stall->function));
     cell_name(sheet, NULL, "waits_in", name_of(profile, stall->waits_in));
     cell_name(sheet, NULL, "kind", kind_of(stall));
+    story_cells(sheet, busy, stall);
     if (sheet->layout.notation != AS_JSON)
         return;
     struct text *json = sheet->layout.json;
@@ -84,6 +87,7 @@ static size_t print_kind(FILE *out, const struct profile *profile, const struct 
 {
     struct sheet sheet = sheet_open(view->layout, NULL);
     struct table rows_by_place = {0};
+    struct text stories = {0};
     struct vector top = top_of(view);
     FOR_EACH (const struct stall, stall, &top) {
         if (section_of(stall) != section ||
@@ -92,7 +96,8 @@ static size_t print_kind(FILE *out, const struct profile *profile, const struct 
               ++*pair_value(&rows_by_place, 0, stall_place(stall)) > MAX_ROWS_OF_PLACE)))
             continue;
         sheet_row(&sheet);
-        add_row(&sheet, profile, stall);
+        add_row(&sheet, &view->stalls->busy, stall);
+        story_tell(&stories, &view->stalls->busy, stall);
     }
     table_free(&rows_by_place);
     if (sheet.row_count) {
@@ -100,6 +105,8 @@ static size_t print_kind(FILE *out, const struct profile *profile, const struct 
         sheet_close(&sheet);
         fputc('\n', out);
     }
+    if (sheet.row_count && section == WAITS)
+        story_print(out, profile, &stories);
     return sheet.row_count;
 }
 
@@ -173,8 +180,8 @@ void stalls_view(const struct profile *profile, const struct view *view)
     struct sheet sheet = sheet_open(view->layout, "stalls");
     FOR_EACH (const struct stall, stall, &view->stalls->list)
         if (sheet_row(&sheet))
-            add_row(&sheet, profile, stall);
+            add_row(&sheet, &view->stalls->busy, stall);
     if (sheet_blank_row(&sheet))
-        add_row(&sheet, profile, &(struct stall){0});
+        add_row(&sheet, &view->stalls->busy, &(struct stall){0});
     sheet_close(&sheet);
 }

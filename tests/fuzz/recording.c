@@ -3,6 +3,7 @@
 #include "report/analysis/annotated_code.h"
 #include "report/analysis/comparison.h"
 #include "report/analysis/hottest.h"
+#include "report/analysis/stalls.h"
 #include "report/export/export.h"
 #include "report/html/page.h"
 #include "report/load/load.h"
@@ -45,6 +46,8 @@ static enum measure load(struct profile *profile, uint32_t needed)
                                                   {.processes = ONLY(process)},
                                                   {.from = "0.01", .to = "1.5"},
                                                   {.threads = ONLY(thread)},
+                                                  {.critical_path = true},
+                                                  {.critical_path = true, .to = "1.5"},
                                                   {.phases = ONLY(phase)},
                                                   {.modules = ONLY(module)}};
     size_t count = 1 + choose(2);
@@ -93,6 +96,15 @@ static void callers(void)
     view.focus = &focus;
     for (view.tree = TREE_NONE; view.tree <= TREE_BOTTOM_UP; view.tree++)
         report_print(&profile, &view);
+}
+
+static void stalls(void)
+{
+    struct profile profile;
+    load(&profile, PROFILE_LINES | PROFILE_TIMELINE | PROFILE_WAITS);
+    struct stalls found = stalls_find(&profile);
+    stalls_select(&found, &profile);
+    report_print(&profile, &(struct view){.layout = choose_layout(), .stalls = &found});
 }
 
 static void export(void)
@@ -168,7 +180,7 @@ static void pack(void)
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     static void (*const steps[])(void) = {report, report, callers,  export, gprof,
-                                          gmon,   diff,   listings, pack};
+                                          gmon,   diff,   listings, pack,   stalls};
     sink = sink ? sink : fopen("/dev/null", "w");
     /* An input leaves out the zeros that end its block, or most mutations would be lost on them. */
     size_t padded = size < sizeof(struct record_header)
