@@ -238,7 +238,7 @@ void locks_begin_wait(struct profiler *profiler, struct lock_span *wait, const v
     *wait = (struct lock_span){0};
     if (job.state && !sampler_is_paused(&profiler->sampler, &job.state->thread.info))
         own_work_run(job.state, announce_wait, &job);
-    if (!wait->lock)
+    if (!job.state || !wait->lock)
         return;
     const void *label_caller = job.state->lock_label.caller;
     job.stack = backtrace_take(job.state, label_caller ? label_caller : caller);

@@ -103,7 +103,7 @@ static inline struct lock_label *set_label(struct lock_label label, struct lock_
 }
 
 #define CRITICAL(function, name, parameters, arguments)                                   \
-    static void(*real_##function) parameters;                                             \
+    static void(*real_##function) parameters; /* NOLINT(*macro-parentheses) */            \
     static void on_##function parameters                                                  \
     {                                                                                     \
         struct lock_label unused;                                                         \
@@ -187,18 +187,18 @@ static inline void leave(const void *name)
         __atomic_store_n(&turnstile->left, turnstile->left + 1, __ATOMIC_RELAXED);
 }
 
-#define LLVM_CRITICAL(function, parameters, arguments)                        \
-    static void(*real_##function) parameters;                                 \
-    static void on_##function parameters                                      \
-    {                                                                         \
-        if (LIKELY(arrive_alone(name))) {                                     \
-            real_##function arguments;                                        \
-            return;                                                           \
-        }                                                                     \
-        struct lock_span wait;                                                \
-        locks_begin_wait(owner, &wait, name, RECORD_OPENMP_CRITICAL, CALLER); \
-        real_##function arguments;                                            \
-        locks_end_wait(owner, &wait, WAIT_GOT_LOCK);                          \
+#define LLVM_CRITICAL(function, parameters, arguments)                         \
+    static void(*real_##function) parameters; /* NOLINT(*macro-parentheses) */ \
+    static void on_##function parameters                                       \
+    {                                                                          \
+        if (LIKELY(arrive_alone(name))) {                                      \
+            real_##function arguments;                                         \
+            return;                                                            \
+        }                                                                      \
+        struct lock_span wait;                                                 \
+        locks_begin_wait(owner, &wait, name, RECORD_OPENMP_CRITICAL, CALLER);  \
+        real_##function arguments;                                             \
+        locks_end_wait(owner, &wait, WAIT_GOT_LOCK);                           \
     }
 
 LLVM_CRITICAL(llvm_critical, (void *place, int32_t thread, void *name), (place, thread, name))

@@ -34,19 +34,19 @@ static enum wait_outcome outcome_of(int32_t error)
 }
 
 /* Defines on_DLL_NAME. A call that is not `is_valid` is passed on, for the library to refuse. */
-#define TAKE(dll, mode, name, is_valid, parameters, arguments)               \
-    static int32_t(*real_##dll##_##name) parameters;                         \
-    static int32_t on_##dll##_##name parameters                              \
-    {                                                                        \
-        before_##dll##_try();                                                \
-        int32_t error = (is_valid) ? real_##dll##_try##mode(lock) : -1;      \
-        if (LIKELY(error != BUSY))                                           \
-            return error ? real_##dll##_##name arguments : 0;                \
-        struct lock_span wait;                                               \
-        locks_begin_wait(owner, &wait, lock, RECORD_PTHREAD_RWLOCK, CALLER); \
-        error = real_##dll##_##name arguments;                               \
-        locks_end_wait(owner, &wait, outcome_of(error));                     \
-        return error;                                                        \
+#define TAKE(dll, mode, name, is_valid, parameters, arguments)                        \
+    static int32_t(*real_##dll##_##name) parameters; /* NOLINT(*macro-parentheses) */ \
+    static int32_t on_##dll##_##name parameters                                       \
+    {                                                                                 \
+        before_##dll##_try();                                                         \
+        int32_t error = (is_valid) ? real_##dll##_try##mode(lock) : -1;               \
+        if (LIKELY(error != BUSY))                                                    \
+            return error ? real_##dll##_##name arguments : 0;                         \
+        struct lock_span wait;                                                        \
+        locks_begin_wait(owner, &wait, lock, RECORD_PTHREAD_RWLOCK, CALLER);          \
+        error = real_##dll##_##name arguments;                                        \
+        locks_end_wait(owner, &wait, outcome_of(error));                              \
+        return error;                                                                 \
     }
 
 #define TAKE_TIMED(dll, mode, bits)                                                        \

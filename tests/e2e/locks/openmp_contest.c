@@ -15,7 +15,7 @@ void omp_unset_nest_lock(lock_type *);
 #else
 void _vcomp_enter_critsect(void **), _vcomp_leave_critsect(void *);
 void *$vcomp$critsect$ledger, *$vcomp$critsect$;
-#define CRITICAL(name, body) _vcomp_enter_critsect(&name), body, _vcomp_leave_critsect(name)
+#define CRITICAL(name, body) _vcomp_enter_critsect(&(name)), body, _vcomp_leave_critsect(name)
 #define NAMED(body) CRITICAL($vcomp$critsect$ledger, body)
 #define UNNAMED(body) CRITICAL($vcomp$critsect$, body)
 #endif
