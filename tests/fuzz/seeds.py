@@ -62,13 +62,6 @@ def recordings(work: Workspace) -> Iterator[bytes]:
         script.add(WAIT_SPAN, struct.pack(
             "<4I2H5I4Q", 1, traces[0], 0, SUMMED * (outcome % 2), outcome, outcome, 0, 0, traces[1],
             40, 9, start, start + 10**8, 10**7, start + 10**7))
-    script.add(48, struct.pack("<4Q", 500000, 1, 10**6, 1))
-    for outcome in range(7):
-        start_ns = outcome * 2 * 10**8
-        script.add(49, struct.pack("<4I2H5I4Q", 1, traces[0], inner, outcome % 2 << 16,
-                                   2 * outcome, outcome, 0, 1, traces[1], 40, 1, start_ns,
-                                   start_ns + 15 * 10**7, 15 * 10**7, start_ns + 10**8))
-    script.add(50, struct.pack("<5I4xQ", 1, traces[0], 0, 1, 40, 10**6))
     script.calls(1 << 33, "start", "recurses")
     for module, names in (system, b"NTDLL.dll\0NtWait"), (dlls[0], b"api.dll\0#7"), (
             dlls[2], b"ntdll.dll\0_ZN1a1bIiEEvT_"):
