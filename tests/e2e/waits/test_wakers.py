@@ -82,6 +82,11 @@ def test_a_child_signals_a_named_event_and_then_ends(work):
     assert (ended.outcome, ended.waker_process) == ("process ended", child_id)
     assert [(stack[0], is_process, system_id) for stack, is_process, system_id in parent.starts] \
         == [("parent_waiter", True, child_id)]
+    told = sorted((stall for stall in work.report("--stalls", ".").json["stalls"]
+                   if stall["function"] == "parent_waiter"), key=lambda stall: stall["outcome"])
+    assert [(stall["outcome"], stall["woken_by"]["process_id"], stall["woken_by"]["function"])
+            for stall in told] == [("process ended", child_id, None),
+                                   ("signal", child_id, "child_waker")]
 
 
 def test_short_waits_are_summed_by_waiter_and_waker(work):
