@@ -59,7 +59,7 @@ static void annotate(struct profile *profile, size_t max_count, bool as_json)
 static int run(struct arguments *given)
 {
     struct operands files = command_recordings_or_run(given, false);
-    view.measure = command_measure(given, false);
+    view.measure = command_measure(given, BY_FUNCTION);
     view.is_whole = function != NULL;
     view.terminal_columns = host_terminal_columns();
     view.has_full_names = given->full_names || !view.terminal_columns;

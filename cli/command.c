@@ -51,7 +51,7 @@ void command_spare_recordings(const char *option, const char *out, struct run_fi
             fail("%s is the recording itself; give %s another name", out, option);
 }
 
-enum measure command_measure(const struct arguments *given, bool is_by_lock)
+enum measure command_measure(const struct arguments *given, enum key key)
 {
     enum topic chosen = TOPIC_CPU;
     for (enum topic topic = 0; topic < TOPIC_COUNT; topic++) {
@@ -60,9 +60,11 @@ enum measure command_measure(const struct arguments *given, bool is_by_lock)
                  topics[chosen].name, topics[topic].name, topics[chosen].name, topics[topic].name);
         chosen = given->topics[topic] ? topic : chosen;
     }
-    if (is_by_lock && chosen != TOPIC_CPU && chosen != TOPIC_LOCKS)
-        fail("--by lock has only the figures of --locks; leave out --%s", topics[chosen].name);
-    chosen = is_by_lock ? TOPIC_LOCKS : chosen;
+    enum topic of_key = key_topic(key);
+    if (of_key != TOPIC_CPU && chosen != TOPIC_CPU && chosen != of_key)
+        fail("--by %s has only the figures of --%s; leave out --%s", key_names[key],
+             topics[of_key].name, topics[chosen].name);
+    chosen = of_key != TOPIC_CPU ? of_key : chosen;
     if (!measure_is_sampled(topics[chosen].lead) && selection_has_range(&given->selection))
         fail("--%s is not recorded by time; leave out --from and --to, or use --phase",
              topics[chosen].name);

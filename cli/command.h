@@ -6,6 +6,7 @@
 #include "base/settings.h"
 #include "report/load/folder.h"
 #include "report/load/selection.h"
+#include "report/model/keys.h"
 
 struct option_spec {
     const char *name; /* with its dashes */
@@ -83,9 +84,9 @@ extern const struct command run_command, attach_command, top_command, report_com
    "--". Fails on a bad one; prints the help and exits on --help. */
 void options_parse(struct arguments *given, char **words);
 
-/* The lead measure of the topic that a flag or --by lock chose, or CPU time. Fails if there are
+/* The lead measure of the topic that a flag or the key chose, or CPU time. Fails if there are
    two, or if the selection has a range of time and the topic no time axis. */
-enum measure command_measure(const struct arguments *given, bool is_by_lock);
+enum measure command_measure(const struct arguments *given, enum key key);
 
 /* The profile flags that load a measure. */
 uint32_t command_flags_for(enum measure measure);

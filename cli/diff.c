@@ -65,7 +65,7 @@ static int run(struct arguments *given)
                                 given->json || given->full_names ? 0 : host_terminal_columns(),
                             .max_rows = given->max_rows,
                             .out = stdout};
-    struct comparison comparison = {.measure = command_measure(given, key == BY_LOCK),
+    struct comparison comparison = {.measure = command_measure(given, key),
                                     .key = key,
                                     .has_limit = limit != NULL,
                                     .limit_percent = limit ? percent_from(limit) : 0};

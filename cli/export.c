@@ -129,7 +129,7 @@ static int run(struct arguments *given)
     if (is_gmon && *selection_describe(&given->selection))
         fail("--format gmon holds the whole profile; leave out --process, --thread, --module, "
              "--phase, --from, --to and --critical-path, or use tickprof gprof");
-    enum measure measure = command_measure(given, false);
+    enum measure measure = command_measure(given, BY_FUNCTION);
     if (measure != MEASURE_CPU && !(format->topics & 1U << measures[measure].topic))
         fail("--format %s cannot hold what --%s measures, as it %s; try --format pprof or html",
              format->name, topic_of(measure)->name,

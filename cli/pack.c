@@ -16,7 +16,8 @@ static const struct option_spec options[] = {
      .letter = 'o'},
     {"--sources", NULL, "add the source files and the machine code of the sampled functions",
      .flag = &with_sources},
-    {"--command-lines", NULL, "off erases the command line; on masks only named secrets",
+    {"--command-lines", NULL,
+     "off erases the command line and the paths of --io; on masks only named secrets",
      .number = &erases_command_line, CHOICES(switches)},
     {0}};
 

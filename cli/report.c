@@ -117,7 +117,7 @@ static void choose(struct view *view, struct arguments *given)
 {
     const char *view_flag = choose_view(view);
     choose_key(view, given, view_flag);
-    view->measure = command_measure(given, view->key == BY_LOCK);
+    view->measure = command_measure(given, view->key);
     if (request.stalls && !measure_is_sampled(view->measure))
         fail("--%s and --stalls are two views; choose one", topic_of(view->measure)->name);
     choose_order(view, given, view_flag);

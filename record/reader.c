@@ -115,6 +115,15 @@ static enum recording_status take(struct scan *scan, uint32_t type, const uint8_
         return append(&recording->lock_intervals, record);
     case RECORD_LOCK_TALLY:
         return append(&recording->lock_tallies, record);
+    case RECORD_IO:
+        recording->io = (const void *)record;
+        return RECORDING_OK;
+    case RECORD_FILE:
+        if (!has_strings(record, bytes, sizeof(struct record_file), 1))
+            return RECORDING_DAMAGED;
+        return append(&recording->files, record);
+    case RECORD_IO_TALLY:
+        return append(&recording->io_tallies, record);
     case RECORD_WAITS:
         recording->waits = (const void *)record;
         return RECORDING_OK;
@@ -167,6 +176,9 @@ static enum recording_status scan_chunk(struct scan *scan, const struct record_c
         [RECORD_HEAP_SITE] = sizeof(struct record_heap_site),
         [RECORD_HEAP_TALLY] = sizeof(struct record_heap_tally),
         [RECORD_HEAP_LEVEL] = sizeof(struct record_heap_level),
+        [RECORD_IO] = sizeof(struct record_io),
+        [RECORD_FILE] = sizeof(struct record_file),
+        [RECORD_IO_TALLY] = sizeof(struct record_io_tally),
         [RECORD_WAITS] = sizeof(struct record_waits),
         [RECORD_WAIT_SPAN] = sizeof(struct record_wait),
         [RECORD_START] = sizeof(struct record_start),
@@ -309,7 +321,10 @@ enum recording_status recording_open_spans(struct recording *recording,
 {
     /* A record is written after those that it names, so in a live recording the types are listed
        in the opposite order. */
-    static const uint32_t types[] = {RECORD_LOCK_INTERVAL,
+    static const uint32_t types[] = {RECORD_IO_TALLY,
+                                     RECORD_FILE,
+                                     RECORD_IO,
+                                     RECORD_LOCK_INTERVAL,
                                      RECORD_LOCK_TALLY,
                                      RECORD_LOCK,
                                      RECORD_LOCKS,
@@ -347,7 +362,8 @@ enum recording_status recording_open_spans(struct recording *recording,
         status = backtraces_merge(recording);
     if (status == RECORDING_OK &&
         !(references_are_valid(recording) && totals_are_valid(recording) &&
-          backtraces_users_are_valid(recording) && waits_are_valid(recording)))
+          backtraces_users_are_valid(recording) && waits_are_valid(recording) &&
+          io_is_valid(recording)))
         status = RECORDING_DAMAGED;
     if (status == RECORDING_OK && !counting_cost_take_out(recording))
         status = RECORDING_NO_MEMORY;
@@ -385,7 +401,10 @@ void recording_close(struct recording *recording)
     vector_free(&recording->corrections);
     vector_free(&recording->wait_spans);
     vector_free(&recording->starts);
+    vector_free(&recording->files);
+    vector_free(&recording->io_tallies);
     backtraces_free(recording);
+    recording->io = NULL;
     recording->waits = NULL;
     recording->heap = NULL;
     recording->locks = NULL;

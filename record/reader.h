@@ -5,6 +5,7 @@
 #include "base/table.h"
 #include "base/vector.h"
 #include "record/format.h"
+#include "record/format_io.h"
 #include "record/format_waits.h"
 
 /* A stretch of the file, in whole blocks. */
@@ -63,7 +64,10 @@ struct recording {
     const struct record_locks *locks; /* likewise */
     /* In no order. Their users skip a tally whose site or lock is missing. */
     struct vector heap_sites, heap_tallies, heap_levels, contended_locks, lock_tallies;
-    struct vector lock_intervals;     /* likewise, and one whose tally is missing */
+    struct vector lock_intervals; /* likewise, and one whose tally is missing */
+    const struct record_io *io;   /* NULL unless I/O was profiled */
+    /* In no order. Their users take a file that is missing as one with no name. */
+    struct vector files, io_tallies;
     const struct record_waits *waits; /* NULL unless waits were timed */
     /* In no order. Kinds and outcomes are known ones, and times add up without overflow. A wait
        may have been changing, so its users bound its moments by each other. */
@@ -214,7 +218,8 @@ static inline const struct record_start *recording_start(const struct recording 
     return recording_item(&recording->starts, index);
 }
 
-/* The reader's own step, in reader_waits.c. */
+/* The reader's own steps, in reader_io.c and reader_waits.c. */
+bool io_is_valid(const struct recording *recording);
 bool waits_are_valid(const struct recording *recording);
 
 /* The reader's own steps, in reader_backtraces.c. The first adds the frames and threads of

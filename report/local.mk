@@ -40,6 +40,7 @@ libreport_a_SOURCES += \
 	report/load/lookup.c report/load/lookup.h \
 	report/load/merge.h \
 	report/load/merge_heap.c \
+	report/load/merge_io.c \
 	report/load/merge_locks.c \
 	report/load/merge_waits.c report/load/merge_waits.h \
 	report/load/name.c report/load/name.h \

@@ -5,6 +5,7 @@
 #include "runtime/core/backtrace.h"
 #include "runtime/core/counting.h"
 #include "runtime/core/heap.h"
+#include "runtime/core/io.h"
 #include "runtime/core/locks.h"
 #include "runtime/core/reentry_guard.h"
 #include "runtime/core/sampler_lock.h"
@@ -48,6 +49,7 @@ static void free_profile(struct profiler *profiler)
     backtraces_forget(profiler);
     thread_tallies_forget(profiler);
     heap_close(profiler);
+    io_close(profiler);
     locks_close(profiler);
     waits_close(profiler);
     profiler->counter_history = (struct counter_history){0};

@@ -48,6 +48,8 @@ runtime_sources = \
 	base/freestanding.c base/symbol.inc \
 	win/capabilities.h \
 	win/fault_guard.c win/fault_guard.h \
+	win/quick_clock.c win/quick_clock.h \
+	win/file_names.c win/file_names.h \
 	win/files.c win/files.h \
 	win/handles.c win/handles.h \
 	win/inject.c win/inject.h \
@@ -86,6 +88,12 @@ runtime_sources = \
 	runtime/core/counting.c runtime/core/counting.h \
 	runtime/core/heap.c runtime/core/heap.h \
 	runtime/core/heap_lock.c runtime/core/heap_lock.h \
+	runtime/core/io.c runtime/core/io.h \
+	runtime/core/io_files.c runtime/core/io_files.h \
+	runtime/core/io_handles.c runtime/core/io_handles.h \
+	runtime/core/io_opens.c runtime/core/io_opens.h \
+	runtime/core/io_pending.c runtime/core/io_pending.h \
+	runtime/core/io_state.h \
 	runtime/core/locks.c runtime/core/locks.h \
 	runtime/core/process_tree.c runtime/core/process_tree.h \
 	runtime/core/profiler.h \
@@ -113,6 +121,8 @@ runtime_sources = \
 	runtime/hooks/exits.c runtime/hooks/exits.h \
 	runtime/hooks/faults.c runtime/hooks/faults.h \
 	runtime/hooks/imports.c runtime/hooks/imports.h \
+	runtime/hooks/io_calls.c runtime/hooks/io_calls.h \
+	runtime/hooks/io_completions.c runtime/hooks/io_completions.h \
 	runtime/hooks/loader.c runtime/hooks/loader.h \
 	runtime/hooks/lock_calls.c runtime/hooks/lock_calls.h \
 	runtime/hooks/openmp_locks.c runtime/hooks/openmp_locks.h \

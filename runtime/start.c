@@ -6,6 +6,7 @@
 #include "runtime/call_cost.h"
 #include "runtime/calls.h"
 #include "runtime/core/heap.h"
+#include "runtime/core/io.h"
 #include "runtime/core/locks.h"
 #include "runtime/core/sampler_thread.h"
 #include "runtime/core/start_up.h"
@@ -16,6 +17,7 @@
 #include "runtime/hooks/exits.h"
 #include "runtime/hooks/faults.h"
 #include "runtime/hooks/imports.h"
+#include "runtime/hooks/io_calls.h"
 #include "runtime/hooks/loader.h"
 #include "runtime/hooks/lock_calls.h"
 #include "runtime/hooks/openmp_locks.h"
@@ -119,7 +121,8 @@ static bool open_heap_and_locks(struct profiler *profiler)
         wait_calls_redirect(profiler);
         signal_calls_redirect(profiler);
     }
-    return heap_open(profiler) && waits_open(profiler) && locks_open(profiler);
+    io_calls_redirect(profiler);
+    return heap_open(profiler) && io_open(profiler) && waits_open(profiler) && locks_open(profiler);
 }
 
 /* A shortage of memory this early could have changed a setting or a file's name. */
@@ -170,6 +173,7 @@ bool start_profile(struct profiler *profiler, bool all_threads)
                           profiler->output.file ? text_string(&profiler->output.stem) : NULL);
     if (covers_life)
         start_up_cover(profiler);
+    io_start(profiler);
     nt.resume_thread(profiler->system.sampler_thread, NULL);
     return true;
 }

@@ -70,6 +70,13 @@ void handles_watch_closing(handle_watcher *watcher)
     __atomic_store_n(&close_watcher, watcher, __ATOMIC_RELEASE);
 }
 
+static NTSTATUS(NTAPI *close_through)(HANDLE handle);
+
+void handles_close_through(NTSTATUS(NTAPI *close)(HANDLE handle))
+{
+    __atomic_store_n(&close_through, close, __ATOMIC_RELEASE);
+}
+
 NTSTATUS NTAPI handles_on_close(HANDLE handle)
 {
     if (is_kept(handle))
@@ -77,7 +84,8 @@ NTSTATUS NTAPI handles_on_close(HANDLE handle)
     handle_watcher *watcher = __atomic_load_n(&close_watcher, __ATOMIC_ACQUIRE);
     if (watcher)
         watcher(handle);
-    return nt.close(handle);
+    NTSTATUS(NTAPI * close)(HANDLE) = __atomic_load_n(&close_through, __ATOMIC_ACQUIRE);
+    return (close ? close : nt.close)(handle);
 }
 
 NTSTATUS NTAPI handles_on_set_information(HANDLE handle, ULONG kind, void *value, ULONG bytes)

@@ -26,4 +26,7 @@ void handles_watch_closing(handle_watcher *watcher);
 NTSTATUS NTAPI handles_on_close(HANDLE handle);
 NTSTATUS NTAPI handles_on_set_information(HANDLE handle, ULONG kind, void *value, ULONG bytes);
 
+/* Has handles_on_close pass its calls to `close`; or to ntdll again, for NULL. */
+void handles_close_through(NTSTATUS(NTAPI *close)(HANDLE handle));
+
 #endif

@@ -16,7 +16,7 @@
 
 #define READ_AHEAD ((size_t)16)
 
-static const struct topic_loader *const loaders[] = {&heap_loader, &locks_loader};
+static const struct topic_loader *const loaders[] = {&heap_loader, &locks_loader, &io_loader};
 
 static const struct named_frame *named_frame(const struct merge *merge, uint32_t id)
 {
@@ -219,7 +219,7 @@ void aggregate_header(struct profile *profile, const struct recording *recording
     const struct record_header *header = recording->header;
     struct record_header *sum = &profile->header;
     profile->unfinished_count += !(header->flags & RECORD_FINISHED);
-    profile->has_wrappers |= recording->heap || recording->locks;
+    profile->has_wrappers |= recording->heap || recording->locks || recording->io;
     profile->has_i686 |= header->machine == PE_MACHINE_I386;
     profile->max_rate_hz = (uint32_t)max_u64(profile->max_rate_hz, header->rate_hz);
     checks_add(profile, recording);

@@ -33,19 +33,20 @@ static void profile_init(struct profile *profile, uint32_t flags)
     APPEND(&profile->threads, struct profile_thread)->name = "[unknown]";
     APPEND(&profile->phases, struct profile_phase)->name = "";
     APPEND(&profile->locks, struct profile_lock)->name = "";
+    APPEND(&profile->files, struct profile_file)->path = "";
     APPEND(&profile->nodes, struct profile_node);
 }
 
 void profile_free(struct profile *profile)
 {
-    struct vector *vectors[] = {&profile->modules,  &profile->functions, &profile->nodes,
-                                &profile->sites,    &profile->levels,    &profile->threads,
-                                &profile->phases,   &profile->locks,     &profile->tallies,
-                                &profile->arcs,     &profile->intervals, &profile->counters,
-                                &profile->processes};
-    struct table *tables[] = {&profile->module_index, &profile->function_index,
-                              &profile->node_index,   &profile->arc_index,
-                              &profile->phase_index,  &profile->lock_index};
+    struct vector *vectors[] = {&profile->modules,   &profile->functions, &profile->nodes,
+                                &profile->sites,     &profile->levels,    &profile->threads,
+                                &profile->phases,    &profile->locks,     &profile->tallies,
+                                &profile->arcs,      &profile->intervals, &profile->counters,
+                                &profile->processes, &profile->files};
+    struct table *tables[] = {
+        &profile->module_index, &profile->function_index, &profile->node_index, &profile->arc_index,
+        &profile->phase_index,  &profile->lock_index,     &profile->file_index};
     for (size_t i = 1; i < profile->modules.count; i++)
         symbols_close(PROFILE_AT(profile, module, i)->symbols);
     FOR_EACH (struct profile_counter, counter, &profile->counters)

@@ -33,6 +33,6 @@ struct topic_loader {
     void (*finish)(struct profile *profile); /* once functions are classified; may be NULL */
 };
 
-extern const struct topic_loader heap_loader, locks_loader;
+extern const struct topic_loader heap_loader, locks_loader, io_loader;
 
 #endif

@@ -69,6 +69,16 @@ static void add_processes(struct packer *packer, const struct record_chunk *chun
     }
 }
 
+static void add_files_without_paths(struct packer *packer, const struct record_chunk *chunk)
+{
+    uint8_t *copy = must_extend(&packer->result, chunk->bytes, 1);
+    memcpy(copy, chunk, sizeof *chunk);
+    for (size_t i = 0; i < chunk->count; i++) {
+        size_t at = sizeof *chunk + i * chunk->record_bytes;
+        memcpy(copy + at, (const uint8_t *)chunk + at, sizeof(struct record_file));
+    }
+}
+
 /* Copies the chunks of source text and code, or all the others but names, which are made anew. */
 static void copy_chunks(struct packer *packer, bool of_listings)
 {
@@ -83,6 +93,8 @@ static void copy_chunks(struct packer *packer, bool of_listings)
             continue;
         if (chunk->type == RECORD_PROCESS)
             add_processes(packer, chunk);
+        else if (chunk->type == RECORD_FILE && packer->flags & PACK_NO_COMMAND_LINE)
+            add_files_without_paths(packer, chunk);
         else
             add_bytes(&packer->result, chunk, chunk->bytes);
     }

@@ -60,7 +60,7 @@ struct groups {
     struct groups *older;
 };
 
-enum { MAX_KEYS = 16 };
+enum { MAX_KEYS = 24 };
 
 struct group_store {
     struct groups *newest;

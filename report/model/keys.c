@@ -5,10 +5,10 @@
 
 _Static_assert((int)KEY_COUNT <= (int)MAX_KEYS, "a profile keeps a grouping to each key");
 
-const char *const key_names[] = {[BY_FUNCTION] = "function", [BY_LINE] = "line",
-                                 [BY_MODULE] = "module",     [BY_THREAD] = "thread",
-                                 [BY_PHASE] = "phase",       [BY_PROCESS] = "process",
-                                 [BY_LOCK] = "lock",         NULL};
+const char *const key_names[] = {
+    [BY_FUNCTION] = "function", [BY_LINE] = "line",   [BY_MODULE] = "module",
+    [BY_THREAD] = "thread",     [BY_PHASE] = "phase", [BY_PROCESS] = "process",
+    [BY_LOCK] = "lock",         [BY_FILE] = "file",   NULL};
 
 static uint32_t *leaf_of(const struct groups *groups, const struct profile_tally *tally)
 {
@@ -175,6 +175,16 @@ static struct groups *by_lock(const struct profile *profile)
     return groups;
 }
 
+static struct groups *by_file(const struct profile *profile)
+{
+    struct groups *groups = groups_new(profile);
+    for (size_t i = 0; i < profile->files.count; i++)
+        add_flat_row(groups, PROFILE_AT(profile, file, i)->path, !i, false);
+    FOR_EACH (const struct profile_tally, tally, &profile->tallies)
+        *leaf_of(groups, tally) = 1 + tally->file;
+    return groups;
+}
+
 /* The place of a phase, under those of the chosen phases around it. Phases nest 64 deep at most. */
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static uint32_t phase_place(struct groups *groups, const struct row *rows, uint32_t phase,
@@ -259,6 +269,8 @@ static struct groups *make_groups(const struct profile *profile, enum key key)
         return by_thread_or_process(profile, key == BY_PROCESS);
     case BY_LOCK:
         return by_lock(profile);
+    case BY_FILE:
+        return by_file(profile);
     case BY_FUNCTION_AND_THREAD:
     case BY_WAIT:
     case BY_WAITED_CALL:

@@ -14,6 +14,7 @@ enum key {
     BY_PHASE,   /* one to each path */
     BY_PROCESS, /* its position */
     BY_LOCK,
+    BY_FILE,
     /* The rest are not for --by. */
     BY_ADDRESS,               /* as a line; `rva` */
     BY_PHASE_NAME,            /* the first phase of a name */
@@ -34,7 +35,13 @@ extern const char *const key_names[];
 /* Whether one row can be under another, so that a total is more than a self. */
 static inline bool key_nests(enum key key)
 {
-    return key != BY_THREAD && key != BY_PROCESS && key != BY_LOCK;
+    return key != BY_THREAD && key != BY_PROCESS && key != BY_LOCK && key != BY_FILE;
+}
+
+/* The one topic that has amounts by this key; TOPIC_CPU for a key that all have. */
+static inline enum topic key_topic(enum key key)
+{
+    return key == BY_LOCK ? TOPIC_LOCKS : key == BY_FILE ? TOPIC_IO : TOPIC_CPU;
 }
 
 static inline bool key_is_in_function(enum key key)

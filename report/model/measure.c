@@ -39,7 +39,26 @@ const struct measure_info measures[MEASURE_COUNT] = {
                       "keeping others waiting", "hold", "LockHoldNs", .goes_to_own_code = true},
     [MEASURE_HOLDS] = {TOPIC_LOCKS, UNIT_COUNT, "lock_holds", .goes_to_own_code = true},
     [MEASURE_LONGEST_HOLD] = {TOPIC_LOCKS, UNIT_NS, "longest_lock_hold_seconds", .is_maximum = true,
-                              .goes_to_own_code = true}};
+                              .goes_to_own_code = true},
+
+    [MEASURE_IO_TIME] = {TOPIC_IO, UNIT_NS, "io_seconds", "I/O s", "io", "I/O", "in I/O", "io",
+                         "IoNs", .goes_to_own_code = true},
+    [MEASURE_IO_CALLS] = {TOPIC_IO, UNIT_COUNT, "io_calls", .noun = "I/O calls",
+                          .goes_to_own_code = true},
+    [MEASURE_OPENS] = {TOPIC_IO, UNIT_COUNT, "opens", "opens", "opens", "Opens", "opens", "opens",
+                       "Opens", .goes_to_own_code = true},
+    [MEASURE_QUERIES] = {TOPIC_IO, UNIT_COUNT, "queries", .goes_to_own_code = true},
+    [MEASURE_READS] = {TOPIC_IO, UNIT_COUNT, "reads", "reads", .noun = "reads", "reads", "Reads",
+                       .goes_to_own_code = true},
+    [MEASURE_WRITES] = {TOPIC_IO, UNIT_COUNT, "writes", "writes", .noun = "writes", "writes",
+                        "Writes", .goes_to_own_code = true},
+    [MEASURE_READ_BYTES] = {TOPIC_IO, UNIT_BYTES, "read_bytes", "bytes in", "read", "Read", "read",
+                            "read_bytes", "ReadBytes", .goes_to_own_code = true},
+    [MEASURE_WRITTEN_BYTES] = {TOPIC_IO, UNIT_BYTES, "written_bytes", "bytes out", "written",
+                               "Written", "written", "written_bytes", "WrittenBytes",
+                               .goes_to_own_code = true},
+    [MEASURE_FAILURES] = {TOPIC_IO, UNIT_COUNT, "failures", "failed", .noun = "failures",
+                          "failures", "Failures", .goes_to_own_code = true}};
 
 const struct topic_info topics[TOPIC_COUNT] = {
     [TOPIC_CPU] = {"cpu", MEASURE_CPU, MEASURE_SAMPLES, NOISE_CPU_SAMPLES,
@@ -53,7 +72,11 @@ const struct topic_info topics[TOPIC_COUNT] = {
     [TOPIC_LOCKS] = {"locks", MEASURE_LOCK_WAIT, MEASURE_LOCK_WAITS, NOISE_SCHEDULER,
                      "lock profile", "TICKPROF_LOCKS", "who waited, and for whom",
                      "No thread waited for a lock that can be seen",
-                     "waits for locks, and who held them, after run --locks"}};
+                     "waits for locks, and who held them, after run --locks"},
+    [TOPIC_IO] = {"io", MEASURE_IO_TIME, MEASURE_IO_CALLS, NOISE_SCHEDULER, "I/O profile",
+                  "TICKPROF_IO", "which code did that, and with --by file to which files",
+                  "No file was opened, read or written",
+                  "opens, reads, writes, bytes, failures and their time, after run --io"}};
 
 const char *amount_text(enum unit unit, uint64_t amount)
 {

@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 /* The measures that one report shows together, and that one flag, such as --heap, asks for. */
-enum topic { TOPIC_CPU, TOPIC_WALL, TOPIC_HEAP, TOPIC_LOCKS, TOPIC_COUNT };
+enum topic { TOPIC_CPU, TOPIC_WALL, TOPIC_HEAP, TOPIC_LOCKS, TOPIC_IO, TOPIC_COUNT };
 
 enum measure {
     MEASURE_CPU,
@@ -28,6 +28,15 @@ enum measure {
     MEASURE_HOLD, /* of a lock, for as long as it kept another thread waiting */
     MEASURE_HOLDS,
     MEASURE_LONGEST_HOLD,
+    MEASURE_IO_TIME,
+    MEASURE_IO_CALLS, /* opens, reads and writes; and closes, flushes and listings */
+    MEASURE_OPENS,
+    MEASURE_QUERIES, /* the opens that only asked for attributes */
+    MEASURE_READS,
+    MEASURE_WRITES,
+    MEASURE_READ_BYTES,
+    MEASURE_WRITTEN_BYTES,
+    MEASURE_FAILURES,
     MEASURE_COUNT
 };
 

@@ -97,6 +97,7 @@ struct profile_tally {
     uint32_t thread, phase, node;
     uint32_t level; /* the innermost, with PROFILE_LINES; else 0 */
     uint32_t lock;  /* that it waited for or held, or 0 */
+    uint32_t file;  /* that it opened, read or wrote, or 0 */
     uint32_t flags;
     uint32_t call; /* the library function that the program had called, as in a wait; or 0 */
     uint32_t slot; /* of its amounts in the profile's columns */
@@ -185,6 +186,12 @@ struct profile_lock_interval {
     bool is_summary; /* of brief ones at any moments in it; else it is one, from start to end */
 };
 
+/* Paths may be private, so only rows by file show them. */
+struct profile_file {
+    const char *path; /* or, in brackets, what stands for one */
+    const char *kind;
+};
+
 /* Events of a topic that there was no room or time to record. */
 struct profile_loss {
     const char *key;  /* in JSON */
@@ -228,7 +235,7 @@ struct profile {
     uint32_t flags;       /* profile_flag */
     uint32_t main_module; /* the first recording's exe, or 0 */
     /* Each holds the struct of its name. Item 0 of these stands for "none". */
-    struct vector modules, functions, nodes, sites, levels, threads, phases, locks;
+    struct vector modules, functions, nodes, sites, levels, threads, phases, locks, files;
     struct vector tallies, arcs, intervals, counters;
     struct vector lock_intervals;
     struct vector processes; /* profile_process: one to a recording */
@@ -254,7 +261,7 @@ struct profile {
     const char *unreadable;    /* a file there that may be of the run and was left out, or NULL */
     uint32_t min_rate_hz, max_rate_hz;
     bool has_i686;
-    bool has_wrappers;           /* the heap or locks were profiled */
+    bool has_wrappers;           /* the heap, locks or I/O were profiled */
     bool has_patched_calls;      /* counted by thunks made at run time */
     bool has_built_in_calls;     /* counted by -pg or an import library */
     uint64_t overbilled_threads; /* with more CPU time than they lived; see report/model/checks.h */
@@ -264,6 +271,7 @@ struct profile {
     uint64_t counting_ns;  /* likewise, and in no tally: see record/reader_counting.c */
     uint64_t idle_pool_ns; /* wall-clock time in no tally: see report/load/idle_pool.h */
     struct listings listings;
+    struct table file_index;
     struct table module_index, function_index, node_index, arc_index, phase_index, lock_index;
 };
 

@@ -171,9 +171,9 @@ static void add_row_text(struct sheet *sheet, const struct comparison *compariso
     bool is_time = unit == UNIT_NS;
     const struct delta *self = &change->parts[PART_SELF];
     const struct delta *total = &change->parts[PART_TOTAL];
-    const char *count_title = measure_is_sampled(comparison->measure)
-                                  ? "calls"
-                                  : measures[topic_of(comparison->measure)->count].title;
+    const char *count_title = measures[topic_of(comparison->measure)->count].title;
+    if (measure_is_sampled(comparison->measure) || !count_title)
+        count_title = "calls";
     bool shows_old =
         change->counts[OLD] &&
         (!change->counts[NEW] || calls_are_partial(change, OLD) || calls_are_partial(change, NEW));
@@ -202,7 +202,7 @@ static void print_changes(const struct comparison *comparison, const struct vect
     static const char *const list_keys[] = {
         [BY_FUNCTION] = "functions", [BY_LINE] = "lines",        [BY_MODULE] = "modules",
         [BY_THREAD] = "threads",     [BY_PHASE] = "phase_paths", [BY_PROCESS] = "processes",
-        [BY_LOCK] = "locks"};
+        [BY_LOCK] = "locks",         [BY_FILE] = "files"};
     enum key key = comparison->key;
     bool is_wide = !layout.terminal_columns || layout.terminal_columns >= MIN_WIDE_COLUMNS;
     bool has_partial_calls = false;
@@ -223,6 +223,7 @@ static void print_changes(const struct comparison *comparison, const struct vect
             cell_name(&sheet, is_wide ? "module" : NULL, "module", change->matched.module);
         cell_name(&sheet, key_names[key == BY_LINE ? BY_FUNCTION : key], "name",
                   change->matched.name);
+        cell_name(&sheet, NULL, key == BY_FILE ? "path" : NULL, change->matched.name);
         has_partial_calls |= calls_are_partial(change, OLD) || calls_are_partial(change, NEW);
     }
     sheet_close(&sheet);

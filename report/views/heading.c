@@ -293,10 +293,20 @@ static void add_locks(struct text *out, const struct profile *profile)
                 whole_of(profile, MEASURE_LOCK_WAIT), seconds_of(profile->elapsed_ns));
 }
 
+static void add_io(struct text *out, const struct profile *profile)
+{
+    text_printf(out, "I/O:      %s s in %s opens, %s reads and %s writes; %s failed\n",
+                whole_of(profile, MEASURE_IO_TIME), whole_of(profile, MEASURE_OPENS),
+                whole_of(profile, MEASURE_READS), whole_of(profile, MEASURE_WRITES),
+                whole_of(profile, MEASURE_FAILURES));
+    text_printf(out, "Bytes:    %s read, %s written\n", whole_of(profile, MEASURE_READ_BYTES),
+                whole_of(profile, MEASURE_WRITTEN_BYTES));
+}
+
 const char *heading_of_topic(const struct profile *profile, enum topic topic)
 {
     static void (*const adders[TOPIC_COUNT])(struct text *, const struct profile *) = {
-        [TOPIC_HEAP] = add_heap, [TOPIC_LOCKS] = add_locks};
+        [TOPIC_HEAP] = add_heap, [TOPIC_LOCKS] = add_locks, [TOPIC_IO] = add_io};
     struct text text = {0};
     if (!profile->topics[topic].recording_count)
         return "";

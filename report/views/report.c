@@ -142,6 +142,8 @@ static void print_json(const struct profile *profile, struct view view)
         add_list(profile, &view, BY_LINE, "lines");
     if (view.key == BY_PROCESS)
         add_list(profile, &view, BY_PROCESS, "processes");
+    if (view.key == BY_FILE)
+        add_list(profile, &view, BY_FILE, "files");
     add_list(profile, &view, BY_PHASE_NAME, "phases");
     add_list(profile, &view, BY_PHASE, "phase_paths");
     add_waits(profile, view.layout);

@@ -179,6 +179,10 @@ void row_names_add(struct sheet *sheet, const struct view *view, const struct na
     case BY_PROCESS:
         add_process(sheet, row, measure_is_sampled(view->measure));
         break;
+    case BY_FILE:
+        cell_name(sheet, "file", "path", row->name);
+        cell_name(sheet, NULL, "kind", PROFILE_AT(row->groups->profile, file, row->number)->kind);
+        break;
     default:
         add_phase(sheet, view->key, row);
     }

@@ -225,6 +225,9 @@ void rows_view(const struct profile *profile, const struct view *view)
         return;
     if (measures[view->measure].topic == TOPIC_HEAP && view->key == BY_FUNCTION)
         print_own_lines(profile, view);
+    if (measures[view->measure].topic == TOPIC_IO && view->key == BY_FUNCTION &&
+        profile->whole[MEASURE_IO_CALLS])
+        fputs("--by file shows the files, and --by line the lines.\n", view->layout.out);
     if (view->measure == MEASURE_WALL && profile->whole[MEASURE_WAITED])
         fputs("Waits are summed here; --stalls lists the longest single ones.\n", view->layout.out);
 }

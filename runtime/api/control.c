@@ -4,6 +4,8 @@
 #include "runtime/core/counters.h"
 #include "runtime/core/counting.h"
 #include "runtime/core/heap.h"
+#include "runtime/core/io.h"
+#include "runtime/core/io_files.h"
 #include "runtime/core/locks.h"
 #include "runtime/core/sampler_lock.h"
 #include "runtime/core/waits.h"
@@ -56,10 +58,10 @@ static int32_t apply(struct profiler *profiler, void *context)
         __atomic_fetch_or(&header->flags, wanted->stacks ? RECORD_HAS_STACKS : 0U,
                           __ATOMIC_RELAXED);
     } else if (change->setting == SETTING_COMMAND_LINES) {
-        if (!wanted->command_lines)
-            process_record_erase_command_line(profiler);
-        else if (!profiler->settings.command_lines)
-            return TICKPROF_BAD_ARGUMENT;
+        if (wanted->command_lines)
+            return profiler->settings.command_lines ? TICKPROF_OK : TICKPROF_BAD_ARGUMENT;
+        process_record_erase_command_line(profiler);
+        io_files_erase_paths(&profiler->io);
     } else if (change->setting != SETTING_OUT) {
         return TICKPROF_BAD_ARGUMENT; /* the others hold from the start */
     } else if (profiler->tree.view.config ||
@@ -117,6 +119,7 @@ static int32_t reset(struct profiler *profiler, void *unused)
     counting_reset(profiler);
     locks_reset(profiler);
     waits_reset(profiler);
+    io_reset(profiler);
     heap_reset(profiler);
     return TICKPROF_OK;
 }

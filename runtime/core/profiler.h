@@ -9,6 +9,7 @@
 #include "base/settings.h"
 #include "gmon/ended_calls.h"
 #include "runtime/core/copies.h"
+#include "runtime/core/io_state.h"
 #include "runtime/core/process_tree.h"
 #include "runtime/core/run_link.h"
 #include "sampler/sampler.h"
@@ -178,6 +179,7 @@ struct profiler {
     struct heap_state heap;
     struct locks_state locks;
     struct waits_state waits;
+    struct io_state io;
 };
 
 static inline bool profiler_is_running(const struct profiler *profiler)

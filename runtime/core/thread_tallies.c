@@ -12,6 +12,7 @@ static const struct tallies kinds[TALLY_KINDS] = {
     [STARTS] = TALLIES_OF(RECORD_START, struct record_start, moment_ns),
     [HEAP_TALLIES] = TALLIES_OF(RECORD_HEAP_TALLY, struct record_heap_tally, allocations),
     [LOCK_INTERVALS] = TALLIES_OF(RECORD_LOCK_INTERVAL, struct record_lock_interval, count),
+    [IO_TALLIES] = TALLIES_OF(RECORD_IO_TALLY, struct record_io_tally, count),
     [LOCK_TALLIES] = TALLIES_OF(RECORD_LOCK_TALLY, struct record_lock_tally, count)};
 
 /* Threads that have no record of their own go on in those of the state's thread before. */
@@ -37,6 +38,7 @@ struct thread_tallies *thread_tallies_of(struct thread_state *state)
         memset((void *)tallies->recent_sites, 0, sizeof tallies->recent_sites);
         tallies->spare_wait = same ? tallies->spare_wait : NULL;
         tallies->wait_sums_end_ns = 0;
+        tallies->io = (struct io_recent){0};
         tallies->dice.state = (uint32_t)hash_mix(profiler->writer.header->dice_seed, thread);
         tallies->thread = thread;
     }

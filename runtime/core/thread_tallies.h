@@ -1,5 +1,5 @@
-/* runtime/core/thread_tallies.h: the records in which a thread sums its own allocations and waits
-   for locks. Only that thread adds to them, so it needs no lock. */
+/* runtime/core/thread_tallies.h: the records in which a thread sums its own allocations, waits
+   for locks and calls on files. Only that thread adds to them, so it needs no lock. */
 #ifndef RUNTIME_CORE_THREAD_TALLIES_H
 #define RUNTIME_CORE_THREAD_TALLIES_H
 
@@ -16,6 +16,7 @@ enum tally_kind {
     LOCK_INTERVALS,
     WAIT_SUMS,
     STARTS,
+    IO_TALLIES,
     TALLY_KINDS
 };
 
@@ -27,6 +28,7 @@ struct thread_tallies {
     struct record_heap_site *recent_sites[1 << RECENT_SITE_BITS];
     struct record_wait *spare_wait; /* these two are for wait_records.c */
     uint64_t wait_sums_end_ns;
+    struct io_recent io;
 };
 
 /* Whether state->tallies is the calling thread's, in this profile, since the last reset. */

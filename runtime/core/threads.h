@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "gmon/arcs.h"
 #include "runtime/core/profiler.h"
+#include "win/quick_clock.h"
 
 #include <tickprof.h>
 
@@ -53,6 +54,7 @@ struct thread_state {
     size_t latest_bytes;
     struct waiter_counts waiting;
     struct lock_label lock_label;
+    struct quick_clock clock; /* for timing I/O */
     struct thread_state *older; /* among all that there are */
     struct private_stack stack; /* for counting calls */
 };

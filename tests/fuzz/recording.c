@@ -77,7 +77,7 @@ static void report(void)
 {
     struct profile profile;
     struct view view = {.measure = load(&profile, PROFILE_ALL_TOPICS), .layout = choose_layout()};
-    for (view.key = BY_FUNCTION; view.key <= BY_LOCK; view.key++)
+    for (view.key = BY_FUNCTION; view.key <= BY_FILE; view.key++)
         report_print(&profile, &view);
     rows_summary(sink, &profile, 3);
     labels_apply(&profile, 1);

@@ -12,7 +12,7 @@ from pathlib import Path
 from harness.invented_waits import START, SUMMED, WAIT_SPAN, WAITS
 from harness.pdb_files import link_with_lld, read_streams, write_streams
 from harness.process import run
-from harness.scripted import Script
+from harness.scripted import FILE, IO, IO_TALLY, Script
 from harness.target import Target
 from harness.workspace import Workspace, source_path
 
@@ -62,6 +62,12 @@ def recordings(work: Workspace) -> Iterator[bytes]:
         script.add(WAIT_SPAN, struct.pack(
             "<4I2H5I4Q", 1, traces[0], 0, SUMMED * (outcome % 2), outcome, outcome, 0, 0, traces[1],
             40, 9, start, start + 10**8, 10**7, start + 10**7))
+    script.add(IO, struct.pack("<Q", 2))
+    for file, same_as, path in (16, 17, "C:\\A~1"), (17, 0, "C:\\\u00e9 <b>"), (18, 0, ""):
+        script.add(FILE, struct.pack("<2I", file, same_as) + path.encode().ljust(16, b"\0"))
+    for operation, file in enumerate((16, 17, 18, 2, 3), 1):
+        script.add(IO_TALLY, struct.pack("<6I6Q", 1, traces[0], 0, 0, file, operation, 9, 1,
+                                         1 << 33, 10**6, file == 3, file == 18))
     script.calls(1 << 33, "start", "recurses")
     for module, names in (system, b"NTDLL.dll\0NtWait"), (dlls[0], b"api.dll\0#7"), (
             dlls[2], b"ntdll.dll\0_ZN1a1bIiEEvT_"):

@@ -23,7 +23,7 @@ DLLS = {"system.dll": 2, "libgomp-1.dll": 0, "plugin.dll": 0}  # with their flag
 PHASES = [(), ("load",), ("eval",), ("eval", "gc"), ("gc",), ("eval", "gc", "eval")]
 THREADS = {100: ["ui", "io", "pool"], 200: ["child", "pool"]}  # by process
 CHILD_START_MS = 300
-GO_TO_OWN_CODE = {"wall", "waited", "locks", "holds"}
+GO_TO_OWN_CODE = {"wall", "waited", "locks", "holds", "io", "read"}
 
 
 class Frame(NamedTuple):
@@ -49,6 +49,7 @@ class Event:
     is_cut: bool
     amounts: dict[str, int]
     lock: str = ""
+    file: str = ""
     start_ms: int = 0
 
     def self_depth(self, measure: str) -> int:
@@ -99,6 +100,8 @@ class Writer:
         self.events: list[Event] = []
         for lock in 1, 2, 3:
             script.add(scripted.LOCK, struct.pack("<3I4xQ", lock, 1, 0, lock << 12))
+        for file in 16, 17, 18:
+            script.add(scripted.FILE, struct.pack("<2I", file, 0) + f"C:\\{file}.txt\0".encode())
         for name in THREADS[process]:
             thread = script.thread(process + len(script.records[scripted.THREAD]) + 1,
                                    name.encode())
@@ -110,9 +113,13 @@ class Writer:
             for _ in range(15):
                 self.add_allocation(thread)
                 self.add_contention(thread)
+        for thread, _ in enumerate(THREADS[process], 1):
+            for _ in range(15):
+                self.add_reads(thread)
         sums = sum((Counter(event.amounts) for event in self.events), Counter[str]())
         script.add(scripted.HEAP, struct.pack("<I4x3Q24x", 0, sums["leaks"], sums["peak"], 1))
         script.add(scripted.LOCKS, bytes(8))
+        script.add(scripted.IO, bytes(8))
 
     def stack(self, thread: int, kind: int, amounts: dict[str, int],
               **more: Any) -> tuple[int, int, int]:
@@ -169,6 +176,14 @@ class Writer:
                                              lock=hex(lock << 12))
             self.script.add(scripted.LOCK_TALLY, struct.pack(
                 "<5I4x4Q", thread, frame, phase, flags | held, lock, 1, ms * MS, ms * MS, 0))
+
+    def add_reads(self, thread: int) -> None:
+        dice = self.dice
+        file, ms, size = dice.randint(16, 18), dice.randint(1, 99), dice.randint(1, 999)
+        frame, phase, flags = self.stack(thread, scripted.BACKTRACE_FRAME, {"io": ms, "read": size},
+                                         file=f"C:\\{file}.txt")
+        self.script.add(scripted.IO_TALLY, struct.pack(
+            "<6I6Q", thread, frame, phase, flags, file, 3, 1, 0, size, ms * MS, 0, 0))
 
     def write(self, folder: Path) -> None:
         parent = 0 if self.process == 100 else 100

@@ -55,7 +55,7 @@ def choice(page, picker, name):
 
 
 @pytest.mark.parametrize("measure", ["cpu", "wall", "heap", "allocations", "peak", "leaks", "locks",
-                                     "holds"])
+                                     "holds", "io", "read"])
 def test_table_details_source_and_search(page, runs, measure):
     views = {"": {}, "--own": {"own": "true"},
              "--thread io --phase load": {"thread": choice(page, "thread", r" io\b"),

@@ -20,7 +20,8 @@ KEYS = {"cpu": ("cpu_seconds", "cpu"), "wall": ("wall_seconds", "wall"),
         "waited": ("wait_seconds", "wall"), "heap": ("allocated_bytes", "heap"),
         "allocations": ("allocations", "heap"), "peak": ("peak_bytes", "heap"),
         "leaks": ("leaked_bytes", "heap"), "locks": ("lock_wait_seconds", "locks"),
-        "holds": ("lock_hold_seconds", "locks")}
+        "holds": ("lock_hold_seconds", "locks"), "io": ("io_seconds", "io"),
+        "read": ("read_bytes", "io")}
 ALL_ROWS = "--top", "100000"
 
 pytestmark = pytest.mark.parametrize("target", ["x86_64"], indirect=True)  # the views are the same
@@ -83,7 +84,7 @@ def amount_of(figure, key):
 
 
 @pytest.fixture(scope="module", ids=" ".join, params=[
-    (measure, options) for options in FILTERS for measure in ("cpu", "wall", "heap", "locks")
+    (measure, options) for options in FILTERS for measure in ("cpu", "wall", "heap", "locks", "io")
     if measure in ("cpu", "wall") or "--from" not in options])
 def case(request, shared_work):
     measure, options = request.param
@@ -133,7 +134,8 @@ def test_tables(case, by):
             assert summed((name_of(row, by), amount_of(row[key], key)) for row in listed) \
                 == part(Expected(case.run, measure, case.options).rows(by), 0), key
 
-    title = {"self_seconds": "self s", "self_wall_seconds": "self s", "cpu_seconds": "CPU s",
+    title = {"io_seconds": "I/O s",
+             "self_seconds": "self s", "self_wall_seconds": "self s", "cpu_seconds": "CPU s",
              "wall_seconds": "wall s", "allocated_bytes": " bytes ",
              "lock_wait_seconds": "waited s"}[case.columns(by)[0]]
     text = case.text("report", "--by", by).replace("bytes %", "share %")
@@ -220,7 +222,7 @@ def new_run(shared_work):
 def test_diff(case, new_run):
     sides = {"old": case, "new": Expected(new_run, case.measure, case.options)}
     keys = "self_seconds" if case.is_clock else case.key, "total_" + case.ending
-    lists = GROUPINGS | ({"lock": "locks"} if case.measure == "locks" else {})
+    lists = GROUPINGS | {"locks": {"lock": "locks"}, "io": {"file": "files"}}.get(case.measure, {})
     for by, list_key in lists.items():
         diff = case.json("diff", "99", "--by", by)
         for side, expected in sides.items():
