@@ -22,19 +22,6 @@ enum {
     FEW_THREADS = 16,          /* among so few, cold threads are visited as often as they may be */
 };
 
-void budget_refill(struct budget *budget, uint64_t elapsed_ns, uint64_t max_ns)
-{
-    budget->saved_ns = min_u64(budget->saved_ns + elapsed_ns, max_ns);
-}
-
-bool budget_spend(struct budget *budget, uint64_t cost_ns)
-{
-    if (budget->saved_ns < cost_ns)
-        return false;
-    budget->saved_ns -= cost_ns;
-    return true;
-}
-
 /* Among many threads, being new is not enough. */
 static bool is_warm(const struct thread *thread, size_t count, uint64_t now_ns)
 {

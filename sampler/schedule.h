@@ -25,9 +25,4 @@ void schedule_choose(struct sampler *sampler, uint64_t now_ns);
 /* The thread was seen running, or its clock has moved. */
 void schedule_note_activity(struct sampler *sampler, struct thread *thread, uint64_t now_ns);
 
-void budget_refill(struct budget *budget, uint64_t elapsed_ns, uint64_t max_ns);
-
-/* Returns false, and takes nothing, if too little is saved. */
-bool budget_spend(struct budget *budget, uint64_t cost_ns);
-
 #endif

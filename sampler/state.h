@@ -84,6 +84,20 @@ struct budget {
     size_t cursor; /* the thread whose turn is next */
 };
 
+static inline void budget_refill(struct budget *budget, uint64_t elapsed_ns, uint64_t max_ns)
+{
+    budget->saved_ns = min_u64(budget->saved_ns + elapsed_ns, max_ns);
+}
+
+/* Returns false, and takes nothing, if too little is saved. */
+static inline bool budget_spend(struct budget *budget, uint64_t cost_ns)
+{
+    if (budget->saved_ns < cost_ns)
+        return false;
+    budget->saved_ns -= cost_ns;
+    return true;
+}
+
 /* For one thread at a time, except that any may register a thread or change a pause epoch. */
 struct sampler {
     struct system *system;
@@ -133,7 +147,7 @@ struct sampler {
     bool has_failed_clocks;
     bool knows_states;      /* system_read_status has answered */
     bool tells_waits_apart; /* one long wait can be told from many short ones */
-    struct budget poller_visits;
+    struct budget poller_visits, rare_visits;
     uint64_t watch_cost_ns; /* of late, for the turn of an overdue thread */
     size_t watch_cursor;
     bool uses_workers;

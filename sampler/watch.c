@@ -3,13 +3,16 @@
 
 #define POLLING_NS (1000 * MS)
 #define YOUNG_WAIT_NS (200 * MS)
-#define CLOSE_SPACING_NS (5 * MS)  /* for looks at a young wait that lasts */
+#define CLOSE_SPACING_NS (5 * MS)   /* for a thread that may be in a stall */
+#define RARE_VISIT_COST_NS (5 * MS) /* to the budget: 200 visits a second */
+#define RARE_SAVINGS_NS (500 * MS)
 #define LOOK_SPACING_NS (20 * MS)  /* where asking about a thread does not stop it */
 #define VISIT_SPACING_NS (60 * MS) /* with a round's jitter, two visits fall in any 150 ms */
 
 enum {
     POLLER_SAMPLES = 8, /* in a row that found it waiting */
     MIN_PLACES = 4,
+    RARE_SHARE = 4,   /* of a thread's life */
     IDLE_PERIODS = 3, /* that a round may take while no thread is running */
     COST_SMOOTHING = 32
 };
@@ -48,12 +51,25 @@ static void peek(struct sampler *sampler, struct thread *thread, uint64_t now_ns
         watch->still_ns = now_ns;
 }
 
+/* A thread that has left its routine may be in a hitch of work and short waits. */
+static bool is_somewhere_rare(const struct sampler *sampler, const struct thread *thread)
+{
+    const struct account *account = &thread->account;
+    uint64_t age_ns = excess_u64(sampler->accounting.now_ns, account->opened_ns);
+    return account->latest && !thread->last_sample.has_not_run &&
+           account->latest->wall_ns < age_ns / RARE_SHARE;
+}
+
 static bool is_overdue(struct sampler *sampler, struct thread *thread, uint64_t now_ns)
 {
     const struct sample *last = &thread->last_sample;
     uint64_t unseen_ns = now_ns - thread->sampled_ns;
     if (!last->taken || thread_is_leaving(thread))
         return false;
+    if (sampler->tells_waits_apart && unseen_ns >= CLOSE_SPACING_NS &&
+        is_somewhere_rare(sampler, thread) &&
+        budget_spend(&sampler->rare_visits, RARE_VISIT_COST_NS))
+        return true;
     if (sampler->knows_states)
         return unseen_ns >= LOOK_SPACING_NS ||
                (thread->progress.is_confirmed && is_young(thread) && unseen_ns >= CLOSE_SPACING_NS);
@@ -81,6 +97,7 @@ void watch_choose(struct sampler *sampler, uint64_t now_ns)
     size_t count = sampler->threads.count;
     size_t first = sampler->watch_cursor;
     uint64_t places = count <= MANY_THREADS ? places_of(sampler) : 0;
+    budget_refill(&sampler->rare_visits, now_ns - sampler->round_ns, RARE_SAVINGS_NS);
     for (size_t n = 0; n < count; n++) {
         const struct thread_slot *slot = slot_at(sampler, (first + n) % count);
         struct thread *thread = slot->thread;

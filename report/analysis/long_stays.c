@@ -24,7 +24,9 @@ enum {
 /* All of one thread's stays under one call, or its waits at one line. */
 struct place {
     struct streak_counts counts;
-    uint64_t first_ns, last_ns; /* their starts */
+    uint64_t turns;
+    uint64_t first_ns, last_ns, end_ns; /* the starts of the first and the last, and its end */
+    uint64_t total_ns, doubt_ns;
     double log_sum, log_square_sum;
     uint32_t next; /* the position + 1 of another place in the same caller, or 0 */
 };
@@ -33,6 +35,9 @@ struct stay {
     struct stall stall;
     struct stall callee; /* the longest stay just inside it, by the name that it would be given */
     uint64_t steps;
+    /* One wait straight after another may well be another call. Its error may hide more. */
+    uint64_t repeats, doubt_ns;
+    uint64_t earlier_ns; /* it may have begun so much earlier, in the error of the step before */
     uint64_t longest_part_ns; /* one wait, or the time from one to the next */
 };
 
@@ -52,17 +57,21 @@ static double log_length(const struct stall *stay)
     return log((double)max_u64(stay->length_ns, RECORD_STEP_NS));
 }
 
-static void learn(struct stay_finder *finder, const struct stall *stay, uint64_t steps)
+static void learn(struct stay_finder *finder, const struct stay *stay)
 {
-    struct place *place = place_of(finder, stay);
+    struct place *place = place_of(finder, &stay->stall);
     if (!place->counts.all++) {
-        uint32_t *first = first_place(finder, stay);
+        uint32_t *first = first_place(finder, &stay->stall);
         place->next = *first;
         *first = (uint32_t)finder->places.count;
     }
-    double logarithm = log_length(stay);
-    place->counts.singles += steps == 1;
-    place->last_ns = stay->start_ns;
+    double logarithm = log_length(&stay->stall);
+    place->counts.singles += stay->steps == 1;
+    place->turns += 1 + stay->repeats;
+    place->total_ns += stay->stall.length_ns;
+    place->doubt_ns += stay->doubt_ns;
+    place->last_ns = stay->stall.start_ns;
+    place->end_ns = stall_end_ns(&stay->stall);
     place->log_sum += logarithm;
     place->log_square_sum += logarithm * logarithm;
 }
@@ -81,15 +90,19 @@ static bool outlasts_the_others(const struct place *place, const struct stall *s
 }
 
 /* Whether the caller does something else far more often, both before the stay and after it. */
-static bool holds_up_a_loop(struct stay_finder *finder, const struct stall *stay, uint64_t count,
-                            uint64_t least_ns)
+static bool holds_up_a_loop(struct stay_finder *finder, const struct stall *stay,
+                            const struct place *own, uint64_t least_ns)
 {
     const struct place *places = finder->places.items;
     for (uint32_t at = *first_place(finder, stay); at; at = places[at - 1].next) {
         const struct place *turn = &places[at - 1];
-        if (turn->counts.all >= max_u64(MIN_TURNS, RARE_SHARE * count) &&
+        /* Waits in a row may also be one long call, so they count only against a small share. */
+        bool is_small = own->total_ns <= turn->total_ns / RARE_SHARE;
+        if ((is_small ? turn->turns : turn->counts.all) >=
+                max_u64(MIN_TURNS, RARE_SHARE * own->counts.all) &&
             turn->first_ns < stay->start_ns && turn->last_ns > stay->start_ns &&
-            (turn->last_ns - turn->first_ns) / turn->counts.all <= least_ns / MISSED_TURNS)
+            excess_u64(turn->end_ns, turn->first_ns + turn->doubt_ns) / turn->turns <=
+                least_ns / MISSED_TURNS)
             return true;
     }
     return false;
@@ -99,19 +112,21 @@ static bool is_unusual(struct stay_finder *finder, const struct stay *stay)
 {
     const struct stall *stall = &stay->stall;
     /* One that is mostly a single wait or run is listed as that. */
-    if (!stall->call.function || stall->length_ns < STAY_MIN_NS || stay->steps < MIN_STEPS ||
-        stay->longest_part_ns > stall->length_ns / 2 || !stall_is_sure(stall))
+    if (!stall->call.function || stall->length_ns + stay->earlier_ns < STAY_MIN_NS ||
+        stay->steps < MIN_STEPS || stay->longest_part_ns > stall->length_ns / 2 ||
+        !stall_is_sure(stall))
         return false;
     const struct place *place = place_of(finder, stall);
     uint64_t least_ns = stall_least_ns(stall);
     return !streak_may_be_chance(place->counts, stay->steps) &&
            (outlasts_the_others(place, stall, least_ns) ||
-            holds_up_a_loop(finder, stall, place->counts.all, least_ns));
+            holds_up_a_loop(finder, stall, place, least_ns));
 }
 
 static struct stall named(const struct stay *stay)
 {
     struct stall stall = stay->stall;
+    stall.error_ns = max_u64(stall.error_ns, stay->earlier_ns);
     if (stay->callee.length_ns >= stall.length_ns - stall.length_ns / REST_SHARE) {
         stall.function = stay->callee.function;
         stall.call = stay->callee.call;
@@ -119,13 +134,18 @@ static struct stall named(const struct stay *stay)
     return stall;
 }
 
+static uint64_t end_of(struct stay_step step)
+{
+    return step.start_ns + step.length_ns;
+}
+
 static void close_stays(struct stay_finder *finder, size_t kept)
 {
     while (finder->open.count > kept) {
         struct stay *stay = (struct stay *)finder->open.items + --finder->open.count;
-        stay->stall.length_ns = excess_u64(finder->end_ns, stay->stall.start_ns);
+        stay->stall.length_ns = excess_u64(end_of(finder->last), stay->stall.start_ns);
         if (!finder->found) {
-            learn(finder, &stay->stall, stay->steps);
+            learn(finder, stay);
             continue;
         }
         struct stall stall = named(stay);
@@ -136,11 +156,33 @@ static void close_stays(struct stay_finder *finder, size_t kept)
     }
 }
 
+/* Waits that were sampled in every round show the loop's true pace. */
+static uint64_t doubt_of(const struct stay_finder *finder, struct stay_step step)
+{
+    uint64_t period_ns = streak_period_ns(finder->profile, step.tally->thread);
+    return min_u64(excess_u64(step.error_ns, 2 * period_ns), step.length_ns);
+}
+
+static void count_step(struct stay_finder *finder, struct stay_step step)
+{
+    bool repeats = step.is_wait && finder->last.is_wait && step.tally == finder->last.tally;
+    if (step.is_wait || ((const struct stay *)finder->open.items)->steps == 0)
+        finder->waited_ns = step.is_wait ? end_of(step) : 0;
+    FOR_EACH (struct stay, stay, &finder->open) {
+        uint64_t from_ns =
+            step.is_wait ? step.start_ns : max_u64(finder->waited_ns, stay->stall.start_ns);
+        stay->repeats += repeats && stay->steps;
+        stay->doubt_ns += repeats ? doubt_of(finder, step) : 0;
+        stay->steps++;
+        stay->stall.error_ns = max_u64(stay->stall.error_ns, step.error_ns);
+        stay->longest_part_ns = max_u64(stay->longest_part_ns, excess_u64(end_of(step), from_ns));
+    }
+}
+
 void stay_finder_add(struct stay_finder *finder, struct stay_step step, const struct vector *path)
 {
-    if (step.start_ns > finder->end_ns + 2 * RECORD_STEP_NS)
+    if (step.start_ns > end_of(finder->last) + 2 * RECORD_STEP_NS)
         close_stays(finder, 0);
-    uint64_t end_ns = step.start_ns + step.length_ns;
     struct stall stall = {.start_ns = step.start_ns,
                           .error_ns = streak_period_ns(finder->profile, step.tally->thread) * 3 / 2,
                           .thread = step.tally->thread,
@@ -153,25 +195,21 @@ void stay_finder_add(struct stay_finder *finder, struct stay_step step, const st
         if (depth >= finder->open.count || open[depth].stall.thread != stall.thread ||
             stall_place(&open[depth].stall) != stall_place(&stall)) {
             close_stays(finder, depth);
-            *APPEND(&finder->open, struct stay) = (struct stay){.stall = stall};
+            *APPEND(&finder->open, struct stay) = (struct stay){
+                .stall = stall,
+                .earlier_ns = depth && finder->last.is_wait ? finder->last.error_ns : 0};
         }
         stall.call = *site;
     }
     close_stays(finder, path->count);
-    if (step.is_wait || ((const struct stay *)finder->open.items)->steps == 0)
-        finder->waited_ns = step.is_wait ? end_ns : 0;
-    FOR_EACH (struct stay, stay, &finder->open) {
-        uint64_t from_ns =
-            step.is_wait ? step.start_ns : max_u64(finder->waited_ns, stay->stall.start_ns);
-        stay->steps++;
-        stay->stall.error_ns = max_u64(stay->stall.error_ns, step.error_ns);
-        stay->longest_part_ns = max_u64(stay->longest_part_ns, excess_u64(end_ns, from_ns));
-    }
+    count_step(finder, step);
     /* A loop may show as nothing but its waits. */
     stall.function = 0;
+    stall.length_ns = step.length_ns;
     if (step.is_wait && !finder->found)
-        learn(finder, &stall, 1);
-    finder->end_ns = end_ns;
+        learn(finder,
+              &(struct stay){.stall = stall, .steps = 1, .doubt_ns = doubt_of(finder, step)});
+    finder->last = step;
 }
 
 void stay_finder_end_pass(struct stay_finder *finder)

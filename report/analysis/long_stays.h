@@ -22,7 +22,8 @@ struct stay_finder {
     struct vector outermost;
     struct vector places;
     struct table place_index, first_places;
-    uint64_t end_ns, waited_ns; /* the ends of the last step, and of the last wait */
+    struct stay_step last;
+    uint64_t waited_ns; /* the end of the last wait */
 };
 
 /* Takes the steps by thread and then by start. A gap ends every stay. `path` is from streak_path.

@@ -80,7 +80,7 @@ def test_stalls_among_many_threads_are_found_or_said_to_be_missable(work):
     report = work.report("--stalls").json
     result = score(out, report["stalls"])
     assert result.planted == 16 and not result.false
-    assert result.found >= 12 or report["missable_seconds"] >= 0.15
+    assert result.found >= 12 or report["missable_seconds"] >= 0.3  # on a crowded machine
 
 
 @pytest.mark.parametrize("way", ["linked", "run"])
@@ -183,6 +183,18 @@ def test_a_rare_call_that_holds_up_a_loop_is_a_stay(work, script):
     assert brief(work) == [("stay", "pause", 1, 0.6)]
     assert brief(work, "--to=0.9") == []
     assert "pause  (called by main)" in work.tickprof("report", "--stalls").out
+
+
+@once
+def test_a_stay_is_found_in_a_loop_that_is_seen_only_in_a_callees_waits(work, script):
+    main = script.frame("main")
+    poll, end = script.frame("poll", main), 0
+    for is_last in False, True:
+        for end in range(end + 60, end + 1260, 60):
+            script.interval(end - 60, 60, poll, WAIT, error_ms=65)
+        end = play(script, end, 0 if is_last else 6, *mixed(script.frame("pause", main)))
+    write(script, work)
+    assert brief(work) == [("stay", "pause", 1.2, 0.12)]
 
 
 @once
