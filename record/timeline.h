@@ -24,7 +24,7 @@ struct track {
     uint32_t tally;
     bool is_wait;
     uint64_t start_ns, end_ns;
-    uint64_t sampled_ns; /* the moment of its last sample */
+    uint64_t sampled_ns; /* the last moment at which it was seen there */
     /* The thread has not been seen to run since this moment, which may be so much too early or too
        late. */
     uint64_t still_ns, early_ns, late_ns;

@@ -47,8 +47,10 @@ static void peek(struct sampler *sampler, struct thread *thread, uint64_t now_ns
         return;
     watch->has_stirred = !system_wait_looks_same(sampler->system, &thread->last_sample.print);
     /* What held the sampler up may be holding this thread up too. */
-    if (!watch->has_stirred && !sampler->round_is_late)
-        watch->still_ns = now_ns;
+    if (watch->has_stirred || sampler->round_is_late)
+        return;
+    watch->still_ns = now_ns;
+    thread->account.track.sampled_ns = sampler->accounting.now_ns;
 }
 
 /* A thread that has left its routine may be in a hitch of work and short waits. */

@@ -27,7 +27,7 @@ def rows(bench: Bench) -> Iterator[Row]:
 
     deep = bench.build("deep_stacks.c", "deep", Link.PLAIN)
     work.tickprof("run", "--rate", 4000, deep, bench.amount(10_000))
-    plain, stalls = (cost(work, work.target.command, "report", *view)[1]
-                     for view in ([], ["--stalls"]))
+    _, plain = cost(work, work.target.command, "report")
+    _, stalls = cost(work, work.target.command, "report", "--stalls")
     yield Row("report --stalls on deep stacks: memory, the plain report's as 1", [stalls / plain],
               most=2)

@@ -77,9 +77,6 @@ static void compare(void *context)
 bool wait_mark_is_undisturbed(const struct wait_print *print)
 {
     struct comparison comparison = {print, false};
-    size_t bytes = sizeof(uintptr_t) + print->bytes;
-    uintptr_t allocation = 0;
-    if (memory_readable_bytes(print->address - sizeof(uintptr_t), bytes, &allocation) == bytes)
-        fault_guard_run(compare, &comparison);
+    fault_guard_run(compare, &comparison);
     return comparison.is_same;
 }
