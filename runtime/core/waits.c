@@ -136,7 +136,8 @@ void waits_begin(struct thread_state *state, struct timed_wait *wait, const void
         return;
     struct profiler *profiler = state->profiler;
     struct own_work work = own_work_begin(state);
-    uint64_t start_ns = profiler_elapsed_ns(profiler);
+    uint64_t start_ns = wait->called_ns ? excess_u64(wait->called_ns, profiler->sampler.started_ns)
+                                        : profiler_elapsed_ns(profiler);
     wait->profile = profiler->waits.profile;
     count_waiter(profiler, wait, 1);
     for (uint32_t i = 0; wait->handles && i < wait->count; i++)

@@ -21,10 +21,11 @@ struct thread_state *waits_thread(struct profiler *profiler);
 /* As wait_objects_find, for the thread of `state`. */
 struct wait_object waits_object_of(struct thread_state *state, HANDLE handle);
 
-/* The caller fills in the first four, and zeroes the rest. A sleep has no objects. */
+/* The caller fills in the first five, and zeroes the rest. A sleep has no objects. */
 struct timed_wait {
     struct wait_object *objects;
     const HANDLE *handles; /* of each object, only if the wait is for all of them */
+    uint64_t called_ns;    /* by nt_now_ns, if the call has taken time already; or 0 */
     uint32_t count;
     uint32_t detail;  /* that the signal must have, or 0; it may be set until the end */
     uint32_t profile; /* 0 unless the wait is being timed */

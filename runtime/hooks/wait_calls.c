@@ -34,11 +34,14 @@ static DWORD time_wait(struct thread_state *state, const struct handle_wait *cal
                        const HANDLE *handles, struct wait_object *objects)
 {
     struct profiler *profiler = state->profiler;
+    struct own_work work = own_work_begin(state);
+    uint64_t called_ns = call->ms ? nt_now_ns() : 0;
     bool can_end = false;
     for (uint32_t i = 0; i < call->count; i++) {
-        objects[i] = waits_object_of(state, handles[i]);
+        objects[i] = wait_objects_find(handles[i]);
         can_end |= wait_object_can_end(&objects[i]);
     }
+    own_work_end(work);
     if (!call->ms || (can_end && !call->has_side_effects)) {
         DWORD outcome = call->make(call, 0);
         note_taking(profiler, call, objects, outcome);
@@ -48,6 +51,7 @@ static DWORD time_wait(struct thread_state *state, const struct handle_wait *cal
     }
     struct timed_wait wait = {.objects = objects,
                               .handles = call->is_for_all && call->count > 1 ? handles : NULL,
+                              .called_ns = called_ns,
                               .count = call->count};
     waits_begin(state, &wait, call->caller);
     DWORD outcome = call->make(call, call->ms);
