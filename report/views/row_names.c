@@ -180,7 +180,12 @@ void row_names_add(struct sheet *sheet, const struct view *view, const struct na
         add_process(sheet, row, measure_is_sampled(view->measure));
         break;
     case BY_FILE:
-        cell_name(sheet, "file", "path", row->name);
+        /* Beside so many figures, a narrow terminal has no room for the folder. */
+        cell_name(sheet, "file", "path",
+                  sheet->layout.terminal_columns &&
+                          sheet->layout.terminal_columns < MIN_WIDE_COLUMNS
+                      ? text_file_name(row->name)
+                      : row->name);
         cell_name(sheet, NULL, "kind", PROFILE_AT(row->groups->profile, file, row->number)->kind);
         break;
     default:

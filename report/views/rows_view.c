@@ -78,7 +78,8 @@ static void print_rows(const struct profile *profile, const struct view *view,
     struct phase_threads threads = phase_threads_of(profile, view);
     struct sheet sheet = sheet_open(view->layout, key);
     bool has_partial_calls = false;
-    sheet.is_compact = view->key == BY_PROCESS;
+    sheet.is_compact = view->key == BY_PROCESS ||
+                       (view->layout.terminal_columns && measures[view->measure].topic == TOPIC_IO);
     FOR_EACH (const struct row, row, rows) {
         if (!sheet_row(&sheet))
             continue;

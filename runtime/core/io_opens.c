@@ -20,8 +20,6 @@ struct job {
 static bool is_second_step(const struct io_open *open, const struct io_lookup *before,
                            const struct io_file *file, HANDLE folder)
 {
-    if (!before->tally)
-        return false;
     if (open->is_search)
         return folder == before->handle || (cygwin_is_present() && file == before->file);
     return cygwin_is_present() && open->operation == RECORD_IO_OPEN &&
@@ -73,11 +71,12 @@ static void record_open(void *context)
     bool may_be_retry = has_failed && before->has_failed && cygwin_is_present();
     struct io_file *file = io_file_named(profiler, name.RootDirectory, name.ObjectName,
                                          may_be_retry ? before->file : NULL);
-    if (!file) {
+    if (!file && before->tally) {
         before->tally->sum_ns += job->ns;
         before->ns += job->ns;
-        return;
     }
+    if (!file)
+        return;
     if (open->handle)
         io_handles_set(&profiler->io, open->handle, io_file_opened(profiler, file, open->handle),
                        open->is_overlapped);
@@ -89,7 +88,7 @@ static void record_open(void *context)
     if (!tally)
         return;
     uint64_t ns = job->ns;
-    if (is_second_step(open, before, file, name.RootDirectory)) {
+    if (before->tally && is_second_step(open, before, file, name.RootDirectory)) {
         struct io_handle *folder =
             open->is_search ? io_handles_find(&profiler->io, before->handle) : NULL;
         if (folder)

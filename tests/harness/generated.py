@@ -6,6 +6,7 @@ import re
 import struct
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -113,8 +114,9 @@ class Writer:
             for _ in range(15):
                 self.add_allocation(thread)
                 self.add_contention(thread)
+        self.dice = copy(dice)  # so that the reads leave the next process's events as they are
         for thread, _ in enumerate(THREADS[process], 1):
-            for _ in range(15):
+            for _ in range(25):
                 self.add_reads(thread)
         sums = sum((Counter(event.amounts) for event in self.events), Counter[str]())
         script.add(scripted.HEAP, struct.pack("<I4x3Q24x", 0, sums["leaks"], sums["peak"], 1))
