@@ -28,7 +28,7 @@ struct watch {
     uint64_t new_wait_ns; /* when it was last found to have gone on to another wait, or 0 */
     uint64_t still_ns;    /* when its stack last looked as it did at its sample */
     uint64_t entered_ns;  /* the first sample of its present wait */
-    uint32_t visits;      /* in that wait */
+    uint64_t doubted_ns;  /* the last sample by which that wait may have begun */
     bool was_visited;     /* for its last sample */
     bool has_stirred;     /* its stack has changed since its sample */
     bool is_misleading;   /* other threads write to its stack during this wait */

@@ -28,7 +28,8 @@ static bool is_young(const struct thread *thread)
 }
 
 /* Without a mark, a visit's cycles can hide the step from one wait to the next (see progress.c).
-   A wait's second visit is taken to hide none in a thread that has just been seen at work. */
+   A later visit is taken to hide none if the wait has lasted, or its thread was just seen at work.
+ */
 static bool may_be_new(const struct thread *thread, const struct sample *sample)
 {
     if (sample->print.bytes)
@@ -37,7 +38,8 @@ static bool may_be_new(const struct thread *thread, const struct sample *sample)
     bool has_worked = thread->waits < POLLER_SAMPLES &&
                       thread->moved_ns + LOOK_SPACING_NS >= watch->entered_ns && thread->has_run;
     return thread->sampled_ns == watch->entered_ns ||
-           (watch->was_visited && watch->visits == 2 && !has_worked);
+           (watch->was_visited && thread->sampled_ns < watch->doubted_ns + YOUNG_WAIT_NS &&
+            !has_worked);
 }
 
 static void peek(struct sampler *sampler, struct thread *thread, uint64_t now_ns)
@@ -127,7 +129,8 @@ void watch_note_sample(struct sampler *sampler, struct thread *thread, const str
         span->gap_ns = excess_u64(span->gap_ns, watch->still_ns - thread->sampled_ns);
     span->may_be_new = may_be_new(thread, sample);
     watch->was_visited = thread->progress.visited_ns > thread->sampled_ns;
-    watch->visits = (sample->has_not_run ? watch->visits : 0) + watch->was_visited;
+    if (span->may_be_new || !sample->has_not_run)
+        watch->doubted_ns = now_ns;
     if (!sample->has_not_run)
         watch->entered_ns = now_ns;
     watch->is_misleading = sample->has_not_run && (watch->is_misleading || watch->has_stirred);
