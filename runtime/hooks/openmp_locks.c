@@ -116,35 +116,6 @@ CRITICAL(gomp_unnamed, NULL, (void), ())
 CRITICAL(gomp_critical, name, (void *name), (name))
 CRITICAL(vcomp_critical, name, (void *name), (name))
 
-/* The other wrappers of critical sections leave out a vcomp that is in the Windows folder. */
-static void(NTAPI *real_enter_section)(void *section);
-static void(NTAPI *real_leave_section)(void *section);
-static BOOLEAN(NTAPI *real_try_section)(void *section);
-
-static void NTAPI on_enter_section(void *section)
-{
-    if (LIKELY(real_try_section(section)))
-        return;
-    const struct thread_state *state = threads_current();
-    struct lock_span wait = {0};
-    if (state && state->lock_label.caller)
-        locks_begin_wait(owner, &wait, section, RECORD_CRITICAL_SECTION, CALLER);
-    real_enter_section(section);
-    locks_end_wait(owner, &wait, WAIT_GOT_LOCK);
-}
-
-static void NTAPI on_leave_section(void *section)
-{
-    if (LIKELY(!locks_may_be_awaited(owner, section))) {
-        real_leave_section(section);
-        return;
-    }
-    struct lock_span hold;
-    locks_end_hold(owner, &hold, section);
-    real_leave_section(section);
-    locks_record_hold(owner, &hold, CALLER);
-}
-
 /* Counts the threads at one `critical` of libomp. Only the thread inside it changes `left`. */
 struct turnstile {
     _Alignas(64) const void *name;
@@ -236,12 +207,6 @@ static bool is_gomp(const struct module *module)
             text_same_caseless(record_module_name(module->record), "msys-gomp-1.dll"));
 }
 
-static bool is_system_vcomp(const struct module *module)
-{
-    return redirects_in_system(module) &&
-           text_starts_caseless(record_module_name(module->record), "vcomp");
-}
-
 void openmp_locks_redirect(struct profiler *profiler)
 {
     static const struct redirect in_program[] = {
@@ -261,13 +226,8 @@ void openmp_locks_redirect(struct profiler *profiler)
     static const struct redirect in_gomp[] = {
         REDIRECT("_errno", "msvcrt.dll\0ucrtbase.dll", on_errno, real_errno),
         REDIRECT("__errno", REDIRECT_CYGWIN, on_errno, real_errno)};
-    static const struct redirect in_vcomp[] = {
-        REDIRECT_WITH("EnterCriticalSection", "ntdll.dll", on_enter_section, real_enter_section,
-                      "RtlTryEnterCriticalSection", real_try_section),
-        REDIRECT("LeaveCriticalSection", "ntdll.dll", on_leave_section, real_leave_section)};
     owner = profiler;
     memset(turnstiles, 0, sizeof turnstiles); /* an earlier profile missed the last to leave */
     redirects_add(REDIRECT_SET(in_program, redirects_in_program));
     redirects_add(REDIRECT_SET(in_gomp, is_gomp));
-    redirects_add(REDIRECT_SET(in_vcomp, is_system_vcomp));
 }

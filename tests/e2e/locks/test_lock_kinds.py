@@ -106,11 +106,13 @@ def test_the_systems_vcomp(work):
 
 
 @only_x86_64
-def test_microsofts_vcomp_beside_the_program(work):
+@pytest.mark.parametrize("waits", ["off", "on"])
+def test_microsofts_vcomp_beside_the_program(work, waits):
     need(REAL / "vcomp140.dll")
     shutil.copy(REAL / "vcomp140.dll", work.folder)
     overrides = f"vcomp140=n;{os.environ.get('WINEDLLOVERRIDES', '')}"
-    check_openmp(work, build(work, [openmp.vcomp_library(work)]), {"WINEDLLOVERRIDES": overrides})
+    check_openmp(work, build(work, [openmp.vcomp_library(work)]),
+                 {"WINEDLLOVERRIDES": overrides, "TICKPROF_WAITS": waits})
 
 
 @only_x86_64
