@@ -20,24 +20,6 @@ static bool is_in_condition_variable(const struct profile *profile, uint32_t nod
     return false;
 }
 
-/* An OpenMP runtime allocates locks of its own, for barriers and to build the program's from. */
-static bool is_openmp_internal(const struct recording *recording, const struct record_lock *lock,
-                               uint32_t backtrace)
-{
-    static const char *const prefixes[] = {"libgomp", "cyggomp", "msys-gomp",
-                                           "vcomp",   "libomp",  "libiomp"};
-    const struct record_frame *frame =
-        recording_frame(recording, recording_backtrace_frame(recording, backtrace));
-    const struct record_module *module = frame ? recording_module(recording, frame->module) : NULL;
-    if (!module || module->flags & RECORD_MODULE_MAIN || lock->module ||
-        lock->kind >= RECORD_OPENMP_LOCK)
-        return false;
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (text_starts_caseless(record_module_name(module), prefixes[i]))
-            return true;
-    return false;
-}
-
 /* The name in the source, from that of the variable which GCC, clang or MSVC made for it. */
 static const char *critical_name(const char *symbol)
 {
@@ -141,24 +123,17 @@ static void add_intervals(const struct merge *merge, struct table *positions)
 static void add_tallies(struct merge *merge)
 {
     const struct recording *recording = merge->recording;
-    enum { NUMBER, POSITION };
     struct table by_id = {0};
     struct table awaited = {0};
     struct table positions = {0};
-    for (uint32_t i = 0; i < recording->contended_locks.count; i++) {
-        *pair_value(&by_id, NUMBER, recording_lock(recording, i)->id) = lock_number(merge, i);
-        *pair_value(&by_id, POSITION, recording_lock(recording, i)->id) = i;
-    }
+    for (uint32_t i = 0; i < recording->contended_locks.count; i++)
+        *pair_value(&by_id, 0, recording_lock(recording, i)->id) = lock_number(merge, i);
     for (uint32_t held = 0; held <= RECORD_LOCK_HELD; held += RECORD_LOCK_HELD) {
         for (size_t i = 0; i < recording->lock_tallies.count; i++) {
             const struct record_lock_tally *record = recording_lock_tally(recording, i);
-            uint32_t lock = pair_find(&by_id, NUMBER, record->lock);
+            uint32_t lock = pair_find(&by_id, 0, record->lock);
             if (!lock || !record->count || (record->flags & RECORD_LOCK_HELD) != held ||
-                (held && !pair_find(&awaited, 0, lock)) ||
-                is_openmp_internal(
-                    recording, recording_lock(recording, pair_find(&by_id, POSITION, record->lock)),
-                    record->frame) ||
-                !add_tally(merge, record, lock))
+                (held && !pair_find(&awaited, 0, lock)) || !add_tally(merge, record, lock))
                 continue;
             *pair_value(&awaited, 0, lock) = 1;
             *pair_value(&positions, TALLY_KEY(record)) = (uint32_t)merge->profile->tallies.count;

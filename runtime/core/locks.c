@@ -56,6 +56,7 @@ struct job {
     struct lock_span *span;
     const void *address;
     enum record_lock_kind kind;
+    const void *caller;
     struct backtrace stack;
     enum wait_outcome outcome;
 };
@@ -197,11 +198,29 @@ static bool is_current(struct profiler *profiler, const struct lock_span *span)
            span->profile == profiler->locks.profile && threads_current();
 }
 
+/* An OpenMP runtime has locks of its own, for barriers and to build the program's from. */
+static bool is_openmp_internal(const struct job *job)
+{
+    static const char *const prefixes[] = {"libgomp", "cyggomp", "msys-gomp",
+                                           "vcomp",   "libomp",  "libiomp"};
+    const struct module *module =
+        module_map_find(&job->state->profiler->modules, (uintptr_t)job->caller);
+    if (job->state->lock_label.caller || !module || !module->record ||
+        module->record->flags & RECORD_MODULE_MAIN)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_starts_caseless(record_module_name(module->record), prefixes[i]))
+            return true;
+    return false;
+}
+
 static void announce_wait(void *context)
 {
     const struct job *job = context;
     struct profiler *profiler = job->state->profiler;
     struct lock_span *wait = job->span;
+    if (is_openmp_internal(job))
+        return;
     wait->start_ns = profiler_elapsed_ns(profiler);
     wait->profile = profiler->locks.profile;
     wait->lock = find_lock(profiler, job->address, job->kind);
@@ -234,7 +253,7 @@ static void record_wait(void *context)
 void locks_begin_wait(struct profiler *profiler, struct lock_span *wait, const void *address,
                       enum record_lock_kind kind, const void *caller)
 {
-    struct job job = {program_thread(profiler), wait, address, .kind = kind};
+    struct job job = {program_thread(profiler), wait, address, .kind = kind, .caller = caller};
     *wait = (struct lock_span){0};
     if (job.state && !sampler_is_paused(&profiler->sampler, &job.state->thread.info))
         own_work_run(job.state, announce_wait, &job);

@@ -30,13 +30,16 @@ static bool is_above_pthreads(const struct module *module)
            !text_same_caseless(record_module_name(module->record), "libwinpthread-1.dll");
 }
 
-/* Waits are timed in more modules than locks are profiled in. */
+/* Waits are timed in more modules than locks are profiled in. A labelled call is the program's,
+   though a library that jumps to the lock's function leaves a wrapper as the caller. */
 static bool is_profiled_as_lock(const void *caller)
 {
     if (!profiler_is_running(owner) || !owner->settings.locks)
         return false;
-    const struct module *module =
-        waits_thread(owner) ? module_map_find(&owner->modules, (uintptr_t)caller) : NULL;
+    const struct thread_state *state = waits_thread(owner);
+    const struct module *module = state && !state->lock_label.caller
+                                      ? module_map_find(&owner->modules, (uintptr_t)caller)
+                                      : NULL;
     return !module || is_above_pthreads(module);
 }
 
