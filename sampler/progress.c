@@ -9,6 +9,8 @@
 #define UNKNOWN_VISIT_NS (MS / 2) /* the allowance until a visit's cost is known */
 #define MIN_ALLOWANCE_NS (MS / 50)
 #define IDLE_NS (50 * MS)     /* a thread that rests so long most likely did so just before, too */
+#define LASTING_NS (20 * MS)  /* a second visit to a shorter wait would hide the step to the next \
+                               */
 #define RECHECK_NS (500 * MS) /* it may have gone on to another wait within the allowance */
 
 enum { ALLOWED_VISITS = 4 };
@@ -47,11 +49,14 @@ bool progress_stands_still(struct sampler *sampler, struct thread *thread,
 {
     struct progress *progress = &thread->progress;
     bool waited = thread->last_sample.activity == ACTIVITY_WAITING;
-    bool is_in_doubt = (progress->still_cycles && !progress->is_confirmed) ||
+    bool is_in_doubt = (progress->still_cycles && !progress->is_confirmed &&
+                        now_ns - progress->still_ns >= LASTING_NS) ||
                        now_ns - progress->visited_ns > RECHECK_NS;
     if (!progress_has_not_run(sampler, thread, status) || (waited && is_in_doubt) ||
         (!progress->still_cycles && waited != (status.state == SCHEDULER_WAITING)))
         return false;
+    if (!progress->still_cycles)
+        progress->still_ns = now_ns;
     progress->still_cycles = status.cycles;
     if (progress->shows_cost && waited && now_ns - progress->visited_ns >= IDLE_NS) {
         learn_cost(sampler, status.cycles - progress->cycles_before_visit);

@@ -19,6 +19,7 @@ struct progress {
     uint64_t visited_ns, earlier_visit_ns;
     uint64_t cycles_before_visit;
     uint64_t still_cycles; /* once it has been found not to have run; until then 0 */
+    uint64_t still_ns;     /* when that was found */
     bool is_confirmed;     /* it had not run for a while when it was visited */
     bool shows_cost;       /* it was waiting, so its cycles have grown by the visit's alone */
 };
