@@ -183,6 +183,12 @@ static size_t take_option(const struct command *command, const struct vector *op
         *option->value = value;
         return attached ? 0 : 1;
     }
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
+        if (strcmp(words[0], setting_flag(setting)->name) == 0)
+            fail("%s is an option of run and attach, not of %s%s", words[0], command->name,
+                 setting == SETTING_WAITS
+                     ? "; report --stalls and --critical-path show what it records"
+                     : "");
     fail("unknown option %s; see tickprof %s --help", words[0], command->name);
 }
 

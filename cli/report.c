@@ -9,11 +9,16 @@
 #include "report/views/views.h"
 #include "support/message.h"
 
-enum sort_key { SORT_SELF, SORT_TOTAL, SORT_CALLS, SORT_PEAK, SORT_LEAKS };
+/* Those after SORT_CALLS are each one measure. */
+enum sort_key { SORT_SELF, SORT_TOTAL, SORT_CALLS };
 
-static const char *const sort_names[] = {
-    [SORT_SELF] = "self", [SORT_TOTAL] = "total", [SORT_CALLS] = "calls",
-    [SORT_PEAK] = "peak", [SORT_LEAKS] = "leaks", NULL};
+static const struct {
+    const char *name;
+    enum measure measure;
+} sort_keys[] = {[SORT_SELF] = {.name = "self"},     [SORT_TOTAL] = {.name = "total"},
+                 [SORT_CALLS] = {.name = "calls"},   {"peak", MEASURE_PEAK},
+                 {"leaks", MEASURE_LEAKS},           {"read", MEASURE_READ_BYTES},
+                 {"written", MEASURE_WRITTEN_BYTES}, {0}};
 
 static struct {
     const char *by, *sort, *callers, *function;
@@ -44,8 +49,8 @@ static const struct option_spec options[] = {
      .flag = &request.stalls},
     {"--sort", NULL,
      "the order of the rows; self by default. With --heap, calls are allocations; peak and leaks "
-     "need it",
-     .value = &request.sort, .number = &request.sort_key, CHOICES(sort_names)},
+     "need it. Read and written are bytes, and need --io",
+     .value = &request.sort, .number = &request.sort_key, CHOICES(sort_keys)},
     {"--no-inlines", NULL, "count inlined code as the function that holds it",
      .flag = &request.no_inlines},
     {"--csv", NULL, "print the table as CSV", .flag = &request.csv},
@@ -92,12 +97,13 @@ static void choose_order(struct view *view, const struct arguments *given, const
                                                  : SORT_SELF;
     view->part = sort == SORT_TOTAL ? PART_TOTAL : PART_SELF;
     view->by_calls = sort == SORT_CALLS && is_sampled;
-    if (sort >= SORT_PEAK && !given->topics[TOPIC_HEAP])
-        fail("--sort %s orders allocations; add --heap", request.sort);
+    enum measure measure =
+        sort > SORT_CALLS ? sort_keys[sort].measure : topic_of(view->measure)->count;
+    if (topic_of(measure) != topic_of(view->measure) && sort > SORT_CALLS)
+        fail("--sort %s is a figure of the %s; add --%s", request.sort,
+             topic_of(measure)->profile_name, topic_of(measure)->name);
     if (sort >= SORT_CALLS && !is_sampled)
-        view->measure = sort == SORT_CALLS  ? topic_of(view->measure)->count
-                        : sort == SORT_PEAK ? MEASURE_PEAK
-                                            : MEASURE_LEAKS;
+        view->measure = measure;
     if (request.sort && request.stalls)
         fail("--stalls puts the longest first; leave out --sort %s", request.sort);
     if (request.sort && view_flag && is_sampled &&

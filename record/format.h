@@ -204,7 +204,8 @@ enum record_process_flag {
     RECORD_PROCESS_LAUNCHED = 1,     /* named to `run` or `attach`, so the first of its run */
     RECORD_PROCESS_CYGWIN_CHILD = 2, /* a Cygwin program whose parent is one too */
     RECORD_PROCESS_IN_DELAY = 4,     /* all of the recording is from before the end of --delay */
-    RECORD_PROCESS_TIME_WAS_UP = 8   /* it was detached from at the end of --seconds */
+    RECORD_PROCESS_TIME_WAS_UP = 8,  /* it was detached from at the end of --seconds */
+    RECORD_PROCESS_WAS_DELAYED = 16  /* it was reset at the end of --delay */
 };
 
 /* The profiled process. Of several records, the one with the highest id counts. */

@@ -7,7 +7,7 @@
 
 enum {
     MIN_ELAPSED_NS = 250000000,
-    MIN_WORK_PERCENT = 2, /* of the elapsed time, for a thread other than the first */
+    MIN_WORK_PERCENT = 2, /* of the elapsed time, for the busiest thread */
     MIN_WAIT_PERCENT = 10 /* likewise, for a line */
 };
 
@@ -21,50 +21,59 @@ static uint32_t first_thread_of(const struct profile *profile,
     return first;
 }
 
-static bool *choose_threads(const struct profile *profile)
+/* A thread with a higher rank is listed first, and one of rank 0 not at all. */
+static uint8_t *rank_threads(const struct profile *profile)
 {
-    bool *chosen = arena_alloc(profile->threads.count * sizeof *chosen);
-    for (uint32_t i = 1; i < profile->threads.count; i++)
-        chosen[i] = percent_of(row_amount(thread_row(profile, i), PART_SELF, MEASURE_CPU),
-                               profile->elapsed_ns) >= MIN_WORK_PERCENT;
+    uint8_t *ranks = arena_alloc(profile->threads.count);
+    uint32_t busiest = 0;
+    uint64_t most_ns = profile->elapsed_ns / 100 * MIN_WORK_PERCENT;
+    for (uint32_t i = 1; i < profile->threads.count; i++) {
+        uint64_t cpu_ns = row_amount(thread_row(profile, i), PART_SELF, MEASURE_CPU);
+        busiest = cpu_ns > most_ns ? i : busiest;
+        most_ns = max_u64(most_ns, cpu_ns);
+    }
+    ranks[busiest] = 1;
     FOR_EACH (const struct profile_process, process, &profile->processes)
         if (process->thread_count)
-            chosen[first_thread_of(profile, process)] = true;
-    return chosen;
+            ranks[first_thread_of(profile, process)] = 2;
+    return ranks;
 }
 
-static bool is_longer(const void *a, const void *b)
+static bool comes_first(const void *first, const void *second)
 {
-    return ((const struct main_wait *)a)->waited_ns > ((const struct main_wait *)b)->waited_ns;
+    const struct main_wait *a = first;
+    const struct main_wait *b = second;
+    return a->rank != b->rank ? a->rank > b->rank : a->waited_ns > b->waited_ns;
 }
 
 static bool is_at_same_line(const struct main_wait *a, const struct main_wait *b)
 {
-    return a->site.function == b->site.function && a->site.line == b->site.line;
+    return a->site.function == b->site.function && a->site.line == b->site.line &&
+           a->call == b->call;
 }
 
-/* Returns a vector of main_wait, the longest first. */
+/* Returns a vector of main_wait, in order. */
 static struct vector sum_by_line(const struct profile *profile)
 {
-    const bool *chosen = choose_threads(profile);
+    const uint8_t *ranks = rank_threads(profile);
     struct vector waits = {0};
     struct table index = {0};
     FOR_EACH (const struct profile_tally, tally, &profile->tallies) {
         uint64_t waited_ns = tally_amount(profile, tally, MEASURE_WAITED);
-        if (!waited_ns || !tally->level || !chosen[tally->thread])
+        if (!waited_ns || !tally->level || !ranks[tally->thread])
             continue;
         uint32_t owner = PROFILE_AT(profile, level, tally->level)->owner;
         const struct profile_site *site = level_site(profile, owner ? owner : tally->level);
-        uint32_t *number =
-            pair_value(&index, tally->thread, (uint64_t)site->function << 32 | site->line);
+        uint32_t *number = pair_value(&index, (uint64_t)tally->thread << 32 | tally->call,
+                                      (uint64_t)site->function << 32 | site->line);
         struct main_wait *wait = *number ? (struct main_wait *)waits.items + *number - 1
                                          : APPEND(&waits, struct main_wait);
-        *wait = (struct main_wait){tally->thread, *site, tally->call,
+        *wait = (struct main_wait){tally->thread, *site, tally->call, ranks[tally->thread],
                                    wait->waited_ns + waited_ns}; /* NOLINT(*NullDereference) */
         *number = (uint32_t)(wait - (struct main_wait *)waits.items) + 1;
     }
     table_free(&index);
-    need_memory(vector_sort(&waits, sizeof(struct main_wait), is_longer));
+    need_memory(vector_sort(&waits, sizeof(struct main_wait), comes_first));
     return waits;
 }
 

@@ -6,11 +6,12 @@
 
 enum { MAX_MAIN_WAITS = 3 };
 
-/* One thread's waits at one line. */
+/* One thread's waits at one line, in one function of a library. */
 struct main_wait {
     uint32_t thread;
     struct profile_site site; /* in the user's own code, if the stack has any */
     uint32_t call;            /* the library function that it waited in, or 0 */
+    uint32_t rank;            /* of the thread */
     uint64_t waited_ns;
 };
 
@@ -20,7 +21,7 @@ struct main_waits {
 };
 
 /* Needs PROFILE_LINES. Threads that only idle, as in a pool, wait as long as any; so it looks only
-   at each process's first thread and at threads that also worked. The longest come first. */
+   at each process's first thread and then at the busiest thread. */
 struct main_waits main_waits_find(const struct profile *profile);
 
 #endif

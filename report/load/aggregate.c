@@ -219,7 +219,8 @@ void aggregate_header(struct profile *profile, const struct recording *recording
     const struct record_header *header = recording->header;
     struct record_header *sum = &profile->header;
     profile->unfinished_count += !(header->flags & RECORD_FINISHED);
-    profile->has_wrappers |= recording->heap || recording->locks || recording->io;
+    profile->has_wrappers |=
+        recording->heap || recording->locks || recording->io || recording->waits;
     profile->has_i686 |= header->machine == PE_MACHINE_I386;
     profile->max_rate_hz = (uint32_t)max_u64(profile->max_rate_hz, header->rate_hz);
     checks_add(profile, recording);

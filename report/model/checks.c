@@ -116,7 +116,7 @@ static double overhead_percent(const struct profile *profile)
 static const char *overhead_advice(const struct profile *profile)
 {
     if (profile->has_wrappers)
-        return "profile time in a run without --heap, --locks and --io";
+        return "profile time in a run without --heap, --locks, --waits and --io";
     if (profile->has_built_in_calls)
         return "build without -pg or counting import libraries";
     if (profile->has_patched_calls)

@@ -261,7 +261,7 @@ struct profile {
     const char *unreadable;    /* a file there that may be of the run and was left out, or NULL */
     uint32_t min_rate_hz, max_rate_hz;
     bool has_i686;
-    bool has_wrappers;           /* the heap, locks or I/O were profiled */
+    bool has_wrappers;           /* the heap, locks, waits or I/O were profiled */
     bool has_patched_calls;      /* counted by thunks made at run time */
     bool has_built_in_calls;     /* counted by -pg or an import library */
     uint64_t overbilled_threads; /* with more CPU time than they lived; see report/model/checks.h */

@@ -116,7 +116,9 @@ static void add_process(struct sheet *sheet, const struct row *row, bool is_whol
 {
     const struct profile_process *process = process_at(row->groups->profile, row->number);
     bool is_brief = sheet->layout.notation != AS_TEXT || process->state == PROCESS_CRASHED;
-    cell_amount(sheet, is_whole ? "start s" : NULL, "start_seconds", UNIT_NS, process->start_ns);
+    cell_amount(sheet, is_whole ? "start s" : NULL, "start_seconds", UNIT_NS,
+                process->record.flags & RECORD_PROCESS_WAS_DELAYED ? process_from_ns(process)
+                                                                   : process->start_ns);
     cell_amount(sheet, is_whole ? "elapsed s" : NULL, "elapsed_seconds", UNIT_NS,
                 process->elapsed_ns);
     cell_count(sheet, "id", "id", process->id);

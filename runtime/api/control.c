@@ -136,8 +136,8 @@ void control_end_delay(struct profiler *profiler)
         process_tree_is_in_delay(&profiler->tree))
         return;
     reset(profiler, NULL);
-    __atomic_fetch_and(&profiler->process->flags, ~(uint32_t)RECORD_PROCESS_IN_DELAY,
-                       __ATOMIC_RELEASE);
+    __atomic_fetch_xor(&profiler->process->flags,
+                       RECORD_PROCESS_IN_DELAY | RECORD_PROCESS_WAS_DELAYED, __ATOMIC_RELEASE);
 }
 
 static int32_t dump(struct profiler *profiler, void *absolute)

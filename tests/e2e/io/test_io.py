@@ -55,6 +55,15 @@ def recorded(shared_work):
     return shared_work, summary
 
 
+@pytest.mark.parametrize("order", ["read", "written"])
+def test_files_can_be_sorted_by_their_bytes(recorded, order):
+    work, _ = recorded
+    rows = work.report("--by", "file", "--sort", order).json["files"]
+    amounts = [row[f"{order}_bytes"] for row in rows]
+    assert amounts == sorted(amounts, reverse=True) and amounts[0] >= 4000
+    assert "add --io" in work.tickprof("report", "--sort", order, status=2).err
+
+
 def test_counts_and_bytes_are_exact_beside_every_other_profile(recorded):
     work, summary = recorded
     assert_right(work, 1)

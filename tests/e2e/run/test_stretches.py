@@ -39,6 +39,8 @@ def test_a_child_that_ends_during_the_delay_is_left_out(work):
     assert "1 process that ended during --delay is left out" in said
     assert "not included" not in said and "Child processes" not in said
     assert stages(work, ".") == {"during"} and 0.4 < elapsed(work, ".") < 1.2
+    [parent] = work.report(".", "--by", "process").json["processes"]
+    assert 1.3 < parent["start_seconds"] < 2.2
 
 
 @once
@@ -62,6 +64,7 @@ def test_bad_times_are_refused(work):
                                ("--delay", "1,5", "decimal mark"),
                                ("--seconds", "999h", "at most")]:
         assert cause in work.tickprof("run", flag, value, "app.exe", status=2).err
+    assert "--stalls" in work.tickprof("report", "--waits", status=2).err
 
 
 def test_the_summary_names_the_line_where_a_program_mostly_waited(work):
