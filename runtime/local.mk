@@ -104,6 +104,7 @@ runtime_sources = \
 	runtime/core/start_up.c runtime/core/start_up.h \
 	runtime/core/thread_tallies.c runtime/core/thread_tallies.h \
 	runtime/core/threads.c runtime/core/threads.h \
+	runtime/core/under_way.c runtime/core/under_way.h \
 	runtime/core/wait_objects.c runtime/core/wait_objects.h \
 	runtime/core/wait_records.c runtime/core/wait_records.h \
 	runtime/core/waits.c runtime/core/waits.h \

@@ -126,6 +126,14 @@ struct profile_tally *merge_backtrace(struct merge *merge, uint32_t thread, uint
     return tally;
 }
 
+bool merge_ended_before_reset(const struct merge *merge, uint32_t thread)
+{
+    uint32_t id = recording_backtrace_thread(merge->recording, thread);
+    uint64_t reset_ns = process_reset_ns(merge->recording);
+    return id && reset_ns &&
+           PROFILE_AT(merge->profile, thread, merge->threads[id])->end_ns <= reset_ns;
+}
+
 void merge_loss(struct merge *merge, enum topic topic, struct profile_loss loss)
 {
     struct vector *losses = &merge->profile->topics[topic].losses;

@@ -23,6 +23,9 @@ struct merge {
 struct profile_tally *merge_backtrace(struct merge *merge, uint32_t thread, uint32_t frame,
                                       uint32_t phase, uint32_t flags);
 
+/* Whether a backtrace's thread was gone by the last reset, as one that was killed in a call is. */
+bool merge_ended_before_reset(const struct merge *merge, uint32_t thread);
+
 /* Adds to the topic's loss of that key. */
 void merge_loss(struct merge *merge, enum topic topic, struct profile_loss loss);
 

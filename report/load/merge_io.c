@@ -67,6 +67,14 @@ static void add_tally(struct merge *merge, const struct record_io_tally *record,
     }
 }
 
+/* An overlapped call that spans a reset has its count in one tally and its time in another. */
+static bool is_empty(const struct merge *merge, const struct record_io_tally *record)
+{
+    bool has_time = record->flags & RECORD_IO_OVERLAPPED && (record->sum_ns || record->since_ns);
+    return (!record->count && !has_time) ||
+           (record->since_ns && merge_ended_before_reset(merge, record->thread));
+}
+
 static bool load(struct merge *merge)
 {
     const struct recording *recording = merge->recording;
@@ -87,13 +95,13 @@ static bool load(struct merge *merge)
                     ((const struct record_file *)recording_item(&recording->files, i))->id) = i + 1;
     for (size_t i = 0; i < recording->io_tallies.count; i++) {
         const struct record_io_tally *record = recording_item(&recording->io_tallies, i);
-        if (!record->count)
+        if (is_empty(merge, record))
             continue;
         uint32_t *number = pair_value(&numbers, 0, record->file);
         *number = *number ? *number : file_number(merge, &positions, record->file);
         add_tally(merge, record, *number);
         unnamed.count += record->file == RECORD_OTHER_FILES ? record->count : 0;
-        unended.count += record->unended;
+        unended.count += min_u64(record->unended, record->count);
     }
     merge_loss(merge, TOPIC_IO, lost);
     merge_loss(merge, TOPIC_IO, unnamed);

@@ -73,7 +73,8 @@ static uint32_t lock_number(const struct merge *merge, size_t index)
 static bool add_tally(struct merge *merge, const struct record_lock_tally *record, uint32_t lock)
 {
     struct profile *profile = merge->profile;
-    if (is_in_condition_variable(
+    if ((record->since_ns && merge_ended_before_reset(merge, record->thread)) ||
+        is_in_condition_variable(
             profile,
             merge->stacks[recording_backtrace_frame(merge->recording, record->frame)].node))
         return false;

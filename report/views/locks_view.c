@@ -125,7 +125,8 @@ static void print_lock(const struct printer *printer, const struct row *row)
         fprintf(out, "): held for %.3f s while threads outside this selection waited",
                 seconds_of(self_of(row, MEASURE_HOLD)));
     if (self_of(row, MEASURE_UNENDED_LOCK_WAITS))
-        fprintf(out, "; %" PRIu64 " never ended", self_of(row, MEASURE_UNENDED_LOCK_WAITS));
+        fprintf(out, "; %" PRIu64 " still waiting when the profile or the thread ended",
+                self_of(row, MEASURE_UNENDED_LOCK_WAITS));
     fputc('\n', out);
     struct sheet sheet = sheet_open(printer->layout, NULL);
     bool has_more = false;

@@ -8,6 +8,7 @@
 #include "runtime/core/io_files.h"
 #include "runtime/core/locks.h"
 #include "runtime/core/sampler_lock.h"
+#include "runtime/core/under_way.h"
 #include "runtime/core/waits.h"
 #include "runtime/cygwin/cygwin.h"
 #include "runtime/hooks/loader.h"
@@ -120,7 +121,9 @@ static int32_t reset(struct profiler *profiler, void *unused)
     locks_reset(profiler);
     waits_reset(profiler);
     io_reset(profiler);
-    heap_reset(profiler);
+    under_way_carry(profiler);
+    heap_reset(profiler); /* which invalidates the tallies of all kinds */
+    io_carry_overlapped(profiler);
     return TICKPROF_OK;
 }
 

@@ -33,6 +33,12 @@ void io_reset(struct profiler *profiler)
         *profiler->io.record = (struct record_io){0};
 }
 
+void io_carry_overlapped(struct profiler *profiler)
+{
+    if (io_has_pending(profiler))
+        io_pending_carry(&profiler->io, &profiler->writer, profiler->tally_generation);
+}
+
 void io_close(struct profiler *profiler)
 {
     profiler->io.is_on = false;
@@ -118,9 +124,10 @@ static void prepare(void *context)
     if (!call->is_overlapped)
         return;
     fault_guard_copy(&call->earlier_status, &call->block->Status, sizeof call->earlier_status);
-    call->ticket = io_pending_add(&job->state->profiler->io,
-                                  (struct pending_call){call->tally, call->block, call->handle,
-                                                        call->event, call->most_bytes});
+    call->ticket =
+        io_pending_add(&job->state->profiler->io,
+                       (struct pending_call){call->tally, call->block, call->handle, call->event,
+                                             call->most_bytes, job->state->tally_generation});
 }
 
 /* A loop of small reads finds its tally here, with no hash and no change of stacks. */
@@ -167,8 +174,10 @@ void io_begin(struct profiler *profiler, struct io_call *call, const void *calle
         return;
     call->tally->count++;
     call->start_ns = quick_clock_ns(&job.state->clock);
-    if (is_current(profiler, call))
-        call->tally->since_ns = call->start_ns - profiler->sampler.started_ns;
+    if (!is_current(profiler, call))
+        return;
+    call->tally->since_ns = call->start_ns - profiler->sampler.started_ns;
+    call->under_way = under_way_begin(job.state, UNDER_WAY_IO, call->tally);
 }
 
 static void return_overlapped(void *context)
@@ -195,8 +204,12 @@ void io_end(struct profiler *profiler, struct io_call *call, NTSTATUS status, ui
     uint64_t now_ns = state ? quick_clock_ns(&state->clock) : 0;
     if (!state || !is_current(profiler, call))
         return;
+    call->tally = under_way_end(state, UNDER_WAY_IO, &call->under_way);
+    if (call->tally != call->under_way.record && call->is_overlapped && !call->ticket.entry)
+        call->tally->count = call->tally->unended = 1;
     call->tally->since_ns = 0;
-    io_tally_add(call->tally, &call->tally->sum_ns, excess_u64(now_ns, call->start_ns));
+    io_tally_add(call->tally, &call->tally->sum_ns,
+                 io_time_between(profiler, call->start_ns, now_ns));
     if (call->is_overlapped)
         own_work_run(state, return_overlapped, &(struct job){state, call, .status = status, bytes});
     else
@@ -217,7 +230,9 @@ static void check(void *context)
     if (of->block)
         io_pending_check_block(io, of->block);
     else
-        io_pending_check_handle(io, of->handle, of->since_ns ? nt_now_ns() - of->since_ns : 0);
+        io_pending_check_handle(
+            io, of->handle,
+            of->since_ns ? io_time_between(of->profiler, of->since_ns, nt_now_ns()) : 0);
 }
 
 void io_check_block(struct profiler *profiler, const void *block)

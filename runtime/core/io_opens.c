@@ -103,7 +103,7 @@ static void record_open(void *context)
 
 void io_record_open(struct profiler *profiler, const struct io_open *open, const void *caller)
 {
-    uint64_t ns = nt_now_ns() - open->start_ns;
+    uint64_t ns = io_time_between(profiler, open->start_ns, nt_now_ns());
     struct thread_state *state = io_counted_thread(profiler);
     if (open->handle)
         io_handles_set(&profiler->io, open->handle, NULL, false);

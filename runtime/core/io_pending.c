@@ -6,6 +6,8 @@
 #include "runtime/core/io_handles.h"
 #include "win/fault_guard.h"
 
+#include <string.h>
+
 enum { TABLE_BITS = 16, TABLE_SLOTS = 1 << TABLE_BITS, MAX_PROBES = 32 };
 
 struct pending_entry {
@@ -75,6 +77,7 @@ static bool take(struct io_state *io, struct pending_ticket ticket, struct pendi
         !__sync_bool_compare_and_swap(&ticket.entry->turn, ticket.turn, ticket.turn + 1))
         return false;
     *call = ticket.entry->call;
+    call->tally = __atomic_exchange_n(&ticket.entry->call.tally, NULL, __ATOMIC_ACQ_REL);
     __atomic_store_n(&io->pending->blocks[ticket.entry - io->pending->entries], NULL,
                      __ATOMIC_RELEASE);
     count_pending(io, call, false);
@@ -179,6 +182,31 @@ struct pending_ticket io_pending_add(struct io_state *io, struct pending_call ca
                                        __atomic_add_fetch(&entry->turn, 1, __ATOMIC_SEQ_CST)};
     }
     return (struct pending_ticket){0};
+}
+
+void io_pending_carry(struct io_state *io, struct record_writer *writer, uint32_t generation)
+{
+    for (size_t slot = 0; slot < TABLE_SLOTS; slot++) {
+        if (!__atomic_load_n(&io->pending->blocks[slot], __ATOMIC_RELAXED) ||
+            !(ticket_at(io, slot).turn & 1))
+            continue;
+        struct pending_call *call = &io->pending->entries[slot].call;
+        struct record_io_tally *old = __atomic_load_n(&call->tally, __ATOMIC_ACQUIRE);
+        if (!old || call->generation == generation)
+            continue;
+        struct record_io_tally wanted = {.count = 1, .unended = 1};
+        memcpy(&wanted, old, offsetof(struct record_io_tally, count));
+        struct record_io_tally *renewed =
+            record_append_alone(writer, RECORD_IO_TALLY, &wanted, sizeof wanted);
+        if (!renewed) {
+            record_count(&io->record->lost_calls, 1);
+            continue;
+        }
+        /* The old one too, as a tally that was begun in the midst of the reset is not retired. */
+        struct record_io_tally *dropped =
+            __sync_bool_compare_and_swap(&call->tally, old, renewed) ? old : renewed;
+        dropped->count = 0;
+    }
 }
 
 void io_pending_return(struct io_state *io, struct pending_ticket ticket, NTSTATUS status,

@@ -14,6 +14,7 @@ struct pending_call {
     IO_STATUS_BLOCK *block;
     HANDLE file, event; /* the second may be NULL */
     uint32_t most_bytes;
+    uint32_t generation; /* of the tallies, when it began */
 };
 
 /* Names one call, even once another thread has ended it and used its block again. */
@@ -36,6 +37,9 @@ void io_pending_return(struct io_state *io, struct pending_ticket ticket, NTSTAT
    call that is gets `waited_ns`. */
 void io_pending_check_block(struct io_state *io, const void *block);
 void io_pending_check_handle(struct io_state *io, HANDLE handle, uint64_t waited_ns);
+
+/* After a reset: gives each call of an earlier generation a new tally. */
+void io_pending_carry(struct io_state *io, struct record_writer *writer, uint32_t generation);
 
 /* A warning, as for a message that is longer than the buffer, still comes with bytes. */
 static inline bool io_is_error(NTSTATUS status)

@@ -49,6 +49,8 @@ void locks_reset(struct profiler *profiler)
     record_writer_retire(&profiler->writer, RECORD_LOCK_INTERVAL);
     record_writer_retire(&profiler->writer, RECORD_LOCK_TALLY);
     __atomic_store_n(&profiler->locks.interval_count, 0, __ATOMIC_RELAXED);
+    if (profiler->locks.record)
+        profiler->locks.record->lost_waits = 0;
 }
 
 struct job {
@@ -155,9 +157,11 @@ static struct record_lock_interval *interval_of(struct thread_state *state,
     return thread_tally(state, LOCK_INTERVALS, &wanted);
 }
 
-/* After a reset the tally is one that was dropped, and gets no interval. */
-static void add_time(struct thread_state *state, const struct lock_span *span)
+/* Only the part since the last reset counts. A tally that was dropped gets no interval. */
+static void add_time(struct thread_state *state, struct lock_span *span)
 {
+    uint64_t reset_ns = under_way_reset_ns(state->profiler) - state->profiler->sampler.started_ns;
+    span->start_ns = min_u64(max_u64(span->start_ns, reset_ns), span->end_ns);
     uint64_t ns = span->end_ns - span->start_ns;
     struct record_lock_tally *tally = span->tally;
     tally->sum_ns += ns;
@@ -248,6 +252,7 @@ static void record_wait(void *context)
     }
     wait->tally->count++;
     wait->tally->since_ns = max_u64(wait->start_ns, 1);
+    wait->under_way = under_way_begin(job->state, UNDER_WAY_LOCK, wait->tally);
 }
 
 void locks_begin_wait(struct profiler *profiler, struct lock_span *wait, const void *address,
@@ -277,6 +282,9 @@ static void finish_wait(void *context)
         exchange_since(wait->lock, wait->end_ns);
     if (!wait->tally)
         return;
+    wait->tally = under_way_end(job->state, UNDER_WAY_LOCK, &wait->under_way);
+    if (wait->tally != wait->under_way.record && thread_tallies_of(job->state))
+        wait->tally_generation = job->state->tally_generation;
     wait->tally->since_ns = 0;
     if (job->outcome != WAIT_WAS_REFUSED)
         add_time(job->state, wait);

@@ -6,6 +6,7 @@
 #define RUNTIME_CORE_LOCKS_H
 
 #include "runtime/core/threads.h"
+#include "runtime/core/under_way.h"
 
 /* For the start of a profile. Returns false if there is no room. */
 bool locks_open(struct profiler *profiler);
@@ -21,6 +22,7 @@ struct lock_span {
     uint64_t start_ns, end_ns;
     uint32_t profile;
     uint32_t tally_generation;
+    struct under_way under_way;
 };
 
 enum wait_outcome { WAIT_WAS_REFUSED, WAIT_GAVE_UP, WAIT_GOT_LOCK };

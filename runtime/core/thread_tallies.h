@@ -5,6 +5,7 @@
 
 #include "base/dice.h"
 #include "runtime/core/threads.h"
+#include "runtime/core/under_way.h"
 
 enum { RECENT_SITE_BITS = 8 };
 
@@ -29,6 +30,7 @@ struct thread_tallies {
     struct record_wait *spare_wait; /* these two are for wait_records.c */
     uint64_t wait_sums_end_ns;
     struct io_recent io;
+    void *under_way[UNDER_WAY_KINDS]; /* see under_way.c */
 };
 
 /* Whether state->tallies is the calling thread's, in this profile, since the last reset. */

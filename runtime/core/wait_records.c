@@ -43,19 +43,19 @@ static void rewrite(struct record_wait *record, struct record_wait wait)
     __atomic_store_n(&record->outcome, outcome, __ATOMIC_RELEASE);
 }
 
-struct open_wait wait_records_begin(struct thread_state *state, struct record_wait *wait)
+struct under_way wait_records_begin(struct thread_state *state, struct record_wait *wait)
 {
     struct thread_tallies *tallies = thread_tallies_of(state);
     if (!tallies)
-        return (struct open_wait){0};
-    struct open_wait open = {tallies->spare_wait, tallies->generation};
+        return (struct under_way){0};
+    struct record_wait *record = tallies->spare_wait;
     wait->thread = tallies->thread;
     tallies->spare_wait = NULL;
-    if (open.record)
-        rewrite(open.record, *wait);
+    if (record)
+        rewrite(record, *wait);
     else
-        open.record = append(state, wait);
-    return open;
+        record = append(state, wait);
+    return record ? under_way_begin(state, UNDER_WAY_WAIT, record) : (struct under_way){0};
 }
 
 static bool keep_singly(struct thread_state *state, struct record_wait *record,
@@ -93,13 +93,14 @@ static bool add_to_sum(struct thread_state *state, const struct record_wait *wai
     return true;
 }
 
-void wait_records_end(struct thread_state *state, struct open_wait open, struct record_wait *wait)
+void wait_records_end(struct thread_state *state, struct under_way open, struct record_wait *wait)
 {
     struct waits_state *waits = &state->profiler->waits;
+    struct record_wait *record = open.record ? under_way_end(state, UNDER_WAY_WAIT, &open) : NULL;
     struct thread_tallies *tallies = thread_tallies_of(state);
-    /* A reset has retired the record of a wait that began before it. */
-    struct record_wait *record =
-        tallies && open.generation == tallies->generation ? open.record : NULL;
+    /* A reset that had no room to carry the record has retired it. */
+    if (!tallies || (record == open.record && open.generation != tallies->generation))
+        record = NULL;
     bool is_wanted = wait->outcome != RECORD_WAIT_UNUSED;
     bool can_keep = is_wanted && tallies && has_room(waits);
     bool is_single = can_keep && wait->waited_ns >= shortest_ns(waits);

@@ -29,7 +29,7 @@ struct timed_wait {
     uint32_t count;
     uint32_t detail;  /* that the signal must have, or 0; it may be set until the end */
     uint32_t profile; /* 0 unless the wait is being timed */
-    struct open_wait open;
+    struct under_way open;
     struct record_wait record;
 };
 

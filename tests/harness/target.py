@@ -78,6 +78,11 @@ class Target:
                 os.replace(Path(scratch, name), built)  # other workers may be building it too
         return built
 
+    def inner_runtime(self) -> list[str | Path]:
+        """Flags that link a runtime which, unlike libgmon.a, shows the linker its inner names."""
+        build = self.install.parent if ON_WINDOWS else self.install.parent / self.arch
+        return ["-Wl,--whole-archive", build / "libruntime.a", "-Wl,--no-whole-archive"]
+
     def copy_compiler_dll(self, name: str, folder: Path) -> None:
         """Copies a DLL that comes with the compiler, such as libgomp-1.dll."""
         found = Path(run([self.tool("gcc"), f"-print-file-name={name}"], folder).out.strip())

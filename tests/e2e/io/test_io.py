@@ -171,3 +171,24 @@ def test_cygwins_calls_are_counted_once(work):
     # gawk asks whether the output exists, and then opens it.
     assert (found["output"][0], *found["output"][4:]) == (2, 150_000, 1)
     assert "output.lnk" not in found and "output.exe" not in found
+
+
+def test_an_inherited_handle_leads_to_its_files_row(work):
+    work.tickprof("run", "--io", work.build("inherits.c", link=Link.PLAIN))
+    assert files(work, ".")["heirloom"] == (1, 0, 0, 2, 7, 0)
+
+
+def test_what_is_under_way_at_a_reset_counts_from_then_on(work):
+    settings = {**IO, "TICKPROF_LOCKS": "on", "TICKPROF_WAITS": "on", "TICKPROF_THREADS": "all"}
+    most = float(work.run(work.build("across_reset.c"), env=settings).out) + 0.05
+    whole = work.report("--io").json
+    rows = {row["name"]: row for row in whole["functions"]}
+    assert (rows["read_pipe"]["reads"], rows["read_pipe"]["read_bytes"]) == (2, 5)
+    assert (rows["read_overlapped"]["reads"], rows["read_overlapped"]["read_bytes"]) == (1, 3)
+    assert 0.19 < rows["read_overlapped"]["io_seconds"] < most
+    assert rows["read_pipe"]["io_seconds"] > 0.38 and whole["unended_io_calls"] == 0
+    hung, ended = sorted(work.report("--locks").json["locks"], key=lambda lock: len(lock["holders"]))
+    assert [(lock["waits"], lock["unended_waits"]) for lock in (hung, ended)] == [(1, 1), (1, 0)]
+    assert hung["wait_seconds"] > 0.19
+    assert 0.19 < ended["holders"][0]["seconds"] <= ended["wait_seconds"] < most
+    assert "still waiting at the end" in work.tickprof("report", "--stalls").out

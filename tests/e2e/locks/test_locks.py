@@ -94,7 +94,7 @@ def test_a_deadlock_is_there_after_a_kill(work):
         assert target.read_line() == "stuck"
     [lock] = locks(work)
     assert (lock["name"], lock["unended_waits"]) == ("table_lock", 1) and lock["wait_seconds"] > 0.2
-    assert "1 never ended" in work.tickprof("report", "--locks").out
+    assert "1 still waiting when the profile" in work.tickprof("report", "--locks").out
 
 
 def build_with_winpthreads(work, *flags):

@@ -23,13 +23,10 @@ class Scene:
 
     def __init__(self, work):
         self.work = work
-        # Unlike libgmon.a, this shows the linker its inner names.
-        build = work.target.install.parent
-        runtime = (build if ON_WINDOWS else build / work.target.arch) / "libruntime.a"
         self.exe = work.build("stress_faults.c", "stress_faults_shim.c", flags=[
             "-D__USE_MINGW_ANSI_STDIO=0",  # or gprof gives a static printf's calls to another name
             *([] if ON_WINDOWS else ["-DUNDER_WINE"]),
-            "-Wl,--wrap=memory_alloc,--whole-archive", runtime, "-Wl,--no-whole-archive"])
+            "-Wl,--wrap=memory_alloc", *work.target.inner_runtime()])
         self.plugin = build_dll(work, "stress_plugin_dll.c", "plugin.dll", Link.PG)
         work.run(work.build("nested.c"))
         self.earlier = {path: path.read_bytes() for path in work.folder.glob("gmon.out*")}
