@@ -8,6 +8,7 @@
 #include "win/file_names.h"
 
 enum { MAX_TALLIES = 2000000 }; /* after which files are no longer told apart */
+enum { SHORTEST_QUEUE_NS = 10000000 };
 
 bool io_open(struct profiler *profiler)
 {
@@ -97,6 +98,7 @@ struct job {
     const struct io_file *file;
     NTSTATUS status;
     uint64_t bytes;
+    uint64_t queued_ns;
 };
 
 /* For a handle from before the profile, or one that was inherited or made unseen. */
@@ -105,9 +107,14 @@ static void ask_for_file(void *context)
     struct job *job = context;
     struct profiler *profiler = job->state->profiler;
     struct io_call *call = job->call;
+    uint64_t asked_ns = nt_now_ns();
     struct io_file *file = io_file_of_handle(profiler, call->handle);
     job->file = file;
     call->is_overlapped = file_is_overlapped(call->handle);
+    /* Windows serves one request at a time on a synchronous handle. So the questions may have
+       queued behind another thread's read, in place of the call itself. */
+    uint64_t taken_ns = nt_now_ns() - asked_ns;
+    job->queued_ns = !call->is_overlapped && taken_ns >= SHORTEST_QUEUE_NS ? taken_ns : 0;
     /* An invalid handle must not be kept, as it will never be closed. */
     if (file->id != RECORD_UNNAMED_FILE || !call->is_overlapped)
         io_handles_set(&profiler->io, call->handle, file, call->is_overlapped);
@@ -173,7 +180,7 @@ void io_begin(struct profiler *profiler, struct io_call *call, const void *calle
     if (!call->tally)
         return;
     call->tally->count++;
-    call->start_ns = quick_clock_ns(&job.state->clock);
+    call->start_ns = quick_clock_ns(&job.state->clock) - job.queued_ns;
     if (!is_current(profiler, call))
         return;
     call->tally->since_ns = call->start_ns - profiler->sampler.started_ns;

@@ -5,7 +5,6 @@
 
 #include "base/dice.h"
 #include "runtime/core/threads.h"
-#include "runtime/core/under_way.h"
 
 enum { RECENT_SITE_BITS = 8 };
 
@@ -20,6 +19,8 @@ enum tally_kind {
     IO_TALLIES,
     TALLY_KINDS
 };
+
+enum under_way_kind { UNDER_WAY_LOCK, UNDER_WAY_WAIT, UNDER_WAY_IO, UNDER_WAY_KINDS };
 
 struct thread_tallies {
     uint32_t thread;     /* its record_backtrace_thread, or 0 */

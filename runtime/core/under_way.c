@@ -1,8 +1,6 @@
 /* runtime/core/under_way.c: a thread shows its call's record in a slot, where a reset swaps it. */
 #include "runtime/core/under_way.h"
 
-#include "runtime/core/thread_tallies.h"
-
 #include <string.h>
 
 uint64_t under_way_reset_ns(const struct profiler *profiler)

@@ -5,12 +5,7 @@
 #ifndef RUNTIME_CORE_UNDER_WAY_H
 #define RUNTIME_CORE_UNDER_WAY_H
 
-#include <stdint.h>
-
-struct profiler;
-struct thread_state;
-
-enum under_way_kind { UNDER_WAY_LOCK, UNDER_WAY_WAIT, UNDER_WAY_IO, UNDER_WAY_KINDS };
+#include "runtime/core/thread_tallies.h"
 
 struct under_way {
     void *record; /* a record_lock_tally, a record_wait or a record_io_tally */

@@ -187,7 +187,8 @@ def test_what_is_under_way_at_a_reset_counts_from_then_on(work):
     assert (rows["read_overlapped"]["reads"], rows["read_overlapped"]["read_bytes"]) == (1, 3)
     assert 0.19 < rows["read_overlapped"]["io_seconds"] < most
     assert rows["read_pipe"]["io_seconds"] > 0.38 and whole["unended_io_calls"] == 0
-    hung, ended = sorted(work.report("--locks").json["locks"], key=lambda lock: len(lock["holders"]))
+    locks = work.report("--locks").json["locks"]
+    hung, ended = sorted(locks, key=lambda lock: len(lock["holders"]))
     assert [(lock["waits"], lock["unended_waits"]) for lock in (hung, ended)] == [(1, 1), (1, 0)]
     assert hung["wait_seconds"] > 0.19
     assert 0.19 < ended["holders"][0]["seconds"] <= ended["wait_seconds"] < most
