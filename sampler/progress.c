@@ -2,16 +2,15 @@
 
    Windows stops a thread, and reads its registers, by running code on it. So every visit adds to
    the thread's cycles, some of them after the visit has ended. The next look therefore allows for
-   a visit's worth, and later ones for none. Within that allowance a thread can go from a short wait
-   on to a long one, so a wait that lasts is visited a second time. */
+   a visit's worth, and later ones for none. Within that allowance a thread can go on to another
+   wait. If that is elsewhere, its return addresses show it; if not, the wait's error allows for it
+   (see watch.c). From then on the cycles are exact, so a wait gets no second visit, which could
+   hide its end. */
 #include "sampler/progress.h"
 
 #define UNKNOWN_VISIT_NS (MS / 2) /* the allowance until a visit's cost is known */
 #define MIN_ALLOWANCE_NS (MS / 50)
-#define IDLE_NS (50 * MS)     /* a thread that rests so long most likely did so just before, too */
-#define LASTING_NS (20 * MS)  /* a second visit to a shorter wait would hide the step to the next \
-                               */
-#define RECHECK_NS (500 * MS) /* it may have gone on to another wait within the allowance */
+#define IDLE_NS (50 * MS) /* a thread that rests so long most likely did so just before, too */
 
 enum { ALLOWED_VISITS = 4 };
 
@@ -39,9 +38,10 @@ bool progress_has_not_run(const struct sampler *sampler, const struct thread *th
     if (!thread->last_sample.taken || !status.cycles || status.state == SCHEDULER_UNKNOWN ||
         status.state == SCHEDULER_RUNNING)
         return false;
-    return progress->still_cycles
-               ? status.cycles == progress->still_cycles
-               : status.cycles - progress->cycles_before_visit <= allowance_cycles(sampler);
+    if (progress->still_cycles)
+        return status.cycles == progress->still_cycles;
+    return status.cycles - progress->cycles_before_visit <= allowance_cycles(sampler) &&
+           system_has_same_calls(sampler->system, &thread->last_sample.calls);
 }
 
 bool progress_stands_still(struct sampler *sampler, struct thread *thread,
@@ -49,14 +49,9 @@ bool progress_stands_still(struct sampler *sampler, struct thread *thread,
 {
     struct progress *progress = &thread->progress;
     bool waited = thread->last_sample.activity == ACTIVITY_WAITING;
-    bool is_in_doubt = (progress->still_cycles && !progress->is_confirmed &&
-                        now_ns - progress->still_ns >= LASTING_NS) ||
-                       now_ns - progress->visited_ns > RECHECK_NS;
-    if (!progress_has_not_run(sampler, thread, status) || (waited && is_in_doubt) ||
+    if (!thread->visit.has_not_run ||
         (!progress->still_cycles && waited != (status.state == SCHEDULER_WAITING)))
         return false;
-    if (!progress->still_cycles)
-        progress->still_ns = now_ns;
     progress->still_cycles = status.cycles;
     if (progress->shows_cost && waited && now_ns - progress->visited_ns >= IDLE_NS) {
         learn_cost(sampler, status.cycles - progress->cycles_before_visit);
@@ -68,10 +63,7 @@ bool progress_stands_still(struct sampler *sampler, struct thread *thread,
 void progress_note_visit(struct sampler *sampler, struct thread *thread,
                          struct thread_status status, uint64_t now_ns)
 {
-    bool is_confirmed = status.cycles == thread->progress.still_cycles;
     thread->progress = (struct progress){.visited_ns = now_ns,
-                                         .earlier_visit_ns = thread->progress.visited_ns,
-                                         .is_confirmed = is_confirmed,
                                          .cycles_before_visit = status.cycles,
                                          .shows_cost = status.state == SCHEDULER_WAITING};
     accounting_expect_visit(&thread->account, sampler->cycles_per_visit);

@@ -9,7 +9,8 @@
 bool progress_has_not_run(const struct sampler *sampler, const struct thread *thread,
                           struct thread_status status);
 
-/* Whether the thread, which has `status` now, is known to be where its last sample found it. */
+/* Whether the thread, which has `status` now, is known to be where its last sample found it.
+   Its `visit.has_not_run` must hold the answer to the question above. */
 bool progress_stands_still(struct sampler *sampler, struct thread *thread,
                            struct thread_status status, uint64_t now_ns);
 

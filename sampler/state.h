@@ -16,11 +16,9 @@ enum {
 
 /* What sampler/progress.c knows of a thread since its last visit. */
 struct progress {
-    uint64_t visited_ns, earlier_visit_ns;
+    uint64_t visited_ns;
     uint64_t cycles_before_visit;
     uint64_t still_cycles; /* once it has been found not to have run; until then 0 */
-    uint64_t still_ns;     /* when that was found */
-    bool is_confirmed;     /* it had not run for a while when it was visited */
     bool shows_cost;       /* it was waiting, so its cycles have grown by the visit's alone */
 };
 
@@ -28,8 +26,6 @@ struct progress {
 struct watch {
     uint64_t new_wait_ns; /* when it was last found to have gone on to another wait, or 0 */
     uint64_t still_ns;    /* when its stack last looked as it did at its sample */
-    uint64_t entered_ns;  /* the first sample of its present wait */
-    uint64_t doubted_ns;  /* the last sample by which that wait may have begun */
     bool was_visited;     /* for its last sample */
     bool has_stirred;     /* its stack has changed since its sample */
     bool is_misleading;   /* other threads write to its stack during this wait */

@@ -34,6 +34,15 @@ struct wait_print {
     uint32_t bytes, hash;
 };
 
+enum { CALL_PRINT_SLOTS = 64 };
+
+/* Where the innermost return addresses lay on a stack, and what they were. */
+struct call_print {
+    uintptr_t address;
+    uint32_t count, hash;
+    uint16_t slots[CALL_PRINT_SLOTS]; /* in words from `address` */
+};
+
 struct sample {
     bool taken; /* false for a thread that has ended, or could not be stopped */
     bool lost;  /* taken, but there was no room for its stack */
@@ -46,6 +55,7 @@ struct sample {
     uint32_t flags;    /* RECORD_TALLY_CUT, _OVERHEAD and _COUNTING */
     uint64_t delay_ns; /* how long the thread took to stop */
     struct wait_print print;
+    struct call_print calls; /* unless it was running */
 };
 
 enum scheduler_state { SCHEDULER_UNKNOWN, SCHEDULER_RUNNING, SCHEDULER_READY, SCHEDULER_WAITING };
@@ -90,6 +100,9 @@ struct thread_status system_read_status(struct system *system, const struct thre
 /* Whether a stack still looks as it did. If not, its thread has most likely left that system call.
    It disturbs no thread, and costs far less than a visit. */
 bool system_wait_looks_same(struct system *system, const struct wait_print *print);
+
+/* Whether those return addresses are still in place. It disturbs no thread. */
+bool system_has_same_calls(struct system *system, const struct call_print *print);
 
 /* A visit: stops the thread, which has just had `status`, lets it go, and stores its stack. It
    waits for as long as the thread waits for a core. */

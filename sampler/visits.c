@@ -61,8 +61,6 @@ static void take_in(struct sampler *sampler, struct thread *thread, struct sampl
     span.gap_ns = span.reach_ns + sample.delay_ns;
     if (thread->visit.has_not_run && sample.frame == thread->last_sample.frame)
         sample.has_not_run = true;
-    else if (thread->visit.has_not_run) /* it did, too briefly to show, just after a visit */
-        span.gap_ns = now_ns - thread->progress.earlier_visit_ns + sample.delay_ns;
     span.lag_ns = excess_u64(system_now_ns(sampler->system) - sampler->started_ns, span.end_ns);
     watch_note_sample(sampler, thread, &sample, &span, now_ns);
     thread->visit = (struct pending_visit){0};

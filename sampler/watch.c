@@ -2,7 +2,6 @@
 #include "sampler/watch.h"
 
 #define POLLING_NS (1000 * MS)
-#define YOUNG_WAIT_NS (200 * MS)
 #define CLOSE_SPACING_NS (5 * MS)   /* for a thread that may be in a stall */
 #define RARE_VISIT_COST_NS (5 * MS) /* to the budget: 200 visits a second */
 #define RARE_SAVINGS_NS (500 * MS)
@@ -10,7 +9,6 @@
 #define VISIT_SPACING_NS (60 * MS) /* with a round's jitter, two visits fall in any 150 ms */
 
 enum {
-    POLLER_SAMPLES = 8, /* in a row that found it waiting */
     MIN_PLACES = 4,
     RARE_SHARE = 4,   /* of a thread's life */
     IDLE_PERIODS = 3, /* that a round may take while no thread is running */
@@ -20,26 +18,6 @@ enum {
 bool watch_is_poller(const struct thread *thread, uint64_t now_ns)
 {
     return thread->watch.new_wait_ns && now_ns < thread->watch.new_wait_ns + POLLING_NS;
-}
-
-static bool is_young(const struct thread *thread)
-{
-    return thread->sampled_ns < thread->watch.entered_ns + YOUNG_WAIT_NS;
-}
-
-/* Without a mark, a visit's cycles can hide the step from one wait to the next (see progress.c).
-   A later visit is taken to hide none if the wait has lasted, or its thread was just seen at work.
- */
-static bool may_be_new(const struct thread *thread, const struct sample *sample)
-{
-    if (sample->print.bytes)
-        return false;
-    const struct watch *watch = &thread->watch;
-    bool has_worked = thread->waits < POLLER_SAMPLES &&
-                      thread->moved_ns + LOOK_SPACING_NS >= watch->entered_ns && thread->has_run;
-    return thread->sampled_ns == watch->entered_ns ||
-           (watch->was_visited && thread->sampled_ns < watch->doubted_ns + YOUNG_WAIT_NS &&
-            !has_worked);
 }
 
 static void peek(struct sampler *sampler, struct thread *thread, uint64_t now_ns)
@@ -75,8 +53,7 @@ static bool is_overdue(struct sampler *sampler, struct thread *thread, uint64_t 
         budget_spend(&sampler->rare_visits, RARE_VISIT_COST_NS))
         return true;
     if (sampler->knows_states)
-        return unseen_ns >= LOOK_SPACING_NS ||
-               (thread->progress.is_confirmed && is_young(thread) && unseen_ns >= CLOSE_SPACING_NS);
+        return unseen_ns >= LOOK_SPACING_NS;
     if (!last->print.bytes || !last->has_not_run || thread->watch.is_misleading)
         return unseen_ns >= VISIT_SPACING_NS &&
                (last->print.bytes || watch_is_poller(thread, now_ns));
@@ -127,12 +104,10 @@ void watch_note_sample(struct sampler *sampler, struct thread *thread, const str
     /* Code can run without changing the stack, but it cannot come to another system call so. */
     if (sample->print.bytes && !sample->has_not_run && watch->still_ns > thread->sampled_ns)
         span->gap_ns = excess_u64(span->gap_ns, watch->still_ns - thread->sampled_ns);
-    span->may_be_new = may_be_new(thread, sample);
+    /* Without a mark, a visit can hide the step to another wait at that line (see progress.c). */
+    span->may_be_new = watch->was_visited && !sample->print.bytes &&
+                       (sampler->knows_states || !thread->last_sample.has_not_run);
     watch->was_visited = thread->progress.visited_ns > thread->sampled_ns;
-    if (span->may_be_new || !sample->has_not_run)
-        watch->doubted_ns = now_ns;
-    if (!sample->has_not_run)
-        watch->entered_ns = now_ns;
     watch->is_misleading = sample->has_not_run && (watch->is_misleading || watch->has_stirred);
     watch->has_stirred = false;
     sampler->tells_waits_apart |= sample->has_not_run || sample->print.bytes;

@@ -113,6 +113,11 @@ bool system_wait_looks_same(struct system *system, const struct wait_print *prin
     return false;
 }
 
+bool system_has_same_calls(struct system *system, const struct call_print *print)
+{
+    return describe_has_same_calls(print, read_stack, system->modules.process);
+}
+
 struct sample system_visit(struct system *system, struct frame_tree *frames,
                            struct thread_info *thread, struct thread_status status)
 {
@@ -133,6 +138,7 @@ struct sample system_visit(struct system *system, struct frame_tree *frames,
     remote_modules_update(&system->modules);
     describe_walk(&system->walk, &system->modules.map, &capture, system->modules.process);
     describe_activity(&system->walk, &system->modules.map, &capture, &sample);
+    describe_calls(&system->walk, &capture, &sample);
     /* Until the loader has listed ntdll, and once the process has gone, no address has a name. */
     bool is_known = system->walk.frames[0].module || system->walk.complete;
     if (is_known)

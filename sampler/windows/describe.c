@@ -1,6 +1,7 @@
 /* sampler/windows/describe.c: unwinds a capture, and stores its stack. */
 #include "sampler/windows/describe.h"
 
+#include "base/bytes.h"
 #include "sampler/windows/generated_code.h"
 #include "sampler/windows/system_calls.h"
 
@@ -31,6 +32,36 @@ void describe_activity(const struct walk *walk, const struct module_map *modules
     sample->is_unblocked = sample->activity == ACTIVITY_RUNNING &&
                            (capture->state ? capture->state != SCHEDULER_WAITING || !in_system
                                            : !may_be_blocked(walk, modules));
+}
+
+void describe_calls(const struct walk *walk, const struct capture *capture, struct sample *sample)
+{
+    if (sample->activity == ACTIVITY_RUNNING)
+        return;
+    const struct stack_copy *stack = &capture->stack;
+    struct call_print *print = &sample->calls;
+    print->address = (uintptr_t)stack->address;
+    for (size_t i = 1; i < walk->count && print->count < CALL_PRINT_SLOTS; i++) {
+        uint64_t slot = (walk->frames[i].sp - stack->address) / sizeof(uintptr_t) - 1;
+        if (slot > UINT16_MAX || slot >= stack->size / sizeof(uintptr_t))
+            continue;
+        print->slots[print->count++] = (uint16_t)slot;
+        print->hash =
+            (uint32_t)hash_mix(print->hash, load_u32(stack->bytes + slot * sizeof(uintptr_t)));
+    }
+}
+
+bool describe_has_same_calls(const struct call_print *print, stack_reader *read, void *context)
+{
+    uint32_t hash = 0;
+    for (uint32_t i = 0; i < print->count; i++) {
+        uint8_t low_half[sizeof(uint32_t)] = {0};
+        if (read(context, low_half, print->address + print->slots[i] * sizeof(uintptr_t),
+                 sizeof low_half) != sizeof low_half)
+            return false;
+        hash = (uint32_t)hash_mix(hash, load_u32(low_half));
+    }
+    return hash == print->hash;
 }
 
 void describe_store(const struct walk *walk, struct frame_tree *frames, bool stacks,

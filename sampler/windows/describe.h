@@ -12,6 +12,12 @@ void describe_walk(struct walk *walk, const struct module_map *modules,
 void describe_activity(const struct walk *walk, const struct module_map *modules,
                        const struct capture *capture, struct sample *sample);
 
+/* Notes the walk's return addresses, for describe_has_same_calls. */
+void describe_calls(const struct walk *walk, const struct capture *capture, struct sample *sample);
+
+/* Whether they are still on the stack, which `read` copies from. */
+bool describe_has_same_calls(const struct call_print *print, stack_reader *read, void *context);
+
 /* Stores the walk from its root inwards, less the profiler's own frames. */
 void describe_store(const struct walk *walk, struct frame_tree *frames, bool stacks,
                     bool in_profiler, struct sample *sample);

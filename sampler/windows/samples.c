@@ -84,6 +84,7 @@ static struct sample describe(struct system *system, struct frame_tree *frames,
     if (is_outdated(system, unloads))
         return (struct sample){0};
     fault_guard_run(find_activity, &description);
+    describe_calls(&system->walk, capture, &sample);
     fault_guard_run(enter_counted_function, &description);
     describe_store(&system->walk, frames, system->stacks, capture->in_profiler, &sample);
     return sample;
@@ -115,6 +116,33 @@ bool system_wait_looks_same(struct system *system, const struct wait_print *prin
 {
     (void)system;
     return wait_mark_is_undisturbed(print);
+}
+
+static size_t read_directly(void *context, uint8_t *to, uintptr_t from, size_t bytes)
+{
+    (void)context;
+    for (size_t i = 0; i < bytes; i++)
+        to[i] = ((const volatile uint8_t *)from)[i];
+    return bytes;
+}
+
+struct call_check {
+    const struct call_print *print;
+    bool is_same;
+};
+
+static void check_calls(void *context)
+{
+    struct call_check *check = context;
+    check->is_same = describe_has_same_calls(check->print, read_directly, NULL);
+}
+
+bool system_has_same_calls(struct system *system, const struct call_print *print)
+{
+    (void)system;
+    struct call_check check = {print, false};
+    fault_guard_run(check_calls, &check);
+    return check.is_same;
 }
 
 struct sample system_visit(struct system *system, struct frame_tree *frames,

@@ -12,6 +12,7 @@ struct findings {
     uint32_t stalls;       /* waits that are sure to be long, and were */
     uint32_t false_stalls; /* those that were not */
     uint32_t mistimed;     /* stalls that are off by more than their error */
+    uint64_t longest_ns;   /* that a wait at POLL is said to have lasted for certain */
 };
 
 /* Every wait that takes a stall's time here is one interval. */
@@ -25,11 +26,14 @@ static struct findings find(uint32_t place)
             const struct record_tally *tally = recording_tally(recording, interval->tally - 1U);
             struct stall wait = {.length_ns = interval->length * RECORD_STEP_NS,
                                  .error_ns = interval->error_us * US};
-            if (interval->kind < RECORD_WAIT || !stall_is_sure(&wait) ||
-                stall_least_ns(&wait) > STALL_MS * MS * 3)
+            if (interval->kind < RECORD_WAIT || !stall_is_sure(&wait))
                 continue;
-            bool is_stall = recording_frame(recording, tally->frame)->address == place &&
-                            wait.length_ns >= STALL_MS * MS / 2;
+            uint64_t address = recording_frame(recording, tally->frame)->address;
+            if (address == POLL)
+                found.longest_ns = max_u64(found.longest_ns, stall_least_ns(&wait));
+            if (stall_least_ns(&wait) > STALL_MS * MS * 3)
+                continue;
+            bool is_stall = address == place && wait.length_ns >= STALL_MS * MS / 2;
             found.stalls += is_stall;
             found.false_stalls += !is_stall && wait.length_ns >= STALL_MS * MS / 2;
             found.mistimed += is_stall && (stall_least_ns(&wait) > (STALL_MS + 1) * MS ||
@@ -95,6 +99,38 @@ TEST(a_stall_is_found_in_a_pool_that_is_otherwise_parked)
                                          {WORK, STEP, 50 * US, 0},
                                          {WAIT, POLL, 1000 * SECOND, 0}};
     check_stalls(script, STALL, (const uint64_t[]){250, 550});
+}
+
+/* The script's first wait is at POLL, and the step after it takes fewer cycles than a visit does. */
+static void check_no_wait_grows(const struct step *script)
+{
+    for (uint32_t seed = 1; seed <= SEEDS; seed++) {
+        struct system *system = begin(WINDOWS_CYCLES, seed, script);
+        system->options.visit_cost_ns = 20 * US;
+        system->options.late_ns = (seed - 1) * 15 * MS;
+        simulation_run(5 * SECOND);
+        simulation_end();
+        uint64_t longest_ns = find(STALL).longest_ns;
+        CHECK(longest_ns > 0);
+        CHECK(longest_ns <= script->ns + script->spread_ns + MS);
+    }
+}
+
+TEST(a_visit_hides_no_step_to_a_wait_elsewhere)
+{
+    static const struct step script[] = {{WAIT, POLL, 40 * MS, 80 * MS},
+                                         {WORK, STEP, 5 * US, 0},
+                                         {WAIT, STALL, STALL_MS * MS, 0},
+                                         {WORK, STEP, MS, 0},
+                                         {REPEAT, 4, 0, 0}};
+    check_no_wait_grows(script);
+}
+
+TEST(a_visit_joins_no_two_waits_at_one_line)
+{
+    static const struct step script[] = {
+        {WAIT, POLL, 500 * MS, 150 * MS}, {WORK, STEP, 5 * US, 0}, {REPEAT, 2, 0, 0}};
+    check_no_wait_grows(script);
 }
 
 TEST(parked_threads_are_watched_without_more_visits)

@@ -119,7 +119,7 @@ TEST(a_visits_own_cycles_are_billed_to_the_sampler)
 TEST(a_thread_that_has_not_run_is_seldom_visited_and_keeps_its_wall_time)
 {
     const struct system *system = run_idle_beside_busy(100);
-    CHECK_NEAR((double)(system->visits - system->sampler.header->rounds) / 12, 20, 5);
+    CHECK_NEAR((double)(system->visits - system->sampler.header->rounds) / 12, 1, 1);
     CHECK_NEAR((double)sum_of_tallies(true).wall_ns / MS / 12, 10000, 30);
 }
 

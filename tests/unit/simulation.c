@@ -148,6 +148,7 @@ static struct sample look_at(struct system *system, struct machine_thread *threa
     return (struct sample){.taken = true,
                            .has_not_run = was_marked,
                            .print = is_marked ? print : (struct wait_print){0},
+                           .calls = {.address = print.address, .hash = thread->step->place},
                            .paused = thread->info.pause_epoch & 1,
                            .is_unblocked =
                                (thread->fault != SOUND || system->options.stops_need_cores) &&
@@ -161,6 +162,11 @@ bool system_wait_looks_same(struct system *system, const struct wait_print *prin
 {
     const struct machine_thread *thread = &system->machine.threads[print->address];
     return thread->steps_begun == print->hash + (thread->step->action == WORK);
+}
+
+bool system_has_same_calls(struct system *system, const struct call_print *print)
+{
+    return system->machine.threads[print->address].step->place == print->hash;
 }
 
 /* A thread that is stopped gives up its core. */
