@@ -101,13 +101,13 @@ TEST(a_stall_is_found_in_a_pool_that_is_otherwise_parked)
     check_stalls(script, STALL, (const uint64_t[]){250, 550});
 }
 
-/* The script's first wait is at POLL, and the step after it takes fewer cycles than a visit does. */
+/* The script's first wait is at POLL, and the step after it takes fewer cycles than a visit. */
 static void check_no_wait_grows(const struct step *script)
 {
     for (uint32_t seed = 1; seed <= SEEDS; seed++) {
         struct system *system = begin(WINDOWS_CYCLES, seed, script);
         system->options.visit_cost_ns = 20 * US;
-        system->options.late_ns = (seed - 1) * 15 * MS;
+        system->options.late_ns = 15 * MS * (seed - 1);
         simulation_run(5 * SECOND);
         simulation_end();
         uint64_t longest_ns = find(STALL).longest_ns;

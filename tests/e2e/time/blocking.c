@@ -24,7 +24,7 @@ static struct sockaddr_in address;
 KEEP void *poll(void *unused)
 {
     while (!done)
-        Sleep(2);
+        TIMED(poll, Sleep(2));
     return unused;
 }
 
