@@ -34,6 +34,7 @@ libreport_a_SOURCES += \
 	report/export/speedscope.c \
 	report/load/aggregate.c report/load/aggregate.h \
 	report/load/critical_path.c report/load/critical_path.h \
+	report/load/exact_times.c report/load/exact_times.h \
 	report/load/folder.c report/load/folder.h \
 	report/load/idle_pool.c report/load/idle_pool.h \
 	report/load/load.c report/load/load.h \

@@ -1,7 +1,8 @@
 /* report/analysis/long_stays.c: follows the user's functions through work and waits alike.
 
    Length alone does not make a stay a stall, or main would be one. It must stand out from the other
-   calls at its line, or hold up a loop of its caller's. */
+   calls at its line, hold up a loop of its caller's, or stand out from the jobs that its caller
+   waits for. */
 #include "report/analysis/long_stays.h"
 
 #include "report/analysis/streaks.h"
@@ -27,6 +28,7 @@ struct place {
     uint64_t turns;
     uint64_t first_ns, last_ns, end_ns; /* the starts of the first and the last, and its end */
     uint64_t total_ns, doubt_ns;
+    uint64_t waited_ns, between_ns; /* of a pool's: in waits, and from one stay to the next */
     double log_sum, log_square_sum;
     uint32_t next; /* the position + 1 of another place in the same caller, or 0 */
 };
@@ -39,7 +41,15 @@ struct stay {
     uint64_t repeats, doubt_ns;
     uint64_t earlier_ns; /* it may have begun so much earlier, in the error of the step before */
     uint64_t longest_part_ns; /* one wait, or the time from one to the next */
+    uint64_t waited_ns;
 };
+
+/* The same, as a stay of the pool that all the threads of its process form. */
+static struct stall pooled(const struct stay_finder *finder, struct stall stay)
+{
+    stay.thread = UINT32_MAX - PROFILE_AT(finder->profile, thread, stay.thread)->process;
+    return stay;
+}
 
 static uint32_t *first_place(struct stay_finder *finder, const struct stall *stay)
 {
@@ -57,23 +67,35 @@ static double log_length(const struct stall *stay)
     return log((double)max_u64(stay->length_ns, RECORD_STEP_NS));
 }
 
-static void learn(struct stay_finder *finder, const struct stay *stay)
+static struct place *count_stay(struct stay_finder *finder, const struct stall *stall,
+                                const struct stay *stay)
 {
-    struct place *place = place_of(finder, &stay->stall);
+    struct place *place = place_of(finder, stall);
     if (!place->counts.all++) {
-        uint32_t *first = first_place(finder, &stay->stall);
+        uint32_t *first = first_place(finder, stall);
         place->next = *first;
         *first = (uint32_t)finder->places.count;
     }
+    place->turns += 1 + stay->repeats;
+    place->total_ns += stall->length_ns;
+    place->waited_ns += stay->waited_ns;
+    place->first_ns = min_u64(place->first_ns, stall->start_ns);
+    place->last_ns = max_u64(place->last_ns, stall->start_ns);
+    return place;
+}
+
+static void learn(struct stay_finder *finder, const struct stay *stay)
+{
+    struct place *place = count_stay(finder, &stay->stall, stay);
+    uint64_t between_ns = place->end_ns ? excess_u64(stay->stall.start_ns, place->end_ns) : 0;
     double logarithm = log_length(&stay->stall);
     place->counts.singles += stay->steps == 1;
-    place->turns += 1 + stay->repeats;
-    place->total_ns += stay->stall.length_ns;
     place->doubt_ns += stay->doubt_ns;
-    place->last_ns = stay->stall.start_ns;
     place->end_ns = stall_end_ns(&stay->stall);
     place->log_sum += logarithm;
     place->log_square_sum += logarithm * logarithm;
+    struct stall of_pool = pooled(finder, stay->stall);
+    count_stay(finder, &of_pool, stay)->between_ns += between_ns + stay->doubt_ns;
 }
 
 static bool outlasts_the_others(const struct place *place, const struct stall *stay,
@@ -108,6 +130,26 @@ static bool holds_up_a_loop(struct stay_finder *finder, const struct stall *stay
     return false;
 }
 
+/* Whether the caller, on any of its threads, waits far more often, and does little from one wait to
+   the next. A short job is seldom sampled, but the waits around it are. */
+static bool outlasts_other_jobs(struct stay_finder *finder, const struct stall *stay,
+                                uint64_t least_ns)
+{
+    struct stall of_pool = pooled(finder, *stay);
+    const struct place *own = place_of(finder, &of_pool);
+    const struct place *places = finder->places.items;
+    for (uint32_t at = *first_place(finder, &of_pool); at; at = places[at - 1].next) {
+        const struct place *rest = &places[at - 1];
+        if (rest != own && rest->waited_ns > rest->total_ns / 2 &&
+            own->total_ns <= rest->total_ns / RARE_SHARE &&
+            rest->turns >= max_u64(MIN_TURNS, RARE_SHARE * own->counts.all) &&
+            rest->first_ns < stay->start_ns && rest->last_ns > stay->start_ns &&
+            excess_u64(rest->between_ns, own->total_ns) / rest->turns <= least_ns / USUAL_FACTOR)
+            return true;
+    }
+    return false;
+}
+
 static bool is_unusual(struct stay_finder *finder, const struct stay *stay)
 {
     const struct stall *stall = &stay->stall;
@@ -120,7 +162,8 @@ static bool is_unusual(struct stay_finder *finder, const struct stay *stay)
     uint64_t least_ns = stall_least_ns(stall);
     return !streak_may_be_chance(place->counts, stay->steps) &&
            (outlasts_the_others(place, stall, least_ns) ||
-            holds_up_a_loop(finder, stall, place, least_ns));
+            holds_up_a_loop(finder, stall, place, least_ns) ||
+            outlasts_other_jobs(finder, stall, least_ns));
 }
 
 static struct stall named(const struct stay *stay)
@@ -173,6 +216,7 @@ static void count_step(struct stay_finder *finder, struct stay_step step)
             step.is_wait ? step.start_ns : max_u64(finder->waited_ns, stay->stall.start_ns);
         stay->repeats += repeats && stay->steps;
         stay->doubt_ns += repeats ? doubt_of(finder, step) : 0;
+        stay->waited_ns += step.is_wait ? step.length_ns : 0;
         stay->steps++;
         stay->stall.error_ns = max_u64(stay->stall.error_ns, step.error_ns);
         stay->longest_part_ns = max_u64(stay->longest_part_ns, excess_u64(end_of(step), from_ns));
@@ -207,8 +251,10 @@ void stay_finder_add(struct stay_finder *finder, struct stay_step step, const st
     stall.function = 0;
     stall.length_ns = step.length_ns;
     if (step.is_wait && !finder->found)
-        learn(finder,
-              &(struct stay){.stall = stall, .steps = 1, .doubt_ns = doubt_of(finder, step)});
+        learn(finder, &(struct stay){.stall = stall,
+                                     .steps = 1,
+                                     .doubt_ns = doubt_of(finder, step),
+                                     .waited_ns = step.length_ns});
     finder->last = step;
 }
 

@@ -12,6 +12,7 @@ enum { STARVED_SHARE = 8, STARVED_WAITS = 8 };
 struct visit {
     uint32_t thread;
     uint64_t floor_ns; /* the walk leaves it there */
+    uint64_t since_ns; /* of a waiter: the start of its wait */
 };
 
 struct walk {
@@ -95,6 +96,7 @@ static void go_to_waker(struct walk *walk, const struct profile_wait *wait)
     struct stretch passed = {wait->thread, range_common(wait->range, walk->range)};
     add_piece(walk, passed, 0, wait);
     walk->path->inferred_links += wait->is_inferred && range_ns(passed.range);
+    walk->at.since_ns = wait->range.from_ns;
     *APPEND(&walk->waiters, struct visit) = walk->at;
     walk->at.thread = wait->waker.thread;
     if (wait_is_for_lock(wait))
@@ -146,6 +148,18 @@ static bool return_to_waiter(struct walk *walk)
     return true;
 }
 
+/* A thread that was waiting as the profile began, as after an attach, was most likely idle. That
+   wait counts only while the thread that led here was waiting too. */
+static bool pass_first_wait(struct walk *walk, const struct thread_origin *origin)
+{
+    if (!origin->woken_ns || !walk->waiters.count)
+        return false;
+    const struct visit *waiters = walk->waiters.items;
+    work_back_to(walk, min_u64(origin->woken_ns, waiters[walk->waiters.count - 1].since_ns));
+    walk->path->inferred_links += walk->now_ns > walk->at.floor_ns;
+    return return_to_waiter(walk);
+}
+
 /* With no known creator, it returns to the thread that waited for this one; failing that, it takes
    the main thread of this process, or of its parent. Returns false if there is none. */
 static bool pass_start(struct walk *walk)
@@ -157,6 +171,8 @@ static bool pass_start(struct walk *walk)
         (const struct thread_origin *)profile->waits->origins.items + walk->at.thread;
     uint32_t elder = process_threads_at(profile, thread->process)->first;
     bool is_main = elder == walk->at.thread;
+    if (!is_main && pass_first_wait(walk, origin))
+        return true;
     work_back_to(walk, origin->creator ? origin->moment_ns
                        : is_main       ? process_from_ns(process)
                                        : thread->start_ns);
@@ -233,7 +249,7 @@ static void walk_run(const struct profile *profile, uint32_t first, struct time_
                         .now_ns = run.range.to_ns};
     if (!range_ns(walk.range))
         return;
-    walk.at = (struct visit){run.thread, walk.range.from_ns};
+    walk.at = (struct visit){.thread = run.thread, .floor_ns = walk.range.from_ns};
     if (range.to_ns < run.range.to_ns)
         start_at_range(&walk, process_threads_at(profile, first)->first);
     while (step(&walk))

@@ -24,6 +24,7 @@ static void profile_init(struct profile *profile, uint32_t flags)
                                                    [FUNCTION_NOT_SAMPLED] = "[not sampled]"};
     *profile = (struct profile){.flags = flags, .groups = arena_alloc(sizeof *profile->groups)};
     profile->waits = arena_alloc(sizeof *profile->waits);
+    profile->waits->needs_all_wakers = flags & PROFILE_WAITS;
     for (size_t i = 0; i < COUNT_OF(pseudo_functions); i++) {
         APPEND(&profile->functions, struct profile_function)->name = pseudo_functions[i];
         APPEND(&profile->sites, struct profile_site)->function = (uint32_t)i;
@@ -104,9 +105,11 @@ static void add_process(struct profile *profile, struct namer *namer, struct inp
     FOR_EACH (const char *const, wanted, &profile->selection.processes)
         process.is_left_out &= !process_matches(&process, *wanted);
     process.first_thread = (uint32_t)profile->threads.count;
+    if (run && input->recording.waits)
+        profile->flags |= PROFILE_WAITS | PROFILE_TIMELINE;
     if (is_too_early)
         process.is_left_out = true;
-    else if (process.is_left_out && profile->flags & PROFILE_WAITS && input->recording.waits)
+    else if (process.is_left_out && profile->waits->needs_all_wakers && input->recording.waits)
         add_for_wakers(profile, namer, input);
     else if (process.is_left_out)
         leave_out(profile, &input->recording);

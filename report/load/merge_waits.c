@@ -265,7 +265,7 @@ static void link_start(const struct linker *linker, uint32_t position,
 {
     const struct profile *profile = linker->profile;
     const struct profile_process *process = process_at(profile, position);
-    struct thread_origin origin = {start->thread, start->moment_ns + process->start_ns};
+    struct thread_origin origin = {start->thread, start->moment_ns + process->start_ns, 0};
     bool is_thread = start->kind == RECORD_STARTED_THREAD;
     uint32_t number = nearest(is_thread ? &linker->threads : &linker->processes,
                               key_of(is_thread ? position : process->first, start->system_id),

@@ -5,7 +5,7 @@
    sample cannot have been taken, so it counts by the share of the rest that is on the path. */
 #include "report/load/critical_path.h"
 
-#include "report/load/aggregate.h"
+#include "report/load/exact_times.h"
 #include "report/model/classify.h"
 #include "report/model/waits.h"
 #include "support/arena.h"
@@ -20,7 +20,6 @@ struct keeper {
     struct profile *profile;
     struct vector parts;
     struct table added; /* tallies, by the stack of their waits or by their thread */
-    uint32_t unsampled_level;
 };
 
 /* One thread's pieces. */
@@ -162,16 +161,8 @@ static uint64_t scale_parts(struct keeper *keeper, size_t first, uint64_t ns, ui
 static void add_unsampled(struct keeper *keeper, struct pieces pieces, uint64_t ns,
                           uint64_t work_ns)
 {
-    struct profile *profile = keeper->profile;
-    if (profile->flags & PROFILE_LINES && !keeper->unsampled_level) {
-        keeper->unsampled_level = (uint32_t)profile->levels.count;
-        APPEND(&profile->levels, struct profile_level)->site = FUNCTION_NOT_SAMPLED;
-    }
     uint32_t tally = tally_for(
-        keeper, UINT64_MAX,
-        (struct profile_tally){.thread = pieces.first->stretch.thread,
-                               .node = aggregate_node(profile, 0, FUNCTION_NOT_SAMPLED, false),
-                               .level = keeper->unsampled_level});
+        keeper, UINT64_MAX, exact_times_unsampled(keeper->profile, pieces.first->stretch.thread));
     for (const struct path_piece *piece = pieces.first; piece < pieces.end; piece++) {
         if (!is_work(piece))
             continue;

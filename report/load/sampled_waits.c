@@ -67,6 +67,24 @@ static bool infer_waker(const struct matcher *matcher, struct profile_wait *wait
     return true;
 }
 
+/* Copies the levels of a sample that lie below the user's code to below `own_level`: the sample may
+   be of a wait at another line. */
+static uint32_t graft(struct profile *profile, uint32_t level, uint32_t own_level)
+{
+    uint32_t owner = PROFILE_AT(profile, level, level)->owner;
+    if (!owner || !own_level || owner == own_level)
+        return level;
+    uint32_t depth = 0;
+    for (uint32_t at = level; at != owner; at = PROFILE_AT(profile, level, at)->parent)
+        depth++;
+    uint32_t first = (uint32_t)profile->levels.count;
+    must_extend(&profile->levels, depth, sizeof(struct profile_level));
+    for (uint32_t i = depth; i--; level = PROFILE_AT(profile, level, level)->parent)
+        *PROFILE_AT(profile, level, first + i) = (struct profile_level){
+            i ? first + i - 1 : own_level, PROFILE_AT(profile, level, level)->site, own_level};
+    return depth ? first + depth - 1 : own_level;
+}
+
 static void lend_frames(const struct matcher *matcher, const struct profile_wait *wait,
                         const struct profile_tally *tally, uint64_t overlap_ns)
 {
@@ -104,10 +122,40 @@ static bool add_untimed(struct matcher *matcher, const struct profile_tally *tal
     if (wait.waited_ns <= error_ns || !(tally->flags & RECORD_TALLY_WAITING) ||
         !infer_waker(matcher, &wait))
         return false;
-    *APPEND(&waits->stacks, struct wait_stack) =
-        (struct wait_stack){*tally, PROFILE_AT(matcher->profile, level, tally->level)->owner};
+    *APPEND(&waits->stacks, struct wait_stack) = (struct wait_stack){
+        *tally, PROFILE_AT(matcher->profile, level, tally->level)->owner, false};
     *APPEND(&matcher->added, struct profile_wait) = wait;
     return true;
+}
+
+/* Of the waits in the sample's function, the one that fills most of its interval. */
+static void lend_to_likeliest(const struct matcher *matcher, const struct profile_tally *tally,
+                              struct stretch stretch)
+{
+    const struct profile *profile = matcher->profile;
+    const struct profile_node *nodes = profile->nodes.items;
+    const struct vector *lists[] = {&profile->waits->singles, &profile->waits->sums};
+    const struct profile_wait *best = NULL;
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        FOR_EACH_WAIT (wait, lists[i], stretch)
+            if (nodes[wait_stack_of(profile, wait)->tally.node].owner == nodes[tally->node].owner &&
+                (!best || wait_ns_in(wait, stretch.range) > wait_ns_in(best, stretch.range)))
+                best = wait;
+    if (best)
+        lend_frames(matcher, best, tally, wait_ns_in(best, stretch.range));
+}
+
+static void note_first_wait(const struct profile *profile, uint32_t thread,
+                            const struct profile_interval *interval, uint64_t error_ns)
+{
+    struct thread_origin *origin = (struct thread_origin *)profile->waits->origins.items + thread;
+    uint64_t from_ns =
+        process_from_ns(process_at(profile, PROFILE_AT(profile, thread, thread)->process));
+    bool is_first = origin->woken_ns
+                        ? interval->goes_on && interval->start_ns <= origin->woken_ns + error_ns
+                        : interval->start_ns <= from_ns + error_ns;
+    if (is_first && !origin->creator && !interval->is_summary)
+        origin->woken_ns = interval_range(interval).to_ns;
 }
 
 static void match_interval(struct matcher *matcher, const struct profile_tally *tally,
@@ -123,8 +171,14 @@ static void match_interval(struct matcher *matcher, const struct profile_tally *
         if (ns > interval->length_ns / 2 || ns >= period_ns)
             lend_frames(matcher, wait, tally, ns);
     }
-    interval->is_timed =
-        waits_explain(profile, stretch, error_ns) || add_untimed(matcher, tally, stretch, error_ns);
+    bool is_explained = waits_explain(profile, stretch, error_ns);
+    interval->is_timed = is_explained || add_untimed(matcher, tally, stretch, error_ns);
+    if (!(tally->flags & RECORD_TALLY_WAITING))
+        return;
+    if (is_explained)
+        lend_to_likeliest(matcher, tally, stretch);
+    else
+        note_first_wait(profile, tally->thread, interval, error_ns);
 }
 
 /* The outermost library function under the program's last, or 0. */
@@ -152,8 +206,8 @@ static uint32_t add_stand_in(struct profile *profile, enum record_wait_kind kind
     return (uint32_t)profile->functions.count - 1;
 }
 
-/* A wait that no sample caught takes the call of another of its kind in the same function, or else
-   a name such as [event]. */
+/* A wait that no sample caught takes the call of another of its kind in the same function; a sleep,
+   that of any other plain sleep; or else a name such as [event]. */
 static void name_unsampled(struct profile *profile)
 {
     struct wait_stack *stacks = profile->waits->stacks.items;
@@ -162,8 +216,11 @@ static void name_unsampled(struct profile *profile)
     struct table calls = {0};
     FOR_EACH (const struct profile_wait, wait, lists[0]) {
         const struct profile_tally *tally = &stacks[wait->stack].tally;
-        if (tally->call && !wait->error_us)
-            *pair_value(&calls, tally_owner(profile, tally), wait->kind) = tally->call;
+        if (!tally->call || wait->error_us)
+            continue;
+        *pair_value(&calls, tally_owner(profile, tally), wait->kind) = tally->call;
+        if (wait->kind == RECORD_WAIT_FOR_TIME && stacks[wait->stack].is_direct)
+            stand_ins[wait->kind] = tally->call;
     }
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         FOR_EACH (const struct profile_wait, wait, lists[i]) {
@@ -190,6 +247,7 @@ void sampled_waits_match(struct profile *profile)
     FOR_EACH (struct wait_stack, stack, &waits->stacks) {
         stack->own_level = PROFILE_AT(profile, level, stack->tally.level)->owner;
         stack->tally.call = library_call(profile, stack->tally.node);
+        stack->is_direct = !stack->tally.call;
     }
     FOR_EACH (const struct profile_tally, tally, &profile->tallies) {
         if (!tally_mostly_waits(profile, tally) || tally_is_signalling(profile, tally))
@@ -198,6 +256,8 @@ void sampled_waits_match(struct profile *profile)
             match_interval(&matcher, tally,
                            PROFILE_AT(profile, interval, tally->first_interval + i));
     }
+    FOR_EACH (struct wait_stack, stack, &waits->stacks)
+        stack->tally.level = graft(profile, stack->tally.level, stack->own_level);
     FOR_EACH (struct profile_wait, wait, &waits->singles)
         if (wait->outcome == RECORD_WAIT_UNKNOWN && may_be_for_pipe(wait) &&
             tally_may_await_others(profile, &wait_stack_of(profile, wait)->tally))

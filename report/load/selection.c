@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "report/load/critical_path.h"
+#include "report/load/exact_times.h"
 #include "report/load/own.h"
 #include "report/model/group.h"
 #include "report/model/timeline.h"
@@ -199,6 +200,7 @@ struct time_range selection_range(const struct selection *selection)
 
 void selection_apply(struct profile *profile, const struct selection *selection)
 {
+    exact_times_apply(profile);
     profile->selection = *selection;
     if (!*selection_describe(selection) && !selection->own)
         return;

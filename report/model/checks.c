@@ -87,15 +87,16 @@ void checks_add(struct profile *profile, const struct recording *recording)
     profile->counting_ns += recording->counting_ns;
 }
 
-static uint64_t self_ns_of(const struct profile *profile, uint32_t function)
+static uint64_t self_ns_of(const struct profile *profile, uint32_t function, enum measure clock)
 {
     const struct row *row = function_row(profile, function);
-    return row->is_left_out ? 0 : row_amount(row, PART_SELF, MEASURE_CPU);
+    return row->is_left_out ? 0 : row_amount(row, PART_SELF, clock);
 }
 
-uint64_t checks_unattributed_ns(const struct profile *profile)
+uint64_t checks_unattributed_ns(const struct profile *profile, enum measure clock)
 {
-    return self_ns_of(profile, FUNCTION_UNKNOWN) + self_ns_of(profile, FUNCTION_NOT_SAMPLED);
+    return self_ns_of(profile, FUNCTION_UNKNOWN, clock) +
+           self_ns_of(profile, FUNCTION_NOT_SAMPLED, clock);
 }
 
 static double overhead_percent_of(uint64_t overhead_ns, uint64_t cpu_ns)
@@ -106,7 +107,8 @@ static double overhead_percent_of(uint64_t overhead_ns, uint64_t cpu_ns)
 /* Of what is shown, or else of the whole: a selection can hide the row, but not its effect. */
 static double overhead_percent(const struct profile *profile)
 {
-    uint64_t shown_ns = profile->functions.count ? self_ns_of(profile, FUNCTION_PROFILER) : 0;
+    uint64_t shown_ns =
+        profile->functions.count ? self_ns_of(profile, FUNCTION_PROFILER, MEASURE_CPU) : 0;
     double shown = overhead_percent_of(shown_ns, profile->whole[MEASURE_CPU]);
     return shown > NOTABLE_OVERHEAD_PERCENT
                ? shown

@@ -22,7 +22,7 @@ const char *checks_sample_advice(const struct profile *profile);
 const char **checks_run_warnings(const struct profile *profile);
 
 /* CPU time of a thread that belongs to no function: not sampled, or outside every module. */
-uint64_t checks_unattributed_ns(const struct profile *profile);
+uint64_t checks_unattributed_ns(const struct profile *profile, enum measure clock);
 
 /* Fails unless the profile has the measure. `source` is what the user calls its recording. */
 void checks_need(const struct profile *profile, enum measure measure, const char *source);

@@ -222,7 +222,8 @@ enum profile_flag {
     PROFILE_LISTINGS = 4,   /* fill in `listings` */
     PROFILE_TIMELINE = 8,   /* fill in `intervals` and `counters`; a range of time implies it */
     /* Fill in `waits`, with PROFILE_TIMELINE. A waker may be in any process, so those that the
-       selection leaves out are loaded too, and dropped when it is applied. */
+       selection leaves out are loaded too, and dropped when it is applied. Without that part,
+       any recording that has timed waits turns both flags on. */
     PROFILE_WAITS = 1 << 24,
     PROFILE_UNSELECTED = 1 << 25, /* the caller will apply the selection */
 };

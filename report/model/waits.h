@@ -35,11 +35,13 @@ struct wait_stack {
      * is never 0. */
     struct profile_tally tally;
     uint32_t own_level; /* of the user's call, with PROFILE_LINES; or 0 */
+    bool is_direct;     /* the program called Windows itself, and through no library */
 };
 
 struct thread_origin {
     uint32_t creator; /* 0 if that is not known */
     uint64_t moment_ns;
+    uint64_t woken_ns; /* the end of a wait that it was in as the profile began, or 0 */
 };
 
 struct process_threads {
@@ -64,6 +66,9 @@ struct profile_waits {
     size_t recording_count; /* in which waits were timed */
     uint64_t lost_waits, lost_ns, lost_starts;
     uint64_t shortest_ns; /* every wait this long is among the singles */
+
+    bool needs_all_wakers; /* so the processes that a selection leaves out are loaded too */
+    bool are_in_tallies;   /* see report/load/exact_times.h */
 
     /* The rest needs PROFILE_WAITS. No selection changes it. */
     struct vector singles; /* of struct profile_wait, by thread and then by start; none overlap */

@@ -84,12 +84,13 @@ static void add_own(struct text *out, const struct profile *profile, enum measur
                 percent_of(ownerless, profile->whole[measure]));
 }
 
-static void add_unattributed(struct text *out, const struct profile *profile)
+static void add_unattributed(struct text *out, const struct profile *profile, enum measure measure)
 {
-    uint64_t ns = checks_unattributed_ns(profile);
+    enum measure clock = measure == MEASURE_WALL ? MEASURE_WALL : MEASURE_CPU;
+    uint64_t ns = checks_unattributed_ns(profile, clock);
     if (ns)
         text_printf(out, "Unplaced: %.3f s (%.1f%%) was not sampled, or was outside every module\n",
-                    seconds_of(ns), percent_of(ns, profile->whole[MEASURE_CPU]));
+                    seconds_of(ns), percent_of(ns, profile->whole[clock]));
 }
 
 /* Hardly anyone has symbols for Windows' own DLLs, so those are named only where it matters. */
@@ -207,7 +208,7 @@ static void add_time(struct text *out, const struct profile *profile, enum measu
     if (timeline_coarseness(profile))
         text_printf(out, "Note:     %s\n", timeline_coarseness(profile));
     add_own(out, profile, measure);
-    add_unattributed(out, profile);
+    add_unattributed(out, profile, measure);
     if (!(header->flags & RECORD_HAS_STACKS))
         text_add(out, "Stacks:   not recorded, so totals leave out what a function called\n");
     else if (profile->whole[MEASURE_SAMPLES] || profile->cut[measure])

@@ -68,7 +68,7 @@ static void add_overall(struct text *json, const struct profile *profile, enum m
     json_seconds(json, "sampler_cpu_seconds", header->sampler_cpu_ns);
     json_seconds(json, "counting_cpu_seconds", profile->counting_ns);
     json_seconds(json, "unexplained_cpu_seconds", profile_unexplained_ns(profile));
-    json_seconds(json, "unattributed_cpu_seconds", checks_unattributed_ns(profile));
+    json_seconds(json, "unattributed_cpu_seconds", checks_unattributed_ns(profile, MEASURE_CPU));
     json_seconds(json, "left_out_cpu_seconds", profile->left_out[MEASURE_CPU]);
     json_seconds(json, "elapsed_seconds", profile->elapsed_ns);
     json_count(json, "cut_samples", profile->cut[MEASURE_SAMPLES]);

@@ -17,7 +17,7 @@ void waits_heading(struct text *out, const struct profile *profile)
     if (path->inferred_links)
         text_printf(out,
                     "Note:     %" PRIu64 " link%s of the path %s inferred from when a process or "
-                    "thread began or ended\n",
+                    "thread began, woke or ended\n",
                     path->inferred_links, path->inferred_links == 1 ? "" : "s",
                     path->inferred_links == 1 ? "is" : "are");
     if (waits->lost_waits)
