@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 PLANTED = {"fetch": "wait", "reload": "stay"}
+BETWEEN_CALLS = ("serve", "note", "now")  # their time is in that of any call
 LEAST_SECONDS = 0.04  # the program prints no shorter call
 
 
@@ -21,12 +22,12 @@ def score(output: str, stalls: list[dict[str, Any]]) -> Score:
     planted = len(unfound)
     false = []
     for stall in stalls:
-        place = stall["function"], stall["thread"]
         least = stall["seconds"] - stall["error_seconds"] - 0.002
-        fitting = [call for call in calls if call[:2] == place and call[2] >= least]
+        fitting = [call for call in calls if call[1] == stall["thread"] and call[2] >= least
+                   and stall["function"] in (call[0], *BETWEEN_CALLS)]
         if not fitting and least >= LEAST_SECONDS and stall["function"] not in ("main", "pace"):
             false.append(stall)
         match = next((call for call in unfound if call in fitting), None)
-        if match and stall["kind"] == PLANTED[match[0]]:
+        if match and (stall["function"], stall["kind"]) == (match[0], PLANTED[match[0]]):
             unfound.remove(match)
     return Score(planted, planted - len(unfound), false)

@@ -1,7 +1,8 @@
 /* Usage: stall_crowd THREADS STALLS
    Three threads in four poll every 20 ms, and the others are parked. Every 60 ms one of them is
    held up for 150 ms: by one wait in `fetch`, or by work and short waits in `reload`. Prints each
-   call that took 40 ms or more: its function, thread id and seconds. */
+   call that took 40 ms or more: its function, thread id and seconds. A call is timed from the end
+   of the one before, so that all of a thread's time is measured. */
 #include "spin.h"
 #include "stopwatch.h"
 
@@ -14,6 +15,7 @@ static struct worker {
     HANDLE thread, bell;
     DWORD id;
     volatile LONG order;
+    double noted; /* when its last call ended */
     int call_count;
     struct {
         const char *function;
@@ -24,20 +26,20 @@ static struct worker {
 static volatile int done;
 static volatile unsigned total;
 
-static void note(struct worker *worker, const char *function, double start)
+static void note(struct worker *worker, const char *function)
 {
-    double seconds = now() - start;
+    double seconds = now() - worker->noted;
+    worker->noted += seconds;
     if (seconds >= 0.04 && worker->call_count < MAX_CALLS) {
         worker->calls[worker->call_count].function = function;
         worker->calls[worker->call_count++].seconds = seconds;
     }
 }
 
-#define NOTED(function, ...)             \
-    do {                                 \
-        double start_ = now();           \
-        function(__VA_ARGS__);           \
-        note(worker, #function, start_); \
+#define NOTED(function, ...)     \
+    do {                         \
+        function(__VA_ARGS__);   \
+        note(worker, #function); \
     } while (0)
 
 KEEP void rest(HANDLE bell)
@@ -64,6 +66,7 @@ KEEP void reload(DWORD ms)
 KEEP DWORD WINAPI serve(void *context)
 {
     struct worker *worker = context;
+    worker->noted = now();
     while (!done) {
         NOTED(rest, worker->bell);
         LONG order = InterlockedExchange(&worker->order, NONE);
