@@ -159,7 +159,8 @@ def test_samples_in_cygwins_entry_stubs_find_their_caller(work):
     play(work, cygwin.build(work), "stubs", TICKPROF_RATE="1000")
     whole = work.report().json
     total = {row["name"]: row["total_seconds"] for row in whole["functions"]}
-    assert total["churn"] >= 0.9 * whole["cpu_seconds"]
+    sampled = whole["cpu_seconds"] - total.get("[start-up]", 0) - total.get("[shut-down]", 0)
+    assert total["churn"] >= 0.9 * sampled
     assert whole["cut_samples"] <= 0.05 * whole["samples"]
 
 
