@@ -1,5 +1,5 @@
-# scripts/lib/outside.sh: installs from a copy of the source, as a user would, and tries the result
-# with that copy gone. The callers are conditions, where set -e does nothing; hence each &&.
+# scripts/lib/outside.sh: installs from the tarball, as a user would, and tries the result with
+# its source gone. The callers are conditions, where set -e does nothing; hence each &&.
 # shellcheck shell=bash disable=SC2154
 
 # counts_every_call COMMAND...: whether a profile of examples/primes.c has a call for each number.
@@ -21,13 +21,13 @@ profile_example() {
         "$command" export --format html && grep -q passes_trial_division profile.html
 }
 
-# check_outside FETCH SETTINGS: FETCH fills the folder that it is given with the source. SETTINGS
-# are shell assignments for configure, which reads them as a site file.
+# Any warning fails this build, for all three hosts.
 check_outside() {
     local place status=0
     place=$(mktemp -d) || return
-    echo "$2" >"$place/config.site"
-    mkdir "$place/source" "$place/user" && "$1" "$place/source" &&
+    echo enable_werror=yes >"$place/config.site"
+    mkdir "$place/source" "$place/user" &&
+        tar -xf "$build"/native/tickprof-*.tar.gz -C "$place/source" --strip-components 1 &&
         CONFIG_SITE=$place/config.site "$place/source/scripts/build" --prefix "$place/installed" &&
         cp "$place/source/examples/primes.c" "$place/user" && rm -rf "$place/source" &&
         (cd "$place/user" && profile_example "$place/installed" </dev/null) || status=1
@@ -35,11 +35,8 @@ check_outside() {
     return "$status"
 }
 
-unpack_tarball() {
-    tar -xf "$build"/native/tickprof-*.tar.gz -C "$1" --strip-components 1
-}
-
-# A clone holds what is committed, and so shows a file that was never added.
-clone_checkout() {
-    git clone --quiet --depth 1 "file://$root" "$1"
+# Fails on, and prints, a file of the tarball that a clone would lack and could not generate.
+check_tarball_is_committed() {
+    ! tar -tf "$build"/native/tickprof-*.tar.gz | cut -d / -f 2- |
+        grep -Fxf <(git -C "$root" ls-files --others --exclude-standard)
 }
