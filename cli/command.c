@@ -65,11 +65,12 @@ enum measure command_measure(const struct arguments *given, enum key key)
         fail("--by %s has only the figures of --%s; leave out --%s", key_names[key],
              topics[of_key].name, topics[chosen].name);
     chosen = of_key != TOPIC_CPU ? of_key : chosen;
-    if (!measure_is_sampled(topics[chosen].lead) && selection_has_range(&given->selection))
+    if (chosen == TOPIC_IO && selection_has_range(&given->selection))
         fail("--%s is not recorded by time; leave out --from and --to, or use --phase",
              topics[chosen].name);
     if (!measure_is_sampled(topics[chosen].lead) && given->selection.critical_path)
-        fail("--%s is not recorded by time; leave out --critical-path", topics[chosen].name);
+        fail("--%s is not recorded by time along a path; leave out --critical-path",
+             topics[chosen].name);
     /* A path's length is elapsed time, of which CPU time would show only a part. */
     return topics[chosen == TOPIC_CPU && given->selection.critical_path ? TOPIC_WALL : chosen].lead;
 }

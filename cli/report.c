@@ -157,7 +157,8 @@ static struct holders load_holders(struct profile *profile, struct operands file
                                    const struct selection *selection)
 {
     struct selection threads = {.processes = selection->processes, .threads = selection->threads};
-    profile_load_selection(profile, files.items, files.count, flags | PROFILE_TIMELINE, &threads);
+    flags |= PROFILE_TIMELINE | (selection_has_range(selection) ? PROFILE_MOMENTS : 0U);
+    profile_load_selection(profile, files.items, files.count, flags, &threads);
     struct holders holders = holders_open(profile);
     selection_apply(profile, selection);
     return holders;

@@ -406,12 +406,12 @@ struct record_heap_site {
     uint64_t bytes;
 };
 
-/* The part of a site that has one stack. */
+/* The part of a site that has one stack, in one cell of time. */
 struct record_heap_tally {
     uint32_t site;
     uint32_t frame; /* the allocator's caller; see RECORD_SHARES_FRAMES */
     uint32_t flags; /* RECORD_TALLY_CUT */
-    uint32_t reserved;
+    uint32_t cell;  /* the record_heap_cell in which these were allocated; 0 in older recordings */
     uint64_t allocations;
     uint64_t bytes;
     uint64_t live_blocks; /* at the end of the profile, these two are its leaks */

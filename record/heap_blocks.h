@@ -4,7 +4,7 @@
 #define RECORD_HEAP_BLOCKS_H
 
 #include "base/dice.h"
-#include "record/format.h"
+#include "record/heap_cells.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -13,27 +13,55 @@ enum {
     HEAP_FILTER_BITS = 18,
     HEAP_TABLE_BITS = 6,
     HEAP_TAG_BITS = 17,
-    HEAP_TAG_COUNTS = 1024,
+    HEAP_TAG_PAGE_BITS = 8,
+    HEAP_MAX_YOUNG = 64,
     /* A site's gap between sampled bytes is this fraction of its bytes so far, up to the second. */
     HEAP_GAP_DIVISOR = 8192,
     HEAP_MAX_GAP_BITS = 19
 };
 
-#define HEAP_MAX_BLOCK_BYTES ((UINT64_C(1) << 42) - 1)
+#define HEAP_MAX_BLOCK_BYTES ((UINT64_C(1) << 40) - 1)
 
 struct heap_block {
     uintptr_t address; /* 0 in an empty slot */
     struct record_heap_tally *tally;
-    uint64_t bytes : 42;
+    uint64_t bytes : 40;
     uint64_t weight_bits : 5;     /* it stands for 2^weight_bits blocks of its size */
     uint64_t tag : HEAP_TAG_BITS; /* of its Win32 heap, or 0 */
+    uint64_t mark : 1;            /* these two are the table's own */
+    uint64_t is_young : 1;
 };
 
-/* Linear probing. It grows by half when it is four fifths full, so a block takes at most 45 bytes
-   of it, or 30 on i686. */
+/* Linear probing. It grows by a third when it is four fifths full, so a block takes at most 40
+   bytes of it, or 27 on i686. */
 struct heap_block_table {
     struct heap_block *slots;
     size_t capacity, count;
+};
+
+/* Finds the blocks of one Win32 heap, in at most 8 bytes each. It may also have keys of freed ones.
+ */
+struct heap_tag {
+    uint32_t *keys;
+    uint32_t count, capacity, live_count;
+    bool mark;     /* of each of its blocks */
+    bool is_large; /* it has no keys, as so many blocks are its own that all may be looked at */
+};
+
+/* A sampled block cannot stand for more blocks than its site has allocated from it on. Counted in
+   full at once, one that is freed the next moment would raise the peak by a whole gap. */
+struct heap_young {
+    struct heap_block block;
+    const struct record_heap_site *site;
+    uint64_t site_allocations, site_bytes; /* with itself */
+    uint32_t count;                        /* that it stands for so far */
+};
+
+/* What heap_blocks_restore needs. All zeros if there was no block. */
+struct heap_removal {
+    struct heap_block block;
+    uint32_t count;
+    struct record_heap_frees *frees;
 };
 
 /* Set `record`, and zero the rest. */
@@ -41,7 +69,11 @@ struct heap_blocks {
     struct record_heap *record;
     uint64_t highest_bytes; /* that have been live since its user last lowered this */
     struct heap_block_table tables[1 << HEAP_TABLE_BITS]; /* several, so that each grows quickly */
-    uint32_t tag_counts[HEAP_TAG_COUNTS];
+    uint64_t variance, peak_variance; /* that sampling gives the live bytes, now and at the peak */
+    struct heap_cells cells;
+    struct heap_tag *tag_pages[1 << (HEAP_TAG_BITS - HEAP_TAG_PAGE_BITS)];
+    uint32_t young_count;
+    struct heap_young young[HEAP_MAX_YOUNG]; /* the oldest first */
     /* How many blocks have each hash. A count that reaches the top stays there. */
     uint8_t filter[1 << HEAP_FILTER_BITS];
 };
@@ -76,9 +108,20 @@ static inline bool heap_blocks_may_hold(const struct heap_blocks *blocks, uintpt
 /* Makes a block live, in place of any at its address. Returns false if memory ran out. */
 bool heap_blocks_add(struct heap_blocks *blocks, struct heap_block block);
 
-/* Frees a block and returns it, or zeros if there is none. */
-struct heap_block heap_blocks_remove(struct heap_blocks *blocks, uintptr_t address);
+/* Likewise for a block that its site has just counted. */
+bool heap_blocks_add_new(struct heap_blocks *blocks, struct heap_block block,
+                         const struct record_heap_site *site);
 
+/* Brings up to date what young blocks stand for: those of one site, or with NULL all. */
+void heap_blocks_age(struct heap_blocks *blocks, const struct record_heap_site *site);
+
+/* Frees a block, if there is one. */
+struct heap_removal heap_blocks_remove(struct heap_blocks *blocks, uintptr_t address);
+
+/* Undoes that. Returns false if memory ran out. */
+bool heap_blocks_restore(struct heap_blocks *blocks, const struct heap_removal *removal);
+
+/* Frees the blocks of one Win32 heap, in a time that goes by their number. */
 void heap_blocks_remove_tagged(struct heap_blocks *blocks, uint32_t tag);
 
 /* Forgets every block, and sets the record's figures to 0. Leaves the tallies as they are. */

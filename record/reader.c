@@ -106,6 +106,10 @@ static enum recording_status take(struct scan *scan, uint32_t type, const uint8_
         return append(&recording->heap_tallies, record);
     case RECORD_HEAP_LEVEL:
         return append(&recording->heap_levels, record);
+    case RECORD_HEAP_CELL:
+        return append(&recording->heap_cells, record);
+    case RECORD_HEAP_FREES:
+        return append(&recording->heap_frees, record);
     case RECORD_LOCKS:
         recording->locks = (const void *)record;
         return RECORDING_OK;
@@ -176,6 +180,8 @@ static enum recording_status scan_chunk(struct scan *scan, const struct record_c
         [RECORD_HEAP_SITE] = sizeof(struct record_heap_site),
         [RECORD_HEAP_TALLY] = sizeof(struct record_heap_tally),
         [RECORD_HEAP_LEVEL] = sizeof(struct record_heap_level),
+        [RECORD_HEAP_CELL] = sizeof(struct record_heap_cell),
+        [RECORD_HEAP_FREES] = sizeof(struct record_heap_frees),
         [RECORD_IO] = sizeof(struct record_io),
         [RECORD_FILE] = sizeof(struct record_file),
         [RECORD_IO_TALLY] = sizeof(struct record_io_tally),
@@ -332,7 +338,9 @@ enum recording_status recording_open_spans(struct recording *recording,
                                      RECORD_START,
                                      RECORD_WAITS,
                                      RECORD_HEAP_LEVEL,
+                                     RECORD_HEAP_FREES,
                                      RECORD_HEAP_TALLY,
+                                     RECORD_HEAP_CELL,
                                      RECORD_HEAP_SITE,
                                      RECORD_HEAP,
                                      RECORD_BACKTRACE_FRAME,
@@ -397,6 +405,8 @@ void recording_close(struct recording *recording)
                               &recording->lock_tallies};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         vector_free(lists[i]);
+    vector_free(&recording->heap_cells);
+    vector_free(&recording->heap_frees);
     vector_free(&recording->lock_intervals);
     vector_free(&recording->corrections);
     vector_free(&recording->wait_spans);

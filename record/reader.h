@@ -5,6 +5,7 @@
 #include "base/table.h"
 #include "base/vector.h"
 #include "record/format.h"
+#include "record/format_heap.h"
 #include "record/format_io.h"
 #include "record/format_waits.h"
 
@@ -64,8 +65,9 @@ struct recording {
     const struct record_locks *locks; /* likewise */
     /* In no order. Their users skip a tally whose site or lock is missing. */
     struct vector heap_sites, heap_tallies, heap_levels, contended_locks, lock_tallies;
-    struct vector lock_intervals; /* likewise, and one whose tally is missing */
-    const struct record_io *io;   /* NULL unless I/O was profiled */
+    struct vector heap_cells, heap_frees; /* likewise, and frees whose tally is missing */
+    struct vector lock_intervals;         /* likewise, and one whose tally is missing */
+    const struct record_io *io;           /* NULL unless I/O was profiled */
     /* In no order. Their users take a file that is missing as one with no name. */
     struct vector files, io_tallies;
     const struct record_waits *waits; /* NULL unless waits were timed */

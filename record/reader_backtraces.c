@@ -106,6 +106,20 @@ static bool heap_is_valid(const struct recording *recording)
     return sum < MOST_IN_ALL;
 }
 
+static bool heap_times_are_valid(const struct recording *recording)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < recording->heap_cells.count; i++) {
+        const struct record_heap_cell *cell = recording_item(&recording->heap_cells, i);
+        sum |= cell->start_ns | cell->end_ns;
+    }
+    for (size_t i = 0; i < recording->heap_frees.count && sum < MOST_IN_ALL; i++) {
+        const struct record_heap_frees *frees = recording_item(&recording->heap_frees, i);
+        sum += min_u64(frees->blocks | frees->bytes, MOST_IN_ALL);
+    }
+    return sum < MOST_IN_ALL;
+}
+
 static bool lock_intervals_are_valid(const struct recording *recording)
 {
     uint64_t sum = 0;
@@ -140,8 +154,8 @@ static bool locks_are_valid(const struct recording *recording)
 
 bool backtraces_users_are_valid(const struct recording *recording)
 {
-    return heap_is_valid(recording) && locks_are_valid(recording) &&
-           lock_intervals_are_valid(recording);
+    return heap_is_valid(recording) && heap_times_are_valid(recording) &&
+           locks_are_valid(recording) && lock_intervals_are_valid(recording);
 }
 
 void backtraces_free(struct recording *recording)

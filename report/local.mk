@@ -63,6 +63,7 @@ libreport_a_SOURCES += \
 	report/model/labels.c report/model/labels.h \
 	report/model/marks.c report/model/marks.h \
 	report/model/measure.c report/model/measure.h \
+	report/model/moments.c report/model/moments.h \
 	report/model/process.c report/model/process.h \
 	report/model/profile.c report/model/profile.h \
 	report/model/short_name.c report/model/short_name.h \

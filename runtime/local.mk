@@ -9,6 +9,7 @@ portable_runtime_sources = \
 	record/copy_descriptor.h \
 	record/frame_tree.c record/frame_tree.h \
 	record/heap_blocks.c record/heap_blocks.h \
+	record/heap_cells.c record/heap_cells.h \
 	record/modules.c record/modules.h \
 	record/tallies.c record/tallies.h \
 	record/timeline.c record/timeline.h \

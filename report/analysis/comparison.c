@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "report/load/selection.h"
 #include "report/model/checks.h"
+#include "report/model/moments.h"
 #include "report/model/timeline.h"
 #include "support/arena.h"
 
@@ -266,6 +267,9 @@ static void add_side(struct comparison *comparison, enum side side, struct table
         add_note(
             comparison, side,
             arena_format("the %s lacks %s", topic_of(comparison->measure)->profile_name, *loss));
+    if (moments_coarseness(profile, measures[comparison->measure].topic))
+        add_note(comparison, side,
+                 moments_coarseness(profile, measures[comparison->measure].topic));
     if (topic->unseen)
         add_note(comparison, side, topic->unseen);
     bool is_spoilt = !is_sampled && topic->recording_count < profile->recording_count;

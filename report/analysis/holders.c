@@ -110,12 +110,16 @@ struct vector holders_busy(const struct holders *holders, const struct groups *g
     struct vector slots = {0};
     uint32_t *rows_by_slot = must_extend(&slots, (size_t)profile->slot_count + 1, sizeof(uint32_t));
     for (size_t i = 0; i < profile->tallies.count; i++)
-        if (tally_amount(profile, tally_at(profile, i), MEASURE_HOLDS))
+        if (tally_amount(profile, tally_at(profile, i), MEASURE_HOLD))
             rows_by_slot[tally_at(profile, i)->slot] =
                 place_at(groups, ((const uint32_t *)groups->leaves.items)[i])->row;
     struct vector list = {0};
     struct row_holds *rows = must_extend(&list, groups->rows.count, sizeof *rows);
     FOR_EACH (const struct hold, hold, &holders->holds) {
+        uint64_t start_ns = hold->known.range.from_ns;
+        if (!range_overlap_ns((struct time_range){start_ns, start_ns + hold->held_ns},
+                              profile->range))
+            continue;
         struct row_holds *row = &rows[rows_by_slot[hold->slot]];
         row->held_ns += hold->held_ns;
         row->brief_ns += hold->held_ns <= LATENESS_NS + RECORD_STEP_NS ? hold->held_ns : 0;

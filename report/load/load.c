@@ -61,6 +61,7 @@ void profile_free(struct profile *profile)
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         table_free(tables[i]);
     vector_free(&profile->lock_intervals);
+    vector_free(&profile->moments);
     waits_free(profile->waits);
     groups_free_all(profile->groups);
     listings_free(&profile->listings);
@@ -162,9 +163,9 @@ void profile_load_runs(struct profile *profile, const struct run_files *runs, si
 {
     selection_range(selection); /* a mistake in it should not wait for the symbols */
     if (selection->critical_path)
-        flags |= PROFILE_WAITS;
-    if (selection_is_by_time(selection))
-        flags = (flags | PROFILE_TIMELINE) & ~PROFILE_ALL_TOPICS;
+        flags = (flags | PROFILE_WAITS | PROFILE_TIMELINE) & ~PROFILE_ALL_TOPICS;
+    if (selection_has_range(selection))
+        flags = (flags | PROFILE_TIMELINE | PROFILE_MOMENTS) & ~PROFILE_TOPIC(TOPIC_IO);
     profile_init(profile, flags);
     profile->selection.processes = selection->processes;
     add_runs(profile, runs, count);

@@ -1,6 +1,7 @@
 /* report/load/merge_heap.c: adds a recording's allocations to the profile, as tallies. */
 #include "base/bytes.h"
 #include "report/load/merge.h"
+#include "report/model/moments.h"
 #include "support/arena.h"
 
 #include <string.h>
@@ -85,7 +86,9 @@ struct site_rest {
 static uint64_t take_share(uint64_t *exact, uint64_t *estimated, uint64_t part)
 {
     part = min_u64(part, *estimated); /* a recording that is being written may have grown */
-    uint64_t share = *estimated ? min_u64(scale_u64(*exact, part, *estimated), *exact) : *exact;
+    uint64_t share = *exact == *estimated ? part
+                     : part < *estimated  ? min_u64(scale_u64(*exact, part, *estimated), *exact)
+                                          : *exact;
     *exact -= share;
     *estimated -= part;
     return share;
@@ -107,27 +110,141 @@ static const struct profile_tally *add_allocated(struct merge *merge,
 static uint64_t scale_live(const struct merge *merge, uint64_t live, uint64_t estimated,
                            uint64_t exact)
 {
-    return merge->recording->heap->flags & RECORD_HEAP_SAMPLED
+    return merge->recording->heap->flags & RECORD_HEAP_SAMPLED && exact != estimated
                ? scale_u64(min_u64(live, estimated), exact, max_u64(estimated, 1))
                : live;
 }
 
-static void add_tally(struct merge *merge, struct site_rest *rest,
-                      const struct record_heap_tally *record)
+/* The figures that a heap tally holds. */
+enum figure { ALLOCATIONS, BYTES, PEAK_BYTES, LIVE_BLOCKS, LIVE_BYTES, FIGURE_COUNT };
+
+static const enum measure measure_of[FIGURE_COUNT] = {
+    MEASURE_ALLOCATIONS, MEASURE_BYTES, MEASURE_PEAK, MEASURE_LEAKED_BLOCKS, MEASURE_LEAKS};
+
+/* A copy of a heap tally, since that of a running program changes between one pass and the next. */
+struct stack_in_cell {
+    uint32_t stack, cell;
+    uint64_t figures[FIGURE_COUNT];
+};
+
+/* The sum of a site's tallies with one stack. */
+struct site_stack {
+    uint32_t site, frame, flags;
+    uint32_t position; /* of its tally in the profile + 1, or 0 */
+    uint64_t estimated[FIGURE_COUNT], exact[FIGURE_COUNT];
+};
+
+struct site_stacks {
+    struct vector list, in_cells;
+    struct table index;
+};
+
+#define STACK_KEY(record) (record)->site, (uint64_t)(record)->frame << 32 | (record)->flags
+
+static struct site_stacks sum_cells(const struct merge *merge)
 {
-    struct profile *profile = merge->profile;
+    const struct recording *recording = merge->recording;
+    struct site_stacks stacks = {0};
+    for (size_t i = 0; i < recording->heap_tallies.count; i++) {
+        struct record_heap_tally record = *recording_heap_tally(recording, i);
+        uint32_t *number = pair_value(&stacks.index, STACK_KEY(&record));
+        if (!*number) {
+            *APPEND(&stacks.list, struct site_stack) = (struct site_stack){
+                .site = record.site, .frame = record.frame, .flags = record.flags};
+            *number = (uint32_t)stacks.list.count;
+        }
+        struct stack_in_cell part = {*number - 1,
+                                     record.cell,
+                                     {record.allocations, record.bytes,
+                                      record_heap_tally_peak(recording->heap, &record),
+                                      record.live_blocks, record.live_bytes}};
+        for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+            ((struct site_stack *)stacks.list.items)[part.stack].estimated[figure] +=
+                part.figures[figure];
+        if (merge->profile->flags & PROFILE_MOMENTS)
+            *APPEND(&stacks.in_cells, struct stack_in_cell) = part;
+    }
+    return stacks;
+}
+
+static uint64_t scale_figure(const struct merge *merge, const struct site_stack *stack,
+                             enum figure figure, uint64_t live)
+{
+    enum figure whole = figure == LIVE_BLOCKS ? ALLOCATIONS : BYTES;
+    return scale_live(merge, live, stack->estimated[whole], stack->exact[whole]);
+}
+
+static void add_tally(struct merge *merge, struct site_rest *rest, struct site_stack *stack)
+{
     struct allocated exact = {
-        take_share(&rest->exact.allocations, &rest->estimated.allocations, record->allocations),
-        take_share(&rest->exact.bytes, &rest->estimated.bytes, record->bytes)};
+        take_share(&rest->exact.allocations, &rest->estimated.allocations,
+                   stack->estimated[ALLOCATIONS]),
+        take_share(&rest->exact.bytes, &rest->estimated.bytes, stack->estimated[BYTES])};
     const struct profile_tally *tally =
-        add_allocated(merge, rest->site, record->frame, record->flags, exact);
-    uint64_t peak_bytes = record_heap_tally_peak(merge->recording->heap, record);
-    tally_set(profile, tally, MEASURE_PEAK,
-              scale_live(merge, peak_bytes, record->bytes, exact.bytes));
-    tally_set(profile, tally, MEASURE_LEAKS,
-              scale_live(merge, record->live_bytes, record->bytes, exact.bytes));
-    tally_set(profile, tally, MEASURE_LEAKED_BLOCKS,
-              scale_live(merge, record->live_blocks, record->allocations, exact.allocations));
+        add_allocated(merge, rest->site, stack->frame, stack->flags, exact);
+    stack->position = (uint32_t)merge->profile->tallies.count;
+    stack->exact[ALLOCATIONS] = exact.allocations;
+    stack->exact[BYTES] = exact.bytes;
+    for (enum figure figure = PEAK_BYTES; figure < FIGURE_COUNT; figure++) {
+        stack->exact[figure] = scale_figure(merge, stack, figure, stack->estimated[figure]);
+        tally_set(merge->profile, tally, measure_of[figure], stack->exact[figure]);
+    }
+}
+
+/* Never empty. One that is missing may be anywhere. */
+static struct time_range cell_range(const struct merge *merge, struct table *cells, uint32_t id)
+{
+    uint32_t number = pair_find(cells, 0, id);
+    if (!number)
+        return (struct time_range){0, process_end_ns(merge->recording) + 1};
+    struct record_heap_cell cell =
+        *(const struct record_heap_cell *)recording_item(&merge->recording->heap_cells, number - 1);
+    return (struct time_range){cell.start_ns, max_u64(cell.end_ns, cell.start_ns + 1)};
+}
+
+/* A block that was freed in a later cell than its own was live in between. */
+static void add_frees(const struct merge *merge, struct site_stacks *stacks, struct table *cells)
+{
+    for (size_t i = 0; i < merge->recording->heap_frees.count; i++) {
+        const struct record_heap_frees *frees = recording_item(&merge->recording->heap_frees, i);
+        uint32_t number = pair_find(&stacks->index, STACK_KEY(frees));
+        const struct site_stack *stack =
+            number ? (struct site_stack *)stacks->list.items + number - 1 : NULL;
+        if (!stack || !stack->position)
+            continue;
+        for (enum figure figure = LIVE_BLOCKS; figure <= LIVE_BYTES; figure++)
+            moments_add(
+                merge->profile, tally_at(merge->profile, stack->position - 1),
+                (struct profile_moment){
+                    .measure = measure_of[figure],
+                    .amount = scale_figure(merge, stack, figure,
+                                           figure == LIVE_BLOCKS ? frees->blocks : frees->bytes),
+                    .when = cell_range(merge, cells, frees->tally_cell),
+                    .ended = cell_range(merge, cells, frees->cell)});
+    }
+}
+
+/* Shares each stack's figures out among its cells, and so uses them up. */
+static void add_moments(const struct merge *merge, struct site_stacks *stacks)
+{
+    const struct vector *records = &merge->recording->heap_cells;
+    struct table cells = {0};
+    for (uint32_t i = 0; i < records->count; i++)
+        *pair_value(&cells, 0, ((const struct record_heap_cell *)recording_item(records, i))->id) =
+            i + 1;
+    add_frees(merge, stacks, &cells);
+    FOR_EACH (const struct stack_in_cell, part, &stacks->in_cells) {
+        struct site_stack *stack = (struct site_stack *)stacks->list.items + part->stack;
+        struct time_range when = cell_range(merge, &cells, part->cell);
+        for (enum figure figure = 0; stack->position && figure < FIGURE_COUNT; figure++)
+            moments_add(merge->profile, tally_at(merge->profile, stack->position - 1),
+                        (struct profile_moment){.measure = measure_of[figure],
+                                                .amount = take_share(&stack->exact[figure],
+                                                                     &stack->estimated[figure],
+                                                                     part->figures[figure]),
+                                                .when = when});
+    }
+    table_free(&cells);
 }
 
 static void add_tallies(struct merge *merge)
@@ -142,21 +259,28 @@ static void add_tallies(struct merge *merge)
             .site = site, .exact = {.allocations = site->allocations, .bytes = site->bytes}};
         *pair_value(&by_id, 0, site->id) = i + 1;
     }
-    for (size_t i = 0; i < recording->heap_tallies.count; i++) {
-        const struct record_heap_tally *tally = recording_heap_tally(recording, i);
-        struct site_rest *rest = &rests[pair_find(&by_id, 0, tally->site)];
-        rest->estimated.allocations += tally->allocations;
-        rest->estimated.bytes += tally->bytes;
+    size_t first_tally = merge->profile->tallies.count;
+    size_t first_moment = merge->profile->moments.count;
+    struct site_stacks stacks = sum_cells(merge);
+    FOR_EACH (const struct site_stack, stack, &stacks.list) {
+        struct site_rest *rest = &rests[pair_find(&by_id, 0, stack->site)];
+        rest->estimated.allocations += stack->estimated[ALLOCATIONS];
+        rest->estimated.bytes += stack->estimated[BYTES];
     }
-    for (size_t i = 0; i < recording->heap_tallies.count; i++) {
-        const struct record_heap_tally *tally = recording_heap_tally(recording, i);
-        struct site_rest *rest = &rests[pair_find(&by_id, 0, tally->site)];
+    FOR_EACH (struct site_stack, stack, &stacks.list) {
+        struct site_rest *rest = &rests[pair_find(&by_id, 0, stack->site)];
         if (rest->site)
-            add_tally(merge, rest, tally);
+            add_tally(merge, rest, stack);
     }
     FOR_EACH (const struct site_rest, rest, &list)
         if (rest->exact.allocations)
             add_allocated(merge, rest->site, 0, 0, rest->exact);
+    if (merge->profile->flags & PROFILE_MOMENTS)
+        add_moments(merge, &stacks);
+    moments_complete(merge->profile, first_tally, first_moment);
+    table_free(&stacks.index);
+    vector_free(&stacks.list);
+    vector_free(&stacks.in_cells);
     table_free(&by_id);
     vector_free(&list);
 }
@@ -187,6 +311,17 @@ static void add_live_bytes(const struct merge *merge)
     need_memory(vector_sort(&counter->values, sizeof(struct counter_value), is_earlier));
 }
 
+/* The latest cell has it. */
+static uint64_t peak_variance(const struct recording *recording)
+{
+    struct record_heap_cell latest = {0};
+    for (size_t i = 0; i < recording->heap_cells.count; i++) {
+        const struct record_heap_cell *cell = recording_item(&recording->heap_cells, i);
+        latest = cell->id > latest.id ? *cell : latest;
+    }
+    return latest.peak_variance;
+}
+
 static bool load(struct merge *merge)
 {
     const struct record_heap *heap = merge->recording->heap;
@@ -201,7 +336,10 @@ static bool load(struct merge *merge)
          false}};
     for (size_t i = 0; i < COUNT_OF(losses); i++)
         merge_loss(merge, TOPIC_HEAP, losses[i]);
-    merge->profile->topics[TOPIC_HEAP].is_estimated |= (heap->flags & RECORD_HEAP_SAMPLED) != 0;
+    struct profile_topic *topic = &merge->profile->topics[TOPIC_HEAP];
+    topic->is_estimated |= (heap->flags & RECORD_HEAP_SAMPLED) != 0;
+    topic->lacks_times |= !merge->recording->heap_cells.count;
+    topic->peak_variance += (double)peak_variance(merge->recording);
     add_tallies(merge);
     if (merge->profile->flags & PROFILE_TIMELINE)
         add_live_bytes(merge);

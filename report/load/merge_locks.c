@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "report/load/merge.h"
+#include "report/model/moments.h"
 #include "support/arena.h"
 
 #include <string.h>
@@ -69,6 +70,30 @@ static uint32_t lock_number(const struct merge *merge, size_t index)
     return (uint32_t)(found - (const struct profile_lock *)profile->locks.items);
 }
 
+static bool is_single(const struct record_lock_interval *interval)
+{
+    return interval->count == 1 && interval->sum_ns == interval->end_ns - interval->start_ns;
+}
+
+/* One wait or hold counts where it began, and its time where that passed. */
+static void add_moments(struct profile *profile, const struct profile_tally *tally,
+                        const struct record_lock_interval *part)
+{
+    bool is_hold = part->flags & RECORD_LOCK_HELD;
+    struct profile_moment moment = {.measure = is_hold ? MEASURE_HOLD : MEASURE_LOCK_WAIT,
+                                    .is_exact = is_single(part),
+                                    .amount = part->sum_ns,
+                                    .when = {part->start_ns, part->end_ns}};
+    moments_add(profile, tally, moment);
+    moment.measure = is_hold ? MEASURE_LONGEST_HOLD : MEASURE_LONGEST_LOCK_WAIT;
+    moment.amount = part->longest_ns;
+    moments_add(profile, tally, moment);
+    moment.measure = is_hold ? MEASURE_HOLDS : MEASURE_LOCK_WAITS;
+    moment.amount = part->count;
+    moment.when.to_ns = moment.is_exact ? part->start_ns : part->end_ns;
+    moments_add(profile, tally, moment);
+}
+
 /* Returns whether it counts as contention. */
 static bool add_tally(struct merge *merge, const struct record_lock_tally *record, uint32_t lock)
 {
@@ -90,6 +115,18 @@ static bool add_tally(struct merge *merge, const struct record_lock_tally *recor
     tally_set(profile, tally, is_hold ? MEASURE_LONGEST_HOLD : MEASURE_LONGEST_LOCK_WAIT,
               max_u64(record->longest_ns, unended_ns));
     tally_set(profile, tally, MEASURE_UNENDED_LOCK_WAITS, record->since_ns && !is_hold);
+    if (!record->since_ns || is_hold)
+        return true;
+    add_moments(profile, tally,
+                &(struct record_lock_interval){.start_ns = record->since_ns,
+                                               .end_ns = record->since_ns + unended_ns,
+                                               .count = 1,
+                                               .sum_ns = unended_ns,
+                                               .longest_ns = unended_ns});
+    moments_add(profile, tally,
+                (struct profile_moment){.measure = MEASURE_UNENDED_LOCK_WAITS,
+                                        .amount = 1,
+                                        .when = {record->since_ns, record->since_ns}});
     return true;
 }
 
@@ -114,9 +151,8 @@ static void add_intervals(const struct merge *merge, struct table *positions)
                                            tally->thread,
                                            {record->start_ns, record->end_ns},
                                            .is_hold = record->flags & RECORD_LOCK_HELD,
-                                           .is_summary =
-                                               record->count != 1 ||
-                                               record->sum_ns != record->end_ns - record->start_ns};
+                                           .is_summary = !is_single(record)};
+        add_moments(profile, tally, record);
     }
 }
 
@@ -127,6 +163,8 @@ static void add_tallies(struct merge *merge)
     struct table by_id = {0};
     struct table awaited = {0};
     struct table positions = {0};
+    size_t first_tally = merge->profile->tallies.count;
+    size_t first_moment = merge->profile->moments.count;
     for (uint32_t i = 0; i < recording->contended_locks.count; i++)
         *pair_value(&by_id, 0, recording_lock(recording, i)->id) = lock_number(merge, i);
     for (uint32_t held = 0; held <= RECORD_LOCK_HELD; held += RECORD_LOCK_HELD) {
@@ -137,11 +175,14 @@ static void add_tallies(struct merge *merge)
                 (held && !pair_find(&awaited, 0, lock)) || !add_tally(merge, record, lock))
                 continue;
             *pair_value(&awaited, 0, lock) = 1;
+            merge->profile->topics[TOPIC_LOCKS].lacks_times |=
+                record->sum_ns && !recording->lock_intervals.count;
             *pair_value(&positions, TALLY_KEY(record)) = (uint32_t)merge->profile->tallies.count;
         }
     }
     if (merge->profile->flags & PROFILE_TIMELINE)
         add_intervals(merge, &positions);
+    moments_complete(merge->profile, first_tally, first_moment);
     table_free(&positions);
     table_free(&by_id);
     table_free(&awaited);

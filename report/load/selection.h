@@ -17,7 +17,7 @@ static inline bool selection_has_range(const struct selection *selection)
     return selection->from || selection->to;
 }
 
-/* Whether it needs the time axis, and so keeps only what the samples measure. */
+/* Whether it needs the time axis. */
 static inline bool selection_is_by_time(const struct selection *selection)
 {
     return selection_has_range(selection) || selection->critical_path;

@@ -4,11 +4,13 @@
 
 #include "base/bytes.h"
 #include "report/model/keys.h"
+#include "report/model/moments.h"
 #include "report/model/waits.h"
 #include "support/arena.h"
 #include "support/message.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum {
     ROUNDING_NS = 32000000,        /* two steps of a coarse clock */
@@ -238,6 +240,10 @@ const char *checks_sample_advice(const struct profile *profile)
 void checks_need(const struct profile *profile, enum measure measure, const char *source)
 {
     const struct topic_info *topic = topic_of(measure);
+    if (!profile_has(profile, measure) && profile->topics[measures[measure].topic].lacks_times)
+        fail("%s was made by an older tickprof, whose %s is not recorded by time; leave out --from "
+             "and --to, or profile the program again",
+             source, topic->profile_name);
     if (!profile_has(profile, measure))
         fail("%s holds no %s; make one with 'tickprof run --%s', or set %s=on for a linked program",
              source, topic->profile_name, topic->name, topic->variable);
@@ -262,6 +268,15 @@ void checks_warn_of_topic(const struct profile *profile, enum measure measure)
 {
     for (const char *const *loss = checks_losses(profile, measure); *loss; loss++)
         warn_user("the %s lacks %s", topic_of(measure)->profile_name, *loss);
+    if (moments_coarseness(profile, measures[measure].topic))
+        warn_user("%s", moments_coarseness(profile, measures[measure].topic));
     if (profile->topics[measures[measure].topic].unseen)
         warn_user("%s", profile->topics[measures[measure].topic].unseen);
+}
+
+/* A peak is the highest of many estimates, so it lies further out than one of them would. */
+uint64_t checks_peak_error(const struct profile *profile)
+{
+    enum { DEVIATIONS = 4 };
+    return (uint64_t)(DEVIATIONS * sqrt(profile->topics[TOPIC_HEAP].peak_variance));
 }

@@ -204,6 +204,9 @@ struct profile_loss {
 struct profile_topic {
     size_t recording_count; /* that hold it */
     bool is_estimated;
+    bool lacks_times;     /* in some recording, so a range of time drops the topic */
+    uint64_t edge_ns;     /* how far the edges of that range may be off; see moments.h */
+    double peak_variance; /* that sampling gives the heap's peak */
     struct vector losses; /* profile_loss */
     const char *unseen;   /* a sentence on what could not be seen, or NULL */
 };
@@ -226,9 +229,10 @@ enum profile_flag {
        any recording that has timed waits turns both flags on. */
     PROFILE_WAITS = 1 << 24,
     PROFILE_UNSELECTED = 1 << 25, /* the caller will apply the selection */
+    PROFILE_MOMENTS = 1 << 26,    /* fill in `moments`; a range of time implies it */
 };
 
-/* The flags that load a topic beside the samples. A range of time cancels them. */
+/* The flags that load a topic beside the samples. The critical path cancels them. */
 #define PROFILE_TOPIC(topic) (UINT32_C(16) << (topic))
 #define PROFILE_ALL_TOPICS (PROFILE_TOPIC(TOPIC_COUNT) - PROFILE_TOPIC(TOPIC_WALL + 1))
 
@@ -239,6 +243,7 @@ struct profile {
     struct vector modules, functions, nodes, sites, levels, threads, phases, locks, files;
     struct vector tallies, arcs, intervals, counters;
     struct vector lock_intervals;
+    struct vector moments;   /* see report/model/moments.h */
     struct vector processes; /* profile_process: one to a recording */
 
     /* Of uint64_t, by a tally's slot. Past its end, a column has only zeros. */

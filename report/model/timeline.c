@@ -2,6 +2,7 @@
 #include "report/model/timeline.h"
 
 #include "base/bytes.h"
+#include "report/model/moments.h"
 #include "support/arena.h"
 #include "support/message.h"
 
@@ -302,12 +303,21 @@ static uint64_t elapsed_in(const struct profile *profile, struct time_range rang
     return elapsed_ns;
 }
 
+static bool has_amounts(const struct profile *profile, const struct profile_tally *tally)
+{
+    FOR_EACH_MEASURE (measure)
+        if (tally_amount_in_any_module(profile, tally, measure))
+            return true;
+    return false;
+}
+
 void timeline_select(struct profile *profile, struct time_range range)
 {
     timeline_need(profile, range.from_ns ? "--from" : "--to");
     if (range.from_ns >= profile->range.to_ns || range.to_ns <= profile->range.from_ns)
         fail("the profile covers %.3f s to %.3f s since the start; choose --from and --to in that",
              seconds_of(profile->range.from_ns), seconds_of(profile->range.to_ns));
+    moments_select(profile, range);
     range = profile->range = (struct time_range){max_u64(range.from_ns, profile->range.from_ns),
                                                  min_u64(range.to_ns, profile->range.to_ns)};
     profile->elapsed_ns = elapsed_in(profile, range);
@@ -318,7 +328,7 @@ void timeline_select(struct profile *profile, struct time_range range)
         for (uint32_t i = 0; i < tally->interval_count; i++)
             times_add(&times, timeline_clip(first + i, range).times);
         tally_set_times(profile, tally, times);
-        if (times.samples || times.wall_ns)
+        if (has_amounts(profile, tally))
             *tally_at(profile, kept++) = *tally;
     }
     profile->tallies.count = kept;

@@ -65,7 +65,7 @@ const char *timeline_coarseness(const struct profile *profile);
 struct profile_interval timeline_clip(const struct profile_interval *interval,
                                       struct time_range range);
 
-/* Cuts the profile's range and each tally's times down to `range`, and drops the tallies that are
+/* Cuts the profile's range and each tally's amounts down to `range`, and drops the tallies that are
    then empty. Fails if the run has no part in it. */
 void timeline_select(struct profile *profile, struct time_range range);
 

@@ -7,6 +7,7 @@
 #include "report/model/checks.h"
 #include "report/model/classify.h"
 #include "report/model/keys.h"
+#include "report/model/moments.h"
 #include "report/model/timeline.h"
 #include "report/views/waits_view.h"
 #include "support/arena.h"
@@ -265,13 +266,16 @@ static const char *whole_of(const struct profile *profile, enum measure measure)
 static void add_heap(struct text *out, const struct profile *profile)
 {
     const struct profile_topic *heap = &profile->topics[TOPIC_HEAP];
-    text_printf(out, "Heap:     %s allocations of %s bytes in all\n",
-                whole_of(profile, MEASURE_ALLOCATIONS), whole_of(profile, MEASURE_BYTES));
-    text_printf(out, "Peak:     %s bytes%s\n", whole_of(profile, MEASURE_PEAK),
+    bool in_range = selection_has_range(&profile->selection);
+    text_printf(out, "Heap:     %s allocations of %s bytes in %s\n",
+                whole_of(profile, MEASURE_ALLOCATIONS), whole_of(profile, MEASURE_BYTES),
+                in_range ? "the range" : "all");
+    text_printf(out, "Peak:     %s bytes%s%s\n", whole_of(profile, MEASURE_PEAK),
+                in_range ? " of those were live at the peak of the whole run" : "",
                 heap->recording_count > 1 ? ", adding up each process's own peak" : "");
-    text_printf(out,
-                "Leaked:   %s bytes in %s blocks, which were not freed when the profile ended\n",
-                whole_of(profile, MEASURE_LEAKS), whole_of(profile, MEASURE_LEAKED_BLOCKS));
+    text_printf(out, "Leaked:   %s bytes in %s blocks, which were not freed when the %s ended\n",
+                whole_of(profile, MEASURE_LEAKS), whole_of(profile, MEASURE_LEAKED_BLOCKS),
+                in_range ? "range" : "profile");
     if (profile->header.earlier_heap_blocks)
         text_printf(out,
                     "Start-up: %s bytes in %s blocks were in use before the profile began, and are "
@@ -279,8 +283,12 @@ static void add_heap(struct text *out, const struct profile *profile)
                     amount_text(UNIT_BYTES, profile->header.earlier_heap_bytes),
                     amount_text(UNIT_COUNT, profile->header.earlier_heap_blocks));
     if (heap->is_estimated)
-        text_add(out, "Sampled:  the peak, leaks and stacks of busy sites are estimates; "
-                      "--heap exact counts them\n");
+        text_printf(out, "Sampled:  %s of busy sites are estimates; --heap exact counts them\n",
+                    in_range ? "in a range, all figures" : "the peak, leaks and stacks");
+    if (checks_peak_error(profile))
+        text_printf(out, "          the peak%s may be off by %s\n",
+                    *selection_describe(&profile->selection) ? " of the whole" : "",
+                    amount_with_unit(UNIT_BYTES, checks_peak_error(profile)));
 }
 
 static void add_locks(struct text *out, const struct profile *profile)
@@ -314,6 +322,8 @@ const char *heading_of_topic(const struct profile *profile, enum topic topic)
     adders[topic](&text, profile);
     for (const char *const *loss = checks_losses(profile, topics[topic].lead); *loss; loss++)
         text_printf(&text, "Lost:     %s\n", *loss);
+    if (moments_coarseness(profile, topic))
+        text_printf(&text, "Note:     %s\n", moments_coarseness(profile, topic));
     if (profile->topics[topic].unseen) {
         text_add(&text, "Note:     ");
         escape_add_text(&text, profile->topics[topic].unseen, "");

@@ -39,7 +39,7 @@ static void find_users(struct printer *printer)
         struct vector rows =
             rows_of(groups_by(printer->profile, BY_LOCK_AND_LINE), PART_SELF, roles[role].time);
         FOR_EACH (const struct row, row, &rows)
-            if (self_of(row, roles[role].count))
+            if (self_of(row, roles[role].count) || self_of(row, roles[role].time))
                 *APPEND(&printer->users[row->lock * COUNT_OF(roles) + role], struct row) = *row;
         vector_free(&rows);
     }

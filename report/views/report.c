@@ -50,6 +50,11 @@ static void add_topics(struct text *json, const struct profile *profile)
         FOR_EACH (const struct profile_loss, loss, &topic->losses)
             json_count(json, loss->key, loss->count);
         json_flag(json, arena_format("%s_is_sampled", topics[i].name), topic->is_estimated);
+        if (i == TOPIC_HEAP)
+            json_count(json, "peak_error_bytes", checks_peak_error(profile));
+        if (profile->flags & PROFILE_MOMENTS)
+            json_amount(json, arena_format("%s_edge_error_seconds", topics[i].name), UNIT_NS,
+                        topic->edge_ns);
         json_string(json, arena_format("unseen_%s", topics[i].name), topic->unseen);
     }
 }

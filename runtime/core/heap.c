@@ -18,9 +18,10 @@ bool heap_open(struct profiler *profiler)
     struct record_heap *record =
         record_append_alone(&profiler->writer, RECORD_HEAP, &first, sizeof first);
     heap->blocks = record ? memory_alloc(sizeof *heap->blocks) : NULL;
-    if (heap->blocks)
-        heap->blocks->record = record;
-    return heap->blocks != NULL;
+    if (!heap->blocks)
+        return false;
+    heap->blocks->record = record;
+    return heap_cells_begin(&heap->blocks->cells, &profiler->writer, 0);
 }
 
 void heap_start(struct profiler *profiler)
@@ -28,11 +29,24 @@ void heap_start(struct profiler *profiler)
     __atomic_store_n(&profiler->heap.has_started, true, __ATOMIC_RELEASE);
 }
 
+static void keep_time(struct profiler *profiler)
+{
+    struct heap_state *heap = &profiler->heap;
+    struct heap_blocks *blocks = heap->blocks;
+    if (!heap->is_exact && heap_lock_try(&heap->lock)) {
+        heap_blocks_age(blocks, NULL);
+        blocks->cells.latest->peak_variance = blocks->peak_variance;
+        heap_lock_release(&heap->lock);
+    }
+    heap_cells_advance(&blocks->cells, profiler_elapsed_ns(profiler));
+}
+
 void heap_record_level(struct profiler *profiler)
 {
     struct heap_state *heap = &profiler->heap;
     if (!heap->blocks)
         return;
+    keep_time(profiler);
     /* With no lock, a rise at this very moment may go to the next level. */
     uint64_t live_bytes = __sync_fetch_and_add(&heap->blocks->record->live_bytes, 0);
     uint64_t highest_bytes = __sync_fetch_and_and(&heap->blocks->highest_bytes, 0);
@@ -64,6 +78,8 @@ void heap_reset(struct profiler *profiler)
     record_writer_retire(&profiler->writer, RECORD_HEAP_LEVEL);
     heap->levels.chunk = NULL;
     heap->latest_level = NULL;
+    if (heap->blocks)
+        heap_cells_begin(&heap->blocks->cells, &profiler->writer, profiler_elapsed_ns(profiler));
     thread_tallies_invalidate(profiler);
     if (!has_lock)
         return;
@@ -90,6 +106,7 @@ struct job {
         struct record_heap_tally tally;
     } wanted;
     struct record_heap_site *site;
+    const struct record_heap_site *sampled_site; /* NULL for a block that is restored */
     struct freed_block subject;
 };
 
@@ -136,9 +153,12 @@ static void make_live(void *context)
     struct profiler *profiler = job->profiler;
     struct heap_state *heap = &profiler->heap;
     bool is_kept = false;
-    if (job->subject.block.tally && heap_lock_take(&heap->lock)) {
+    const struct heap_removal *subject = &job->subject.removal;
+    if (subject->block.tally && heap_lock_take(&heap->lock)) {
         is_kept = job->subject.generation != profiler->tally_generation ||
-                  heap_blocks_add(heap->blocks, job->subject.block);
+                  (job->sampled_site
+                       ? heap_blocks_add_new(heap->blocks, subject->block, job->sampled_site)
+                       : heap_blocks_restore(heap->blocks, subject));
         heap_lock_release(&heap->lock);
     }
     if (!is_kept && !profiler_process_is_ending(profiler))
@@ -149,9 +169,16 @@ static void add_sample(void *context)
 {
     struct job *job = context;
     struct thread_tallies *tallies = job->state->tallies;
-    struct heap_block *block = &job->subject.block;
+    struct heap_block *block = &job->subject.removal.block;
+    struct heap_cells *cells = &job->profiler->heap.blocks->cells;
+    job->wanted.tally.cell = heap_cells_current(cells);
+    if (tallies->heap_cell != job->wanted.tally.cell)
+        table_clear(&tallies->of_kind[HEAP_TALLIES].index);
+    tallies->heap_cell = job->wanted.tally.cell;
     block->tally = thread_tally(job->state, HEAP_TALLIES, &job->wanted.tally);
     if (block->tally) {
+        if (!block->tally->allocations)
+            heap_cells_count_record(cells);
         block->tally->allocations += UINT64_C(1) << block->weight_bits;
         block->tally->bytes += (uint64_t)block->bytes << block->weight_bits;
     }
@@ -167,7 +194,8 @@ void heap_sample(struct thread_state *state, const struct record_heap_site *site
         .profiler = state->profiler,
         .state = state,
         .wanted.tally = {.site = site->id, .frame = stack.frame, .flags = stack.flags},
-        .subject.block = block};
+        .sampled_site = site,
+        .subject.removal.block = block};
     own_work_run(state, add_sample, &job);
 }
 
@@ -176,14 +204,14 @@ static void remove_blocks(void *context)
     struct job *job = context;
     struct profiler *profiler = job->profiler;
     struct heap_state *heap = &profiler->heap;
-    struct heap_block *block = &job->subject.block;
+    const struct heap_block *block = &job->subject.removal.block;
     if (!heap_lock_take(&heap->lock)) {
         if (!profiler_process_is_ending(profiler))
             record_count(&heap->blocks->record->lost_frees, 1);
         return;
     }
     if (block->address)
-        *block = heap_blocks_remove(heap->blocks, block->address);
+        job->subject.removal = heap_blocks_remove(heap->blocks, block->address);
     else
         heap_blocks_remove_tagged(heap->blocks, block->tag);
     job->subject.generation = profiler->tally_generation;
@@ -212,19 +240,19 @@ static struct freed_block run_job(struct profiler *profiler, void (*work)(void *
 void heap_take_block(struct profiler *profiler, uintptr_t address, struct freed_block *freed)
 {
     struct freed_block taken =
-        run_job(profiler, remove_blocks, (struct freed_block){.block.address = address});
+        run_job(profiler, remove_blocks, (struct freed_block){.removal.block.address = address});
     if (freed)
         *freed = taken;
 }
 
 void heap_restore(struct profiler *profiler, const struct freed_block *freed)
 {
-    if (freed->block.tally)
+    if (freed->removal.block.tally)
         run_job(profiler, make_live, *freed);
 }
 
 void heap_note_destruction(struct profiler *profiler, uint32_t tag)
 {
     run_job(profiler, remove_blocks,
-            (struct freed_block){.block.tag = tag & ((1U << HEAP_TAG_BITS) - 1)});
+            (struct freed_block){.removal.block.tag = tag & ((1U << HEAP_TAG_BITS) - 1)});
 }

@@ -32,7 +32,7 @@ void heap_sample(struct thread_state *state, const struct record_heap_site *site
 
 /* What heap_note_free took out, for heap_restore. */
 struct freed_block {
-    struct heap_block block;
+    struct heap_removal removal;
     uint32_t generation;
 };
 
@@ -79,7 +79,8 @@ static inline __attribute__((always_inline)) void heap_note_allocation(struct pr
     if (heap_roll(&state->tallies->dice, weight_bits))
         heap_sample(state, site,
                     (struct heap_block){address, NULL, bytes & HEAP_MAX_BLOCK_BYTES,
-                                        weight_bits & 31, tag & ((1U << HEAP_TAG_BITS) - 1)});
+                                        weight_bits & 31,
+                                        .tag = tag & ((1U << HEAP_TAG_BITS) - 1)});
 }
 
 /* Call it before the block is freed, since another thread may then get its address. `freed` may be

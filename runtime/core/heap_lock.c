@@ -3,6 +3,22 @@
 
 enum { SPINS = 200, TIMEOUT_NS = 1000000000 };
 
+static bool take_turn(struct heap_lock *lock, uint32_t turn, uint32_t self)
+{
+    if (!__sync_bool_compare_and_swap(&lock->turn, turn, turn + 1))
+        return false;
+    __atomic_store_n(&lock->holder_id, self, __ATOMIC_RELAXED);
+    return true;
+}
+
+bool heap_lock_try(struct heap_lock *lock)
+{
+    uint32_t self = nt_thread_id();
+    uint32_t keeper = __atomic_load_n(&lock->keeper_id, __ATOMIC_RELAXED);
+    uint32_t turn = __atomic_load_n(&lock->turn, __ATOMIC_RELAXED);
+    return (!keeper || keeper == self) && turn % 2 == 0 && take_turn(lock, turn, self);
+}
+
 bool heap_lock_take(struct heap_lock *lock)
 {
     uint32_t self = nt_thread_id();
@@ -14,10 +30,9 @@ bool heap_lock_take(struct heap_lock *lock)
         if (keeper && keeper != self)
             return false;
         if (turn % 2 == 0) {
-            if (!__sync_bool_compare_and_swap(&lock->turn, turn, turn + 1))
-                continue;
-            __atomic_store_n(&lock->holder_id, self, __ATOMIC_RELAXED);
-            return true;
+            if (take_turn(lock, turn, self))
+                return true;
+            continue;
         }
         if (turn == __atomic_load_n(&lock->stopped_turn, __ATOMIC_RELAXED) ||
             self == __atomic_load_n(&lock->holder_id, __ATOMIC_RELAXED))

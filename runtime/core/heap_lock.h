@@ -8,6 +8,7 @@
 /* Returns false if one holder has kept it for a second, and from then on at once, until that one
    lets go. Also false for the holder itself, and for all but the thread of heap_lock_keep. */
 bool heap_lock_take(struct heap_lock *lock);
+bool heap_lock_try(struct heap_lock *lock); /* never waits */
 void heap_lock_release(struct heap_lock *lock);
 
 /* For the thread that is about to kill the others, so that none of them dies with the lock. */

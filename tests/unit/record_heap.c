@@ -35,12 +35,12 @@ TEST(live_bytes_and_the_peak_match_a_model)
             CHECK(heap_blocks_may_hold(&blocks, address));
         }
         if (!adds) {
-            CHECK(heap_blocks_remove(&blocks, address).tally == known->tally);
+            CHECK(heap_blocks_remove(&blocks, address).block.tally == known->tally);
             *known = (struct heap_block){0};
             continue;
         }
         *known = (struct heap_block){address, &tallies[dice_roll(&dice, TALLIES)],
-                                     dice_roll(&dice, 5000), dice_roll(&dice, 4) & 3, 0};
+                                     dice_roll(&dice, 5000), dice_roll(&dice, 4) & 3, .tag = 0};
         CHECK(heap_blocks_add(&blocks, *known));
         live[known->tally - tallies] += (uint64_t)known->bytes << known->weight_bits;
         sum += (uint64_t)known->bytes << known->weight_bits;
@@ -68,7 +68,8 @@ TEST(a_live_block_takes_at_most_48_bytes_and_a_freed_one_none)
 {
     begin();
     for (uintptr_t count = 1; count <= 200000; count++) {
-        heap_blocks_add(&blocks, (struct heap_block){48 * count, tallies, 1, 0, count % 2 + 1});
+        heap_blocks_add(&blocks,
+                        (struct heap_block){48 * count, tallies, 1, 0, .tag = count % 2 + 1});
         if (count >= 10000 && count % 1000 == 0)
             CHECK(table_bytes() <= 48 * count);
     }
@@ -76,7 +77,7 @@ TEST(a_live_block_takes_at_most_48_bytes_and_a_freed_one_none)
     heap_blocks_remove_tagged(&blocks, 1);
     CHECK_EQUAL(heap.live_bytes, 100000);
     for (uintptr_t i = 0; i < 500000; i++) {
-        heap_blocks_add(&blocks, (struct heap_block){48 * i + 16, tallies, 1, 0, 0});
+        heap_blocks_add(&blocks, (struct heap_block){48 * i + 16, tallies, 1, 0, .tag = 0});
         heap_blocks_remove(&blocks, 48 * i + 16);
     }
     CHECK_EQUAL(table_bytes(), bytes);
@@ -89,7 +90,7 @@ TEST(evenly_spaced_blocks_do_not_crowd_together)
         size_t run = 0, longest = 0;
         begin();
         for (uintptr_t i = 1; i <= 200000; i++)
-            heap_blocks_add(&blocks, (struct heap_block){spacing * i, tallies, 1, 0, 0});
+            heap_blocks_add(&blocks, (struct heap_block){spacing * i, tallies, 1, 0, .tag = 0});
         for (size_t i = 0; i < blocks.tables[0].capacity; i++) {
             run = blocks.tables[0].slots[i].address ? run + 1 : 0;
             longest = run > longest ? run : longest;

@@ -56,7 +56,7 @@ def test_other_views_do_not_change(heap):
 
 @pytest.mark.parametrize("words, cause", [
     ("report --heap plain", "holds no heap profile"), ("report --locks", "holds no lock profile"),
-    ("report --heap --from 1", "not recorded by time"), ("report --heap --locks", "choose one"),
+    ("report --io --from 1", "not recorded by time"), ("report --heap --locks", "choose one"),
     ("report --sort peak", "add --heap"), ("report --heap --wall", "leave out --wall"),
     ("diff --heap plain .", "plain holds no heap profile"), ("run --heap=all x", "on or exact")])
 def test_mistakes_are_named(heap, words, cause):
