@@ -15,10 +15,15 @@ enum sort_key { SORT_SELF, SORT_TOTAL, SORT_CALLS };
 static const struct {
     const char *name;
     enum measure measure;
-} sort_keys[] = {[SORT_SELF] = {.name = "self"},     [SORT_TOTAL] = {.name = "total"},
-                 [SORT_CALLS] = {.name = "calls"},   {"peak", MEASURE_PEAK},
-                 {"leaks", MEASURE_LEAKS},           {"read", MEASURE_READ_BYTES},
-                 {"written", MEASURE_WRITTEN_BYTES}, {0}};
+} sort_keys[] = {[SORT_SELF] = {.name = "self"},
+                 [SORT_TOTAL] = {.name = "total"},
+                 [SORT_CALLS] = {.name = "calls"},
+                 {"peak", MEASURE_PEAK},
+                 {"leaks", MEASURE_LEAKS},
+                 {"committed", MEASURE_COMMITTED},
+                 {"read", MEASURE_READ_BYTES},
+                 {"written", MEASURE_WRITTEN_BYTES},
+                 {0}};
 
 static struct {
     const char *by, *sort, *callers, *function;
@@ -48,8 +53,8 @@ static const struct option_spec options[] = {
      "with --thread",
      .flag = &request.stalls},
     {"--sort", NULL,
-     "the order of the rows; self by default. With --heap, calls are allocations; peak and leaks "
-     "need it. Read and written are bytes, and need --io",
+     "the order of the rows; self by default. With --heap, calls are allocations; peak, leaks "
+     "and committed need it. Read and written are bytes, and need --io",
      .value = &request.sort, .number = &request.sort_key, CHOICES(sort_keys)},
     {"--no-inlines", NULL, "count inlined code as the function that holds it",
      .flag = &request.no_inlines},

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "dllhook/thunk_template.h"
 #include "win/nt.h"
+#include "win/own_memory.h"
 
 #include <string.h>
 
@@ -121,7 +122,9 @@ static struct made_thunk *allocate(struct module_map *modules, size_t wanted)
         if (!NT_SUCCESS(nt.allocate(NT_THIS_PROCESS, &start, 0, &commit_bytes, MEM_COMMIT,
                                     PAGE_EXECUTE_READWRITE)))
             return NULL;
-        __atomic_store_n(&committed_bytes, (uint32_t)commit_bytes, __ATOMIC_RELEASE);
+        uint32_t before =
+            __atomic_exchange_n(&committed_bytes, (uint32_t)commit_bytes, __ATOMIC_RELEASE);
+        own_memory_add((intptr_t)commit_bytes - (intptr_t)before);
     }
     return (struct made_thunk *)(base + end - bytes);
 }

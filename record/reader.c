@@ -126,6 +126,13 @@ static enum recording_status take(struct scan *scan, uint32_t type, const uint8_
         if (!has_strings(record, bytes, sizeof(struct record_file), 1))
             return RECORDING_DAMAGED;
         return append(&recording->files, record);
+    case RECORD_MEMORY:
+        recording->memory = (const void *)record;
+        return RECORDING_OK;
+    case RECORD_COMMIT:
+        return append(&recording->commits, record);
+    case RECORD_DECOMMIT:
+        return append(&recording->decommits, record);
     case RECORD_IO_TALLY:
         return append(&recording->io_tallies, record);
     case RECORD_WAITS:
@@ -185,6 +192,9 @@ static enum recording_status scan_chunk(struct scan *scan, const struct record_c
         [RECORD_IO] = sizeof(struct record_io),
         [RECORD_FILE] = sizeof(struct record_file),
         [RECORD_IO_TALLY] = sizeof(struct record_io_tally),
+        [RECORD_MEMORY] = sizeof(struct record_memory),
+        [RECORD_COMMIT] = sizeof(struct record_commit),
+        [RECORD_DECOMMIT] = sizeof(struct record_decommit),
         [RECORD_WAITS] = sizeof(struct record_waits),
         [RECORD_WAIT_SPAN] = sizeof(struct record_wait),
         [RECORD_START] = sizeof(struct record_start),
@@ -330,6 +340,9 @@ enum recording_status recording_open_spans(struct recording *recording,
     static const uint32_t types[] = {RECORD_IO_TALLY,
                                      RECORD_FILE,
                                      RECORD_IO,
+                                     RECORD_DECOMMIT,
+                                     RECORD_COMMIT,
+                                     RECORD_MEMORY,
                                      RECORD_LOCK_INTERVAL,
                                      RECORD_LOCK_TALLY,
                                      RECORD_LOCK,
@@ -371,7 +384,7 @@ enum recording_status recording_open_spans(struct recording *recording,
     if (status == RECORDING_OK &&
         !(references_are_valid(recording) && totals_are_valid(recording) &&
           backtraces_users_are_valid(recording) && waits_are_valid(recording) &&
-          io_is_valid(recording)))
+          io_is_valid(recording) && commits_are_valid(recording)))
         status = RECORDING_DAMAGED;
     if (status == RECORDING_OK && !counting_cost_take_out(recording))
         status = RECORDING_NO_MEMORY;
@@ -411,11 +424,14 @@ void recording_close(struct recording *recording)
     vector_free(&recording->corrections);
     vector_free(&recording->wait_spans);
     vector_free(&recording->starts);
+    vector_free(&recording->commits);
+    vector_free(&recording->decommits);
     vector_free(&recording->files);
     vector_free(&recording->io_tallies);
     backtraces_free(recording);
     recording->io = NULL;
     recording->waits = NULL;
+    recording->memory = NULL;
     recording->heap = NULL;
     recording->locks = NULL;
     recording->header = NULL;

@@ -5,6 +5,7 @@
 #include "base/table.h"
 #include "base/vector.h"
 #include "record/format.h"
+#include "record/format_commits.h"
 #include "record/format_heap.h"
 #include "record/format_io.h"
 #include "record/format_waits.h"
@@ -74,6 +75,8 @@ struct recording {
     /* In no order. Kinds and outcomes are known ones, and times add up without overflow. A wait
        may have been changing, so its users bound its moments by each other. */
     struct vector wait_spans, starts;
+    const struct record_memory *memory; /* NULL unless commits were followed */
+    struct vector commits, decommits;   /* in no order; a decommit's commit may be missing */
 };
 
 /* Opens a whole file, 8-byte aligned in memory. On failure there is nothing to close. */
@@ -220,7 +223,8 @@ static inline const struct record_start *recording_start(const struct recording 
     return recording_item(&recording->starts, index);
 }
 
-/* The reader's own steps, in reader_io.c and reader_waits.c. */
+/* The reader's own steps, in reader_commits.c, reader_io.c and reader_waits.c. */
+bool commits_are_valid(const struct recording *recording);
 bool io_is_valid(const struct recording *recording);
 bool waits_are_valid(const struct recording *recording);
 

@@ -42,6 +42,8 @@ libreport_a_SOURCES += \
 	report/load/merge.h \
 	report/load/merge_heap.c \
 	report/load/merge_io.c \
+	report/load/merge_commits.c \
+	report/views/memory_view.c report/views/memory_view.h \
 	report/load/merge_locks.c \
 	report/load/merge_waits.c report/load/merge_waits.h \
 	report/load/name.c report/load/name.h \

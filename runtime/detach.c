@@ -3,6 +3,7 @@
 
 #include "runtime/api/phases.h"
 #include "runtime/core/backtrace.h"
+#include "runtime/core/commits.h"
 #include "runtime/core/counting.h"
 #include "runtime/core/heap.h"
 #include "runtime/core/io.h"
@@ -48,6 +49,7 @@ static void free_profile(struct profiler *profiler)
     phases_forget(profiler);
     backtraces_forget(profiler);
     thread_tallies_forget(profiler);
+    commits_close(profiler);
     heap_close(profiler);
     io_close(profiler);
     locks_close(profiler);
@@ -70,6 +72,7 @@ void detach(struct profiler *profiler)
     bool has_lock = sampler_lock_take(profiler);
     if (has_lock) {
         heap_record_level(profiler);
+        commits_read_process(profiler, true);
         sampler_flush(&profiler->sampler, true);
     }
     uint32_t stop = profiler->tree.view.config->stop;

@@ -8,6 +8,8 @@ portable_runtime_sources = \
 	gmon/ended_calls.c gmon/ended_calls.h \
 	record/copy_descriptor.h \
 	record/frame_tree.c record/frame_tree.h \
+	record/commit_log.c record/commit_log.h \
+	record/page_map.c record/page_map.h \
 	record/heap_blocks.c record/heap_blocks.h \
 	record/heap_cells.c record/heap_cells.h \
 	record/modules.c record/modules.h \
@@ -58,6 +60,7 @@ runtime_sources = \
 	win/launch_tree.c win/launch_tree.h \
 	win/log.c win/log.h \
 	win/memory.c \
+	win/own_memory.c win/own_memory.h \
 	win/nt.c win/nt.h \
 	win/private_stack.h \
 	win/network.c win/network.h \
@@ -93,6 +96,8 @@ runtime_sources = \
 	runtime/core/io_files.c runtime/core/io_files.h \
 	runtime/core/io_handles.c runtime/core/io_handles.h \
 	runtime/core/io_opens.c runtime/core/io_opens.h \
+	runtime/core/commits.c runtime/core/commits.h \
+	runtime/core/process_memory.c runtime/core/process_memory.h \
 	runtime/core/io_pending.c runtime/core/io_pending.h \
 	runtime/core/io_state.h \
 	runtime/core/locks.c runtime/core/locks.h \
@@ -123,6 +128,9 @@ runtime_sources = \
 	runtime/hooks/exits.c runtime/hooks/exits.h \
 	runtime/hooks/faults.c runtime/hooks/faults.h \
 	runtime/hooks/imports.c runtime/hooks/imports.h \
+	runtime/hooks/allocator_dlls.c runtime/hooks/allocator_dlls.h \
+	runtime/hooks/allocator_wrappers.h \
+	runtime/hooks/memory_calls.c runtime/hooks/memory_calls.h \
 	runtime/hooks/io_calls.c runtime/hooks/io_calls.h \
 	runtime/hooks/io_completions.c runtime/hooks/io_completions.h \
 	runtime/hooks/loader.c runtime/hooks/loader.h \

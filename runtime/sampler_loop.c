@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "runtime/api/control.h"
 #include "runtime/call_cost.h"
+#include "runtime/core/commits.h"
 #include "runtime/core/counters.h"
 #include "runtime/core/heap.h"
 #include "runtime/core/sampler_lock.h"
@@ -118,6 +119,7 @@ static void run_round(struct profiler *profiler, struct loop *loop)
         if (sampler->reads_clocks)
             counters_record(profiler);
         heap_record_level(profiler);
+        commits_read_process(profiler, false);
         call_costs_measure(&loop->call_costs, profiler);
         process_tree_report_work(&profiler->tree, sampler->header);
         module_files_read_new(&profiler->modules);

@@ -5,6 +5,7 @@
 #include "dllhook/thunks.h"
 #include "runtime/call_cost.h"
 #include "runtime/calls.h"
+#include "runtime/core/commits.h"
 #include "runtime/core/heap.h"
 #include "runtime/core/io.h"
 #include "runtime/core/locks.h"
@@ -122,7 +123,8 @@ static bool open_heap_and_locks(struct profiler *profiler)
         signal_calls_redirect(profiler);
     }
     io_calls_redirect(profiler);
-    return heap_open(profiler) && io_open(profiler) && waits_open(profiler) && locks_open(profiler);
+    return heap_open(profiler) && commits_open(profiler) && io_open(profiler) &&
+           waits_open(profiler) && locks_open(profiler);
 }
 
 /* A shortage of memory this early could have changed a setting or a file's name. */
@@ -168,6 +170,7 @@ bool start_profile(struct profiler *profiler, bool all_threads)
         all_threads && profiler->settings.all_threads && !process_tree_is_attached(&profiler->tree);
     if (covers_life)
         start_up_measure_heaps(profiler);
+    commits_start(profiler);
     heap_start(profiler);
     process_tree_announce(&profiler->tree,
                           profiler->output.file ? text_string(&profiler->output.stem) : NULL);

@@ -11,6 +11,7 @@ struct capabilities {
     bool has_mitigation_policies;
     bool has_fine_sleep;           /* a plain sleep can be shorter than a 15.6 ms tick */
     bool has_cheap_safe_read;      /* ReadProcessMemory on itself is an ordinary system call */
+    bool has_commit_charge;        /* Wine gives the pages that have been touched, and no peak */
     bool has_unix_limits;          /* ulimit -f, and disk quotas without an error code */
     bool has_unix_mounts;          /* a folder of a local drive may be a network share */
     bool remembers_ended_threads;  /* their clocks and names can still be read */
@@ -37,6 +38,7 @@ static inline struct capabilities capabilities_of(bool is_wine)
                                  .has_thread_priorities = true,
                                  .has_mitigation_policies = true,
                                  .has_cheap_safe_read = true,
+                                 .has_commit_charge = true,
                                  .times_other_processes = true,
                                  .remembers_ended_threads = true};
 }

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 
 #include "win/nt.h"
+#include "win/own_memory.h"
 
 #include <string.h>
 
@@ -39,8 +40,10 @@ static void *from_system(SIZE_T bytes)
     void *block = NULL;
     NTSTATUS status =
         nt.allocate(NT_THIS_PROCESS, &block, 0, &bytes, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
-    if (NT_SUCCESS(status) && block)
+    if (NT_SUCCESS(status) && block) {
+        own_memory_add((intptr_t)bytes);
         return block;
+    }
     __atomic_store_n(&has_run_out, 1, __ATOMIC_RELAXED);
     return NULL;
 }
@@ -71,8 +74,8 @@ void memory_free(void *block, size_t bytes)
 {
     uint32_t size_class = class_of(bytes);
     SIZE_T whole = 0;
-    if (block && size_class == CLASS_COUNT)
-        nt.free(NT_THIS_PROCESS, &block, &whole, MEM_RELEASE);
-    else if (block)
+    if (block && size_class != CLASS_COUNT)
         nt.push(&free_blocks[size_class], block);
+    else if (block && NT_SUCCESS(nt.free(NT_THIS_PROCESS, &block, &whole, MEM_RELEASE)))
+        own_memory_add(-(intptr_t)whole);
 }

@@ -10,7 +10,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MAX_EVENTS = 4 };
+enum { USUAL_EVENTS = 4, MAX_EVENTS = USUAL_EVENTS + 2 }; /* the two are of commits */
 
 /* Its amount of each of the writer's events. */
 struct cost {
@@ -53,17 +53,21 @@ static struct cost cost_of(const struct writer *writer, const struct profile_tal
 }
 
 /* The chosen measure, which readers sort by; the other amounts of its topic, or the other clock;
-   and then the counts. */
-static void choose_events(struct writer *writer, enum measure chosen)
+   then the counts; and last any committed pages. */
+static void choose_events(struct writer *writer, const struct profile *profile, enum measure chosen)
 {
     writer->events[writer->event_count++] = chosen;
     for (int counts = 0; counts <= 1; counts++)
         FOR_EACH_MEASURE (measure)
             if (measure != chosen && measures[measure].callgrind_event &&
-                writer->event_count < MAX_EVENTS &&
+                writer->event_count < USUAL_EVENTS && !measure_is_of_commits(measure) &&
                 (measures[measure].unit == UNIT_COUNT) == counts &&
                 topic_of(measure)->profile_name == topic_of(chosen)->profile_name)
                 writer->events[writer->event_count++] = measure;
+    FOR_EACH_MEASURE (measure)
+        if (measure != chosen && measure_is_of_commits(measure) &&
+            topic_of(measure) == topic_of(chosen) && profile_offers(profile, measure))
+            writer->events[writer->event_count++] = measure;
 }
 
 /* Of weighed_stack: the tallies that have some of an event. */
@@ -252,7 +256,7 @@ static bool has_earlier_frame(const void *a, const void *b)
 void callgrind_export(struct text *out, const struct profile *profile, enum measure measure)
 {
     struct writer writer = {.out = out, .frames = frames_open(profile)};
-    choose_events(&writer, measure);
+    choose_events(&writer, profile, measure);
     struct vector stacks = stacks_of(&writer);
     frames_check_size(&writer.frames, &stacks, NULL);
     gather_lines(&writer, &stacks);

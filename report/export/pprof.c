@@ -284,7 +284,7 @@ static void add_types(struct writer *writer)
     static const char *const units[] = {
         [UNIT_NS] = "nanoseconds", [UNIT_BYTES] = "bytes", [UNIT_COUNT] = "count"};
     FOR_EACH_MEASURE (measure) {
-        if (!measures[measure].pprof_type || !profile_has(writer->profile, measure))
+        if (!measures[measure].pprof_type || !profile_offers(writer->profile, measure))
             continue;
         size_t at = writer->type_count++;
         if (at && measures[measure].unit == UNIT_COUNT) {

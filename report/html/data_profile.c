@@ -124,7 +124,7 @@ void data_add_profile(struct text *out, const struct profile *profile, enum meas
     add_stacks(out, profile);
     json_open(out, "measures", '[');
     FOR_EACH_MEASURE (measure)
-        if (measures[measure].id && profile_has(profile, measure))
+        if (measures[measure].id && profile_offers(profile, measure))
             add_measure(out, profile, measure);
     json_close(out, ']');
 }

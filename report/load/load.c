@@ -60,6 +60,7 @@ void profile_free(struct profile *profile)
         vector_free(vectors[i]);
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         table_free(tables[i]);
+    vector_free(&profile->peaks);
     vector_free(&profile->lock_intervals);
     vector_free(&profile->moments);
     waits_free(profile->waits);

@@ -29,6 +29,9 @@ bool merge_ended_before_reset(const struct merge *merge, uint32_t thread);
 /* Adds to the topic's loss of that key. */
 void merge_loss(struct merge *merge, enum topic topic, struct profile_loss loss);
 
+/* A part of the heap's loader, for a recording that holds that topic. */
+void merge_commits(struct merge *merge);
+
 /* Brings the measures of a topic from a recording into the profile, as tallies and tally_set. */
 struct topic_loader {
     enum topic topic;

@@ -63,7 +63,8 @@ static void leave_allocators(struct profile *profile)
 {
     const struct profile_node *nodes = profile->nodes.items;
     FOR_EACH (struct profile_tally, tally, &profile->tallies) {
-        while (tally_amount(profile, tally, MEASURE_ALLOCATIONS) |
+        while (tally_amount(profile, tally, MEASURE_COMMITTED) |
+                   tally_amount(profile, tally, MEASURE_ALLOCATIONS) |
                    tally_amount(profile, tally, MEASURE_BYTES) &&
                nodes[tally->node].parent && is_allocator(node_function(profile, tally->node))) {
             tally->node = nodes[tally->node].parent;
@@ -341,6 +342,7 @@ static bool load(struct merge *merge)
     topic->lacks_times |= !merge->recording->heap_cells.count;
     topic->peak_variance += (double)peak_variance(merge->recording);
     add_tallies(merge);
+    merge_commits(merge);
     if (merge->profile->flags & PROFILE_TIMELINE)
         add_live_bytes(merge);
     return true;

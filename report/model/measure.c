@@ -25,6 +25,12 @@ const struct measure_info measures[MEASURE_COUNT] = {
                        "leaked", "inuse_space", .callgrind_event = "LeakedBytes"},
     [MEASURE_LEAKED_BLOCKS] = {TOPIC_HEAP, UNIT_COUNT, "leaked_blocks",
                                .pprof_type = "inuse_objects"},
+    [MEASURE_COMMITTED] = {TOPIC_HEAP, UNIT_BYTES, "committed_bytes", "committed", "committed",
+                           "Committed", "committed", "committed_space",
+                           .callgrind_event = "CommittedBytes"},
+    [MEASURE_STILL_COMMITTED] = {TOPIC_HEAP, UNIT_BYTES, "still_committed_bytes", "at the end",
+                                 "held", "Still committed", "still committed",
+                                 "still_committed_space", .callgrind_event = "StillCommittedBytes"},
 
     [MEASURE_LOCK_WAIT] = {TOPIC_LOCKS, UNIT_NS, "lock_wait_seconds", "waited s", "locks",
                            "Lock waits", "waiting for locks", "delay", "LockWaitNs",

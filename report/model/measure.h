@@ -21,6 +21,8 @@ enum measure {
     MEASURE_PEAK,  /* bytes that were live at their process's peak */
     MEASURE_LEAKS, /* bytes that were live at the end of its profile */
     MEASURE_LEAKED_BLOCKS,
+    MEASURE_COMMITTED,       /* bytes of pages from VirtualAlloc that no heap has taken */
+    MEASURE_STILL_COMMITTED, /* those of them that had not been given back at the end */
     MEASURE_LOCK_WAIT,
     MEASURE_LOCK_WAITS,
     MEASURE_LONGEST_LOCK_WAIT,
@@ -88,6 +90,11 @@ static inline const struct topic_info *topic_of(enum measure measure)
 static inline bool measure_is_sampled(enum measure measure)
 {
     return !topic_of(measure)->profile_name;
+}
+
+static inline bool measure_is_of_commits(enum measure measure)
+{
+    return measure == MEASURE_COMMITTED || measure == MEASURE_STILL_COMMITTED;
 }
 
 static inline uint64_t measure_combine(enum measure measure, uint64_t a, uint64_t b)

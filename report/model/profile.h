@@ -211,6 +211,16 @@ struct profile_topic {
     const char *unseen;   /* a sentence on what could not be seen, or NULL */
 };
 
+/* The most memory that a process had, whatever the selection. */
+struct profile_peak {
+    uint32_t process;         /* its position in `processes` */
+    uint64_t committed_bytes; /* from VirtualAlloc */
+    bool is_known;            /* the rest; see struct record_memory */
+    bool is_of_touched_pages;
+    uint64_t process_bytes;
+    uint64_t unseen_bytes; /* what that has over the peaks of the heap and of commits together */
+};
+
 /* What the user asked for. See report/load/selection.h. */
 struct selection {
     struct vector threads, modules, phases, processes; /* of strings; any of each list will do */
@@ -243,7 +253,8 @@ struct profile {
     struct vector modules, functions, nodes, sites, levels, threads, phases, locks, files;
     struct vector tallies, arcs, intervals, counters;
     struct vector lock_intervals;
-    struct vector moments;   /* see report/model/moments.h */
+    struct vector moments; /* see report/model/moments.h */
+    struct vector peaks;
     struct vector processes; /* profile_process: one to a recording */
 
     /* Of uint64_t, by a tally's slot. Past its end, a column has only zeros. */
@@ -266,6 +277,7 @@ struct profile {
     size_t other_run_count;    /* recordings in those folders that are of other runs */
     const char *unreadable;    /* a file there that may be of the run and was left out, or NULL */
     uint32_t min_rate_hz, max_rate_hz;
+    bool follows_commits, has_commits; /* some recording could hold them; some does */
     bool has_i686;
     bool has_wrappers;           /* the heap, locks, waits or I/O were profiled */
     bool has_patched_calls;      /* counted by thunks made at run time */
@@ -365,7 +377,16 @@ bool tally_mostly_waits(const struct profile *profile, const struct profile_tall
 /* Whether its topic was loaded, and some chosen process has that. */
 static inline bool profile_has(const struct profile *profile, enum measure measure)
 {
+    if (measure_is_of_commits(measure) && !profile->follows_commits)
+        return false;
     return measure_is_sampled(measure) || profile->topics[measures[measure].topic].recording_count;
+}
+
+/* Whether it also deserves a column or a button. Most programs commit no pages themselves. */
+static inline bool profile_offers(const struct profile *profile, enum measure measure)
+{
+    return profile_has(profile, measure) &&
+           (!measure_is_of_commits(measure) || profile->has_commits);
 }
 
 /* False for a function of a module that the selection leaves out. */

@@ -79,8 +79,18 @@ static void add_figure(struct vector *figures, const struct view *view, struct f
         *APPEND(figures, struct figure) = figure;
 }
 
+static bool is_column(const struct profile *profile, const struct view *view, enum topic topic,
+                      enum measure measure)
+{
+    if (measures[measure].topic != topic || !measure_is_of_commits(measure))
+        return measures[measure].topic == topic;
+    return view->layout.notation == AS_JSON ? profile_has(profile, measure)
+                                            : profile_offers(profile, measure);
+}
+
 /* The lead's share; the self of each measure; then their totals. */
-static void add_derived(struct vector *figures, const struct view *view, enum topic topic)
+static void add_derived(struct vector *figures, const struct profile *profile,
+                        const struct view *view, enum topic topic)
 {
     const struct measure_info *lead = &measures[topics[topic].lead];
     size_t columns = view->layout.terminal_columns;
@@ -95,7 +105,7 @@ static void add_derived(struct vector *figures, const struct view *view, enum to
             arena_format("%.*s %%", (int)strcspn(lead->title, " "), lead->title),
             arena_format("%.*s_percent", (int)(strrchr(lead->key, '_') - lead->key), lead->key)});
     FOR_EACH_MEASURE (measure)
-        if (measures[measure].topic == topic)
+        if (is_column(profile, view, topic, measure))
             add_figure(figures, view,
                        (struct figure){.style = measures[measure].title ? AMOUNT : IN_JSON,
                                        measure,
@@ -103,7 +113,7 @@ static void add_derived(struct vector *figures, const struct view *view, enum to
                                        measures[measure].title,
                                        measures[measure].key});
     FOR_EACH_MEASURE (measure)
-        if (measures[measure].topic == topic)
+        if (is_column(profile, view, topic, measure))
             add_figure(figures, view,
                        (struct figure){.style = &measures[measure] == lead ? AMOUNT : IN_JSON,
                                        measure,
@@ -122,7 +132,7 @@ struct vector figures_of(const struct profile *profile, const struct view *view)
                                              : topic != measures[view->measure].topic)
             continue;
         if (!measure_is_sampled(topics[topic].lead))
-            add_derived(&figures, view, topic);
+            add_derived(&figures, profile, view, topic);
         for (size_t i = 0; i < COUNT_OF(of_clocks); i++)
             if (of_clocks[i].topic == topic && of_clocks[i].keys & 1U << view->key)
                 add_figure(&figures, view, of_clocks[i]);

@@ -9,6 +9,7 @@
 #include "report/model/keys.h"
 #include "report/model/moments.h"
 #include "report/model/timeline.h"
+#include "report/views/memory_view.h"
 #include "report/views/waits_view.h"
 #include "support/arena.h"
 #include "support/escape.h"
@@ -276,6 +277,7 @@ static void add_heap(struct text *out, const struct profile *profile)
     text_printf(out, "Leaked:   %s bytes in %s blocks, which were not freed when the %s ended\n",
                 whole_of(profile, MEASURE_LEAKS), whole_of(profile, MEASURE_LEAKED_BLOCKS),
                 in_range ? "range" : "profile");
+    memory_heading(out, profile);
     if (profile->header.earlier_heap_blocks)
         text_printf(out,
                     "Start-up: %s bytes in %s blocks were in use before the profile began, and are "

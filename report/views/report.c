@@ -1,6 +1,7 @@
 /* report/views/report.c: a whole report: its heading or its overall figures, and its views. */
 #include "report/model/checks.h"
 #include "report/views/heading.h"
+#include "report/views/memory_view.h"
 #include "report/views/views.h"
 #include "report/views/waits_view.h"
 #include "support/arena.h"
@@ -69,6 +70,7 @@ static void add_overall(struct text *json, const struct profile *profile, enum m
         json_count(json, "start_up_bytes", header->earlier_heap_bytes);
         json_count(json, "start_up_blocks", header->earlier_heap_blocks);
     }
+    memory_json(json, profile);
     json_seconds(json, "process_cpu_seconds", header->process_cpu_ns);
     json_seconds(json, "sampler_cpu_seconds", header->sampler_cpu_ns);
     json_seconds(json, "counting_cpu_seconds", profile->counting_ns);

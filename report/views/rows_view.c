@@ -13,6 +13,14 @@ static bool is_by_phase(enum key key)
     return key == BY_PHASE || (key >= BY_PHASE_NAME && key <= BY_PHASE_NAME_AND_THREAD);
 }
 
+/* Or the row that holds most of the memory might come last, for having allocated none. */
+static void rank_with_commits(struct vector *rows, enum part part)
+{
+    FOR_EACH (struct row, row, rows)
+        row->rank += row_amount(row, part, MEASURE_COMMITTED);
+    rows_sort(rows);
+}
+
 static struct vector rows_in_order(const struct profile *profile, const struct view *view)
 {
     struct vector rows = rows_of(groups_by(profile, view->key), view->part, view->measure);
@@ -24,6 +32,8 @@ static struct vector rows_in_order(const struct profile *profile, const struct v
                     measures[view->measure].topic)) /* not one that only made calls */
             ((struct row *)rows.items)[count++] = *row;
     rows.count = count;
+    if (view->measure == MEASURE_BYTES && profile->has_commits)
+        rank_with_commits(&rows, view->part);
     if (!view->by_calls && !by_elapsed)
         return rows;
     FOR_EACH (struct row, row, &rows) {

@@ -1,6 +1,7 @@
 /* runtime/api/control.c: what a program can change while it runs. */
 #include "runtime/api/control.h"
 
+#include "runtime/core/commits.h"
 #include "runtime/core/counters.h"
 #include "runtime/core/counting.h"
 #include "runtime/core/heap.h"
@@ -124,6 +125,7 @@ static int32_t reset(struct profiler *profiler, void *unused)
     under_way_carry(profiler);
     heap_reset(profiler); /* which invalidates the tallies of all kinds */
     io_carry_overlapped(profiler);
+    commits_reset(profiler);
     return TICKPROF_OK;
 }
 

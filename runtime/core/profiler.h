@@ -177,6 +177,7 @@ struct profiler {
     struct counter_history counter_history;
     uint32_t backtrace_threads; /* how many have a record_backtrace_thread */
     struct heap_state heap;
+    struct commits *commits; /* NULL unless the heap is profiled */
     struct locks_state locks;
     struct waits_state waits;
     struct io_state io;

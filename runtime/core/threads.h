@@ -34,6 +34,12 @@ struct lock_label {
     const void *name;   /* the compiler's variable for it, or NULL */
 };
 
+/* Addresses that held no counted commit; see commits.c. */
+struct heap_pages {
+    uintptr_t start, end;
+    uint32_t additions;
+};
+
 /* Never freed: when its thread has ended it goes, with its arcs, to a later one. */
 struct thread_state {
     struct arc_table calls; /* first, where the assembly expects it */
@@ -52,9 +58,11 @@ struct thread_state {
     bool is_in_allocator;           /* see runtime/hooks/allocators.c */
     uintptr_t latest_block;         /* that the heap profile has counted */
     size_t latest_bytes;
+    uint32_t commit_frame, commit_flags; /* see runtime/hooks/memory_calls.c */
+    struct heap_pages heap_pages;
     struct waiter_counts waiting;
     struct lock_label lock_label;
-    struct quick_clock clock; /* for timing I/O */
+    struct quick_clock clock;   /* for timing I/O */
     struct thread_state *older; /* among all that there are */
     struct private_stack stack; /* for counting calls */
 };

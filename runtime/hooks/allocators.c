@@ -5,79 +5,15 @@
    HeapAlloc; and its free needs no wrapper, since it passes the same address to HeapFree. */
 #include "runtime/hooks/allocators.h"
 
-#include "runtime/core/heap.h"
 #include "runtime/cygwin/cygwin.h"
+#include "runtime/hooks/allocator_dlls.h"
+#include "runtime/hooks/allocator_wrappers.h"
 #include "runtime/hooks/loader.h"
-#include "runtime/hooks/redirects.h"
+#include "runtime/hooks/memory_calls.h"
 
 #include <string.h>
 
-#define CALLER __builtin_return_address(0)
-#define INLINED static inline __attribute__((always_inline))
-
 static struct profiler *owner;
-
-/* Tells the wrapper of HeapAlloc that its next call comes from one that we count. That wrapper
-   clears the mark, so it is gone by the time that a new-handler runs or throws. */
-INLINED void begin_call(bool leads_to_heap)
-{
-    struct thread_state *state = threads_slot();
-    if (!LIKELY(state) && heap_is_on(owner))
-        state = threads_adopt_aside(owner);
-    if (LIKELY(state)) {
-        state->is_in_allocator = leads_to_heap;
-        state->latest_block = 0;
-    }
-}
-
-/* If a first try failed, HeapAlloc's wrapper has counted it. */
-INLINED void *end_call(void *block, size_t bytes, const void *caller)
-{
-    struct thread_state *state = threads_slot();
-    if (LIKELY(state))
-        state->is_in_allocator = false;
-    if (LIKELY(!state || state->latest_block != (uintptr_t)block))
-        heap_note_allocation(owner, (uintptr_t)block, bytes, 0, caller);
-    return block;
-}
-
-INLINED void *end_reallocation(void *block, size_t bytes, const struct freed_block *old,
-                               const void *caller)
-{
-    if (!block && bytes)
-        heap_restore(owner, old);
-    return end_call(block, bytes, caller);
-}
-
-/* A product that overflows is refused, and so must not pass for 0. */
-static size_t product(size_t count, size_t size)
-{
-    size_t bytes = 0;
-    return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
-}
-
-/* Each defines on_NAME, and real_NAME for it to call. `bytes` may use the result, `block`. */
-/* NOLINTBEGIN(bugprone-macro-parentheses): lists of parameters and arguments bring their own */
-#define ALLOCATOR(name, leads_to_heap, parameters, arguments, bytes) \
-    static void *(*real_##name)parameters;                           \
-    static void *on_##name parameters                                \
-    {                                                                \
-        begin_call(leads_to_heap);                                   \
-        void *block = real_##name arguments;                         \
-        return end_call(block, bytes, CALLER);                       \
-    }
-
-#define REALLOCATOR(name, leads_to_heap, parameters, arguments, bytes)         \
-    static void *(*real_##name)parameters;                                     \
-    static void *on_##name parameters                                          \
-    {                                                                          \
-        struct freed_block freed = {0};                                        \
-        heap_note_free(owner, (uintptr_t)old, &freed);                         \
-        begin_call(leads_to_heap);                                             \
-        return end_reallocation(real_##name arguments, bytes, &freed, CALLER); \
-    }
-
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define DEALLOCATOR(name)                              \
     static void (*real_##name)(void *block);           \
@@ -301,6 +237,8 @@ void allocators_redirect(struct profiler *profiler)
         REDIRECT("RtlFreeHeap", "ntdll.dll", on_heap_free, real_heap_free),
         REDIRECT("RtlDestroyHeap", "ntdll.dll", on_heap_destroy, real_heap_destroy)};
     owner = profiler;
-    redirects_add(REDIRECT_SET(allocating, redirects_in_program));
+    redirects_add(REDIRECT_SET(allocating, allocator_dlls_in_users));
     redirects_add(REDIRECT_SET(freeing, redirects_anywhere));
+    allocator_dlls_redirect(profiler);
+    memory_calls_redirect(profiler);
 }

@@ -31,11 +31,19 @@ uintptr_t redirects_real_of(uintptr_t address)
     return address;
 }
 
-/* `names` has a terminator after each, and another at its end. */
-static bool is_one_of(const struct module *module, const char *names)
+static bool matches(const char *name, const char *pattern)
 {
-    for (; module && *names; names += strlen(names) + 1)
-        if (text_same_caseless(record_module_name(module->record), names))
+    char start[32] = {0};
+    size_t length = strlen(pattern) - 1;
+    if (pattern[length] != '*' || length >= sizeof start)
+        return text_same_caseless(name, pattern);
+    return text_starts_caseless(name, memcpy(start, pattern, length));
+}
+
+bool redirects_is_one_of(const struct module *module, const char *names)
+{
+    for (; module && module->record && *names; names += strlen(names) + 1)
+        if (matches(record_module_name(module->record), names))
             return true;
     return false;
 }
@@ -59,13 +67,13 @@ bool redirects_in_program(const struct module *module)
     return text_starts_caseless(name, "ucrtbase") || text_starts_caseless(name, "msvcr") ||
            text_starts_caseless(name, "msvcp") || text_starts_caseless(name, "vcruntime") ||
            text_starts_caseless(name, "vcomp") || text_starts_caseless(name, "concrt") ||
-           (!redirects_in_system(module) && !is_one_of(module, REDIRECT_CYGWIN "\0"));
+           (!redirects_in_system(module) && !redirects_is_one_of(module, REDIRECT_CYGWIN "\0"));
 }
 
 bool redirects_in_libraries_too(const struct module *module)
 {
     return redirects_in_program(module) ||
-           (redirects_anywhere(module) && is_one_of(module, REDIRECT_CYGWIN "\0"));
+           (redirects_anywhere(module) && redirects_is_one_of(module, REDIRECT_CYGWIN "\0"));
 }
 
 struct job {
@@ -95,10 +103,10 @@ static bool take_as_real(const struct job *job, const struct redirect *redirect,
     uintptr_t known = (uintptr_t)*redirect->real;
     const struct module *dll = module_map_find(job->modules, target);
     const struct module *known_dll = module_map_find(job->modules, known);
-    if (!is_one_of(dll, redirect->dlls))
+    if (!redirects_is_one_of(dll, redirect->dlls))
         return false;
-    if (known != target && is_one_of(known_dll, redirect->dlls))
-        return is_one_of(dll, REDIRECT_KERNEL "\0");
+    if (known != target && redirects_is_one_of(known_dll, redirect->dlls))
+        return redirects_is_one_of(dll, REDIRECT_KERNEL "\0");
     if (!find_other(redirect, dll))
         return false;
     __atomic_store_n(redirect->real, (any_function *)target, __ATOMIC_RELEASE);

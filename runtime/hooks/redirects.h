@@ -58,6 +58,10 @@ bool redirects_in_program(const struct module *module);
 bool redirects_in_libraries_too(const struct module *module); /* the program, and Cygwin's DLL */
 bool redirects_in_system(const struct module *module);
 
+/* `names` has a terminator after each, and another at its end. A name that ends in * stands for all
+   that start so, as it does in a redirect's `dlls`. `module` may be NULL. */
+bool redirects_is_one_of(const struct module *module, const char *names);
+
 /* Before modules are prepared. LASTING sets come first, and the next profile clears the others. */
 void redirects_add(struct redirect_set set);
 void redirects_clear(void);

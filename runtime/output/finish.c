@@ -1,6 +1,7 @@
 /* runtime/output/finish.c: the last reading of the clocks, and who then writes the files. */
 #include "runtime/output/finish.h"
 
+#include "runtime/core/commits.h"
 #include "runtime/core/counters.h"
 #include "runtime/core/counting.h"
 #include "runtime/core/heap.h"
@@ -37,6 +38,7 @@ static void flush_for_good(struct profiler *profiler, uint64_t end_ns)
         losses_note_stopped_sampler(&profiler->losses, gap_ns);
     counters_record(profiler);
     heap_record_level(profiler);
+    commits_read_process(profiler, true);
     sampler_flush(sampler, true);
 }
 
