@@ -45,7 +45,7 @@ struct claims {
 static uint64_t draw(struct fund *fund, uint64_t weight_ns)
 {
     weight_ns = min_u64(weight_ns, fund->weight_ns); /* a damaged recording's sums may wrap */
-    uint64_t ns = weight_ns ? scale_u64(fund->ns, weight_ns, fund->weight_ns) : 0;
+    uint64_t ns = scale_u64(fund->ns, weight_ns, max_u64(fund->weight_ns, 1));
     fund->ns -= ns;
     fund->weight_ns -= weight_ns;
     return ns;
