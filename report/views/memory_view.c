@@ -54,15 +54,16 @@ void memory_heading(struct text *out, const struct profile *profile)
     add_commits(out, profile, peak);
     if (!peak.is_known)
         return;
+    text_printf(
+        out, "Unseen:   %s bytes of the %s own peak, %s bytes %s\n", bytes_text(peak.unseen_bytes),
+        profile->peaks.count > 1 ? "processes'" : "process's", bytes_text(peak.process_bytes),
+        peak.is_of_touched_pages ? "touched (Wine tells no more)" : "committed");
     double percent = percent_of(peak.unseen_bytes, peak.process_bytes);
-    text_printf(out, "Unseen:   %s bytes (%.0f%%) of the %s own peak, %s bytes %s\n",
-                bytes_text(peak.unseen_bytes), percent,
-                profile->peaks.count > 1 ? "processes'" : "process's",
-                bytes_text(peak.process_bytes),
-                peak.is_of_touched_pages ? "touched (Wine tells no more)" : "committed");
     if (percent >= NOTABLE_UNSEEN_PERCENT && peak.unseen_bytes >= NOTABLE_UNSEEN_BYTES)
-        text_add(out, "Note:     no row has the unseen memory; it may be stacks, static data, the "
-                      "heaps' overhead, or Windows' own DLLs'\n");
+        text_printf(out,
+                    "Note:     no row has that %.0f%%; it may be stacks, static data, the "
+                    "heaps' overhead, or what Windows' DLLs allocated\n",
+                    percent);
 }
 
 static void add_if(struct text *json, const char *key, bool is_known, uint64_t bytes)

@@ -30,7 +30,12 @@ bool commits_open(struct profiler *profiler)
 void commits_start(struct profiler *profiler)
 {
     if (profiler->commits)
-        process_memory_begin(&profiler->commits->process, profiler->commits->log.record);
+        process_memory_begin(&profiler->commits->process, profiler->commits->log.record, 0);
+}
+
+static uint32_t own_threads(const struct profiler *profiler)
+{
+    return 1 + profiler->workers.slot_count;
 }
 
 void commits_reset(struct profiler *profiler)
@@ -39,7 +44,8 @@ void commits_reset(struct profiler *profiler)
         return;
     commit_log_reset(&profiler->commits->log);
     heap_lock_release(&profiler->heap.lock);
-    commits_start(profiler);
+    process_memory_begin(&profiler->commits->process, profiler->commits->log.record,
+                         own_threads(profiler));
 }
 
 void commits_close(struct profiler *profiler)
@@ -54,7 +60,7 @@ void commits_close(struct profiler *profiler)
 void commits_read_process(struct profiler *profiler, bool is_last)
 {
     if (profiler->commits && __atomic_load_n(&profiler->heap.has_started, __ATOMIC_ACQUIRE))
-        process_memory_read(&profiler->commits->process, is_last);
+        process_memory_read(&profiler->commits->process, own_threads(profiler), is_last);
 }
 
 static bool is_on(const struct profiler *profiler)

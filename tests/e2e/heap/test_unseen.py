@@ -4,7 +4,9 @@ import csv
 
 import pytest
 
+from harness import cygwin
 from harness.target import Link
+from harness.tools import need
 
 PAGE, MIB = 4096, 1 << 20
 # In pages: committed, and still committed at the end.
@@ -41,8 +43,8 @@ def test_commits_lead_the_report_and_are_in_every_view(commits):
     assert f"Commits:  {total:,} bytes more from VirtualAlloc" in heading
     assert "hoards" in text[1].splitlines()[1] or "hoards" in text[1].splitlines()[2]
     for key in "thread", "line", "module":
-        table = commits.tickprof("report", "--heap", "--by", key, "--csv").out
-        assert sum(int(row["committed_bytes"]) for row in csv.DictReader(table.splitlines())) == total
+        table = commits.tickprof("report", "--heap", "--by", key, "--csv").out.splitlines()
+        assert sum(int(row["committed_bytes"]) for row in csv.DictReader(table)) == total
     assert f"{20 * MIB:,}" in commits.tickprof("report", "--heap", "--tree", "--sort=committed").out
     commits.tickprof("export", "--heap", "--format=callgrind", "-o", "heap.out")
     assert "CommittedBytes StillCommittedBytes" in (commits.folder / "heap.out").read_text()
@@ -50,11 +52,12 @@ def test_commits_lead_the_report_and_are_in_every_view(commits):
 
 
 def test_a_range_has_its_own_commits_and_what_was_left_of_them(commits):
-    edge = f"{commits.report().json['elapsed_seconds']:.3f}"
-    edges = [f"{float(edge) - 0.2 * step:.3f}" for step in range(1, int(float(edge) / 0.2))]
-    edge = next(edge for edge in edges if "comes_late" not in pages(commits, "--to", edge))
+    end_ms = int(1000 * commits.report().json["elapsed_seconds"])
+    edge = next(f"{ms / 1000}" for ms in range(end_ms - 150, 0, -150)
+                if "comes_late" not in pages(commits, "--to", f"{ms / 1000}"))
     assert pages(commits, "--from", edge) == {"comes_late": (3, 3)}
-    assert pages(commits, "--to", edge) | {"comes_late": (3, 3)} == COMMITS | {"comes_early": (7, 7)}
+    assert pages(commits, "--to", edge) | {"comes_late": (3, 3)} \
+        == COMMITS | {"comes_early": (7, 7)}
 
 
 def test_unseen_memory_is_told_after_a_reset_and_a_kill(work):
@@ -80,3 +83,11 @@ def test_allocators_in_dlls_count_once_and_may_throw(work):
     assert found.items() >= {"news": (11, 10_007, 7), "catches": (1, 3, 3), "grows": (3, 305, 205),
                              "destroys_a_heap": (2, 70, 0), "uses_jemalloc": (4, 1210, 650)}.items()
     assert whole["committed_bytes"] == 0
+
+
+@pytest.mark.parametrize("target", ["x86_64"], indirect=True)
+def test_cygwins_mmap_counts_and_the_pages_of_its_malloc_do_not(work):
+    need(cygwin.DLL)
+    exe = cygwin.build(work, Link.PLAIN, sources=["cygwin_pages.c"])
+    work.tickprof("run", "--heap", exe, env=cygwin.environment())
+    assert pages(work) == {"maps": (768, 512)}
