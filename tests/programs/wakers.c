@@ -17,17 +17,31 @@ static HANDLE start(LPTHREAD_START_ROUTINE function, void *argument)
     return thread;
 }
 
+static LONG waiters_to_come;
+
+/* On a busy machine a thread can take long to start, so no pause begins until all have. */
+static void pause_for(DWORD pauses)
+{
+    while (InterlockedOr(&waiters_to_come, 0) > 0)
+        Sleep(10);
+    Sleep(pauses * PAUSE_MS);
+}
+
+#define ARRIVE_AND_TIME(name, statement)    \
+    InterlockedDecrement(&waiters_to_come); \
+    TIMED(name, statement)
+
 #define THREAD(name) static KEEP DWORD WINAPI name(__attribute__((unused)) void *object)
 #define LATER(name, pauses, statement) \
     THREAD(name)                       \
     {                                  \
-        Sleep((pauses)*PAUSE_MS);      \
+        pause_for(pauses);             \
         statement;                     \
         return 0;                      \
     }
 #define AWAIT(name, call, expected) \
     SetLastError(ERROR_MARK);       \
-    TIMED(name##_waiter, REQUIRE((call) == (expected)))
+    ARRIVE_AND_TIME(name##_waiter, REQUIRE((call) == (expected)))
 #define AWAIT_HANDLE(name, handle) AWAIT(name, WaitForSingleObject(handle, INFINITE), 0)
 
 static HANDLE new_event(void)
@@ -120,7 +134,7 @@ static CONDITION_VARIABLE condition, broadcast;
 #define LOCK_SCENE(name, make, take, await, release)      \
     THREAD(name##_waiter)                                 \
     {                                                     \
-        TIMED(name##_waiter, await);                      \
+        ARRIVE_AND_TIME(name##_waiter, await);            \
         return 0;                                         \
     }                                                     \
     THREAD(name##_waker)                                  \
@@ -128,7 +142,7 @@ static CONDITION_VARIABLE condition, broadcast;
         object = (make);                                  \
         take;                                             \
         HANDLE waiter = start(name##_waiter, object);     \
-        Sleep(PAUSE_MS);                                  \
+        pause_for(1);                                     \
         release;                                          \
         return WaitForSingleObject(waiter, INFINITE) + 1; \
     }
@@ -221,7 +235,7 @@ THREAD(join_waiter)
 
 THREAD(sleep_waiter)
 {
-    TIMED(sleep_waiter, Sleep(PAUSE_MS));
+    ARRIVE_AND_TIME(sleep_waiter, Sleep(PAUSE_MS));
     return 0;
 }
 
@@ -245,6 +259,7 @@ static void play_all(void)
     InitializeCriticalSection(&condition_section);
     gate = CreateEventA(NULL, TRUE, FALSE, NULL);
     turnstile = new_event();
+    waiters_to_come = ARRAYSIZE(scenes) - 3; /* which only wake others */
     start(endless_waiter, NULL);
     for (size_t i = 0; i < ARRAYSIZE(scenes); i++)
         threads[i] = start(scenes[i], NULL);
