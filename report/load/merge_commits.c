@@ -62,7 +62,7 @@ static void add_tallies(struct merge *merge)
     for (size_t i = 0; i < recording->decommits.count; i++) {
         const struct record_decommit *record = recording_item(&recording->decommits, i);
         uint32_t number = pair_find(&by_id, 0, record->commit);
-        if (!number)
+        if (!number || !commits.items)
             continue;
         struct commit *commit = (struct commit *)commits.items + number - 1;
         uint64_t bytes = min_u64(record->pages.bytes, commit->kept.bytes);

@@ -236,7 +236,8 @@ static void add_wholes_json(struct text *json, const struct comparison *comparis
     const struct profile *const *profiles = comparison->profiles;
     bool is_sampled = measure_is_sampled(comparison->measure);
     FOR_EACH_MEASURE (measure)
-        if (topic_of(measure) == topic_of(comparison->measure) ||
+        if ((topic_of(measure) == topic_of(comparison->measure) &&
+             profile_has(profiles[OLD], measure) && profile_has(profiles[NEW], measure)) ||
             (is_sampled && measure == MEASURE_CPU))
             add_pair_json(
                 json, measures[measure].key, measures[measure].unit,

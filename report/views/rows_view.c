@@ -209,11 +209,27 @@ static void print_phases(const struct profile *profile, const struct view *view)
     }
 }
 
+static struct vector own_lines_in_order(const struct profile *profile, enum measure measure)
+{
+    struct vector rows = rows_of_own_lines(profile, measure);
+    if (measure != MEASURE_BYTES || !profile->has_commits)
+        return rows;
+    struct vector committers = rows_of_own_lines(profile, MEASURE_COMMITTED);
+    FOR_EACH (struct row, row, &committers) {
+        row->rank = 0;
+        if (!row_amount(row, PART_OWN, MEASURE_BYTES))
+            *APPEND(&rows, struct row) = *row;
+    }
+    vector_free(&committers);
+    rank_with_commits(&rows, PART_OWN);
+    return rows;
+}
+
 /* Where most of a measure is the self of library code, this says which lines to change. */
 static void print_own_lines(const struct profile *profile, const struct view *view)
 {
     struct view of_lines = *view;
-    struct vector rows = rows_of_own_lines(profile, view->measure);
+    struct vector rows = own_lines_in_order(profile, view->measure);
     of_lines.key = BY_LINE;
     of_lines.shows_own = true;
     rows.count = (size_t)min_u64(rows.count, view->layout.max_rows

@@ -2,6 +2,7 @@
    such a DLL pass through no import table, so each block is seen once. */
 #include "runtime/hooks/allocator_dlls.h"
 
+#define INLINED static __attribute__((noinline))
 #include "runtime/hooks/allocator_wrappers.h"
 
 #include <string.h>

@@ -5,7 +5,10 @@
 #include "runtime/core/heap.h"
 #include "runtime/hooks/redirects.h"
 
+/* A file of very many wrappers defines this first, to keep one copy of what they share. */
+#ifndef INLINED
 #define INLINED static inline __attribute__((always_inline))
+#endif
 
 /* Tells the wrapper of HeapAlloc that its next call comes from one that we count. That wrapper
    clears the mark, so it is gone by the time that a new-handler runs or throws. */

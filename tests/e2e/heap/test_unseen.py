@@ -1,6 +1,7 @@
 """Memory outside the C runtime's heap: committed pages, allocators in DLLs, and what is unseen."""
 
 import csv
+import gzip
 
 import pytest
 
@@ -39,15 +40,17 @@ def test_each_page_counts_once_and_none_of_a_heap(commits):
 def test_commits_lead_the_report_and_are_in_every_view(commits):
     whole = commits.report("--heap").json
     total = whole["committed_bytes"]
-    heading, *_ = text = commits.tickprof("report", "--heap", "--no-inlines").out.split("\n\n")
+    heading, *tables = commits.tickprof("report", "--heap", "--no-inlines").out.split("\n\n")
     assert f"Commits:  {total:,} bytes more from VirtualAlloc" in heading
-    assert "hoards" in text[1].splitlines()[1] or "hoards" in text[1].splitlines()[2]
+    assert all("hoards" in "".join(table.splitlines()[:3]) for table in tables[:2])
     for key in "thread", "line", "module":
         table = commits.tickprof("report", "--heap", "--by", key, "--csv").out.splitlines()
         assert sum(int(row["committed_bytes"]) for row in csv.DictReader(table)) == total
     assert f"{20 * MIB:,}" in commits.tickprof("report", "--heap", "--tree", "--sort=committed").out
     commits.tickprof("export", "--heap", "--format=callgrind", "-o", "heap.out")
     assert "CommittedBytes StillCommittedBytes" in (commits.folder / "heap.out").read_text()
+    commits.tickprof("export", "--heap", "--format=pprof", "-o", "heap.gz")
+    assert b"committed_space" in gzip.decompress((commits.folder / "heap.gz").read_bytes())
     assert commits.report("--heap", "--module", "commits").json["unseen_bytes"] is None
 
 
