@@ -14,7 +14,7 @@ struct record_heap_cell {
     uint32_t id; /* from 1, in the order of time */
     uint32_t reserved;
     uint64_t start_ns, end_ns;
-    uint64_t peak_variance; /* that sampling gave the heap's peak so far, in bytes squared */
+    uint64_t peak_error_bytes; /* how far sampling may have moved the heap's peak so far */
 };
 
 /* The blocks of one heap tally that were freed in one cell, later than the tally's own. */

@@ -70,6 +70,42 @@ static uint64_t variance_of(uint64_t bytes, uint32_t count)
     return count > 1 ? bytes * count * bytes * (count - 1) : 0;
 }
 
+static uint64_t square_root(uint64_t square)
+{
+    uint64_t root = 0;
+    for (uint64_t bit = square ? UINT64_C(1) << (63 - __builtin_clzll(square)) / 2 : 0; bit;
+         bit /= 2)
+        if ((root + bit) * (root + bit) <= square)
+            root += bit;
+    return root;
+}
+
+/* The highest of many estimates is too high, by luck alone. So the peak is the estimate at the
+   moment when its lower bound is highest. That is a Poisson count's, at four standard deviations. */
+static void note_peak(struct heap_blocks *blocks)
+{
+    struct record_heap *heap = blocks->record;
+    uint64_t sure_bytes = heap->live_bytes;
+    uint64_t deviation = square_root(blocks->variance);
+    if (deviation) {
+        uint64_t sampled = blocks->sampled_bytes;
+        uint64_t rest = excess_u64(sampled, 2 * deviation);
+        sure_bytes -= sampled - scale_u64(rest, rest, sampled);
+    }
+    blocks->most_bytes = max_u64(blocks->most_bytes, heap->live_bytes);
+    if (sure_bytes <= blocks->sure_peak_bytes)
+        return;
+    blocks->sure_peak_bytes = sure_bytes;
+    heap->peak_bytes = heap->live_bytes;
+    heap->peak_count++;
+}
+
+uint64_t heap_blocks_peak_error(const struct heap_blocks *blocks)
+{
+    uint64_t peak_bytes = blocks->record->peak_bytes;
+    return max_u64(peak_bytes - blocks->sure_peak_bytes, blocks->most_bytes - peak_bytes);
+}
+
 /* The block stood for `before` live ones, and now stands for `now`. */
 static void account(struct heap_blocks *blocks, struct heap_block block, uint32_t before,
                     uint32_t now)
@@ -83,13 +119,12 @@ static void account(struct heap_blocks *blocks, struct heap_block block, uint32_
     tally->live_blocks += count;
     tally->live_bytes += bytes;
     heap->live_bytes += bytes;
-    if (block.weight_bits)
+    if (block.weight_bits) {
+        blocks->sampled_bytes += bytes;
         blocks->variance += variance_of(block.bytes, now) - variance_of(block.bytes, before);
-    if (heap->live_bytes > heap->peak_bytes) {
-        heap->peak_bytes = heap->live_bytes;
-        heap->peak_count++;
-        blocks->peak_variance = blocks->variance;
     }
+    if (heap->live_bytes > blocks->sure_peak_bytes)
+        note_peak(blocks);
     blocks->highest_bytes = max_u64(blocks->highest_bytes, heap->live_bytes);
 }
 
@@ -200,6 +235,7 @@ static uint32_t full_count(struct heap_block block)
 static void raise_count(struct heap_blocks *blocks, struct heap_young *young, uint32_t count)
 {
     if (count > young->count) {
+        heap_block_count(young->block, count - young->count);
         account(blocks, young->block, young->count, count);
         young->count = count;
     }
@@ -275,6 +311,7 @@ static bool add_young(struct heap_blocks *blocks, struct heap_young young)
 bool heap_blocks_add_new(struct heap_blocks *blocks, struct heap_block block,
                          const struct record_heap_site *site)
 {
+    heap_block_count(block, 1);
     if (!block.weight_bits)
         return add(blocks, block, 1);
     heap_blocks_age(blocks, site);
@@ -295,7 +332,7 @@ static void empty_slot(struct heap_block_table *table, size_t hole)
     table->count--;
 }
 
-/* Returns how many it has come to stand for. */
+/* Returns how many live blocks it has come to stand for. Of those allocated it has its full share. */
 static uint32_t remove_young(struct heap_blocks *blocks, uintptr_t address)
 {
     struct heap_young *young = blocks->young;
@@ -303,6 +340,7 @@ static uint32_t remove_young(struct heap_blocks *blocks, uintptr_t address)
         young++;
     age(blocks, young);
     uint32_t count = young->count;
+    heap_block_count(young->block, full_count(young->block) - count);
     forget_young(blocks, young);
     return count;
 }
@@ -376,7 +414,8 @@ void heap_blocks_clear(struct heap_blocks *blocks)
     }
     table_free(&blocks->cells.frees.index);
     blocks->cells.frees = (struct tallies){0};
-    blocks->highest_bytes = blocks->variance = blocks->peak_variance = 0;
+    blocks->highest_bytes = blocks->variance = blocks->sampled_bytes = 0;
+    blocks->sure_peak_bytes = blocks->most_bytes = 0;
     blocks->young_count = 0;
     memset(blocks->tables, 0, sizeof blocks->tables);
     memset(blocks->filter, 0, sizeof blocks->filter);

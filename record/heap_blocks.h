@@ -69,7 +69,10 @@ struct heap_blocks {
     struct record_heap *record;
     uint64_t highest_bytes; /* that have been live since its user last lowered this */
     struct heap_block_table tables[1 << HEAP_TABLE_BITS]; /* several, so that each grows quickly */
-    uint64_t variance, peak_variance; /* that sampling gives the live bytes, now and at the peak */
+    uint64_t sampled_bytes; /* the live bytes that are estimated */
+    uint64_t variance;                                    /* that sampling gives the live bytes */
+    uint64_t sure_peak_bytes; /* the peak's lower bound; see note_peak */
+    uint64_t most_bytes;      /* the highest estimate ever */
     struct heap_cells cells;
     struct heap_tag *tag_pages[1 << (HEAP_TAG_BITS - HEAP_TAG_PAGE_BITS)];
     uint32_t young_count;
@@ -105,10 +108,17 @@ static inline bool heap_blocks_may_hold(const struct heap_blocks *blocks, uintpt
                            __ATOMIC_RELAXED) != 0;
 }
 
+/* Adds so many allocations of a block's size to its tally. */
+static inline void heap_block_count(struct heap_block block, uint32_t count)
+{
+    block.tally->allocations += count;
+    block.tally->bytes += count * (uint64_t)block.bytes;
+}
+
 /* Makes a block live, in place of any at its address. Returns false if memory ran out. */
 bool heap_blocks_add(struct heap_blocks *blocks, struct heap_block block);
 
-/* Likewise for a block that its site has just counted. */
+/* Likewise for a block that its site has just counted, and counts it in its tally. */
 bool heap_blocks_add_new(struct heap_blocks *blocks, struct heap_block block,
                          const struct record_heap_site *site);
 
@@ -123,6 +133,9 @@ bool heap_blocks_restore(struct heap_blocks *blocks, const struct heap_removal *
 
 /* Frees the blocks of one Win32 heap, in a time that goes by their number. */
 void heap_blocks_remove_tagged(struct heap_blocks *blocks, uint32_t tag);
+
+/* How far sampling may have moved the peak. */
+uint64_t heap_blocks_peak_error(const struct heap_blocks *blocks);
 
 /* Forgets every block, and sets the record's figures to 0. Leaves the tallies as they are. */
 void heap_blocks_clear(struct heap_blocks *blocks);

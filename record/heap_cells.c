@@ -11,9 +11,9 @@ enum {
     SHORTEST_SHARE = 8192 /* and at least this part of the time so far */
 };
 
-static bool add_cell(struct heap_cells *cells, uint64_t now_ns, uint64_t peak_variance)
+static bool add_cell(struct heap_cells *cells, uint64_t now_ns, uint64_t peak_error_bytes)
 {
-    struct record_heap_cell first = {cells->current + 1, 0, now_ns, now_ns, peak_variance};
+    struct record_heap_cell first = {cells->current + 1, 0, now_ns, now_ns, peak_error_bytes};
     struct record_heap_cell *cell = record_append(cells->writer, &cells->stream, &first);
     if (!cell)
         return false;
@@ -60,7 +60,7 @@ void heap_cells_advance(struct heap_cells *cells, uint64_t now_ns)
     uint64_t length_ns = excess_u64(now_ns, cell->start_ns);
     if (length_ns >= excess_u64(now_ns, cells->begun_ns) / SHORTEST_SHARE &&
         length_ns / ns_to_a_record(records, now_ns) >= records - cells->records_seen)
-        add_cell(cells, now_ns, cell->peak_variance);
+        add_cell(cells, now_ns, cell->peak_error_bytes);
 }
 
 struct record_heap_frees *heap_cells_frees(struct heap_cells *cells,
@@ -69,7 +69,8 @@ struct record_heap_frees *heap_cells_frees(struct heap_cells *cells,
     struct record_heap_frees wanted = {tally->site, tally->frame, tally->flags, tally->cell,
                                        .cell = heap_cells_current(cells)};
     if (!cells->frees.key_bytes)
-        cells->frees = (struct tallies)TALLIES_OF(RECORD_HEAP_FREES, struct record_heap_frees, blocks);
+        cells->frees =
+            (struct tallies)TALLIES_OF(RECORD_HEAP_FREES, struct record_heap_frees, blocks);
     if (cells->frees_cell != wanted.cell)
         table_clear(&cells->frees.index);
     cells->frees_cell = wanted.cell;

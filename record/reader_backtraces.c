@@ -111,7 +111,7 @@ static bool heap_times_are_valid(const struct recording *recording)
     uint64_t sum = 0;
     for (size_t i = 0; i < recording->heap_cells.count; i++) {
         const struct record_heap_cell *cell = recording_item(&recording->heap_cells, i);
-        sum |= cell->start_ns | cell->end_ns;
+        sum |= cell->start_ns | cell->end_ns | cell->peak_error_bytes;
     }
     for (size_t i = 0; i < recording->heap_frees.count && sum < MOST_IN_ALL; i++) {
         const struct record_heap_frees *frees = recording_item(&recording->heap_frees, i);

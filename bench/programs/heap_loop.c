@@ -21,7 +21,7 @@ static double now_ns(void)
 }
 #endif
 
-enum { ROUNDS = 2000, PAIRS = 100, LIVE_BLOCKS = 1000000 };
+enum { ROUNDS = 2000, PAIRS = 100, LIVE_BLOCKS = 1000000, REQUESTS = 2000 };
 
 static void *volatile block;
 
@@ -67,6 +67,30 @@ static void measure_memory(void)
     allocate(16, LIVE_BLOCKS);
     printf("%f %f\n", (live - before) / LIVE_BLOCKS, (private_bytes() - live) / LIVE_BLOCKS);
 }
+
+/* The median time of a heap that serves one request. */
+static double request_ns(void)
+{
+    static double ns[REQUESTS];
+    for (int i = 0; i < REQUESTS; i++) {
+        double start_ns = now_ns();
+        HANDLE heap = HeapCreate(0, 0, 0);
+        block = HeapAlloc(heap, 0, 100);
+        HeapDestroy(heap);
+        ns[i] = now_ns() - start_ns;
+    }
+    qsort(ns, REQUESTS, sizeof *ns, ascending);
+    return ns[REQUESTS / 2];
+}
+
+/* Prints how many times slower that is once many other blocks are live. */
+static void measure_destruction(void)
+{
+    double alone_ns = request_ns();
+    for (int i = 0; i < LIVE_BLOCKS; i++)
+        block = malloc(16);
+    printf("%f\n", request_ns() / alone_ns);
+}
 #endif
 
 int main(int argc, char **argv)
@@ -77,6 +101,8 @@ int main(int argc, char **argv)
 #ifdef _WIN32
     if (argc > 1 && strcmp(argv[1], "live") == 0)
         return measure_memory(), 0;
+    if (argc > 1 && strcmp(argv[1], "destroy") == 0)
+        return measure_destruction(), 0;
 #endif
     for (char line[8]; fgets(line, sizeof line, stdin);) {
         double start_ns = now_ns();

@@ -40,7 +40,7 @@ def rows(bench: Bench) -> Iterator[Row]:
         rounds.append(bench.take_turns({"plain": (plain, [], {}), **{
             mode: (ours, [], {"TICKPROF_HEAP": mode}) for mode in modes}}, turns))
         errors.append(worst_error(bench, turns + 1))
-    for mode, most in zip(modes, (None, 1.3, 10)):
+    for mode, most in zip(modes, (None, 1.3, 3)):
         yield Row(f"heap {mode}: malloc and free, times slower",
                   [sum(ns[mode]) / sum(ns["plain"]) for ns in rounds], most=most)
     if bench.work.target.arch == "x86_64":
@@ -52,3 +52,6 @@ def rows(bench: Bench) -> Iterator[Row]:
              for mode in ("off", "exact")}
     yield Row("heap exact: bytes to a live block", [sizes["exact"][0] - sizes["off"][0]], most=48)
     yield Row("heap exact: bytes to a freed block", [sizes["exact"][1] - sizes["off"][1]], most=0.1)
+    ratios = [float(bench.work.run(ours, "destroy", env={"TICKPROF_HEAP": "exact"}).out)
+              for _ in range(bench.rounds)]
+    yield Row("heap exact: HeapDestroy beside a million live blocks, times slower", ratios, most=2)

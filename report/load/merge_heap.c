@@ -145,6 +145,8 @@ struct site_stacks {
 static struct site_stacks sum_cells(const struct merge *merge)
 {
     const struct recording *recording = merge->recording;
+    /* An estimate too unsure to have moved the peak may still be the last one. */
+    bool peaks_at_end = recording->heap->live_bytes > recording->heap->peak_bytes;
     struct site_stacks stacks = {0};
     for (size_t i = 0; i < recording->heap_tallies.count; i++) {
         struct record_heap_tally record = *recording_heap_tally(recording, i);
@@ -154,11 +156,12 @@ static struct site_stacks sum_cells(const struct merge *merge)
                 .site = record.site, .frame = record.frame, .flags = record.flags};
             *number = (uint32_t)stacks.list.count;
         }
-        struct stack_in_cell part = {*number - 1,
-                                     record.cell,
-                                     {record.allocations, record.bytes,
-                                      record_heap_tally_peak(recording->heap, &record),
-                                      record.live_blocks, record.live_bytes}};
+        struct stack_in_cell part = {
+            *number - 1,
+            record.cell,
+            {record.allocations, record.bytes,
+             peaks_at_end ? record.live_bytes : record_heap_tally_peak(recording->heap, &record),
+             record.live_blocks, record.live_bytes}};
         for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
             ((struct site_stack *)stacks.list.items)[part.stack].estimated[figure] +=
                 part.figures[figure];
@@ -297,6 +300,7 @@ static void add_live_bytes(const struct merge *merge)
 {
     const struct recording *recording = merge->recording;
     uint64_t end_ns = process_end_ns(recording);
+    uint64_t peak_bytes = max_u64(recording->heap->peak_bytes, recording->heap->live_bytes);
     struct profile_counter *counter = APPEND(&merge->profile->counters, struct profile_counter);
     *counter = (struct profile_counter){.name = LIVE_BYTES_NAME,
                                         .process = (uint32_t)merge->profile->processes.count,
@@ -304,23 +308,23 @@ static void add_live_bytes(const struct merge *merge)
     for (size_t i = 0; i < recording->heap_levels.count; i++) {
         const struct record_heap_level *level = recording_heap_level(recording, i);
         uint64_t moment_ns = min_u64(level->moment_ns, end_ns);
+        *APPEND(&counter->values, struct counter_value) = (struct counter_value){
+            excess_u64(moment_ns, 1), min_u64(level->highest_bytes, peak_bytes)};
         *APPEND(&counter->values, struct counter_value) =
-            (struct counter_value){excess_u64(moment_ns, 1), level->highest_bytes};
-        *APPEND(&counter->values, struct counter_value) =
-            (struct counter_value){moment_ns, level->live_bytes};
+            (struct counter_value){moment_ns, min_u64(level->live_bytes, peak_bytes)};
     }
     need_memory(vector_sort(&counter->values, sizeof(struct counter_value), is_earlier));
 }
 
 /* The latest cell has it. */
-static uint64_t peak_variance(const struct recording *recording)
+static uint64_t peak_error_bytes(const struct recording *recording)
 {
     struct record_heap_cell latest = {0};
     for (size_t i = 0; i < recording->heap_cells.count; i++) {
         const struct record_heap_cell *cell = recording_item(&recording->heap_cells, i);
         latest = cell->id > latest.id ? *cell : latest;
     }
-    return latest.peak_variance;
+    return latest.peak_error_bytes;
 }
 
 static bool load(struct merge *merge)
@@ -340,7 +344,7 @@ static bool load(struct merge *merge)
     struct profile_topic *topic = &merge->profile->topics[TOPIC_HEAP];
     topic->is_estimated |= (heap->flags & RECORD_HEAP_SAMPLED) != 0;
     topic->lacks_times |= !merge->recording->heap_cells.count;
-    topic->peak_variance += (double)peak_variance(merge->recording);
+    topic->peak_error_bytes += peak_error_bytes(merge->recording);
     add_tallies(merge);
     merge_commits(merge);
     if (merge->profile->flags & PROFILE_TIMELINE)

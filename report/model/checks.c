@@ -10,7 +10,6 @@
 #include "support/message.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 enum {
     ROUNDING_NS = 32000000,        /* two steps of a coarse clock */
@@ -272,11 +271,4 @@ void checks_warn_of_topic(const struct profile *profile, enum measure measure)
         warn_user("%s", moments_coarseness(profile, measures[measure].topic));
     if (profile->topics[measures[measure].topic].unseen)
         warn_user("%s", profile->topics[measures[measure].topic].unseen);
-}
-
-/* A peak is the highest of many estimates, so it lies further out than one of them would. */
-uint64_t checks_peak_error(const struct profile *profile)
-{
-    enum { DEVIATIONS = 4 };
-    return (uint64_t)(DEVIATIONS * sqrt(profile->topics[TOPIC_HEAP].peak_variance));
 }

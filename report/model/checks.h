@@ -36,7 +36,4 @@ void checks_warn_of_topic(const struct profile *profile, enum measure measure);
 /* The one of those warnings that tells of children with no recording, or NULL. */
 const char *checks_lost_children(const struct profile *profile);
 
-/* How far sampling may have moved the heap's peak, in bytes. */
-uint64_t checks_peak_error(const struct profile *profile);
-
 #endif

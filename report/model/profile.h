@@ -204,11 +204,11 @@ struct profile_loss {
 struct profile_topic {
     size_t recording_count; /* that hold it */
     bool is_estimated;
-    bool lacks_times;     /* in some recording, so a range of time drops the topic */
-    uint64_t edge_ns;     /* how far the edges of that range may be off; see moments.h */
-    double peak_variance; /* that sampling gives the heap's peak */
-    struct vector losses; /* profile_loss */
-    const char *unseen;   /* a sentence on what could not be seen, or NULL */
+    bool lacks_times;          /* in some recording, so a range of time drops the topic */
+    uint64_t edge_ns;          /* how far the edges of that range may be off; see moments.h */
+    uint64_t peak_error_bytes; /* how far sampling may have moved the heap's peak */
+    struct vector losses;      /* profile_loss */
+    const char *unseen;        /* a sentence on what could not be seen, or NULL */
 };
 
 /* The most memory that a process had, whatever the selection. */

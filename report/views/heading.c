@@ -287,10 +287,10 @@ static void add_heap(struct text *out, const struct profile *profile)
     if (heap->is_estimated)
         text_printf(out, "Sampled:  %s of busy sites are estimates; --heap exact counts them\n",
                     in_range ? "in a range, all figures" : "the peak, leaks and stacks");
-    if (checks_peak_error(profile))
+    if (heap->peak_error_bytes)
         text_printf(out, "          the peak%s may be off by %s\n",
                     *selection_describe(&profile->selection) ? " of the whole" : "",
-                    amount_with_unit(UNIT_BYTES, checks_peak_error(profile)));
+                    amount_with_unit(UNIT_BYTES, heap->peak_error_bytes));
 }
 
 static void add_locks(struct text *out, const struct profile *profile)

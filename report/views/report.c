@@ -52,7 +52,7 @@ static void add_topics(struct text *json, const struct profile *profile)
             json_count(json, loss->key, loss->count);
         json_flag(json, arena_format("%s_is_sampled", topics[i].name), topic->is_estimated);
         if (i == TOPIC_HEAP)
-            json_count(json, "peak_error_bytes", checks_peak_error(profile));
+            json_count(json, "peak_error_bytes", topic->peak_error_bytes);
         if (profile->flags & PROFILE_MOMENTS)
             json_amount(json, arena_format("%s_edge_error_seconds", topics[i].name), UNIT_NS,
                         topic->edge_ns);

@@ -35,7 +35,7 @@ static void keep_time(struct profiler *profiler)
     struct heap_blocks *blocks = heap->blocks;
     if (!heap->is_exact && heap_lock_try(&heap->lock)) {
         heap_blocks_age(blocks, NULL);
-        blocks->cells.latest->peak_variance = blocks->peak_variance;
+        blocks->cells.latest->peak_error_bytes = heap_blocks_peak_error(blocks);
         heap_lock_release(&heap->lock);
     }
     heap_cells_advance(&blocks->cells, profiler_elapsed_ns(profiler));
@@ -160,6 +160,8 @@ static void make_live(void *context)
                        ? heap_blocks_add_new(heap->blocks, subject->block, job->sampled_site)
                        : heap_blocks_restore(heap->blocks, subject));
         heap_lock_release(&heap->lock);
+    } else if (subject->block.tally && job->sampled_site) {
+        heap_block_count(subject->block, UINT32_C(1) << subject->block.weight_bits);
     }
     if (!is_kept && !profiler_process_is_ending(profiler))
         record_count(&heap->blocks->record->lost_blocks, 1);
@@ -176,12 +178,8 @@ static void add_sample(void *context)
         table_clear(&tallies->of_kind[HEAP_TALLIES].index);
     tallies->heap_cell = job->wanted.tally.cell;
     block->tally = thread_tally(job->state, HEAP_TALLIES, &job->wanted.tally);
-    if (block->tally) {
-        if (!block->tally->allocations)
-            heap_cells_count_record(cells);
-        block->tally->allocations += UINT64_C(1) << block->weight_bits;
-        block->tally->bytes += (uint64_t)block->bytes << block->weight_bits;
-    }
+    if (block->tally && !block->tally->allocations)
+        heap_cells_count_record(cells);
     job->subject.generation = tallies->generation;
     make_live(job);
 }

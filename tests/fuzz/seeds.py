@@ -52,6 +52,7 @@ def recordings(work: Workspace) -> Iterator[bytes]:
     script.counter(b"jobs", {0: 1, 700: 1 << 63})
     traces = [script.backtrace(["start", name]) for name in ("recurses", "saves_many")]
     script.allocations(1 << 34, 24, {traces[0]: 5, traces[1]: 1 << 33}, lost=2)
+    script.heap_times(traces[0], 3, 24)
     for address in script.addresses["start"], 0x44:
         script.contention(address, traces[0], traces[1], 10**9)
         script.lock_interval(traces[1], 1 << 16, 0, 10**9)

@@ -13,6 +13,7 @@ SAMPLE_NS = 10**7
 MODULE, THREAD, FRAME, TALLY, ARC, IMPORT, PHASE = range(1, 8)
 BUILD_ID, PROCESS, INTERVAL, COUNTER, COUNTER_VALUE = range(9, 14)
 BACKTRACE_FRAME, BACKTRACE_THREAD, HEAP, HEAP_SITE, HEAP_TALLY, HEAP_LEVEL = range(32, 38)
+HEAP_CELL, HEAP_FREES = 38, 39
 LOCKS, LOCK, LOCK_TALLY, LOCK_INTERVAL = range(40, 44)
 IO, FILE, IO_TALLY = range(56, 59)
 MEMORY, COMMIT, DECOMMIT = range(64, 67)
@@ -173,6 +174,13 @@ class Script:
             self.add(HEAP_TALLY, struct.pack("<2I8x6Q", site, frame, *[blocks, blocks * size] * 2,
                                              0, 0))
         self.add(HEAP_LEVEL, struct.pack("<3Q", site, count * size, count * size))
+
+    def heap_times(self, frame: int, blocks: int, size: int) -> None:
+        """Two cells, of a second each. In the second, blocks of the latest site are freed."""
+        for cell in range(2):
+            self.add(HEAP_CELL, struct.pack("<I4x3Q", cell, cell * 10**9, (cell + 1) * 10**9, size))
+        self.add(HEAP_FREES, struct.pack("<5I4x2Q", len(self.records[HEAP_SITE]), frame, 0, 0, 1,
+                                         blocks, blocks * size))
 
     def contention(self, address: int, waiter: int, holder: int, ns: int, lost: int = 0) -> None:
         self.records[LOCKS] = [struct.pack("<Q", lost)]

@@ -1,5 +1,6 @@
 /* Three steps with pauses between them, in which blocks of one step outlive the next. */
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <windows.h>
 
@@ -41,7 +42,7 @@ KEEP void spikes(void)
         free(spike[i]);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     opens();
     grows(0, 50);
@@ -54,5 +55,11 @@ int main(void)
     Sleep(400);
     closes(100, 290);
     grows(120, 200);
+    if (argc > 1) { /* it waits to be killed */
+        Sleep(100);
+        puts(argv[1]);
+        fflush(stdout);
+        Sleep(INFINITE);
+    }
     return 0;
 }

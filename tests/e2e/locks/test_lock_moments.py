@@ -30,6 +30,12 @@ def test_intervals_add_up_to_their_tallies_in_bounded_room(work):
     assert sum(counts.values()) == 30001 and len(intervals) < 30001
     _, start_ns, end_ns, *figures = intervals[-1]
     assert figures == [1, *[end_ns - start_ns] * 2] and end_ns - start_ns > 100 * MS
+    edge = f"{intervals[-2][1] / 1e9 + 0.0001:.6f}"
+    whole, early, late = (work.report("--locks", *edges).json
+                          for edges in ([], ["--to", edge], ["--from", edge]))
+    assert early["lock_waits"] + late["lock_waits"] == whole["lock_waits"]
+    assert early["lock_wait_seconds"] + late["lock_wait_seconds"] \
+        == pytest.approx(whole["lock_wait_seconds"], abs=2e-6)
 
 
 @pytest.fixture(scope="module")
@@ -65,3 +71,23 @@ def test_only_samples_inside_a_hold_say_what_it_did(shared_work, exe, holds_ms, 
 @pytest.mark.parametrize("target", ["x86_64"], indirect=True)
 def test_a_recording_without_intervals_lacks_the_field(shared_work, exe):
     assert "busy_in" not in holder_of(shared_work, exe, [])
+
+
+@pytest.mark.parametrize("target", ["x86_64"], indirect=True)
+def test_a_range_has_its_part_of_each_wait_and_counts_those_that_began_in_it(shared_work, exe):
+    script = Script(shared_work, exe)
+    script.thread(36)
+    script.interval(0, 2000, script.stack(["main"]))
+    frame = script.backtrace(["main"])
+    script.contention(0x44, frame, frame, 1000 * MS)
+    for flags in 0, HELD:
+        script.lock_interval(frame, flags, 500 * MS, 1500 * MS)
+    script.write(shared_work.folder / "gmon.out.tick")
+    parts = [shared_work.report("--locks", *edges).json for edges in
+             (["--to", "0.4"], ["--from", "0.4", "--to", "0.75"], ["--from", "0.75"])]
+    assert [(part["lock_waits"], part["lock_wait_seconds"], part["lock_hold_seconds"],
+             part["longest_lock_wait_seconds"], part["locks_edge_error_seconds"])
+            for part in parts] == [(0, 0, 0, 0, 0), (1, 0.25, 0.25, 0.25, 0),
+                                   (0, 0.75, 0.75, 0.75, 0)]
+    assert [parts[2]["locks"][0][role][0]["seconds"] for role in ("waiters", "holders")] \
+        == [0.75, 0.75]

@@ -1,0 +1,112 @@
+"""--from and --to for the heap: what was allocated in a range, and what of it is live at its end."""
+
+import json
+import struct
+
+import pytest
+
+from harness import scripted
+from harness.scripted import Script
+from harness.target import Link
+
+KEYS = "allocations", "allocated_bytes", "peak_bytes", "leaked_bytes", "leaked_blocks"
+OURS = "opens", "grows", "churns", "spikes"
+one_target = pytest.mark.parametrize("target", ["x86_64"], indirect=True)
+
+
+@pytest.fixture(scope="module")
+def exe(shared_work):
+    built = shared_work.build("heap_ranges.c", link=Link.PLAIN)
+    for mode in "on", "exact":
+        shared_work.tickprof("run", "-o", mode, f"--heap={mode}", built)
+    return built
+
+
+def pauses(work, name):
+    """The middles of the last two long stretches in which nothing happened, in seconds."""
+    cells = sorted(struct.unpack("<I4x2Q8x", record) for record in scripted.records(
+        (work.folder / f"{name}.tick").read_bytes(), scripted.HEAP_CELL))
+    return [f"{(before[2] + after[1]) / 2e9:.4f}" for before, after in zip(cells, cells[1:])
+            if after[1] - before[2] > 0.2e9 and after[2] > after[1]][-2:]
+
+
+def rows(work, *options):
+    return {row["name"]: tuple(row[key] for key in KEYS)
+            for row in work.report("--heap", *options).json["functions"] if row["name"] in OURS}
+
+
+def check_steps(work, name):
+    first, second = pauses(work, name)[:2]
+    assert rows(work, name, "--to", first) == {"opens": (300, 30_000, 20_000, 30_000, 300),
+                                               "grows": (50, 50_000, 50_000, 50_000, 50)}
+    assert rows(work, name, "--to", second)["opens"] == (300, 30_000, 20_000, 20_000, 200)
+    middle = rows(work, name, "--from", first, "--to", second)
+    assert middle == {"grows": (70, 70_000, 70_000, 70_000, 70),
+                      "spikes": (20, 2_000_000, 2_000_000, 0, 0),
+                      "churns": (200_000, 12_800_000, 0, 0, 0)}
+    assert rows(work, name, "--from", second) == {"grows": (80, 80_000, 0, 80_000, 80)}
+    assert rows(work, name)["opens"][3:] == (1000, 10)
+    assert work.report("--heap", name, "--to", first).json["heap_edge_error_seconds"] == 0
+
+
+@pytest.mark.parametrize("mode", ["on", "exact"])
+def test_each_step_has_its_own_blocks(shared_work, exe, mode):
+    check_steps(shared_work, mode)
+    heading = shared_work.tickprof("report", "--heap", mode, "--from", "0.1").out
+    assert "when the range ended" in heading
+    assert ("in a range, all figures of busy sites are estimates" in heading) == (mode == "on")
+
+
+@one_target
+def test_a_kill_loses_no_moments(work):
+    with work.start(work.build("heap_ranges.c"), "ready",
+                    env={"TICKPROF_HEAP": "exact", "TICKPROF_OUT": "killed"}) as process:
+        assert process.read_line().strip() == "ready"
+        process.kill()
+    check_steps(work, "killed")
+
+
+@one_target
+@pytest.mark.parametrize("mode", ["on", "exact"])
+def test_ranges_add_up_even_where_an_edge_cuts_a_cell(shared_work, exe, mode):
+    tallies = [struct.unpack("<12xIQ40x", record) for record in scripted.records(
+        (shared_work.folder / f"{mode}.tick").read_bytes(), scripted.HEAP_TALLY)]
+    busiest = max(tallies, key=lambda tally: tally[1])[0]
+    cells = {cell: (start_ns + end_ns) / 2e9 for cell, start_ns, end_ns in (
+        struct.unpack("<I4x2Q8x", record) for record in scripted.records(
+            (shared_work.folder / f"{mode}.tick").read_bytes(), scripted.HEAP_CELL))}
+    edge = f"{cells[busiest]:.6f}"
+    whole, early, late, from_0 = (shared_work.report("--heap", mode, *options).json for options in
+                                  ([], ["--to", edge], ["--from", edge], ["--from", "0"]))
+    for key in KEYS[:3]:
+        assert early[key] + late[key] == whole[key]
+    assert [from_0[key] for key in KEYS] == [whole[key] for key in KEYS]
+    assert early["heap_edge_error_seconds"] > 0
+    assert "only roughly" in shared_work.tickprof("report", "--heap", mode, "--to", edge).out
+
+
+@one_target
+def test_every_view_takes_the_range(shared_work, exe):
+    late = "--heap", "--from", pauses(shared_work, "exact")[1], "exact"
+    for command in ["annotate"], ["report", "--tree"], ["report", "--by", "line"]:
+        text = shared_work.tickprof(*command, *late).out
+        assert "80,000" in text and "12,800,000" not in text
+    folded = shared_work.tickprof("export", "--format", "folded", "-o", "-", *late).out
+    assert "grows 80000\n" in folded and "churns" not in folded
+    change = json.loads(shared_work.tickprof("diff", "--json", *late, "exact").out)
+    assert change["functions"][0]["new_allocated_bytes"] == 80_000
+
+
+@one_target
+def test_an_older_recording_is_refused_and_its_time_still_shown(shared_work, exe):
+    script = Script(shared_work, exe)
+    script.thread(36)
+    script.interval(0, 1000, script.stack(["main"]))
+    frame = script.backtrace(["main"])
+    script.allocations(10, 8, {frame: 10})
+    script.contention(0x44, frame, frame, 10**8)
+    script.write(shared_work.folder / "older.tick")
+    for topic in "--heap", "--locks":
+        assert "older tickprof" in shared_work.tickprof("report", topic, "--to", "0.5", "older",
+                                                        status=1).err
+    shared_work.tickprof("export", "--format", "pprof", "--to", "0.5", "older")
