@@ -81,7 +81,8 @@ static uint64_t square_root(uint64_t square)
 }
 
 /* The highest of many estimates is too high, by luck alone. So the peak is the estimate at the
-   moment when its lower bound is highest. That is a Poisson count's, at four standard deviations. */
+   moment when its lower bound is highest. That is a Poisson count's, at four standard deviations.
+ */
 static void note_peak(struct heap_blocks *blocks)
 {
     struct record_heap *heap = blocks->record;
@@ -332,7 +333,8 @@ static void empty_slot(struct heap_block_table *table, size_t hole)
     table->count--;
 }
 
-/* Returns how many live blocks it has come to stand for. Of those allocated it has its full share. */
+/* Returns how many live blocks it has come to stand for. Of those allocated it has its full share.
+ */
 static uint32_t remove_young(struct heap_blocks *blocks, uintptr_t address)
 {
     struct heap_young *young = blocks->young;

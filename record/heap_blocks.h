@@ -69,7 +69,7 @@ struct heap_blocks {
     struct record_heap *record;
     uint64_t highest_bytes; /* that have been live since its user last lowered this */
     struct heap_block_table tables[1 << HEAP_TABLE_BITS]; /* several, so that each grows quickly */
-    uint64_t sampled_bytes; /* the live bytes that are estimated */
+    uint64_t sampled_bytes;                               /* the live bytes that are estimated */
     uint64_t variance;                                    /* that sampling gives the live bytes */
     uint64_t sure_peak_bytes; /* the peak's lower bound; see note_peak */
     uint64_t most_bytes;      /* the highest estimate ever */

@@ -103,7 +103,8 @@ static void allocate_in(struct record_heap_site *site, struct dice *dice, uintpt
     site->allocations++;
     site->bytes += 60;
     if (heap_roll(dice, bits))
-        heap_blocks_add_new(&blocks, (struct heap_block){64 * (slot + 1), tallies, 60, bits & 31, .tag = 0}, site);
+        heap_blocks_add_new(
+            &blocks, (struct heap_block){64 * (slot + 1), tallies, 60, bits & 31, .tag = 0}, site);
 }
 
 TEST(a_sampled_peak_is_not_raised_by_luck_and_sees_real_growth)
@@ -153,7 +154,8 @@ TEST(the_cells_of_ten_days_take_bounded_room)
     CHECK(record_writer_open(&writer, (struct record_storage){extend, room}, 100));
     CHECK(heap_cells_begin(&cells, &writer, 0));
     uint32_t filled = 0;
-    for (uint64_t ns = 0; ns < 864000 * second_ns; ns += ns < 60 * second_ns ? second_ns / 100 : second_ns) {
+    for (uint64_t ns = 0; ns < 864000 * second_ns;
+         ns += ns < 60 * second_ns ? second_ns / 100 : second_ns) {
         cells.record_count += filled == cells.current ? 0 : 1000;
         filled = cells.current;
         cells.change_count++;

@@ -22,12 +22,21 @@ def exe(shared_work):
     return built
 
 
+def records(work, name, kind, layout):
+    recording = (work.folder / name / "gmon.out.tick").read_bytes()
+    return [struct.unpack(layout, record) for record in scripted.records(recording, kind)]
+
+
+def cells_of(work, name):
+    """The id, start and end of each, in order."""
+    return sorted(records(work, name, scripted.HEAP_CELL, "<I4x2Q8x"))
+
+
 def pauses(work, name):
-    """The middles of the last two long stretches in which nothing happened, in seconds."""
-    cells = sorted(struct.unpack("<I4x2Q8x", record) for record in scripted.records(
-        (work.folder / f"{name}.tick").read_bytes(), scripted.HEAP_CELL))
-    return [f"{(before[2] + after[1]) / 2e9:.4f}" for before, after in zip(cells, cells[1:])
-            if after[1] - before[2] > 0.2e9 and after[2] > after[1]][-2:]
+    """The middles of the two longest stretches in which nothing happened, in seconds."""
+    cells = [cell for cell in cells_of(work, name) if cell[2] > cell[1]]
+    gaps = sorted(zip(cells, cells[1:]), key=lambda pair: pair[0][2] - pair[1][1])
+    return [f"{(before[2] + after[1]) / 2e9:.4f}" for before, after in sorted(gaps[:2])]
 
 
 def rows(work, *options):
@@ -36,7 +45,7 @@ def rows(work, *options):
 
 
 def check_steps(work, name):
-    first, second = pauses(work, name)[:2]
+    first, second = pauses(work, name)
     assert rows(work, name, "--to", first) == {"opens": (300, 30_000, 20_000, 30_000, 300),
                                                "grows": (50, 50_000, 50_000, 50_000, 50)}
     assert rows(work, name, "--to", second)["opens"] == (300, 30_000, 20_000, 20_000, 200)
@@ -60,22 +69,17 @@ def test_each_step_has_its_own_blocks(shared_work, exe, mode):
 @one_target
 def test_a_kill_loses_no_moments(work):
     with work.start(work.build("heap_ranges.c"), "ready",
-                    env={"TICKPROF_HEAP": "exact", "TICKPROF_OUT": "killed"}) as process:
+                    env={"TICKPROF_HEAP": "exact"}) as process:
         assert process.read_line().strip() == "ready"
         process.kill()
-    check_steps(work, "killed")
+    check_steps(work, ".")
 
 
 @one_target
 @pytest.mark.parametrize("mode", ["on", "exact"])
 def test_ranges_add_up_even_where_an_edge_cuts_a_cell(shared_work, exe, mode):
-    tallies = [struct.unpack("<12xIQ40x", record) for record in scripted.records(
-        (shared_work.folder / f"{mode}.tick").read_bytes(), scripted.HEAP_TALLY)]
-    busiest = max(tallies, key=lambda tally: tally[1])[0]
-    cells = {cell: (start_ns + end_ns) / 2e9 for cell, start_ns, end_ns in (
-        struct.unpack("<I4x2Q8x", record) for record in scripted.records(
-            (shared_work.folder / f"{mode}.tick").read_bytes(), scripted.HEAP_CELL))}
-    edge = f"{cells[busiest]:.6f}"
+    _, start_ns, end_ns = max(cells_of(shared_work, mode), key=lambda cell: cell[2] - cell[1])
+    edge = f"{(start_ns + end_ns) / 2e9:.6f}"
     whole, early, late, from_0 = (shared_work.report("--heap", mode, *options).json for options in
                                   ([], ["--to", edge], ["--from", edge], ["--from", "0"]))
     for key in KEYS[:3]:
@@ -107,6 +111,6 @@ def test_an_older_recording_is_refused_and_its_time_still_shown(shared_work, exe
     script.contention(0x44, frame, frame, 10**8)
     script.write(shared_work.folder / "older.tick")
     for topic in "--heap", "--locks":
-        assert "older tickprof" in shared_work.tickprof("report", topic, "--to", "0.5", "older",
-                                                        status=1).err
-    shared_work.tickprof("export", "--format", "pprof", "--to", "0.5", "older")
+        assert "older tickprof" in shared_work.tickprof("report", topic, "--to", "0.5", "older.tick",
+                                                        status=2).err
+    shared_work.tickprof("export", "--format", "pprof", "--to", "0.5", "older.tick")
