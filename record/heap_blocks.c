@@ -83,7 +83,7 @@ static uint64_t square_root(uint64_t square)
 /* The highest of many estimates is too high, by luck alone. So the peak is the estimate at the
    moment when its lower bound is highest. That is a Poisson count's, at four standard deviations.
  */
-static void note_peak(struct heap_blocks *blocks)
+static __attribute__((noinline)) void note_peak(struct heap_blocks *blocks)
 {
     struct record_heap *heap = blocks->record;
     uint64_t sure_bytes = heap->live_bytes;
@@ -108,8 +108,8 @@ uint64_t heap_blocks_peak_error(const struct heap_blocks *blocks)
 }
 
 /* The block stood for `before` live ones, and now stands for `now`. */
-static void account(struct heap_blocks *blocks, struct heap_block block, uint32_t before,
-                    uint32_t now)
+static inline void account(struct heap_blocks *blocks, struct heap_block block, uint32_t before,
+                           uint32_t now)
 {
     struct record_heap *heap = blocks->record;
     struct record_heap_tally *tally = block.tally;
@@ -199,7 +199,7 @@ static void grow_keys(const struct heap_blocks *blocks, struct heap_tag *heap)
 }
 
 /* For a block that is about to go into its table. */
-static bool add_key(struct heap_blocks *blocks, struct heap_block *block)
+static __attribute__((noinline)) bool add_key(struct heap_blocks *blocks, struct heap_block *block)
 {
     struct heap_tag *heap = tag_at(blocks, block->tag, true);
     if (!heap)
@@ -278,7 +278,8 @@ void heap_blocks_age(struct heap_blocks *blocks, const struct record_heap_site *
     }
 }
 
-static bool add(struct heap_blocks *blocks, struct heap_block block, uint32_t count)
+static inline __attribute__((always_inline)) bool add(struct heap_blocks *blocks,
+                                                      struct heap_block block, uint32_t count)
 {
     struct heap_block_table *table = table_of(blocks, heap_hash(block.address));
     if (heap_blocks_may_hold(blocks, block.address))
@@ -298,7 +299,7 @@ bool heap_blocks_add(struct heap_blocks *blocks, struct heap_block block)
     return add(blocks, block, full_count(block));
 }
 
-static bool add_young(struct heap_blocks *blocks, struct heap_young young)
+static __attribute__((noinline)) bool add_young(struct heap_blocks *blocks, struct heap_young young)
 {
     if (blocks->young_count == HEAP_MAX_YOUNG)
         come_of_age(blocks, blocks->young);
@@ -335,7 +336,8 @@ static void empty_slot(struct heap_block_table *table, size_t hole)
 
 /* Returns how many live blocks it has come to stand for. Of those allocated it has its full share.
  */
-static uint32_t remove_young(struct heap_blocks *blocks, uintptr_t address)
+static __attribute__((noinline)) uint32_t remove_young(struct heap_blocks *blocks,
+                                                       uintptr_t address)
 {
     struct heap_young *young = blocks->young;
     while (young->block.address != address)

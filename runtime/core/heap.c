@@ -167,19 +167,31 @@ static void make_live(void *context)
         record_count(&heap->blocks->record->lost_blocks, 1);
 }
 
+/* No site's id is used again, so a tally of another thread, or from before a reset, never fits. */
+static struct record_heap_tally *find_tally(struct job *job)
+{
+    struct thread_tallies *tallies = job->state->tallies;
+    struct heap_cells *cells = &job->profiler->heap.blocks->cells;
+    struct record_heap_tally *wanted = &job->wanted.tally;
+    struct record_heap_tally *tally = tallies->latest_heap_tally;
+    uint32_t cell = heap_cells_current(cells);
+    if (tally && tally->cell != cell)
+        table_clear(&tallies->of_kind[HEAP_TALLIES].index);
+    else if (tally && tally->site == wanted->site && tally->frame == wanted->frame &&
+             tally->flags == wanted->flags)
+        return tally;
+    wanted->cell = cell;
+    tally = tallies->latest_heap_tally = thread_tally(job->state, HEAP_TALLIES, wanted);
+    if (tally && !tally->allocations)
+        heap_cells_count_record(cells);
+    return tally;
+}
+
 static void add_sample(void *context)
 {
     struct job *job = context;
-    struct thread_tallies *tallies = job->state->tallies;
-    struct heap_block *block = &job->subject.removal.block;
-    struct heap_cells *cells = &job->profiler->heap.blocks->cells;
-    job->wanted.tally.cell = heap_cells_current(cells);
-    if (tallies->heap_cell != job->wanted.tally.cell)
-        table_clear(&tallies->of_kind[HEAP_TALLIES].index);
-    tallies->heap_cell = job->wanted.tally.cell;
-    block->tally = thread_tally(job->state, HEAP_TALLIES, &job->wanted.tally);
-    if (block->tally && !block->tally->allocations)
-        heap_cells_count_record(cells);
+    const struct thread_tallies *tallies = job->state->tallies;
+    job->subject.removal.block.tally = find_tally(job);
     job->subject.generation = tallies->generation;
     make_live(job);
 }

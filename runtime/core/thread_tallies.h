@@ -25,10 +25,10 @@ enum under_way_kind { UNDER_WAY_LOCK, UNDER_WAY_WAIT, UNDER_WAY_IO, UNDER_WAY_KI
 struct thread_tallies {
     uint32_t thread;     /* its record_backtrace_thread, or 0 */
     uint32_t generation; /* the profiler's, when its records were begun */
-    uint32_t heap_cell;  /* that of the heap tallies which it can find */
     struct dice dice;
     struct tallies of_kind[TALLY_KINDS];
     struct record_heap_site *recent_sites[1 << RECENT_SITE_BITS];
+    struct record_heap_tally *latest_heap_tally;
     struct record_wait *spare_wait; /* these two are for wait_records.c */
     uint64_t wait_sums_end_ns;
     struct io_recent io;
