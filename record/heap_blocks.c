@@ -91,7 +91,7 @@ static __attribute__((noinline)) void note_peak(struct heap_blocks *blocks)
     if (deviation) {
         uint64_t sampled = blocks->sampled_bytes;
         uint64_t rest = excess_u64(sampled, 2 * deviation);
-        sure_bytes -= sampled - scale_u64(rest, rest, sampled);
+        sure_bytes -= sampled - scale_u64(rest, rest, max_u64(sampled, 1));
     }
     blocks->most_bytes = max_u64(blocks->most_bytes, heap->live_bytes);
     if (sure_bytes <= blocks->sure_peak_bytes)

@@ -34,9 +34,10 @@ void moments_complete(struct profile *profile, size_t first_tally, size_t first_
             uint64_t whole = tally_amount_in_any_module(profile, tally, measure);
             uint64_t rest = excess_u64(whole, placed[tally->slot - first_slot][measure]);
             moments_add(profile, tally,
-                        (struct profile_moment){.measure = measure,
-                                                .amount = rest && measures[measure].is_maximum ? whole : rest,
-                                                .when = {thread->start_ns, thread->end_ns}});
+                        (struct profile_moment){
+                            .measure = measure,
+                            .amount = rest && measures[measure].is_maximum ? whole : rest,
+                            .when = {thread->start_ns, thread->end_ns}});
         }
     }
     vector_free(&list);
@@ -58,9 +59,8 @@ static uint64_t part_before(uint64_t amount, struct time_range when, uint64_t ed
 static uint64_t part_in(const struct profile_moment *moment, struct time_range range,
                         uint64_t *error_ns)
 {
-    uint64_t part =
-        excess_u64(part_before(moment->amount, moment->when, range.to_ns, error_ns),
-                   part_before(moment->amount, moment->when, range.from_ns, error_ns));
+    uint64_t part = excess_u64(part_before(moment->amount, moment->when, range.to_ns, error_ns),
+                               part_before(moment->amount, moment->when, range.from_ns, error_ns));
     /* The longest of several is not divided, as any of them may lie in the range. */
     if (measures[moment->measure].is_maximum && !moment->is_exact)
         return range.from_ns < moment->when.to_ns && range.to_ns > moment->when.from_ns
