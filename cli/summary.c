@@ -126,6 +126,16 @@ static void offer_counting(const struct profile *profile)
                 percent);
 }
 
+static void tell_of_kernel_time(const struct profile *profile)
+{
+    if (profile_kernel_is_notable(profile))
+        fprintf(
+            stderr,
+            "\nThe kernel used %.0f%% of the CPU time: see the column \"kernel s\". Outside\n"
+ "system calls that is mostly page faults, as on first touching new memory.\n",
+            percent_of(profile->whole[MEASURE_KERNEL], profile->whole[MEASURE_CPU]));
+}
+
 static void print_top(const void *context)
 {
     struct profile profile;
@@ -140,6 +150,7 @@ static void print_top(const void *context)
         fputs("\nreport --stalls shows who ended each long wait, and report --critical-path what "
               "the end\nof the run depended on.\n",
               stderr);
+    tell_of_kernel_time(&profile);
     offer_counting(&profile);
     for (enum topic topic = 0; topic < TOPIC_COUNT; topic++) {
         if (profile.topics[topic].recording_count)

@@ -53,8 +53,10 @@ static struct record_amendment read_amendment(const struct ended_process *ended)
     if (GetProcessTimes(ended->process, &times[0], &times[1], &times[2], &times[3])) {
         amendment.created_ns = moment_of(times[0]) + config->injection_us * UINT64_C(1000);
         amendment.ended_ns = moment_of(times[1]);
-        if (capabilities.times_other_processes)
-            amendment.clock_ns = (nt_filetime(times[2]) + nt_filetime(times[3])) * 100;
+        if (capabilities.times_other_processes) {
+            amendment.kernel_ns = nt_filetime(times[2]) * 100;
+            amendment.clock_ns = amendment.kernel_ns + nt_filetime(times[3]) * 100;
+        }
     }
     return amendment;
 }

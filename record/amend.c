@@ -65,13 +65,14 @@ struct row {
     uint32_t number;
     struct record_tally *tally;
     struct record_interval *added_interval;
+    struct record_kernel_tally *added_kernel;
     uint64_t cpu_ns, wall_ns; /* that samples have found in it */
 };
 
 struct merge {
     struct record_writer *writer;
     struct recording base;
-    struct record_stream frames, tallies, intervals, threads;
+    struct record_stream frames, tallies, intervals, threads, kernel_tallies;
     uint32_t frame_count, tally_count, thread_count, module_count;
     struct vector rows;
     bool has_failed;
@@ -138,6 +139,33 @@ static struct record_interval *add_interval(struct merge *merge, struct record_i
     return checked(merge, record_append(merge->writer, &merge->intervals, &interval));
 }
 
+static struct record_kernel_tally *add_kernel_time(struct merge *merge, uint32_t tally, uint64_t ns)
+{
+    struct record_kernel_tally record = {.tally = tally, .kernel_ns = ns};
+    return ns ? checked(merge, record_append(merge->writer, &merge->kernel_tallies, &record))
+              : NULL;
+}
+
+/* Returns what is left of `ns`. */
+static uint64_t take_kernel_time(struct record_kernel_tally *record, uint32_t tally, uint64_t ns)
+{
+    uint64_t taken_ns = record && record->tally == tally ? min_u64(record->kernel_ns, ns) : 0;
+    if (taken_ns)
+        record->kernel_ns -= taken_ns;
+    return ns - taken_ns;
+}
+
+/* Gives a new tally the kernel time of its samples, and takes that out of its thread's row. */
+static void move_kernel_time(struct merge *merge, uint32_t tally, const struct row *row,
+                             uint64_t ns)
+{
+    add_kernel_time(merge, tally, ns);
+    ns = take_kernel_time(row->added_kernel, row->number, ns);
+    for (size_t i = 0; ns && i < merge->base.kernel_tallies.count; i++)
+        ns = take_kernel_time(writable(recording_item(&merge->base.kernel_tallies, i)), row->number,
+                              ns);
+}
+
 static void add_last_moments(struct merge *merge, const struct record_amendment *amendment,
                              uint64_t start_ns)
 {
@@ -152,9 +180,14 @@ static void add_last_moments(struct merge *merge, const struct record_amendment 
                                            : NULL;
     if (!row)
         return;
+    uint64_t kernel_ns = merge->base.kernel
+                             ? excess_u64(amendment->kernel_ns, merge->base.kernel->last_kernel_ns)
+                             : 0;
+    uint64_t whole_ns = max_u64(max_u64(cpu_ns, kernel_ns), 1);
     /* What is more than one thread can have used was that of others, and stays unexplained. */
     cpu_ns = min_u64(cpu_ns, wall_ns + ROUNDING_NS);
     row->tally->cpu_ns += cpu_ns;
+    row->added_kernel = add_kernel_time(merge, row->number, scale_u64(cpu_ns, kernel_ns, whole_ns));
     row->tally->wall_ns += wall_ns;
     struct record_interval interval = {.length =
                                            (uint32_t)min_u64(wall_ns / RECORD_STEP_NS, INT32_MAX),
@@ -287,6 +320,16 @@ static void add_samples(struct merge *merge, struct record_samples samples, uint
                              shift_ns + record_interval_start_ns(interval));
         }
     }
+    for (size_t i = 0; numbers && i < from.kernel_tallies.count; i++) {
+        const struct record_kernel_tally *kernel = recording_item(&from.kernel_tallies, i);
+        uint32_t thread = recording_tally(&from, kernel->tally - 1)->thread;
+        const struct row *row =
+            numbers[kernel->tally]
+                ? find_row(merge, recording_thread(&from, thread)->system_id, flag, shift_ns)
+                : NULL;
+        if (row)
+            move_kernel_time(merge, numbers[kernel->tally], row, kernel->kernel_ns);
+    }
     reduce_rows(merge, flag, shift_ns, may_exceed);
     merge->frame_count += (uint32_t)from.frames.count - 1;
     header->rounds += from.header->rounds;
@@ -318,11 +361,13 @@ static uint32_t highest_id(size_t list_count)
 
 bool record_amend(struct vector *bytes, const struct record_amendment *amendment)
 {
-    struct merge merge = {.writer = memory_alloc(sizeof *merge.writer),
-                          .frames = {RECORD_FRAME, sizeof(struct record_frame), NULL},
-                          .tallies = {RECORD_TALLY, sizeof(struct record_tally), NULL},
-                          .intervals = {RECORD_INTERVAL, sizeof(struct record_interval), NULL},
-                          .threads = {RECORD_THREAD, sizeof(struct record_thread), NULL}};
+    struct merge merge = {
+        .writer = memory_alloc(sizeof *merge.writer),
+        .frames = {RECORD_FRAME, sizeof(struct record_frame), NULL},
+        .tallies = {RECORD_TALLY, sizeof(struct record_tally), NULL},
+        .intervals = {RECORD_INTERVAL, sizeof(struct record_interval), NULL},
+        .kernel_tallies = {RECORD_KERNEL_TALLY, sizeof(struct record_kernel_tally), NULL},
+        .threads = {RECORD_THREAD, sizeof(struct record_thread), NULL}};
     struct recording *base = &merge.base;
     struct vector amended = {0};
     bool done = merge.writer && recording_open(base, bytes->items, bytes->count) == RECORDING_OK;

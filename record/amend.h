@@ -17,7 +17,8 @@ void record_samples_free(struct record_samples *samples);
 /* Moments are on the clock of the header's `last_read_ns`. */
 struct record_amendment {
     uint64_t created_ns, ended_ns;
-    uint64_t clock_ns; /* the process's CPU clock at its end, or 0 if that is not known */
+    uint64_t clock_ns;  /* the process's CPU clock at its end, or 0 if that is not known */
+    uint64_t kernel_ns; /* the kernel's part of that */
     /* The row that gets the time since the recording's last reading: RECORD_TALLY_START_UP or
        RECORD_TALLY_SHUT_DOWN, and the system's id of its thread. With 0 it stays unexplained. */
     uint32_t last_flag, last_thread_id;

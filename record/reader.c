@@ -144,6 +144,11 @@ static enum recording_status take(struct scan *scan, uint32_t type, const uint8_
                    : append(&recording->wait_spans, record);
     case RECORD_START:
         return append(&recording->starts, record);
+    case RECORD_KERNEL:
+        recording->kernel = (const void *)record;
+        return RECORDING_OK;
+    case RECORD_KERNEL_TALLY:
+        return append(&recording->kernel_tallies, record);
     case RECORD_FRAME:
         return append(&recording->frames, record);
     case RECORD_TALLY:
@@ -175,6 +180,8 @@ static enum recording_status scan_chunk(struct scan *scan, const struct record_c
         [RECORD_THREAD] = sizeof(struct record_thread),
         [RECORD_FRAME] = sizeof(struct record_frame),
         [RECORD_TALLY] = sizeof(struct record_tally),
+        [RECORD_KERNEL] = sizeof(struct record_kernel),
+        [RECORD_KERNEL_TALLY] = sizeof(struct record_kernel_tally),
         [RECORD_ARC] = sizeof(struct record_arc),
         [RECORD_IMPORT] = sizeof(struct record_import),
         [RECORD_INTERVAL] = sizeof(struct record_interval),
@@ -361,6 +368,8 @@ enum recording_status recording_open_spans(struct recording *recording,
                                      RECORD_INTERVAL,
                                      RECORD_COUNTER_VALUE,
                                      RECORD_COUNTER,
+                                     RECORD_KERNEL_TALLY,
+                                     RECORD_KERNEL,
                                      RECORD_TALLY,
                                      RECORD_ARC,
                                      RECORD_FRAME,
@@ -422,6 +431,8 @@ void recording_close(struct recording *recording)
     vector_free(&recording->heap_frees);
     vector_free(&recording->lock_intervals);
     vector_free(&recording->corrections);
+    vector_free(&recording->kernel_tallies);
+    recording->kernel = NULL;
     vector_free(&recording->wait_spans);
     vector_free(&recording->starts);
     vector_free(&recording->commits);

@@ -8,6 +8,7 @@
 #include "record/format_commits.h"
 #include "record/format_heap.h"
 #include "record/format_io.h"
+#include "record/format_kernel.h"
 #include "record/format_waits.h"
 
 /* A stretch of the file, in whole blocks. */
@@ -53,6 +54,9 @@ struct recording {
     const struct record_header *header;
     struct vector modules, threads, frames, imports, phases; /* by id; an id may be unused */
     struct vector tallies, arcs;
+    const struct record_kernel *kernel; /* NULL in a recording from before kernel time was kept */
+    /* In no order. Their users skip one whose tally is missing, and bound it by that's CPU time. */
+    struct vector kernel_tallies;
     uint64_t counting_ns;      /* taken out of the tallies; see record/reader_counting.c */
     struct vector corrections; /* holds the tallies that have changed by that */
     struct vector arc_owners;  /* a struct record_owner for each arc; its thread may be missing */

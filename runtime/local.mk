@@ -32,6 +32,7 @@ portable_runtime_sources = \
 	sampler/unwind/cygwin.c sampler/unwind/follow.c sampler/unwind/pdata.c \
 	sampler/unwind/i686.h sampler/unwind/i686_frames.c \
 	sampler/unwind/dispatchers.c sampler/unwind/deep.c sampler/unwind/arm64ec.c \
+	sampler/kernel_time.c sampler/kernel_time.h \
 	sampler/window.c sampler/window.h
 
 libshared_a_SOURCES += $(portable_runtime_sources)

@@ -25,6 +25,7 @@ void accounting_open(struct accounting *accounting, struct record_writer *writer
                             .tallies = TALLIES_OF(RECORD_TALLY, struct record_tally, samples),
                             .thread_stream = {RECORD_THREAD, sizeof(struct record_thread), NULL}};
     timeline_open(&accounting->timeline, writer);
+    kernel_time_open(&accounting->kernel, writer);
 }
 
 void accounting_restart(struct accounting *accounting, struct account *account)
@@ -34,6 +35,7 @@ void accounting_restart(struct accounting *accounting, struct account *account)
 
 void accounting_reset(struct accounting *accounting)
 {
+    kernel_time_reset(&accounting->kernel);
     tallies_zero(&accounting->tallies);
     timeline_reset(&accounting->timeline);
     accounting_restart(accounting, &accounting->short_threads);
@@ -46,6 +48,7 @@ void accounting_close(struct accounting *accounting)
     window_close(&accounting->short_threads.window);
     timeline_close(&accounting->timeline);
     table_free(&accounting->tallies.index);
+    kernel_time_close(&accounting->kernel);
     frame_tree_close(&accounting->frames);
 }
 
@@ -93,6 +96,15 @@ static void discard_visits(struct accounting *accounting, struct account *accoun
     account->last_visit_cycles = 0;
 }
 
+static void add_ticks(struct account *account, struct ticked ticks)
+{
+    struct window *window = &account->window;
+    window->ticks = ticked_sum(window->ticks, ticks);
+    window->latest_ticks = ticked_sum(window->latest_ticks, ticks);
+    if (ticks.user_ns || ticks.kernel_ns)
+        account->was_in_kernel = ticks.kernel_ns != 0;
+}
+
 uint64_t accounting_add_reading(struct accounting *accounting, struct account *account,
                                 struct cpu_reading reading, uint64_t wall_ns, bool billable)
 {
@@ -110,6 +122,7 @@ uint64_t accounting_add_reading(struct accounting *accounting, struct account *a
         account->unsettled_ns = max_u64(account->read_ns, account->opened_ns);
     account->read_ns = accounting->now_ns;
     if (billable && used_ns) {
+        add_ticks(account, (struct ticked){ticked.user_ns, ticked.kernel_ns});
         account->window.user_ns += used.user_ns;
         account->window.kernel_ns += used.kernel_ns;
         account->cpu_ns += used_ns;
@@ -156,6 +169,8 @@ void accounting_add_sample(struct accounting *accounting, struct account *accoun
     struct record_tally key = {.frame = sample->frame, .phase = sample->phase};
     key.flags = sample->flags | (waiting && !sample->is_unblocked ? RECORD_TALLY_WAITING : 0U);
     key.flags |= span.is_late && !waiting ? RECORD_TALLY_LATE : 0U;
+    if (account->was_in_kernel && sample->activity == ACTIVITY_RUNNING && !sample->works_in_call)
+        key.flags |= RECORD_TALLY_AFTER_KERNEL;
     struct timed_sample timed = {.end_ns = span.end_ns,
                                  .wall_ns = wall_ns,
                                  .gap_ns = span.gap_ns,
@@ -170,7 +185,9 @@ void accounting_add_sample(struct accounting *accounting, struct account *accoun
     if (tally && account->latest)
         account->latest->wall_ns -=
             timeline_share_gap(&account->track, &timed, account->latest->wall_ns);
-    struct bill bill = {tally, timeline_add(&accounting->timeline, &account->track, timed)};
+    struct bill bill = {tally, timeline_add(&accounting->timeline, &account->track, timed),
+                        timed.tally,
+                        sample->works_in_call || sample->activity == ACTIVITY_IN_SYSTEM_CALL};
     account->phase = sample->phase;
     account->latest = tally;
     if (tally) {
@@ -228,7 +245,8 @@ void accounting_add_overhead(struct accounting *accounting, struct account *acco
         return;
     tally->wall_ns += weight_ns;
     account->overhead_ns += weight_ns;
-    struct bill bill = {tally, timeline_add(&accounting->timeline, &(struct track){0}, timed)};
+    struct bill bill = {tally, timeline_add(&accounting->timeline, &(struct track){0}, timed),
+                        timed.tally, false};
     account->unsettled |= window_add_timed(&account->window, bill, weight_ns);
 }
 
@@ -243,17 +261,20 @@ void accounting_add_stretch(struct accounting *accounting, struct account *accou
     if (!tally)
         return;
     tally->cpu_ns += stretch.cpu_ns;
+    kernel_time_add(&accounting->kernel, timed.tally, stretch.kernel_ns);
     tally->wall_ns += timed.wall_ns;
     interval_rebill(timeline_add(&accounting->timeline, &(struct track){0}, timed), 0,
                     min_u64(stretch.cpu_ns, INT32_MAX * UINT64_C(1000)));
 }
 
-uint64_t accounting_take_unsettled(struct account *account)
+void accounting_take_unsettled(struct account *account, struct stretch *stretch)
 {
-    uint64_t cpu_ns = account->window.user_ns + account->window.kernel_ns;
-    account->window.user_ns = account->window.kernel_ns = 0;
-    account->unsettled = false;
-    return cpu_ns;
+    struct window *window = &account->window;
+    stretch->cpu_ns = window->user_ns + window->kernel_ns;
+    stretch->kernel_ns = kernel_time_of(window);
+    window->user_ns = window->kernel_ns = 0;
+    window->ticks = window->latest_ticks = (struct ticked){0};
+    account->unsettled = account->was_in_kernel = false;
 }
 
 void accounting_settle(struct accounting *accounting, struct account *account, bool final)
@@ -266,8 +287,11 @@ void accounting_settle(struct accounting *accounting, struct account *account, b
     if (account->unsettled && !window_settle(window, step_ns, accounting->samples_lean_late)) {
         window->unplaced = row(accounting, account, (struct record_tally){.phase = account->phase},
                                &account->unplaced_tally);
+        window->unplaced_number = account->unplaced_tally;
         window_settle(window, step_ns, accounting->samples_lean_late);
     }
+    if (account->unsettled)
+        kernel_time_settle(&accounting->kernel, window);
     timeline_add_unsampled(&accounting->timeline, &account->track, account->unplaced_tally,
                            account->unsettled_ns, accounting->now_ns,
                            (int64_t)window->unplaced_ns - (int64_t)unplaced_ns);
@@ -315,6 +339,7 @@ void accounting_end_thread(struct accounting *accounting, struct account *accoun
      * kernel time, and the period that a lone sample stands for. */
     uint64_t longest_period_ns = 1500000000U / accounting->writer->header->rate_hz;
     window_limit(&account->window, account->cpu_ns + 2 * step_ns + longest_period_ns);
+    kernel_time_withdraw(&account->window);
     window_merge(&accounting->short_threads.window, &account->window);
     accounting->short_threads.unsettled = true;
     accounting->short_threads.unsettled_ns = account->opened_ns;

@@ -4,6 +4,7 @@
 #define SAMPLER_ACCOUNTING_H
 
 #include "record/tallies.h"
+#include "sampler/kernel_time.h"
 #include "sampler/system.h"
 
 /* The time that a sample stands for. */
@@ -41,6 +42,7 @@ struct account {
     uint64_t last_visit_cycles; /* the last visit's part of those */
     uint32_t phase;
     bool unsettled;
+    bool was_in_kernel;  /* when its coarse clock last moved */
     bool is_provisional; /* it may prove short, so its samples are held back from the recording */
     struct vector held;
 };
@@ -49,6 +51,7 @@ struct accounting {
     struct record_writer *writer;
     struct frame_tree frames; /* which other threads add to as well */
     struct tallies tallies;
+    struct kernel_time kernel;
     struct timeline timeline;
     uint64_t now_ns; /* the moment of the work at hand, which the owner sets */
     struct record_stream thread_stream;
@@ -105,14 +108,15 @@ void accounting_add_overhead(struct accounting *accounting, struct account *acco
 struct stretch {
     uint32_t flags; /* of its tally */
     uint64_t from_ns, to_ns;
-    uint64_t cpu_ns;
+    uint64_t cpu_ns, kernel_ns;
 };
 
 void accounting_add_stretch(struct accounting *accounting, struct account *account,
                             struct stretch stretch);
 
-/* Withdraws the CPU time of the readings so far, from an account that has had no sample. */
-uint64_t accounting_take_unsettled(struct account *account);
+/* Moves the CPU time of the readings so far to a stretch, from an account that has had no sample.
+ */
+void accounting_take_unsettled(struct account *account, struct stretch *stretch);
 
 /* Writes what was added into the tallies. With `final`, later samples will not change it. Does
  * nothing for a provisional thread. */

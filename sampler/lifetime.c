@@ -15,6 +15,7 @@ void lifetime_cover_start_up(struct sampler *sampler, uint64_t age_ns)
     sampler->started_ns = sampler->reset_ns = sampler->round_ns =
         excess_u64(system_now_ns(sampler->system), age_ns);
     sampler->process_unprofiled = (struct cpu_reading){0};
+    sampler->page_faults = 0;
     sampler->header->last_read_ns = sampler->started_ns;
     sampler->is_starting_up = true;
 }
@@ -32,7 +33,8 @@ void lifetime_bill_start_up(struct sampler *sampler)
                 excess_u64(accounting->now_ns, system_thread_age_ns(sampler->system, thread->info));
         readings_take_clock(sampler, thread);
         struct stretch stretch = {RECORD_TALLY_START_UP, max_u64(from_ns, account->opened_ns),
-                                  accounting->now_ns, accounting_take_unsettled(account)};
+                                  .to_ns = accounting->now_ns};
+        accounting_take_unsettled(account, &stretch);
         if (stretch.cpu_ns || !sampler_is_paused(sampler, thread->info))
             accounting_add_stretch(accounting, account, stretch);
         thread->sampled_ns = now_ns;
@@ -55,7 +57,7 @@ void lifetime_end_start_up(struct sampler *sampler)
     accounting_add_stretch(accounting, &accounting->short_threads,
                            (struct stretch){RECORD_TALLY_START_UP,
                                             sampler->reset_ns - sampler->started_ns,
-                                            accounting->now_ns, ended_ns});
+                                            accounting->now_ns, .cpu_ns = ended_ns});
 }
 
 /* The time since the last reading of the totals. What is more than one thread can have used was
@@ -66,11 +68,11 @@ static struct stretch take_late_stretch(struct sampler *sampler)
     uint64_t before_ns = header->process_cpu_ns;
     uint64_t from_ns = sampler->reset_ns - sampler->started_ns + header->elapsed_ns;
     uint64_t wall_ns = excess_u64(system_now_ns(sampler->system), sampler->totals_ns);
-    sampler_read_process_clock(sampler);
+    struct cpu_reading used = sampler_read_process_clock(sampler);
     header->last_read_ns = sampler->totals_ns += wall_ns;
-    return (struct stretch){
-        RECORD_TALLY_SHUT_DOWN, from_ns, from_ns + wall_ns,
-        min_u64(header->process_cpu_ns - before_ns, wall_ns + rounding_ns(sampler))};
+    uint64_t cpu_ns = min_u64(header->process_cpu_ns - before_ns, wall_ns + rounding_ns(sampler));
+    return (struct stretch){RECORD_TALLY_SHUT_DOWN, from_ns, from_ns + wall_ns, cpu_ns,
+                            scale_u64(cpu_ns, used.kernel_ns, max_u64(clock_ticked_ns(used), 1))};
 }
 
 void lifetime_bill_shut_down(struct sampler *sampler, uint32_t system_id)

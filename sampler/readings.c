@@ -25,10 +25,21 @@ uint64_t readings_unexplained_ns(const struct sampler *sampler)
                       clock_ticked_ns(sampler->own) + accounting->clocked_ns);
 }
 
+static void take_page_faults(struct sampler *sampler)
+{
+    struct record_kernel *record = sampler->accounting.kernel.record;
+    uint32_t count = record && sampler->counts_faults ? system_page_faults(sampler->system) : 0;
+    if (!count)
+        return;
+    record->page_faults += count - sampler->page_faults; /* which is right after a wrap too */
+    sampler->page_faults = count;
+}
+
 void readings_take_totals(struct sampler *sampler, uint64_t now_ns)
 {
     const struct accounting *accounting = &sampler->accounting;
     sampler_read_process_clock(sampler);
+    take_page_faults(sampler);
     clock_catch_up(&sampler->own,
                    clock_since(system_sampler_clock(sampler->system), sampler->own_unprofiled));
     /* Woken by a timer, the sampler seldom runs when a tick falls; its cycles show its cost. */

@@ -28,6 +28,8 @@ void sampler_open(struct sampler *sampler, struct system *system, struct record_
                                 .core_count = system_core_count(system),
                                 .process_unprofiled = system_process_clock(system),
                                 .own_unprofiled = system_sampler_clock(system)};
+    sampler->page_faults = system_page_faults(system);
+    sampler->counts_faults = sampler->page_faults != 0; /* no process starts without any */
     accounting_open(&sampler->accounting, writer);
     __atomic_fetch_or(&writer->header->flags, RECORD_HAS_CALL_OWNERS, __ATOMIC_RELAXED);
 }

@@ -101,8 +101,10 @@ struct sampler {
     struct record_header *header;
     struct accounting accounting;
     struct dice dice;
-    struct thread_info *inbox;    /* registered, and not yet in `threads` */
-    uint32_t pause_epoch;         /* as a thread's, for all threads at once */
+    bool counts_faults;
+    uint32_t page_faults;      /* the system's count, up to which they are recorded or left out */
+    struct thread_info *inbox; /* registered, and not yet in `threads` */
+    uint32_t pause_epoch;      /* as a thread's, for all threads at once */
     uint32_t default_pause_epoch; /* for the threads that have none of their own */
 
     struct vector threads; /* of struct thread_slot */
@@ -167,16 +169,19 @@ static inline bool sampler_is_paused(const struct sampler *sampler, const struct
     return sampler_pause_epoch(sampler, info) & 1;
 }
 
-/* Brings the header's `process_cpu_ns` up to date. */
-static inline void sampler_read_process_clock(struct sampler *sampler)
+/* Brings the header's `process_cpu_ns` up to date, and returns what the clock has added. */
+static inline struct cpu_reading sampler_read_process_clock(struct sampler *sampler)
 {
     struct cpu_reading used =
         clock_catch_up(&sampler->process, clock_since(system_process_clock(sampler->system),
                                                       sampler->process_unprofiled));
     /* Step by step, as for the threads, since a cycle's worth may change. */
     sampler->header->process_cpu_ns += clock_best_ns(&sampler->accounting.clock, used);
-    sampler->header->last_clock_ns =
-        clock_ticked_ns(clock_sum(sampler->process_unprofiled, sampler->process));
+    struct cpu_reading whole = clock_sum(sampler->process_unprofiled, sampler->process);
+    sampler->header->last_clock_ns = clock_ticked_ns(whole);
+    if (sampler->accounting.kernel.record)
+        sampler->accounting.kernel.record->last_kernel_ns = whole.kernel_ns;
+    return used;
 }
 
 static inline bool thread_has_id(const void *thread, const void *system_id)

@@ -47,8 +47,9 @@ struct sample {
     bool taken; /* false for a thread that has ended, or could not be stopped */
     bool lost;  /* taken, but there was no room for its stack */
     bool paused;
-    bool is_unblocked; /* it is in no wait: if its clock stands still, it lacks a core */
-    bool has_not_run;  /* it is known to be in the same system call as at its last sample */
+    bool is_unblocked;  /* it is in no wait: if its clock stands still, it lacks a core */
+    bool has_not_run;   /* it is known to be in the same system call as at its last sample */
+    bool works_in_call; /* it is running, in a system call */
     enum activity activity;
     uint32_t frame;
     uint32_t phase;
@@ -84,6 +85,9 @@ uint32_t system_core_count(struct system *system);
 /* The CPU time of the whole process, and of the sampler's thread and its workers. */
 struct cpu_reading system_process_clock(struct system *system);
 struct cpu_reading system_sampler_clock(struct system *system);
+
+/* The page faults of the process since it was made, modulo 2^32; 0 if they are not counted. */
+uint32_t system_page_faults(struct system *system);
 
 /* All zeros if it cannot be read. */
 struct cpu_reading system_read_clock(struct system *system, const struct thread_info *thread);

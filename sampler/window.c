@@ -10,14 +10,6 @@ enum {
     LATE_FACTOR = 64 /* late samples may find a thread running so many times too seldom */
 };
 
-struct share {
-    struct record_tally *tally;
-    struct record_interval *interval;
-    enum activity activity;
-    uint64_t weight_ns;
-    uint64_t billed_ns;
-};
-
 static struct share *last_share(const struct window *window)
 {
     return window->shares.count ? (struct share *)window->shares.items + window->shares.count - 1
@@ -35,6 +27,8 @@ static bool add_share(struct window *window, struct share added)
     interval_rebill(last->interval, added.billed_ns, last->billed_ns + added.billed_ns);
     last->weight_ns += added.weight_ns;
     last->billed_ns += added.billed_ns;
+    last->count += added.count;
+    last->inner = ticked_sum(last->inner, ticked_sum(added.before, added.inner));
     return true;
 }
 
@@ -49,8 +43,11 @@ bool window_add_sample(struct window *window, struct bill bill, enum activity ac
                        uint64_t weight_ns, uint64_t reach_ns)
 {
     weight_ns = max_u64(weight_ns, 1);
-    if (!add_share(window, (struct share){bill.tally, bill.interval, activity, weight_ns, 0}))
+    if (!add_share(window,
+                   (struct share){bill.tally, bill.interval, bill.number, activity, bill.is_in_call,
+                                  weight_ns, .before = window->latest_ticks, .count = 1}))
         return false;
+    window->latest_ticks = (struct ticked){0};
     add_class(&window->classes[activity], (struct window_class){weight_ns, reach_ns, 1});
     return true;
 }
@@ -203,6 +200,7 @@ void window_merge(struct window *to, struct window *from)
         add_class(&to->classes[i], from->classes[i]);
     to->user_ns += from->user_ns;
     to->kernel_ns += from->kernel_ns;
+    to->ticks = ticked_sum(to->ticks, from->ticks);
     if (from->unplaced)
         from->unplaced->cpu_ns -= from->unplaced_ns;
     window_close(from);

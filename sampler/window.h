@@ -17,6 +17,39 @@ struct window_class {
     uint32_t count;
 };
 
+/* What the coarse clock showed for a stretch of time. */
+struct ticked {
+    uint64_t user_ns, kernel_ns;
+};
+
+static inline struct ticked ticked_sum(struct ticked a, struct ticked b)
+{
+    return (struct ticked){a.user_ns + b.user_ns, a.kernel_ns + b.kernel_ns};
+}
+
+/* Kept by sampler/kernel_time.c. */
+struct kernel_part {
+    struct record_kernel_tally *record; /* NULL until it is needed */
+    uint64_t ns;                        /* that the record holds of it */
+    uint64_t claim;
+    uint32_t rate;
+    bool is_apart;
+};
+
+/* One or more samples in a row, which are billed to the same place. */
+struct share {
+    struct record_tally *tally;
+    struct record_interval *interval;
+    uint32_t number; /* the tally's */
+    enum activity activity;
+    bool is_in_call;
+    uint64_t weight_ns;
+    uint64_t billed_ns;
+    struct ticked before, inner; /* since the share before; and between its own samples */
+    uint32_t count; /* of its samples */
+    struct kernel_part kernel;
+};
+
 /* The clock says how much and the samples say where. The division is made afresh as either grows,
    and written straight into the tallies, so a kill finds nothing held back. A window is short
    enough for the thread's share of a core to be steady in it. All zeros is an empty one. */
@@ -29,12 +62,17 @@ struct window {
     uint64_t unplaced_ns;          /* what `unplaced` holds of this window */
     uint64_t past_cpu_ns;          /* a fading sum over the windows before it */
     uint64_t past_weight_ns;
+    struct ticked ticks, latest_ticks; /* all of them; and those since the last sample */
+    uint32_t unplaced_number;          /* set with `unplaced` */
+    struct kernel_part unplaced_kernel;
 };
 
 /* Where a sample's CPU time is written. Either may be NULL. */
 struct bill {
     struct record_tally *tally;
     struct record_interval *interval;
+    uint32_t number; /* the tally's */
+    bool is_in_call; /* the sample was in a system call */
 };
 
 /* Adds a sample that is not a wait. With no tally it takes its share and drops it, as for a paused
@@ -64,7 +102,7 @@ void window_close(struct window *window);
 /* Scales the samples down, so that those of each activity stand for `max_ns` at most. */
 void window_limit(struct window *window, uint64_t max_ns);
 
-/* Moves all of `from` into `to`, which must then be settled. */
+/* Moves all of `from` into `to`, which must then be settled. `from` holds no kernel time. */
 void window_merge(struct window *to, struct window *from);
 
 /* Calls `visit` with the settled CPU time of each sample's tally. */

@@ -32,6 +32,7 @@ unit_sources += tests/unit/record_round_trip.c
 unit_sources += tests/unit/record_versions.c tests/recordings/version1.inc
 unit_sources += tests/unit/sampler_audit.c
 unit_sources += tests/unit/sampler_shares.c
+unit_sources += tests/unit/sampler_kernel_time.c
 unit_sources += tests/unit/sampler_stalls.c
 unit_sources += tests/unit/sampler_threads.c
 unit_sources += tests/unit/sampler_unwind_cygwin.c

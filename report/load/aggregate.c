@@ -98,10 +98,11 @@ static struct profile_tally *add_tally(struct merge *merge, const struct record_
                                                   .node = stack.node,
                                                   .level = stack.level,
                                                   .flags = record->flags & (TALLY_MAY_WAIT - 1)});
-    tally_set_times(profile, tally,
-                    record->flags & RECORD_TALLY_WAITING
-                        ? (struct times){.wall_ns = record->wall_ns}
-                        : (struct times){record->samples, record->cpu_ns, record->wall_ns});
+    tally_set_times(
+        profile, tally,
+        record->flags & RECORD_TALLY_WAITING
+            ? (struct times){.wall_ns = record->wall_ns}
+            : (struct times){record->samples, record->cpu_ns, .wall_ns = record->wall_ns});
     return tally;
 }
 
@@ -146,6 +147,27 @@ void merge_loss(struct merge *merge, enum topic topic, struct profile_loss loss)
     *APPEND(losses, struct profile_loss) = loss;
 }
 
+/* `positions` has, for each of the recording's tallies, its position in the profile + 1, or 0. */
+static void add_kernel_time(struct merge *merge, const uint32_t *positions)
+{
+    const struct recording *recording = merge->recording;
+    struct profile *profile = merge->profile;
+    uint64_t page_faults = recording->kernel ? recording->kernel->page_faults : 0;
+    profile->lacks_kernel_time |= !recording->kernel;
+    profile->lacks_page_faults |= !page_faults;
+    profile->page_faults += min_u64(page_faults, ~profile->page_faults);
+    for (size_t i = 0; i < recording->kernel_tallies.count; i++) {
+        const struct record_kernel_tally *record = recording_item(&recording->kernel_tallies, i);
+        uint32_t index = record->tally - 1;
+        if (index >= recording->tallies.count || !positions[index])
+            continue;
+        const struct profile_tally *tally = tally_at(profile, positions[index] - 1);
+        struct times times = tally_times(profile, tally);
+        tally_set(profile, tally, MEASURE_KERNEL,
+                  times.kernel_ns + min_u64(record->kernel_ns, times.cpu_ns - times.kernel_ns));
+    }
+}
+
 /* A counting sort puts them in the order of their frames, so that this and every later pass finds
    its nodes and functions in the processor's cache. */
 static void add_tallies(struct merge *merge)
@@ -174,9 +196,9 @@ static void add_tallies(struct merge *merge)
         if (tally_is_empty(recording_tally(recording, order[i])))
             continue;
         add_tally(merge, recording_tally(recording, order[i]));
-        if (merge->profile->flags & PROFILE_TIMELINE)
-            positions[order[i]] = (uint32_t)tallies->count;
+        positions[order[i]] = (uint32_t)tallies->count;
     }
+    add_kernel_time(merge, positions);
     wall_time_correct(merge->profile, first);
     if (merge->profile->flags & PROFILE_TIMELINE)
         timeline_load(merge->profile, recording, positions);

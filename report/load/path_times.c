@@ -99,7 +99,8 @@ static void add_sample(struct keeper *keeper, const struct path_piece *piece, ui
     struct times times = {
         scale_u64(min_u64(interval->times.samples, UINT32_MAX) * SAMPLE_PARTS, ns, whole_ns),
         scale_u64(interval->times.cpu_ns, ns, whole_ns),
-        scale_u64(interval->times.wall_ns, ns, whole_ns)};
+        scale_u64(interval->times.wall_ns, ns, whole_ns),
+        scale_u64(interval->times.kernel_ns, ns, whole_ns)};
     if (times.wall_ns)
         add_part(keeper, sample->entry.tally, common.range, times, interval->is_summary);
 }
@@ -149,8 +150,9 @@ static uint64_t scale_parts(struct keeper *keeper, size_t first, uint64_t ns, ui
         weight_ns -= times->wall_ns;
         left_ns -= wall_ns;
         sample_parts += times->samples;
-        *times =
-            (struct times){sample_parts / SAMPLE_PARTS, min_u64(times->cpu_ns, wall_ns), wall_ns};
+        uint64_t cpu_ns = min_u64(times->cpu_ns, wall_ns);
+        *times = (struct times){sample_parts / SAMPLE_PARTS, cpu_ns, wall_ns,
+                                cpu_ns ? scale_u64(times->kernel_ns, cpu_ns, times->cpu_ns) : 0};
         sample_parts %= SAMPLE_PARTS;
         if (tally_may_await_others(profile, tally_at(profile, parts[i].tally)))
             profile->waits->path.unknown_ns += wall_ns - times->cpu_ns;

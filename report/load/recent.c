@@ -29,7 +29,7 @@ void recent_read(struct recent *recent, const struct recording *recording)
     struct times *costs = must_extend(&reading->costs, recording->tallies.count, sizeof *costs);
     for (size_t i = 0; i < recording->tallies.count; i++) {
         const struct record_tally *tally = recording_tally(recording, i);
-        costs[i] = (struct times){tally->samples, tally->cpu_ns, tally->wall_ns};
+        costs[i] = (struct times){tally->samples, tally->cpu_ns, .wall_ns = tally->wall_ns};
     }
 }
 

@@ -13,6 +13,7 @@ const struct measure_info measures[MEASURE_COUNT] = {
     [MEASURE_WALL] = {TOPIC_WALL, UNIT_NS, "wall_seconds", "wall s", "wall", "Wall",
                       "wall-clock time", "wall", "WallNs", .goes_to_own_code = true},
     [MEASURE_WAITED] = {TOPIC_WALL, UNIT_NS, "wait_seconds", "waited s", .goes_to_own_code = true},
+    [MEASURE_KERNEL] = {TOPIC_CPU, UNIT_NS, "kernel_seconds", .title = "kernel s"},
 
     [MEASURE_BYTES] = {TOPIC_HEAP, UNIT_BYTES, "allocated_bytes", "bytes", "heap", "Allocated",
                        "allocated", "alloc_space", .callgrind_event = "Bytes"},

@@ -16,6 +16,7 @@ enum measure {
     MEASURE_SAMPLES, /* taken while running */
     MEASURE_WALL,
     MEASURE_WAITED, /* the part of wall-clock time that was spent in a wait */
+    MEASURE_KERNEL, /* the part of CPU time that was spent in the kernel */
     MEASURE_BYTES,
     MEASURE_ALLOCATIONS,
     MEASURE_PEAK,  /* bytes that were live at their process's peak */

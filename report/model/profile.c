@@ -39,7 +39,8 @@ struct times tally_times(const struct profile *profile, const struct profile_tal
 {
     return (struct times){tally_amount_in_any_module(profile, tally, MEASURE_SAMPLES),
                           tally_amount_in_any_module(profile, tally, MEASURE_CPU),
-                          tally_amount_in_any_module(profile, tally, MEASURE_WALL)};
+                          tally_amount_in_any_module(profile, tally, MEASURE_WALL),
+                          tally_amount_in_any_module(profile, tally, MEASURE_KERNEL)};
 }
 
 void tally_set_times(struct profile *profile, const struct profile_tally *tally, struct times times)
@@ -47,6 +48,7 @@ void tally_set_times(struct profile *profile, const struct profile_tally *tally,
     tally_set(profile, tally, MEASURE_SAMPLES, times.samples);
     tally_set(profile, tally, MEASURE_CPU, times.cpu_ns);
     tally_set(profile, tally, MEASURE_WALL, times.wall_ns);
+    tally_set(profile, tally, MEASURE_KERNEL, times.kernel_ns);
     if (tally->flags & TALLY_MAY_WAIT)
         tally_set(profile, tally, MEASURE_WAITED, excess_u64(times.wall_ns, times.cpu_ns));
 }
@@ -103,6 +105,14 @@ uint64_t profile_unexplained_ns(const struct profile *profile)
     return excess_u64(profile->header.process_cpu_ns,
                       profile->whole[MEASURE_CPU] + profile->left_out[MEASURE_CPU] +
                           profile->counting_ns + profile->header.sampler_cpu_ns);
+}
+
+bool profile_kernel_is_notable(const struct profile *profile)
+{
+    enum { NOTABLE_NS = 100000000, NOTABLE_PERCENT = 20 };
+    uint64_t kernel_ns = profile->whole[MEASURE_KERNEL];
+    return profile_has(profile, MEASURE_KERNEL) && kernel_ns >= NOTABLE_NS &&
+           percent_of(kernel_ns, profile->whole[MEASURE_CPU]) >= NOTABLE_PERCENT;
 }
 
 double profile_achieved_hz(const struct profile *profile)

@@ -107,6 +107,7 @@ struct profile_tally {
 /* The amounts that the time axis divides. */
 struct times {
     uint64_t samples, cpu_ns, wall_ns;
+    uint64_t kernel_ns; /* a part of `cpu_ns` */
 };
 
 static inline void times_add(struct times *sum, struct times times)
@@ -114,6 +115,7 @@ static inline void times_add(struct times *sum, struct times times)
     sum->samples += times.samples;
     sum->cpu_ns += times.cpu_ns;
     sum->wall_ns += times.wall_ns;
+    sum->kernel_ns += times.kernel_ns;
 }
 
 static inline uint64_t times_of(struct times times, enum measure clock)
@@ -278,6 +280,8 @@ struct profile {
     const char *unreadable;    /* a file there that may be of the run and was left out, or NULL */
     uint32_t min_rate_hz, max_rate_hz;
     bool follows_commits, has_commits; /* some recording could hold them; some does */
+    uint64_t page_faults; /* of the chosen processes, whatever else is selected */
+    bool lacks_page_faults, lacks_kernel_time; /* one of those processes does */
     bool has_i686;
     bool has_wrappers;           /* the heap, locks, waits or I/O were profiled */
     bool has_patched_calls;      /* counted by thunks made at run time */
@@ -374,11 +378,14 @@ void tally_set_times(struct profile *profile, const struct profile_tally *tally,
 /* Whether it is in a wait, or in a system call that spent most of its time off a core. */
 bool tally_mostly_waits(const struct profile *profile, const struct profile_tally *tally);
 
-/* Whether its topic was loaded, and some chosen process has that. */
+/* Whether its topic was loaded, and some chosen process has that. Kernel time is a part of CPU
+ * time, so all must have it. */
 static inline bool profile_has(const struct profile *profile, enum measure measure)
 {
     if (measure_is_of_commits(measure) && !profile->follows_commits)
         return false;
+    if (measure == MEASURE_KERNEL)
+        return !profile->lacks_kernel_time;
     return measure_is_sampled(measure) || profile->topics[measures[measure].topic].recording_count;
 }
 
@@ -397,6 +404,9 @@ const char *phase_path(const struct profile *profile, uint32_t phase);
 
 /* Process CPU time that neither a tally nor the sampler accounts for. */
 uint64_t profile_unexplained_ns(const struct profile *profile);
+
+/* Whether so much of the selected CPU time was the kernel's that text for people shows it. */
+bool profile_kernel_is_notable(const struct profile *profile);
 
 double profile_achieved_hz(const struct profile *profile);
 

@@ -50,8 +50,11 @@ static void divide_times(struct times times, struct profile_interval *intervals,
     for (size_t i = 0; i < count; i++) {
         struct times weights = intervals[i].times;
         uint64_t cpu_ns = take_part(&cpu, weights);
+        uint64_t kernel_ns = cpu_ns ? scale_u64(times.kernel_ns, cpu_ns, times.cpu_ns) : 0;
+        times.kernel_ns -= kernel_ns;
+        times.cpu_ns -= cpu_ns;
         intervals[i].times = (struct times){take_part(&samples, weights), cpu_ns,
-                                            cpu_ns + take_part(&off_core, weights)};
+                                            cpu_ns + take_part(&off_core, weights), kernel_ns};
     }
 }
 
@@ -267,7 +270,8 @@ static struct times times_before(const struct profile_interval *interval, uint64
     uint64_t cpu_ns = scale_u64(times.cpu_ns, passed_ns, length_ns);
     uint64_t off_core_ns = scale_u64(excess_u64(times.wall_ns, times.cpu_ns), passed_ns, length_ns);
     return (struct times){scale_u64(times.samples, passed_ns, length_ns), cpu_ns,
-                          min_u64(cpu_ns + off_core_ns, times.wall_ns)};
+                          min_u64(cpu_ns + off_core_ns, times.wall_ns),
+                          cpu_ns ? scale_u64(times.kernel_ns, cpu_ns, times.cpu_ns) : 0};
 }
 
 struct profile_interval timeline_clip(const struct profile_interval *interval,
@@ -280,7 +284,7 @@ struct profile_interval timeline_clip(const struct profile_interval *interval,
     part.length_ns =
         excess_u64(min_u64(interval->start_ns + interval->length_ns, range.to_ns), part.start_ns);
     part.times = (struct times){until.samples - before.samples, until.cpu_ns - before.cpu_ns,
-                                until.wall_ns - before.wall_ns};
+                                until.wall_ns - before.wall_ns, until.kernel_ns - before.kernel_ns};
     return part;
 }
 
@@ -340,7 +344,7 @@ struct profile_interval timeline_part(const struct profile *profile, struct time
     struct profile_interval part =
         timeline_clip(PROFILE_AT(profile, interval, entry.interval), profile->range);
     if (!tally_counts(tally, MEASURE_CPU))
-        part.times.samples = part.times.cpu_ns = 0;
+        part.times.samples = part.times.cpu_ns = part.times.kernel_ns = 0;
     if (!tally_counts(tally, MEASURE_WALL))
         part.times.wall_ns = 0;
     return part;

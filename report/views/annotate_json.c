@@ -14,7 +14,8 @@ static void add_cost(struct text *json, const struct profile *profile,
     json_seconds(json, "total_wall_seconds", cost->total[MEASURE_WALL]);
     FOR_EACH_MEASURE (measure) {
         const struct measure_info *info = &measures[measure];
-        if (measure_is_sampled(measure) || !profile_has(profile, measure))
+        if ((measure_is_sampled(measure) && measure != MEASURE_KERNEL) ||
+            !profile_has(profile, measure))
             continue;
         json_amount(json, info->key, info->unit, cost->self[measure]);
         json_amount(json, arena_format("total_%s", info->key), info->unit, cost->total[measure]);

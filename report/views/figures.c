@@ -19,7 +19,7 @@ enum {
     HOLDERS = MODULES | THREADS | PROCESSES
 };
 
-enum style { AMOUNT, SHARE, IN_JSON, IF_SORTED_BY };
+enum style { AMOUNT, SHARE, IN_JSON, IF_SORTED_BY, IF_NOTABLE };
 
 struct figure {
     enum topic topic;
@@ -34,9 +34,12 @@ struct figure {
 static const struct figure of_clocks[] = {
     {TOPIC_CPU, CODE, SHARE, MEASURE_CPU, PART_SELF, "self %", "self_percent"},
     {TOPIC_CPU, CODE, AMOUNT, MEASURE_CPU, PART_SELF, "self s", "self_seconds"},
+    {TOPIC_CPU, CODE, IF_NOTABLE, MEASURE_KERNEL, PART_SELF, "kernel s", "kernel_seconds"},
     {TOPIC_CPU, CODE, AMOUNT, MEASURE_CPU, PART_TOTAL, "total s", "total_seconds"},
     {TOPIC_CPU, HOLDERS, SHARE, MEASURE_CPU, PART_SELF, "CPU %", "cpu_percent"},
     {TOPIC_CPU, HOLDERS, AMOUNT, MEASURE_CPU, PART_SELF, "CPU s", "cpu_seconds"},
+    {TOPIC_CPU, HOLDERS, IF_NOTABLE, MEASURE_KERNEL, PART_SELF, "kernel s", "kernel_seconds"},
+    {TOPIC_CPU, CODE | MODULES, IN_JSON, MEASURE_KERNEL, PART_TOTAL, NULL, "total_kernel_seconds"},
     {TOPIC_CPU, MODULES, IF_SORTED_BY, MEASURE_CPU, PART_TOTAL, "total s", "total_seconds"},
     {TOPIC_CPU, FUNCTIONS, AMOUNT, MEASURE_SAMPLES, PART_SELF, NULL, "samples"},
     {TOPIC_CPU, LINES | MODULES | THREADS, AMOUNT, MEASURE_SAMPLES, PART_SELF, "samples",
@@ -44,6 +47,7 @@ static const struct figure of_clocks[] = {
     {TOPIC_CPU, PROCESSES, IN_JSON, MEASURE_SAMPLES, PART_SELF, NULL, "samples"},
     {TOPIC_CPU, PHASES, SHARE, MEASURE_CPU, PART_TOTAL, "CPU %", "cpu_percent"},
     {TOPIC_CPU, PHASES, AMOUNT, MEASURE_CPU, PART_TOTAL, "total s", "cpu_seconds"},
+    {TOPIC_CPU, PHASES, IF_NOTABLE, MEASURE_KERNEL, PART_TOTAL, "kernel s", "kernel_seconds"},
     {TOPIC_CPU, PHASES, AMOUNT, MEASURE_CPU, PART_SELF, "self s", "self_seconds"},
     {TOPIC_CPU, PHASES, AMOUNT, MEASURE_WALL, PART_TOTAL, "wall s", "wall_seconds"},
     {TOPIC_CPU, PHASES, IN_JSON, MEASURE_SAMPLES, PART_TOTAL, NULL, "samples"},
@@ -133,9 +137,14 @@ struct vector figures_of(const struct profile *profile, const struct view *view)
             continue;
         if (!measure_is_sampled(topics[topic].lead))
             add_derived(&figures, profile, view, topic);
-        for (size_t i = 0; i < COUNT_OF(of_clocks); i++)
-            if (of_clocks[i].topic == topic && of_clocks[i].keys & 1U << view->key)
-                add_figure(&figures, view, of_clocks[i]);
+        for (size_t i = 0; i < COUNT_OF(of_clocks); i++) {
+            struct figure figure = of_clocks[i];
+            if (figure.style == IF_NOTABLE && !profile_kernel_is_notable(profile))
+                figure.title = NULL;
+            if (figure.topic == topic && figure.keys & 1U << view->key &&
+                profile_has(profile, figure.measure))
+                add_figure(&figures, view, figure);
+        }
     }
     return figures;
 }

@@ -186,6 +186,19 @@ static void add_omissions(struct text *out, const struct profile *profile)
     add_missing_children(out, profile);
 }
 
+static void add_kernel(struct text *out, const struct profile *profile)
+{
+    uint64_t kernel_ns = profile->whole[MEASURE_KERNEL];
+    uint64_t cpu_ns = profile->whole[MEASURE_CPU];
+    if (profile_kernel_is_notable(profile))
+        text_printf(
+            out, "Kernel:   %.3f s (%.1f%%) of the profiled CPU time; %.3f s is user time\n",
+            seconds_of(kernel_ns), percent_of(kernel_ns, cpu_ns), seconds_of(cpu_ns - kernel_ns));
+    if (profile->page_faults && !profile->lacks_page_faults)
+        text_printf(out, "Faults:   %s page faults in the whole process\n",
+                    amount_text(UNIT_COUNT, profile->page_faults));
+}
+
 static void add_time(struct text *out, const struct profile *profile, enum measure measure)
 {
     const struct record_header *header = &profile->header;
@@ -199,6 +212,7 @@ static void add_time(struct text *out, const struct profile *profile, enum measu
     text_printf(out, "Process:  %.3f s of CPU time; %.3f s in the sampler, %.3f s unexplained\n",
                 seconds_of(header->process_cpu_ns), seconds_of(header->sampler_cpu_ns),
                 seconds_of(profile_unexplained_ns(profile)));
+    add_kernel(out, profile);
     if (profile->counting_ns)
         text_printf(out,
                     "Counting: %.3f s more is [profiler], the cost of counting calls; times and "

@@ -72,6 +72,7 @@ static void add_overall(struct text *json, const struct profile *profile, enum m
     }
     memory_json(json, profile);
     json_seconds(json, "process_cpu_seconds", header->process_cpu_ns);
+    json_known(json, "page_faults", profile->lacks_page_faults ? 0 : profile->page_faults);
     json_seconds(json, "sampler_cpu_seconds", header->sampler_cpu_ns);
     json_seconds(json, "counting_cpu_seconds", profile->counting_ns);
     json_seconds(json, "unexplained_cpu_seconds", profile_unexplained_ns(profile));

@@ -63,6 +63,13 @@ struct cpu_reading system_process_clock(struct system *system)
     return sum;
 }
 
+/* The runtime counts them, from the creation of the process. */
+uint32_t system_page_faults(struct system *system)
+{
+    (void)system;
+    return 0;
+}
+
 struct cpu_reading system_sampler_clock(struct system *system)
 {
     (void)system;

@@ -29,6 +29,7 @@ void describe_activity(const struct walk *walk, const struct module_map *modules
         sample->activity = ACTIVITY_WAITING;
     else if (in_call && capture->state == SCHEDULER_RUNNING)
         sample->activity = ACTIVITY_RUNNING;
+    sample->works_in_call = in_call && sample->activity == ACTIVITY_RUNNING;
     sample->is_unblocked = sample->activity == ACTIVITY_RUNNING &&
                            (capture->state ? capture->state != SCHEDULER_WAITING || !in_system
                                            : !may_be_blocked(walk, modules));

@@ -17,6 +17,14 @@ struct cpu_reading system_process_clock(struct system *system)
     return (struct cpu_reading){nt_filetime(times[3]) * 100, nt_filetime(times[2]) * 100, cycles};
 }
 
+uint32_t system_page_faults(struct system *system)
+{
+    (void)system;
+    VM_COUNTERS counters = {0};
+    nt.query_process(NT_THIS_PROCESS, ProcessVmCounters, &counters, sizeof counters, NULL);
+    return counters.PageFaultCount;
+}
+
 struct cpu_reading system_sampler_clock(struct system *system)
 {
     struct cpu_reading own = clock_sum(system->killed_samplers, workers_clock(system->workers));

@@ -12,7 +12,8 @@ from pathlib import Path
 from harness.invented_waits import START, SUMMED, WAIT_SPAN, WAITS
 from harness.pdb_files import link_with_lld, read_streams, write_streams
 from harness.process import run
-from harness.scripted import COMMIT, DECOMMIT, FILE, IO, IO_TALLY, MEMORY, Script
+from harness.scripted import (COMMIT, DECOMMIT, FILE, IO, IO_TALLY, KERNEL, KERNEL_TALLY, MEMORY,
+                              Script)
 from harness.target import Target
 from harness.workspace import Workspace, source_path
 
@@ -68,6 +69,9 @@ def recordings(work: Workspace) -> Iterator[bytes]:
         script.add(COMMIT, struct.pack("<4IQI4x3Q", 1, traces[0], 0, 0, commit, commit,
                                        commit * 10**8, 3 * 10**8, 8192))
         script.add(DECOMMIT, struct.pack("<I4x4Q", commit, 0, 10**8, 10**9, commit * 8000))
+    script.add(KERNEL, struct.pack("<2Q", 98304, 10**7))
+    for tally in 1, 1, 2:
+        script.add(KERNEL_TALLY, struct.pack("<I4xQ", tally, 10**8))
     script.add(IO, struct.pack("<Q", 2))
     for file, same_as, path in (16, 17, "C:\\A~1"), (17, 0, "C:\\\u00e9 <b>"), (18, 0, ""):
         script.add(FILE, struct.pack("<2I", file, same_as) + path.encode().ljust(16, b"\0"))

@@ -25,6 +25,8 @@ static void begin_step(struct machine *machine, struct machine_thread *thread)
     switch (step->action) {
     case WORK:
     case CALL:
+    case FAULT:
+    case EMULATE:
         thread->work_ns = ns;
         break;
     case BLOCK:
@@ -77,9 +79,14 @@ static uint64_t schedule(struct machine *machine, struct machine_thread *running
     return wake_ns;
 }
 
+static bool is_in_kernel(enum action action)
+{
+    return action == CALL || action == FAULT;
+}
+
 static void charge(struct cpu_reading *clock, enum action action, uint64_t ns)
 {
-    *(action == CALL ? &clock->kernel_ns : &clock->user_ns) += ns;
+    *(is_in_kernel(action) ? &clock->kernel_ns : &clock->user_ns) += ns;
     clock->cycles += ns * CYCLES_PER_NS;
 }
 
@@ -90,8 +97,12 @@ static void work(struct machine *machine, struct machine_thread *thread, uint64_
     thread->work_ns -= ns;
     charge(&thread->exact, action, ns);
     charge(&machine->exact, action, ns);
-    if (!(thread->info.pause_epoch & 1))
+    if (!(thread->info.pause_epoch & 1)) {
         machine->true_ns[thread->step->place] += ns;
+        machine->true_kernel_ns[thread->step->place] += is_in_kernel(action) ? ns : 0;
+    }
+    if (action == FAULT)
+        machine->page_faults += (uint32_t)(machine->now_ns / US - (machine->now_ns - ns) / US);
     if (machine->now_ns % TICK_NS == 0) {
         charge(&thread->ticked, action, TICK_NS);
         charge(&machine->ticked, action, TICK_NS);

@@ -15,6 +15,8 @@ enum action {
     END,
     WORK,       /* user time */
     CALL,       /* kernel time, in a system call */
+    FAULT,      /* kernel time, in the program's own code */
+    EMULATE,    /* user time, in a system call, as under Wine */
     BLOCK,      /* no CPU time, in a system call */
     WAIT,       /* no CPU time, in a wait */
     WAIT_UNTIL, /* likewise, until the time is a multiple of `ns` */
@@ -64,6 +66,8 @@ struct machine {
     struct cpu_reading exact; /* of all threads */
     struct cpu_reading ticked;
     uint64_t true_ns[MAX_PLACES]; /* CPU time while not paused */
+    uint64_t true_kernel_ns[MAX_PLACES];
+    uint32_t page_faults; /* one to each microsecond of FAULT */
 };
 
 /* The script must last as long as the machine. */

@@ -67,6 +67,12 @@ struct cpu_reading system_process_clock(struct system *system)
     return shown(exact, system->machine.ticked);
 }
 
+uint32_t system_page_faults(struct system *system)
+{
+    /* The count is about to wrap. */
+    return system->options.platform == WINE ? 0 : system->machine.page_faults - 1000;
+}
+
 struct cpu_reading system_sampler_clock(struct system *system)
 {
     enter_kernel(system);
@@ -100,11 +106,16 @@ uint64_t system_thread_age_ns(struct system *system, const struct thread_info *t
     return system->machine.now_ns - thread_of(thread)->born_ns;
 }
 
+static bool is_in_own_code(const struct machine_thread *thread)
+{
+    return thread->step->action == WORK || thread->step->action == FAULT;
+}
+
 static enum activity activity_seen(const struct machine_thread *thread)
 {
     enum action action = thread->step->action;
-    if (action != CALL && action != BLOCK)
-        return action == WORK ? ACTIVITY_RUNNING : ACTIVITY_WAITING;
+    if (action != CALL && action != EMULATE && action != BLOCK)
+        return is_in_own_code(thread) ? ACTIVITY_RUNNING : ACTIVITY_WAITING;
     if (world.options.platform == WINDOWS_CYCLES && thread->wake_ns > world.machine.now_ns)
         return ACTIVITY_WAITING;
     if (world.options.platform == WINDOWS_CYCLES && thread->on_core)
@@ -140,28 +151,29 @@ static struct sample look_at(struct system *system, struct machine_thread *threa
     thread->exact.cycles += cycles;
     system->machine.exact.cycles += cycles;
     system->visits++;
-    bool is_marked = system->options.platform == WINE && thread->step->action != WORK;
+    bool is_marked = system->options.platform == WINE && !is_in_own_code(thread);
     bool was_marked = is_marked && thread->marked_step == thread->steps_begun;
     thread->marked_step = thread->steps_begun;
     struct wait_print print = {(uintptr_t)(thread - system->machine.threads), 1,
                                thread->steps_begun};
-    return (struct sample){.taken = true,
-                           .has_not_run = was_marked,
-                           .print = is_marked ? print : (struct wait_print){0},
-                           .calls = {.address = print.address, .hash = thread->step->place},
-                           .paused = thread->info.pause_epoch & 1,
-                           .is_unblocked =
-                               (thread->fault != SOUND || system->options.stops_need_cores) &&
-                               thread->step->action == WORK,
-                           .activity = activity_seen(thread),
-                           .frame = frame_number(frame)};
+    return (struct sample){
+        .taken = true,
+        .has_not_run = was_marked,
+        .print = is_marked ? print : (struct wait_print){0},
+        .calls = {.address = print.address, .hash = thread->step->place},
+        .paused = thread->info.pause_epoch & 1,
+        .is_unblocked =
+            (thread->fault != SOUND || system->options.stops_need_cores) && is_in_own_code(thread),
+        .works_in_call = !is_in_own_code(thread) && activity_seen(thread) == ACTIVITY_RUNNING,
+        .activity = activity_seen(thread),
+        .frame = frame_number(frame)};
 }
 
 /* Work that follows a wait may leave the stack alone, and here it always does. */
 bool system_wait_looks_same(struct system *system, const struct wait_print *print)
 {
     const struct machine_thread *thread = &system->machine.threads[print->address];
-    return thread->steps_begun == print->hash + (thread->step->action == WORK);
+    return thread->steps_begun == print->hash + is_in_own_code(thread);
 }
 
 bool system_has_same_calls(struct system *system, const struct call_print *print)

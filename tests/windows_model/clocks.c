@@ -72,8 +72,12 @@ static bool is_this_process(HANDLE process)
 static NTSTATUS NTAPI on_NtQueryInformationProcess(HANDLE process, ULONG kind, void *answer,
                                                    ULONG bytes, ULONG *needed)
 {
-    if (kind != QUERY_PROCESS_TIMES || bytes != sizeof(struct cpu_times))
-        return real_NtQueryInformationProcess(process, kind, answer, bytes, needed);
+    if (kind != QUERY_PROCESS_TIMES || bytes != sizeof(struct cpu_times)) {
+        NTSTATUS status = real_NtQueryInformationProcess(process, kind, answer, bytes, needed);
+        if (kind == ProcessVmCounters && !status && is_this_process(process))
+            ((VM_COUNTERS *)answer)->PageFaultCount = linux_page_faults();
+        return status;
+    }
     /* For another process Wine gives this one's CPU time. None is nearer to the truth. */
     if (!is_this_process(process)) {
         NTSTATUS status = real_NtQueryInformationProcess(process, kind, answer, bytes, needed);

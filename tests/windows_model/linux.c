@@ -101,6 +101,14 @@ uintptr_t linux_own_switches(void)
     return usage[VOLUNTARY] + usage[INVOLUNTARY];
 }
 
+uint32_t linux_page_faults(void)
+{
+    enum { OF_THIS_PROCESS = 0, SOFT = 8, HARD = 9, FIELDS = 18 };
+    uintptr_t usage[FIELDS] = {0};
+    call(GETRUSAGE, OF_THIS_PROCESS, (intptr_t)usage, 0, 0, 0);
+    return (uint32_t)(usage[SOFT] + usage[HARD]);
+}
+
 bool linux_set_real_time(int32_t tid, bool is_real_time)
 {
     enum { ROUND_ROBIN = 2, NOT_INHERITED = 0x40000000 };

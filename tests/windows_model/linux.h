@@ -26,6 +26,9 @@ uint32_t linux_switches(int32_t tid);
 /* How often the calling thread has lost its core. */
 uintptr_t linux_own_switches(void);
 
+/* The page faults of the whole process. */
+uint32_t linux_page_faults(void);
+
 /* A real-time thread takes a core from any other. It needs a right that most users lack. */
 bool linux_set_real_time(int32_t tid, bool is_real_time);
 
