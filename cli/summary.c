@@ -129,11 +129,10 @@ static void offer_counting(const struct profile *profile)
 static void tell_of_kernel_time(const struct profile *profile)
 {
     if (profile_kernel_is_notable(profile))
-        fprintf(
-            stderr,
-            "\nThe kernel used %.0f%% of the CPU time: see the column \"kernel s\". Outside\n"
- "system calls that is mostly page faults, as on first touching new memory.\n",
-            percent_of(profile->whole[MEASURE_KERNEL], profile->whole[MEASURE_CPU]));
+        fprintf(stderr,
+                "\nThe kernel used %.0f%% of the CPU time: see the column \"kernel s\". Outside\n"
+                "system calls that is mostly page faults, as on first touching new memory.\n",
+                percent_of(profile->whole[MEASURE_KERNEL], profile->whole[MEASURE_CPU]));
 }
 
 static void print_top(const void *context)

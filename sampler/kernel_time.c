@@ -13,8 +13,8 @@ enum { CHANCE_FACTOR = 2 };
 
 enum { WHOLE_RATE = 1 << 16, UNLIKELY_RATE = WHOLE_RATE / 128 };
 
-/* Who may claim what is left, in order. The samples beside kernel ticks have a second turn, for what
-   those among them that were full could not take. */
+/* Who may claim what is left, in order. The samples beside kernel ticks have a second turn, for
+   what those among them that were full could not take. */
 enum turn { APART, IN_CALLS, BESIDE_TICKS, BESIDE_TICKS_AGAIN, ANY, TURN_COUNT };
 
 void kernel_time_open(struct kernel_time *kernel, struct record_writer *writer)
@@ -72,7 +72,8 @@ uint64_t kernel_time_of(const struct window *window)
 
 static bool is_same_place(const struct share *a, const struct share *b)
 {
-    return (a->is_in_call && b->is_in_call) || (a->tally && b->tally && a->tally->frame == b->tally->frame);
+    return (a->is_in_call && b->is_in_call) ||
+           (a->tally && b->tally && a->tally->frame == b->tally->frame);
 }
 
 /* Ticks between two samples at one place are the best evidence, as no other code is known to have
@@ -90,8 +91,8 @@ static void rate_shares(struct window *window)
                (next < end || !has_ticks(ticked_sum(shares[next].before, shares[next].inner))))
             next++;
         struct ticked later = next == count                    ? window->latest_ticks
-                             : has_ticks(shares[next].before) ? shares[next].before
-                                                              : shares[next].inner;
+                              : has_ticks(shares[next].before) ? shares[next].before
+                                                               : shares[next].inner;
         earlier = has_ticks(shares[first].before) ? shares[first].before : earlier;
         earlier = has_ticks(inner) ? inner : earlier;
         uint64_t rate =
@@ -101,9 +102,10 @@ static void rate_shares(struct window *window)
     }
 }
 
-/* Where brief system calls and other code take turns, the ticks beside both are alike, and the calls
-   come first. But a series of samples of one kind that is too long for chance stands apart from the
-   other kind, and goes by its own ticks. That matters under Wine, whose calls use user time too. */
+/* Where brief system calls and other code take turns, the ticks beside both are alike, and the
+   calls come first. But a series of samples of one kind that is too long for chance stands apart
+   from the other kind, and goes by its own ticks. That matters under Wine, whose calls use user
+   time too. */
 static void find_series_apart(struct window *window)
 {
     struct share *shares = window->shares.items;

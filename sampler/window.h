@@ -46,7 +46,7 @@ struct share {
     uint64_t weight_ns;
     uint64_t billed_ns;
     struct ticked before, inner; /* since the share before; and between its own samples */
-    uint32_t count; /* of its samples */
+    uint32_t count;              /* of its samples */
     struct kernel_part kernel;
 };
 

@@ -280,7 +280,7 @@ struct profile {
     const char *unreadable;    /* a file there that may be of the run and was left out, or NULL */
     uint32_t min_rate_hz, max_rate_hz;
     bool follows_commits, has_commits; /* some recording could hold them; some does */
-    uint64_t page_faults; /* of the chosen processes, whatever else is selected */
+    uint64_t page_faults;              /* of the chosen processes, whatever else is selected */
     bool lacks_page_faults, lacks_kernel_time; /* one of those processes does */
     bool has_i686;
     bool has_wrappers;           /* the heap, locks, waits or I/O were profiled */

@@ -27,9 +27,10 @@ static struct system *run(struct options options, const struct step *script)
 }
 
 /* Checks the kernel's share of a place's CPU time. */
-#define CHECK_KERNEL(system, place, points) \
-    CHECK_NEAR(100 * kernel_ms(place) / billed_ms(place), \
-               100 * (double)(system)->machine.true_kernel_ns[place] / MS / true_ms(place), points)
+#define CHECK_KERNEL(system, place, points)                                                 \
+    CHECK_NEAR(100 * kernel_ms(place) / billed_ms(place),                                   \
+               100 * (double)(system)->machine.true_kernel_ns[place] / MS / true_ms(place), \
+               points)
 
 static const struct step in_turns[] = {
     {FAULT, FRESH, 40 * MS, 40 * MS}, {WORK, AGAIN, 40 * MS, 40 * MS}, {REPEAT, 2, 0, 0}};
@@ -78,12 +79,10 @@ SIMULATE(kernel_time_of_brief_system_calls_stays_out_of_the_code_between_them)
 
 TEST(user_time_in_wines_system_calls_takes_no_kernel_time_from_the_faults_after_them)
 {
-    static const struct step script[] = {{CALL, READ, 100 * US, 100 * US},
-                                         {EMULATE, READ, 100 * US, 100 * US},
-                                         {BLOCK, READ, 100 * US, 100 * US},
-                                         {REPEAT, 3, 1200, 0},
-                                         {FAULT, FRESH, 200 * MS, 200 * MS},
-                                         {REPEAT, 5, 0, 0}};
+    static const struct step script[] = {
+        {CALL, READ, 100 * US, 100 * US},   {EMULATE, READ, 100 * US, 100 * US},
+        {BLOCK, READ, 100 * US, 100 * US},  {REPEAT, 3, 1200, 0},
+        {FAULT, FRESH, 200 * MS, 200 * MS}, {REPEAT, 5, 0, 0}};
     const struct system *system = run((struct options){.platform = WINE, .seed = 1}, script);
     simulation_end();
     CHECK_KERNEL(system, FRESH, 10);
