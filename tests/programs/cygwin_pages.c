@@ -18,7 +18,7 @@ KEEP int maps(void)
 KEEP void allocates(void)
 {
     for (int i = 0; i < 100; i++)
-        kept = malloc(i ? MIB / 16 : 8 * MIB);
+        kept = malloc(i ? MIB / 16 : (size_t)8 * MIB);
 }
 
 int main(int argc, char **argv)

@@ -10,7 +10,10 @@
 #define APART __attribute__((noinline, noclone))
 #define CHECK(condition) ((condition) ? (void)0 : exit(__LINE__))
 
-enum { PAGE = 4096, MIB = 1 << 20, THREADS = 4, TURNS = 500 };
+#define PAGE ((size_t)4096)
+#define MIB ((size_t)1 << 20)
+
+enum { THREADS = 4, TURNS = 500 };
 
 static char *volatile kept;
 

@@ -44,7 +44,8 @@ EXPORT void *mi_new(size_t size)
 
 EXPORT char *mi_strdup(const char *text)
 {
-    return strcpy(mi_malloc(strlen(text) + 1), text);
+    size_t bytes = strlen(text) + 1;
+    return memcpy(mi_malloc(bytes), text, bytes);
 }
 
 /* Pages that it takes for itself, outside any allocation. */
