@@ -1,4 +1,4 @@
-"""--from and --to for the heap: what was allocated in a range, and what of it is live at its end."""
+"""--from and --to for the heap: what was allocated in a range, and what is live at its end."""
 
 import json
 import struct
@@ -111,6 +111,6 @@ def test_an_older_recording_is_refused_and_its_time_still_shown(shared_work, exe
     script.contention(0x44, frame, frame, 10**8)
     script.write(shared_work.folder / "older.tick")
     for topic in "--heap", "--locks":
-        assert "older tickprof" in shared_work.tickprof("report", topic, "--to", "0.5", "older.tick",
-                                                        status=2).err
+        refusal = shared_work.tickprof("report", topic, "--to", "0.5", "older.tick", status=2)
+        assert "older tickprof" in refusal.err
     shared_work.tickprof("export", "--format", "pprof", "--to", "0.5", "older.tick")
