@@ -37,7 +37,9 @@ static bool matches(const char *name, const char *pattern)
     size_t length = strlen(pattern) - 1;
     if (pattern[length] != '*' || length >= sizeof start)
         return text_same_caseless(name, pattern);
-    return text_starts_caseless(name, memcpy(start, pattern, length));
+    for (size_t i = 0; i < length; i++)
+        start[i] = pattern[i];
+    return text_starts_caseless(name, start);
 }
 
 bool redirects_is_one_of(const struct module *module, const char *names)
