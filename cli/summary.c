@@ -135,6 +135,20 @@ static void tell_of_kernel_time(const struct profile *profile)
                 percent_of(profile->whole[MEASURE_KERNEL], profile->whole[MEASURE_CPU]));
 }
 
+static void print_top_line(const struct profile *profile, enum measure measure, const char *verb)
+{
+    struct vector lines = rows_of_own_lines(profile, measure);
+    const struct row *top = lines.items;
+    if (lines.count) {
+        escape_terminal(stderr, arena_format("Most was %s at %s:%" PRIu32 ", in %s: %s.", verb,
+                                             text_file_name(top->file), top->line,
+                                             PROFILE_AT(profile, function, top->number)->name,
+                                             amount_with_unit(UNIT_BYTES, top->rank)));
+        fputc('\n', stderr);
+    }
+    vector_free(&lines);
+}
+
 static void print_top(const void *context)
 {
     struct profile profile;
@@ -154,6 +168,10 @@ static void print_top(const void *context)
     for (enum topic topic = 0; topic < TOPIC_COUNT; topic++) {
         if (profile.topics[topic].recording_count)
             fprintf(stderr, "\n%s", heading_of_topic(&profile, topic));
+        if (topic == TOPIC_HEAP && profile.topics[topic].recording_count) {
+            print_top_line(&profile, MEASURE_BYTES, "allocated");
+            print_top_line(&profile, MEASURE_LEAKS, "leaked");
+        }
         if (profile.topics[topic].recording_count && profile.whole[topics[topic].count])
             fprintf(stderr, "report --%s shows %s.\n", topics[topic].name, topics[topic].shows);
     }

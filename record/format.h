@@ -410,8 +410,11 @@ struct record_heap_site {
 struct record_heap_tally {
     uint32_t site;
     uint32_t frame; /* the allocator's caller; see RECORD_SHARES_FRAMES */
-    uint32_t flags; /* RECORD_TALLY_CUT */
-    uint32_t cell;  /* the record_heap_cell in which these were allocated; 0 in older recordings */
+    uint8_t flags;  /* RECORD_TALLY_CUT */
+    /* Of those live at an orderly end: ones the C runtime points to; small, wiped ones. */
+    uint8_t held_blocks;
+    uint16_t blank_blocks;
+    uint32_t cell; /* the record_heap_cell in which these were allocated; 0 in older recordings */
     uint64_t allocations;
     uint64_t bytes;
     uint64_t live_blocks; /* at the end of the profile, these two are its leaks */

@@ -349,6 +349,13 @@ static __attribute__((noinline)) uint32_t remove_young(struct heap_blocks *block
     return count;
 }
 
+const struct heap_block *heap_blocks_find(struct heap_blocks *blocks, uintptr_t address)
+{
+    const struct heap_block_table *table = table_of(blocks, heap_hash(address));
+    const struct heap_block *slot = table->count && address ? slot_for(table, address) : NULL;
+    return slot && slot->address ? slot : NULL;
+}
+
 struct heap_removal heap_blocks_remove(struct heap_blocks *blocks, uintptr_t address)
 {
     struct heap_block_table *table = table_of(blocks, heap_hash(address));

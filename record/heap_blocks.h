@@ -125,6 +125,9 @@ bool heap_blocks_add_new(struct heap_blocks *blocks, struct heap_block block,
 /* Brings up to date what young blocks stand for: those of one site, or with NULL all. */
 void heap_blocks_age(struct heap_blocks *blocks, const struct record_heap_site *site);
 
+/* The live block at that address, or NULL. Good until the next change. */
+const struct heap_block *heap_blocks_find(struct heap_blocks *blocks, uintptr_t address);
+
 /* Frees a block, if there is one. */
 struct heap_removal heap_blocks_remove(struct heap_blocks *blocks, uintptr_t address);
 

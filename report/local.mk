@@ -52,6 +52,7 @@ libreport_a_SOURCES += \
 	report/load/path_times.c \
 	report/load/read.c report/load/read.h \
 	report/load/recent.c report/load/recent.h \
+	report/load/runtime_memory.c report/load/runtime_memory.h \
 	report/load/sampled_waits.c report/load/sampled_waits.h \
 	report/load/selection.c report/load/selection.h \
 	report/load/stale.c report/load/stale.h \
@@ -61,6 +62,7 @@ libreport_a_SOURCES += \
 	report/model/checks.c report/model/checks.h \
 	report/model/classify.c report/model/classify.h \
 	report/model/group.c report/model/group.h \
+	report/model/keepers.c report/model/keepers.h \
 	report/model/keys.c report/model/keys.h \
 	report/model/labels.c report/model/labels.h \
 	report/model/marks.c report/model/marks.h \

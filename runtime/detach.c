@@ -6,6 +6,7 @@
 #include "runtime/core/commits.h"
 #include "runtime/core/counting.h"
 #include "runtime/core/heap.h"
+#include "runtime/core/heap_ending.h"
 #include "runtime/core/io.h"
 #include "runtime/core/locks.h"
 #include "runtime/core/reentry_guard.h"
@@ -74,6 +75,7 @@ void detach(struct profiler *profiler)
         heap_record_level(profiler);
         commits_read_process(profiler, true);
         sampler_flush(&profiler->sampler, true);
+        heap_ending_note(profiler);
     }
     uint32_t stop = profiler->tree.view.config->stop;
     if (stop == LAUNCH_STOP_TIME_IS_UP && profiler->process)

@@ -92,6 +92,7 @@ runtime_sources = \
 	runtime/core/counters.c runtime/core/counters.h \
 	runtime/core/counting.c runtime/core/counting.h \
 	runtime/core/heap.c runtime/core/heap.h \
+	runtime/core/heap_ending.c runtime/core/heap_ending.h \
 	runtime/core/heap_lock.c runtime/core/heap_lock.h \
 	runtime/core/io.c runtime/core/io.h \
 	runtime/core/io_files.c runtime/core/io_files.h \

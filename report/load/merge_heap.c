@@ -1,6 +1,7 @@
 /* report/load/merge_heap.c: adds a recording's allocations to the profile, as tallies. */
 #include "base/bytes.h"
 #include "report/load/merge.h"
+#include "report/load/runtime_memory.h"
 #include "report/model/moments.h"
 #include "support/arena.h"
 
@@ -116,11 +117,12 @@ static uint64_t scale_live(const struct merge *merge, uint64_t live, uint64_t es
                : live;
 }
 
-/* The figures that a heap tally holds. */
-enum figure { ALLOCATIONS, BYTES, PEAK_BYTES, LIVE_BLOCKS, LIVE_BYTES, FIGURE_COUNT };
+/* The figures that a heap tally holds. KEPT_BYTES is the runtime's part of those live. */
+enum figure { ALLOCATIONS, BYTES, PEAK_BYTES, LIVE_BLOCKS, LIVE_BYTES, KEPT_BYTES, FIGURE_COUNT };
 
-static const enum measure measure_of[FIGURE_COUNT] = {
-    MEASURE_ALLOCATIONS, MEASURE_BYTES, MEASURE_PEAK, MEASURE_LEAKED_BLOCKS, MEASURE_LEAKS};
+static const enum measure measure_of[FIGURE_COUNT] = {MEASURE_ALLOCATIONS, MEASURE_BYTES,
+                                                      MEASURE_PEAK,        MEASURE_LEAKED_BLOCKS,
+                                                      MEASURE_LEAKS,       MEASURE_RUNTIME};
 
 /* A copy of a heap tally, since that of a running program changes between one pass and the next. */
 struct stack_in_cell {
@@ -132,12 +134,14 @@ struct stack_in_cell {
 struct site_stack {
     uint32_t site, frame, flags;
     uint32_t position; /* of its tally in the profile + 1, or 0 */
+    uint32_t held_blocks, blank_blocks;
     uint64_t estimated[FIGURE_COUNT], exact[FIGURE_COUNT];
 };
 
 struct site_stacks {
     struct vector list, in_cells;
     struct table index;
+    struct runtime_memory runtime;
 };
 
 #define STACK_KEY(record) (record)->site, (uint64_t)(record)->frame << 32 | (record)->flags
@@ -147,7 +151,7 @@ static struct site_stacks sum_cells(const struct merge *merge)
     const struct recording *recording = merge->recording;
     /* An estimate too unsure to have moved the peak may still be the last one. */
     bool peaks_at_end = recording->heap->live_bytes > recording->heap->peak_bytes;
-    struct site_stacks stacks = {0};
+    struct site_stacks stacks = {.runtime = runtime_memory_open(merge)};
     for (size_t i = 0; i < recording->heap_tallies.count; i++) {
         struct record_heap_tally record = *recording_heap_tally(recording, i);
         uint32_t *number = pair_value(&stacks.index, STACK_KEY(&record));
@@ -161,10 +165,12 @@ static struct site_stacks sum_cells(const struct merge *merge)
             record.cell,
             {record.allocations, record.bytes,
              peaks_at_end ? record.live_bytes : record_heap_tally_peak(recording->heap, &record),
-             record.live_blocks, record.live_bytes}};
+             record.live_blocks, record.live_bytes, record.live_bytes}};
+        struct site_stack *stack = (struct site_stack *)stacks.list.items + part.stack;
         for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
-            ((struct site_stack *)stacks.list.items)[part.stack].estimated[figure] +=
-                part.figures[figure];
+            stack->estimated[figure] += part.figures[figure];
+        stack->held_blocks += record.held_blocks;
+        stack->blank_blocks += record.blank_blocks;
         if (merge->profile->flags & PROFILE_MOMENTS)
             *APPEND(&stacks.in_cells, struct stack_in_cell) = part;
     }
@@ -178,7 +184,27 @@ static uint64_t scale_figure(const struct merge *merge, const struct site_stack 
     return scale_live(merge, live, stack->estimated[whole], stack->exact[whole]);
 }
 
-static void add_tally(struct merge *merge, struct site_rest *rest, struct site_stack *stack)
+static void set_runtime_apart(struct runtime_memory *runtime, const struct profile_tally *tally,
+                              struct site_stack *stack)
+{
+    struct live_blocks live = {.frame = stack->frame,
+                               .held_count = stack->held_blocks,
+                               .blank_count = stack->blank_blocks,
+                               .count = stack->estimated[LIVE_BLOCKS],
+                               .bytes = stack->estimated[LIVE_BYTES],
+                               .allocations = stack->estimated[ALLOCATIONS]};
+    uint64_t kept = runtime_memory_kept_blocks(runtime, tally, &live);
+    uint64_t *exact = stack->exact;
+    exact[KEPT_BYTES] =
+        kept ? min_u64(scale_u64(exact[LIVE_BYTES], kept, live.count), exact[LIVE_BYTES]) : 0;
+    exact[LIVE_BYTES] -= exact[KEPT_BYTES];
+    if (kept)
+        exact[LIVE_BLOCKS] =
+            excess_u64(exact[LIVE_BLOCKS], scale_u64(exact[LIVE_BLOCKS], kept, live.count));
+}
+
+static void add_tally(struct merge *merge, struct site_rest *rest, struct site_stack *stack,
+                      struct runtime_memory *runtime)
 {
     struct allocated exact = {
         take_share(&rest->exact.allocations, &rest->estimated.allocations,
@@ -189,10 +215,11 @@ static void add_tally(struct merge *merge, struct site_rest *rest, struct site_s
     stack->position = (uint32_t)merge->profile->tallies.count;
     stack->exact[ALLOCATIONS] = exact.allocations;
     stack->exact[BYTES] = exact.bytes;
-    for (enum figure figure = PEAK_BYTES; figure < FIGURE_COUNT; figure++) {
+    for (enum figure figure = PEAK_BYTES; figure < FIGURE_COUNT; figure++)
         stack->exact[figure] = scale_figure(merge, stack, figure, stack->estimated[figure]);
+    set_runtime_apart(runtime, tally, stack);
+    for (enum figure figure = PEAK_BYTES; figure < FIGURE_COUNT; figure++)
         tally_set(merge->profile, tally, measure_of[figure], stack->exact[figure]);
-    }
 }
 
 /* Never empty. One that is missing may be anywhere. */
@@ -216,9 +243,12 @@ static void add_frees(const struct merge *merge, struct site_stacks *stacks, str
             number ? (struct site_stack *)stacks->list.items + number - 1 : NULL;
         if (!stack || !stack->position)
             continue;
-        for (enum figure figure = LIVE_BLOCKS; figure <= LIVE_BYTES; figure++)
+        struct profile_tally *tally = tally_at(merge->profile, stack->position - 1);
+        bool is_kept = runtime_memory_keeps_all(&stacks->runtime, tally);
+        for (enum figure figure = is_kept ? KEPT_BYTES : LIVE_BLOCKS;
+             figure <= (is_kept ? KEPT_BYTES : LIVE_BYTES); figure++)
             moments_add(
-                merge->profile, tally_at(merge->profile, stack->position - 1),
+                merge->profile, tally,
                 (struct profile_moment){
                     .measure = measure_of[figure],
                     .amount = scale_figure(merge, stack, figure,
@@ -274,7 +304,7 @@ static void add_tallies(struct merge *merge)
     FOR_EACH (struct site_stack, stack, &stacks.list) {
         struct site_rest *rest = &rests[pair_find(&by_id, 0, stack->site)];
         if (rest->site)
-            add_tally(merge, rest, stack);
+            add_tally(merge, rest, stack, &stacks.runtime);
     }
     FOR_EACH (const struct site_rest, rest, &list)
         if (rest->exact.allocations)
@@ -285,6 +315,7 @@ static void add_tallies(struct merge *merge)
     table_free(&stacks.index);
     vector_free(&stacks.list);
     vector_free(&stacks.in_cells);
+    runtime_memory_close(&stacks.runtime);
     table_free(&by_id);
     vector_free(&list);
 }

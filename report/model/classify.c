@@ -4,7 +4,6 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
-#include "report/model/toolchain_code.h"
 #include "support/arena.h"
 
 #include <string.h>
@@ -38,16 +37,20 @@ static bool is_library_function(const char *name)
     return strstr(name, "ainCRTStartup") != NULL;
 }
 
+void classify_function(const struct profile *profile, struct toolchain_code *known,
+                       struct profile_function *function)
+{
+    function->is_library =
+        is_library_function(function->name) ||
+        classify_is_library_module(PROFILE_AT(profile, module, function->module));
+    function->is_own = !function->is_library && !toolchain_code_has(known, function);
+}
+
 void classify_functions(struct profile *profile)
 {
     struct toolchain_code known = {0};
-    for (size_t i = 1; i < profile->functions.count; i++) {
-        struct profile_function *function = PROFILE_AT(profile, function, i);
-        function->is_library =
-            is_library_function(function->name) ||
-            classify_is_library_module(PROFILE_AT(profile, module, function->module));
-        function->is_own = !function->is_library && !toolchain_code_has(&known, function);
-    }
+    for (size_t i = 1; i < profile->functions.count; i++)
+        classify_function(profile, &known, PROFILE_AT(profile, function, i));
     toolchain_code_free(&known);
     classify_stacks(profile);
     FOR_EACH (const struct profile_node, node, &profile->nodes)

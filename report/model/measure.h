@@ -20,8 +20,9 @@ enum measure {
     MEASURE_BYTES,
     MEASURE_ALLOCATIONS,
     MEASURE_PEAK,  /* bytes that were live at their process's peak */
-    MEASURE_LEAKS, /* bytes that were live at the end of its profile */
+    MEASURE_LEAKS, /* bytes that were live at the end of its profile, less the runtime's */
     MEASURE_LEAKED_BLOCKS,
+    MEASURE_RUNTIME,         /* bytes that the language's runtime then kept for itself */
     MEASURE_COMMITTED,       /* bytes of pages from VirtualAlloc that no heap has taken */
     MEASURE_STILL_COMMITTED, /* those of them that had not been given back at the end */
     MEASURE_LOCK_WAIT,

@@ -291,6 +291,9 @@ static void add_heap(struct text *out, const struct profile *profile)
     text_printf(out, "Leaked:   %s bytes in %s blocks, which were not freed when the %s ended\n",
                 whole_of(profile, MEASURE_LEAKS), whole_of(profile, MEASURE_LEAKED_BLOCKS),
                 in_range ? "range" : "profile");
+    if (profile->whole[MEASURE_RUNTIME])
+        text_printf(out, "Runtime:  %s bytes more are no leak: the language's runtime keeps them\n",
+                    whole_of(profile, MEASURE_RUNTIME));
     memory_heading(out, profile);
     if (profile->header.earlier_heap_blocks)
         text_printf(out,

@@ -236,22 +236,24 @@ static void print_own_lines(const struct profile *profile, const struct view *vi
                                                  ? min_u64(view->layout.max_rows, MAX_OWN_LINES)
                                                  : MAX_OWN_LINES);
     if (rows.count) {
-        fputs("\nYour lines, with what library code allocated for them:\n", view->layout.out);
+        fputs("Your lines, with what library code allocated for them:\n", view->layout.out);
         print_rows(profile, &of_lines, &rows, NULL);
+        fputs("\nBy function:\n", view->layout.out);
     }
     vector_free(&rows);
 }
 
 void rows_view(const struct profile *profile, const struct view *view)
 {
+    if (measures[view->measure].topic == TOPIC_HEAP && view->key == BY_FUNCTION &&
+        view->layout.notation == AS_TEXT)
+        print_own_lines(profile, view);
     if (view->key == BY_PHASE)
         print_phases(profile, view);
     else
         print_table(profile, view);
     if (view->layout.notation != AS_TEXT)
         return;
-    if (measures[view->measure].topic == TOPIC_HEAP && view->key == BY_FUNCTION)
-        print_own_lines(profile, view);
     if (measures[view->measure].topic == TOPIC_IO && view->key == BY_FUNCTION &&
         profile->whole[MEASURE_IO_CALLS])
         fputs("--by file shows the files, and --by line the lines.\n", view->layout.out);

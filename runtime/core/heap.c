@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "runtime/core/backtrace.h"
+#include "runtime/core/heap_ending.h"
 #include "runtime/core/heap_lock.h"
 
 /* The spacing of levels doubles with each LEVELS_TO_DOUBLE more. */
@@ -26,6 +27,7 @@ bool heap_open(struct profiler *profiler)
 
 void heap_start(struct profiler *profiler)
 {
+    heap_ending_find_runtimes();
     __atomic_store_n(&profiler->heap.has_started, true, __ATOMIC_RELEASE);
 }
 
@@ -203,7 +205,7 @@ void heap_sample(struct thread_state *state, const struct record_heap_site *site
     struct job job = {
         .profiler = state->profiler,
         .state = state,
-        .wanted.tally = {.site = site->id, .frame = stack.frame, .flags = stack.flags},
+        .wanted.tally = {.site = site->id, .frame = stack.frame, .flags = (uint8_t)stack.flags},
         .sampled_site = site,
         .subject.removal.block = block};
     own_work_run(state, add_sample, &job);

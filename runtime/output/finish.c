@@ -5,6 +5,7 @@
 #include "runtime/core/counters.h"
 #include "runtime/core/counting.h"
 #include "runtime/core/heap.h"
+#include "runtime/core/heap_ending.h"
 #include "runtime/core/heap_lock.h"
 #include "runtime/core/sampler_lock.h"
 #include "runtime/core/sampler_thread.h"
@@ -40,6 +41,7 @@ static void flush_for_good(struct profiler *profiler, uint64_t end_ns)
     heap_record_level(profiler);
     commits_read_process(profiler, true);
     sampler_flush(sampler, true);
+    heap_ending_note(profiler);
 }
 
 /* The lock's holder has died or is stuck, so the threads' clocks cannot be read. What they have

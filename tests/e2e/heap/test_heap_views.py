@@ -26,7 +26,8 @@ def heap(shared_work):
 
 
 def first_row(heap, *options):
-    return heap.tickprof("report", "--heap", *options).out.split("\n\n")[1].splitlines()[1].split()
+    table = heap.tickprof("report", "--heap", *options).out.split("\n\n", 1)[1]
+    return table.split("By function:\n")[-1].splitlines()[1].split()
 
 
 def test_tables_by_each_grouping_and_order(heap):

@@ -5,6 +5,7 @@ import json
 import re
 import struct
 import tarfile
+from unittest.mock import ANY
 
 import pytest
 
@@ -45,6 +46,20 @@ def in_todays_terms(answer):
     return answer
 
 
+def with_runtime_as_leaks(answer):
+    """That release counted the runtime's memory as leaks, and today's has no count of its blocks."""
+    if isinstance(answer, list):
+        return [with_runtime_as_leaks(item) for item in answer]
+    if not isinstance(answer, dict):
+        return answer
+    answer = {key: with_runtime_as_leaks(value) for key, value in answer.items()}
+    for part in "", "total_":
+        if answer.get(f"{part}runtime_bytes"):
+            answer[f"{part}leaked_bytes"] += answer[f"{part}runtime_bytes"]
+            answer[f"{part}leaked_blocks"] = ANY
+    return answer
+
+
 def holds(new, old):
     """Whether `new` has every field and row of `old`. It may have more, in any order."""
     if isinstance(old, dict):
@@ -65,6 +80,7 @@ def test_recordings_of_a02860d_give_that_releases_answers(work, heap):
     assert len(answers) == 13
     for view, answer in (line.split("\t") for line in answers):
         new = json.loads(work.tickprof("report", name, "--json", *view.split()).out)
+        new = with_runtime_as_leaks(new)
         for key, old in in_todays_terms(json.loads(answer)).items():
             for part in ([row] for row in old) if isinstance(old, list) else [old]:
                 assert holds(new[key], part), f"report {view}: {key} lacks {part}"

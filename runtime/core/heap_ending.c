@@ -1,0 +1,128 @@
+/* runtime/core/heap_ending.c: finds the blocks that a C runtime's own variables point to, and those
+   that look unused. */
+#include "runtime/core/heap_ending.h"
+
+#include "base/bytes.h"
+#include "record/heap_blocks.h"
+#include "runtime/core/heap_lock.h"
+#include "win/fault_guard.h"
+
+enum { STANDARD_STREAMS = 3, STATIC_STREAMS = 20, MSVCRT_FILE_BYTES = 4 * sizeof(void *) + 16 };
+enum { MAX_HELD = UINT8_MAX, MAX_FIBER_SLOTS = 128, THREAD_DATA_BYTES = 512 };
+
+/* Reading a block may page it in, so only those that could be a FILE or a thread's record are. */
+enum { MIN_RECORD_BYTES = 48, MAX_RECORD_BYTES = 1023, MAX_RECORDS = 4096 };
+
+static struct c_runtime {
+    HMODULE module;
+    uintptr_t streams; /* an array of FILEs that also has the program's own; or 0 */
+} runtimes[2];
+
+void heap_ending_find_runtimes(void)
+{
+    DWORD error = GetLastError();
+    HMODULE msvcrt = GetModuleHandleW(L"msvcrt.dll");
+    HMODULE ucrt = GetModuleHandleW(L"ucrtbase.dll");
+    uintptr_t (*stream)(uint32_t number) =
+        ucrt ? (uintptr_t(*)(uint32_t))(uintptr_t)GetProcAddress(ucrt, "__acrt_iob_func") : NULL;
+    /* Wine's UCRT has that array too, of FILEs like msvcrt's. */
+    bool has_array = stream && stream(1) - stream(0) == MSVCRT_FILE_BYTES;
+    runtimes[0] =
+        (struct c_runtime){msvcrt, msvcrt ? (uintptr_t)GetProcAddress(msvcrt, "_iob") : 0};
+    runtimes[1] = (struct c_runtime){ucrt, has_array ? stream(0) : 0};
+    SetLastError(error);
+}
+
+struct search {
+    struct heap_blocks *blocks;
+    uintptr_t from, to, streams;
+    uint32_t count;
+    uintptr_t held[MAX_HELD];
+};
+
+static void note_held(struct search *search, uintptr_t address)
+{
+    const struct heap_block *block = heap_blocks_find(search->blocks, address);
+    for (uint32_t i = 0; block && i < search->count; i++)
+        if (search->held[i] == address)
+            return;
+    if (block && search->count < MAX_HELD) {
+        search->held[search->count++] = address;
+        block->tally->held_blocks++;
+    }
+}
+
+/* The buffer of a file that the program opened is the program's. */
+static void search_words(void *context)
+{
+    struct search *search = context;
+    uintptr_t first_opened = search->streams + (uintptr_t)STANDARD_STREAMS * MSVCRT_FILE_BYTES;
+    for (uintptr_t at = search->from; at < search->to; at += sizeof at)
+        if (at - first_opened >= (uintptr_t)(STATIC_STREAMS - STANDARD_STREAMS) * MSVCRT_FILE_BYTES)
+            note_held(search, *(const volatile uintptr_t *)at);
+}
+
+static void search_variables(struct search *search, const struct c_runtime *runtime)
+{
+    MEMORY_BASIC_INFORMATION region;
+    search->streams = runtime->streams;
+    search->to = (uintptr_t)runtime->module;
+    while (search->to && VirtualQuery((const void *)search->to, &region, sizeof region) &&
+           region.AllocationBase == runtime->module && region.Type == MEM_IMAGE) {
+        search->from = search->to;
+        search->to += region.RegionSize;
+        if (region.Protect == PAGE_READWRITE || region.Protect == PAGE_WRITECOPY)
+            fault_guard_run(search_words, search);
+    }
+}
+
+/* The UCRT has each thread's data in a fiber's slot, and winpthreads its record in a thread's. */
+static void search_this_thread(struct search *search)
+{
+    DWORD error = GetLastError();
+    for (DWORD slot = 0; slot < TLS_MINIMUM_AVAILABLE; slot++)
+        note_held(search, (uintptr_t)TlsGetValue(slot));
+    for (DWORD slot = 1; slot < MAX_FIBER_SLOTS; slot++) {
+        search->from = (uintptr_t)FlsGetValue(slot);
+        search->to = search->from + THREAD_DATA_BYTES;
+        note_held(search, search->from);
+        if (search->from && memory_readable_bytes(search->from, THREAD_DATA_BYTES,
+                                                  &(uintptr_t){0}) == THREAD_DATA_BYTES)
+            fault_guard_run(search_words, search);
+    }
+    SetLastError(error);
+}
+
+/* This much holds a FILE's flags, and the mark of a thread that has yet to be joined. */
+static bool is_blank(const struct heap_block *block)
+{
+    uint64_t start[1 + sizeof(void *) / 4];
+    if (block->bytes < MIN_RECORD_BYTES || block->bytes > MAX_RECORD_BYTES ||
+        block->tally->live_blocks > MAX_RECORDS ||
+        !fault_guard_copy(start, (const void *)block->address, sizeof start))
+        return false;
+    uint64_t bits = 0;
+    for (size_t i = 0; i < COUNT_OF(start); i++)
+        bits |= start[i];
+    return !bits;
+}
+
+void heap_ending_note(struct profiler *profiler)
+{
+    static struct search search; /* a crashed thread may have little stack */
+    struct heap_state *heap = &profiler->heap;
+    if (!heap->blocks || !heap_lock_take(&heap->lock))
+        return;
+    search.blocks = heap->blocks;
+    search.count = 0;
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
+        search_variables(&search, &runtimes[i]);
+    search_this_thread(&search);
+    for (size_t i = 0; i < COUNT_OF(heap->blocks->tables); i++) {
+        const struct heap_block_table *table = &heap->blocks->tables[i];
+        for (size_t slot = 0; slot < table->capacity; slot++)
+            if (table->slots[slot].address && is_blank(&table->slots[slot]))
+                table->slots[slot].tally->blank_blocks++;
+    }
+    heap_lock_release(&heap->lock);
+}

@@ -1,0 +1,15 @@
+/* runtime/core/heap_ending.h: notes what only the live blocks themselves can tell of who keeps
+   them, for the rule in report/load/runtime_memory.c. */
+#ifndef RUNTIME_CORE_HEAP_ENDING_H
+#define RUNTIME_CORE_HEAP_ENDING_H
+
+#include "runtime/core/profiler.h"
+
+/* For the start of a profile, under the loader's lock. */
+void heap_ending_find_runtimes(void);
+
+/* Sets the tallies' `held_blocks` and `blank_blocks`. Once, for the holder of the sampler lock.
+ */
+void heap_ending_note(struct profiler *profiler);
+
+#endif
