@@ -251,6 +251,8 @@ static struct freed_block run_job(struct profiler *profiler, void (*work)(void *
 
 void heap_take_block(struct profiler *profiler, uintptr_t address, struct freed_block *freed)
 {
+    if (heap_ending_is_open_buffer(profiler, address))
+        return;
     struct freed_block taken =
         run_job(profiler, remove_blocks, (struct freed_block){.removal.block.address = address});
     if (freed)

@@ -15,6 +15,7 @@ enum { MIN_RECORD_BYTES = 48, MAX_RECORD_BYTES = 1023, MAX_RECORDS = 4096 };
 
 static struct c_runtime {
     HMODULE module;
+    uintptr_t open_buffers[STATIC_STREAMS]; /* of `streams`, as the profile ended */
     uintptr_t streams; /* an array of FILEs that also has the program's own; or 0 */
 } runtimes[2];
 
@@ -27,9 +28,9 @@ void heap_ending_find_runtimes(void)
         ucrt ? (uintptr_t(*)(uint32_t))(uintptr_t)GetProcAddress(ucrt, "__acrt_iob_func") : NULL;
     /* Wine's UCRT has that array too, of FILEs like msvcrt's. */
     bool has_array = stream && stream(1) - stream(0) == MSVCRT_FILE_BYTES;
-    runtimes[0] =
-        (struct c_runtime){msvcrt, msvcrt ? (uintptr_t)GetProcAddress(msvcrt, "_iob") : 0};
-    runtimes[1] = (struct c_runtime){ucrt, has_array ? stream(0) : 0};
+    runtimes[0] = (struct c_runtime){
+        .module = msvcrt, .streams = msvcrt ? (uintptr_t)GetProcAddress(msvcrt, "_iob") : 0};
+    runtimes[1] = (struct c_runtime){.module = ucrt, .streams = has_array ? stream(0) : 0};
     SetLastError(error);
 }
 
@@ -107,6 +108,33 @@ static bool is_blank(const struct heap_block *block)
     return !bits;
 }
 
+/* A FILE of this kind has its buffer's address in its third word. */
+static void note_open_files(struct c_runtime *runtime)
+{
+    for (size_t i = STANDARD_STREAMS; runtime->streams && i < STATIC_STREAMS; i++)
+        fault_guard_copy(&runtime->open_buffers[i],
+                         (const void *const *)(runtime->streams + i * MSVCRT_FILE_BYTES) + 2,
+                         sizeof(uintptr_t));
+}
+
+void heap_ending_note_close(const void *file)
+{
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
+        uintptr_t number = ((uintptr_t)file - runtimes[i].streams) / MSVCRT_FILE_BYTES;
+        if (number < STATIC_STREAMS)
+            runtimes[i].open_buffers[number] = 0;
+    }
+}
+
+bool heap_ending_is_open_buffer(const struct profiler *profiler, uintptr_t address)
+{
+    for (size_t i = 0; profiler_process_is_ending(profiler) && i < COUNT_OF(runtimes); i++)
+        for (size_t k = STANDARD_STREAMS; k < STATIC_STREAMS; k++)
+            if (runtimes[i].open_buffers[k] == address)
+                return true;
+    return false;
+}
+
 void heap_ending_note(struct profiler *profiler)
 {
     static struct search search; /* a crashed thread may have little stack */
@@ -115,8 +143,10 @@ void heap_ending_note(struct profiler *profiler)
         return;
     search.blocks = heap->blocks;
     search.count = 0;
-    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
         search_variables(&search, &runtimes[i]);
+        note_open_files(&runtimes[i]);
+    }
     search_this_thread(&search);
     for (size_t i = 0; i < COUNT_OF(heap->blocks->tables); i++) {
         const struct heap_block_table *table = &heap->blocks->tables[i];

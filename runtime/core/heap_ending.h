@@ -12,4 +12,9 @@ void heap_ending_find_runtimes(void);
  */
 void heap_ending_note(struct profiler *profiler);
 
+/* As the process ends, msvcrt closes the files that the program has left open. Their buffers stay
+   leaks, unless a DLL's destructor calls fclose first. */
+bool heap_ending_is_open_buffer(const struct profiler *profiler, uintptr_t address);
+void heap_ending_note_close(const void *file);
+
 #endif

@@ -5,6 +5,7 @@
    HeapAlloc; and its free needs no wrapper, since it passes the same address to HeapFree. */
 #include "runtime/hooks/allocators.h"
 
+#include "runtime/core/heap_ending.h"
 #include "runtime/cygwin/cygwin.h"
 #include "runtime/hooks/allocator_dlls.h"
 #include "runtime/hooks/allocator_wrappers.h"
@@ -112,6 +113,17 @@ static int32_t on_cygwin_posix_memalign(void **block, size_t align, size_t size)
     return error;
 }
 
+#define CLOSER(name)                           \
+    static int32_t (*real_##name)(void *file); \
+    static int32_t on_##name(void *file)       \
+    {                                          \
+        heap_ending_note_close(file);          \
+        return real_##name(file);              \
+    }
+
+CLOSER(msvcrt_fclose)
+CLOSER(ucrt_fclose)
+
 /* See cygwin_spares_malloc. */
 static void (*real_cygwin___main)(void);
 static void on_cygwin___main(void)
@@ -215,6 +227,8 @@ void allocators_redirect(struct profiler *profiler)
         IN_DEBUG_UCRT(_aligned_recalloc_dbg),
         IN_DEBUG_UCRT(_aligned_offset_recalloc_dbg),
         IN_DEBUG_UCRT(_aligned_free_dbg),
+        IN_CRT(msvcrt, "msvcrt.dll", fclose),
+        IN_CRT(ucrt, "ucrtbase.dll", fclose),
         IN_CYGWIN(malloc),
         IN_CYGWIN(calloc),
         IN_CYGWIN(realloc),

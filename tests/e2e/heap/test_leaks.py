@@ -3,6 +3,7 @@
 import pytest
 
 from harness.process import ON_WINDOWS, run
+from harness.target import Link
 from harness.workspace import source_path
 
 C_LEAKS = {"leaks_ten_bytes", "leaks_a_copy", "leaks_a_file", "leaks_mutexes", "leaks_threads",
@@ -44,7 +45,7 @@ def test_cpp_with_streams_threads_and_exceptions(work):
 
 
 def test_a_stripped_program_with_the_reserve_for_exceptions(work):
-    build(work, "g++", "one_new.cpp", "-static", "-s")
+    work.build("one_new.cpp", link=Link.PLAIN, flags=["-static", "-s"], name="app.exe")
     assert leaks(work, "on") == {}
     assert list(leaks(work, "on", "leak").values()) == [(10, 1)]
 
