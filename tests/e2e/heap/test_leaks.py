@@ -1,7 +1,5 @@
 """What the language's runtime keeps is no leak, and what the program forgets through it is one."""
 
-import pytest
-
 from harness.process import ON_WINDOWS, run
 from harness.target import Link
 from harness.workspace import source_path

@@ -63,7 +63,7 @@ static KEEP void uses_library(const char *exe)
     kept = getenv("TIDY");
     kept = _wgetenv(L"TIDY");
     strftime(line, sizeof line, "%c", localtime(&now));
-    printf("%s %s %s %f %g\n", line, asctime(gmtime(&now)), strerror(ENOENT), 1e300 / rand(),
+    printf("%s %s %s %f %g\n", line, asctime(gmtime(&now)), strerror(ENOENT), 1e300 / rounds,
            strtod("1.2345678901234567890123e-200", NULL));
     fprintf(stderr, "%d\n", rounds);
     kept = fgets(line, sizeof line, stdin);

@@ -47,7 +47,7 @@ def in_todays_terms(answer):
 
 
 def with_runtime_as_leaks(answer):
-    """That release counted the runtime's memory as leaks, and today's has no count of its blocks."""
+    """That release counted the runtime's memory as leaks. Its blocks are no longer counted."""
     if isinstance(answer, list):
         return [with_runtime_as_leaks(item) for item in answer]
     if not isinstance(answer, dict):
