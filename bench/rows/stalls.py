@@ -25,7 +25,7 @@ def rows(bench: Bench) -> Iterator[Row]:
         yield Row(f"stalls of 150 ms among {name} threads: false ones", false, most=0)
         yield Row(f"stalls of 150 ms among {name} threads: the sampler, % of a core", share)
 
-    deep = bench.build("deep_stacks.c", "deep", Link.PLAIN)
+    deep = bench.build("changing_stacks.c", "deep", Link.PLAIN)
     work.tickprof("run", "--rate", 4000, deep, bench.amount(10_000))
     _, plain = cost(work, work.target.command, "report")
     _, stalls = cost(work, work.target.command, "report", "--stalls")

@@ -19,9 +19,9 @@ def rows(bench: Bench) -> Iterator[Row]:
     for loop, (title, most) in LOOPS.items():
         for kind in ("event", "condition variable"):
             scene = [f"{loop} {kind}"]
-            turns = {"plain": (plain, scene, {}), "off": (ours, scene, {}),
-                     "on": (ours, scene, WAITS)}
-            rounds = [bench.take_turns(turns, bench.amount(30, 2)) for _ in range(bench.rounds)]
+            rounds = [bench.take_turns({"plain": (plain, scene, {}), "off": (ours, scene, {}),
+                                        "on": (ours, scene, WAITS)}, bench.amount(30, 2))
+                      for _ in range(bench.rounds)]
             yield Row(f"waits off, but sampled: {title}, by {kind}, times slower",
                       [median(over(ns["off"], ns["plain"])) for ns in rounds])
             yield Row(f"waits on: {title}, by {kind}, times slower",

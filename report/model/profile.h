@@ -249,8 +249,10 @@ enum profile_flag {
 #define PROFILE_ALL_TOPICS (PROFILE_TOPIC(TOPIC_COUNT) - PROFILE_TOPIC(TOPIC_WALL + 1))
 
 struct profile {
-    uint32_t flags;       /* profile_flag */
-    uint32_t main_module; /* the first recording's exe, or 0 */
+    uint32_t flags;            /* profile_flag */
+    uint32_t main_module;      /* the first recording's exe, or 0 */
+    uint32_t slot_count;       /* of `columns` */
+    uint32_t unfinished_count; /* recordings of a process that was killed or still runs */
     /* Each holds the struct of its name. Item 0 of these stands for "none". */
     struct vector modules, functions, nodes, sites, levels, threads, phases, locks, files;
     struct vector tallies, arcs, intervals, counters;
@@ -261,7 +263,6 @@ struct profile {
 
     /* Of uint64_t, by a tally's slot. Past its end, a column has only zeros. */
     struct vector columns[MEASURE_COUNT];
-    uint32_t slot_count;
     struct profile_topic topics[TOPIC_COUNT];
     struct profile_waits *waits; /* see report/model/waits.h */
 
@@ -274,14 +275,13 @@ struct profile {
 
     struct record_header header; /* the first recording's, with the counters and flags of all */
     size_t recording_count;
-    uint32_t unfinished_count; /* recordings of a process that was killed or still runs */
-    uint64_t elapsed_ns;       /* of each file, or each folder's run from start to end, summed */
-    size_t other_run_count;    /* recordings in those folders that are of other runs */
-    const char *unreadable;    /* a file there that may be of the run and was left out, or NULL */
+    uint64_t elapsed_ns;    /* of each file, or each folder's run from start to end, summed */
+    size_t other_run_count; /* recordings in those folders that are of other runs */
+    const char *unreadable; /* a file there that may be of the run and was left out, or NULL */
+    uint64_t page_faults;   /* of the chosen processes, whatever else is selected */
     uint32_t min_rate_hz, max_rate_hz;
-    bool follows_commits, has_commits; /* some recording could hold them; some does */
-    uint64_t page_faults;              /* of the chosen processes, whatever else is selected */
-    bool lacks_page_faults, lacks_kernel_time; /* one of those processes does */
+    bool follows_commits, has_commits;         /* some recording could hold them; some does */
+    bool lacks_page_faults, lacks_kernel_time; /* one of the chosen processes does */
     bool has_i686;
     bool has_wrappers;           /* the heap, locks, waits or I/O were profiled */
     bool has_patched_calls;      /* counted by thunks made at run time */

@@ -116,7 +116,7 @@ TEST(a_sampled_peak_is_not_raised_by_luck_and_sees_real_growth)
         uint64_t pool = pools[seed];
         begin();
         for (uintptr_t i = 0; i < 1000000; i++)
-            allocate_in(&site, &dice, i % pool);
+            allocate_in(&site, &dice, (uintptr_t)(i % pool));
         CHECK(heap.peak_bytes >= 60 * pool && heap.peak_bytes <= 66 * pool);
         for (uintptr_t i = 0; i < 50000; i++)
             allocate_in(&site, &dice, i);

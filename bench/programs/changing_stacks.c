@@ -1,6 +1,6 @@
-/* Usage: deep_stacks MILLISECONDS
+/* Usage: changing_stacks MILLISECONDS
    Works 600 calls deep, by another path each time, and now and then sleeps. */
-#include "spin.h"
+#include "tests/programs/spin.h"
 
 #include <stdlib.h>
 #include <windows.h>
