@@ -51,6 +51,25 @@ void command_spare_recordings(const char *option, const char *out, struct run_fi
             fail("%s is the recording itself; give %s another name", out, option);
 }
 
+const struct sort_choice sort_choices[] = {[SORT_SELF] = {.name = "self"},
+                                           [SORT_TOTAL] = {.name = "total"},
+                                           [SORT_CALLS] = {.name = "calls"},
+                                           {"peak", MEASURE_PEAK},
+                                           {"leaks", MEASURE_LEAKS},
+                                           {"committed", MEASURE_COMMITTED},
+                                           {"read", MEASURE_READ_BYTES},
+                                           {"written", MEASURE_WRITTEN_BYTES},
+                                           {0}};
+
+static enum measure measure_to_sort_by(const struct arguments *given, enum topic chosen)
+{
+    enum measure measure = sort_choices[given->sort_key].measure;
+    if (measures[measure].topic != chosen)
+        fail("--sort %s is a figure of the %s; add --%s", given->sort,
+             topic_of(measure)->profile_name, topic_of(measure)->name);
+    return measure;
+}
+
 enum measure command_measure(const struct arguments *given, enum key key)
 {
     enum topic chosen = TOPIC_CPU;
@@ -71,6 +90,10 @@ enum measure command_measure(const struct arguments *given, enum key key)
     if (!measure_is_sampled(topics[chosen].lead) && given->selection.critical_path)
         fail("--%s is not recorded by time along a path; leave out --critical-path",
              topics[chosen].name);
+    if (given->sort_key > SORT_CALLS)
+        return measure_to_sort_by(given, chosen);
+    if (given->sort && given->command != &report_command)
+        fail("--sort %s orders only the rows of report; leave it out", given->sort);
     /* A path's length is elapsed time, of which CPU time would show only a part. */
     return topics[chosen == TOPIC_CPU && given->selection.critical_path ? TOPIC_WALL : chosen].lead;
 }

@@ -46,6 +46,16 @@ struct operands {
     size_t count;
 };
 
+/* The values of --sort. Those after SORT_CALLS are each one measure. */
+enum sort_key { SORT_SELF, SORT_TOTAL, SORT_CALLS };
+
+struct sort_choice {
+    const char *name;
+    enum measure measure;
+};
+
+extern const struct sort_choice sort_choices[];
+
 /* The operands, and the values of the shared options. */
 struct arguments {
     const struct command *command;
@@ -54,6 +64,8 @@ struct arguments {
     size_t max_rows;            /* or 0 */
     bool json, full_names;
     bool topics[TOPIC_COUNT];
+    const char *sort;
+    size_t sort_key;
     struct selection selection;
     const char *settings[SETTING_COUNT];
     struct vector symbols;
@@ -84,8 +96,8 @@ extern const struct command run_command, attach_command, top_command, report_com
    "--". Fails on a bad one; prints the help and exits on --help. */
 void options_parse(struct arguments *given, char **words);
 
-/* The lead measure of the topic that a flag or the key chose, or CPU time. Fails if there are
-   two, or if the selection has a range of time and the topic no time axis. */
+/* The measure of --sort, or the lead of the topic that a flag or the key chose, or CPU time. Fails
+   if there are two topics, or if the selection has a range of time and the topic no time axis. */
 enum measure command_measure(const struct arguments *given, enum key key);
 
 /* The profile flags that load a measure. */

@@ -22,7 +22,7 @@ static const struct option_spec options[] = {
     {"--fail-above", "PERCENT",
      "exit with 1 if the measure's total grew by more than this, and by more than the noise; with "
      "2 if a run crashed or was cut short. With --wall the total is elapsed time, or the time of "
-     "the chosen threads, phases or modules; with --heap, bytes allocated",
+     "the chosen threads, phases or modules; with --heap, bytes allocated, or the figure of --sort",
      .value = &limit},
     {"--by", NULL, "what a row stands for; a function by default", .number = &by,
      CHOICES(key_names)},

@@ -97,8 +97,11 @@ static void warn_of_recordings(struct run_files files)
 }
 
 /* Most formats have no field for a warning, so these go to standard error. */
-static void warn_of_losses(const struct profile *profile)
+static void warn_of_losses(const struct profile *profile, enum measure measure)
 {
+    if (!(formats[request.format].profile_flags & PROFILE_ALL_TOPICS) &&
+        checks_commits_left_out(profile, measure))
+        warn_user("%s", checks_commits_left_out(profile, measure));
     checks_warn_user(profile);
     if (timeline_coarseness(profile))
         warn_user("%s", timeline_coarseness(profile));
@@ -162,7 +165,7 @@ static int run(struct arguments *given)
     else
         format->write(&contents, &profile, measure);
     deliver(out, &contents);
-    warn_of_losses(&profile);
+    warn_of_losses(&profile, measure);
     text_free(&contents);
     profile_free(&profile);
     return 0;

@@ -24,6 +24,15 @@ static void add_measures(struct vector *options, struct arguments *given)
             arena_format("--%s", topics[topic].name), NULL, topics[topic].help,
             .flag = &given->topics[topic],
             .heading = topic == TOPIC_CPU + 1 ? "Measures, in place of CPU time" : NULL};
+    *APPEND(options, struct option_spec) =
+        (struct option_spec){"--sort",
+                             NULL,
+                             "the figure to go by: peak, leaks and committed are for --heap, and "
+                             "read and written for --io. Self (the default), total and calls only "
+                             "order a report; with --heap, calls are allocations",
+                             .value = &given->sort,
+                             .number = &given->sort_key,
+                             CHOICES(sort_choices)};
 }
 
 static void add_settings(struct vector *options, struct arguments *given)

@@ -9,25 +9,9 @@
 #include "report/views/views.h"
 #include "support/message.h"
 
-/* Those after SORT_CALLS are each one measure. */
-enum sort_key { SORT_SELF, SORT_TOTAL, SORT_CALLS };
-
-static const struct {
-    const char *name;
-    enum measure measure;
-} sort_keys[] = {[SORT_SELF] = {.name = "self"},
-                 [SORT_TOTAL] = {.name = "total"},
-                 [SORT_CALLS] = {.name = "calls"},
-                 {"peak", MEASURE_PEAK},
-                 {"leaks", MEASURE_LEAKS},
-                 {"committed", MEASURE_COMMITTED},
-                 {"read", MEASURE_READ_BYTES},
-                 {"written", MEASURE_WRITTEN_BYTES},
-                 {0}};
-
 static struct {
-    const char *by, *sort, *callers, *function;
-    size_t key, sort_key;
+    const char *by, *callers, *function;
+    size_t key;
     bool csv, no_inlines, tree, bottom_up, stalls;
 } request;
 
@@ -52,10 +36,6 @@ static const struct option_spec options[] = {
      "with its thread, start, length, error and calling line. The waits of idle threads show only "
      "with --thread",
      .flag = &request.stalls},
-    {"--sort", NULL,
-     "the order of the rows; self by default. With --heap, calls are allocations; peak, leaks "
-     "and committed need it. Read and written are bytes, and need --io",
-     .value = &request.sort, .number = &request.sort_key, CHOICES(sort_keys)},
     {"--no-inlines", NULL, "count inlined code as the function that holds it",
      .flag = &request.no_inlines},
     {"--csv", NULL, "print the table as CSV", .flag = &request.csv},
@@ -97,24 +77,19 @@ static void choose_key(struct view *view, const struct arguments *given, const c
 static void choose_order(struct view *view, const struct arguments *given, const char *view_flag)
 {
     bool is_sampled = measure_is_sampled(view->measure);
-    enum sort_key sort = request.sort            ? (enum sort_key)request.sort_key
+    enum sort_key sort = given->sort             ? (enum sort_key)given->sort_key
                          : view->key == BY_PHASE ? SORT_TOTAL
                                                  : SORT_SELF;
     view->part = sort == SORT_TOTAL ? PART_TOTAL : PART_SELF;
     view->by_calls = sort == SORT_CALLS && is_sampled;
-    enum measure measure =
-        sort > SORT_CALLS ? sort_keys[sort].measure : topic_of(view->measure)->count;
-    if (topic_of(measure) != topic_of(view->measure) && sort > SORT_CALLS)
-        fail("--sort %s is a figure of the %s; add --%s", request.sort,
-             topic_of(measure)->profile_name, topic_of(measure)->name);
-    if (sort >= SORT_CALLS && !is_sampled)
-        view->measure = measure;
-    if (request.sort && request.stalls)
-        fail("--stalls puts the longest first; leave out --sort %s", request.sort);
-    if (request.sort && view_flag && is_sampled &&
+    if (sort == SORT_CALLS && !is_sampled)
+        view->measure = topic_of(view->measure)->count;
+    if (given->sort && request.stalls)
+        fail("--stalls puts the longest first; leave out --sort %s", given->sort);
+    if (given->sort && view_flag && is_sampled &&
         (sort == SORT_SELF || (view->by_calls && view->tree)))
         fail("%s puts the costliest %s first; leave out --sort %s", view_flag,
-             view->tree ? "branch" : "call", request.sort);
+             view->tree ? "branch" : "call", given->sort);
     if (view->by_calls && (given->selection.phases.count || view->key == BY_PHASE))
         fail("calls are not recorded by phase; leave out --sort calls, or %s",
              view->key == BY_PHASE ? "--by phase" : "--phase");

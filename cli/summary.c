@@ -170,6 +170,7 @@ static void print_top(const void *context)
             fprintf(stderr, "\n%s", heading_of_topic(&profile, topic));
         if (topic == TOPIC_HEAP && profile.topics[topic].recording_count) {
             print_top_line(&profile, MEASURE_BYTES, "allocated");
+            print_top_line(&profile, MEASURE_COMMITTED, "committed");
             print_top_line(&profile, MEASURE_LEAKS, "leaked");
         }
         if (profile.topics[topic].recording_count && profile.whole[topics[topic].count])

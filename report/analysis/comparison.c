@@ -270,6 +270,8 @@ static void add_side(struct comparison *comparison, enum side side, struct table
     if (moments_coarseness(profile, measures[comparison->measure].topic))
         add_note(comparison, side,
                  moments_coarseness(profile, measures[comparison->measure].topic));
+    if (checks_commits_left_out(profile, comparison->measure))
+        add_note(comparison, side, checks_commits_left_out(profile, comparison->measure));
     if (topic->unseen)
         add_note(comparison, side, topic->unseen);
     bool is_spoilt = !is_sampled && topic->recording_count < profile->recording_count;

@@ -67,7 +67,8 @@ static double share_variance(double amount, double whole, double samples, double
     return whole * whole * share * (1 - share) / (samples + 2) + share * share * of_clock;
 }
 
-/* A sampled allocation stands for at most twice the widest gap, and a part that is all is exact. */
+/* A sampled allocation stands for at most twice the widest gap, and a part that is all of the
+   allocated bytes is exact. */
 static double heap_variance(double bytes, double whole)
 {
     double gap = fmin(whole / HEAP_GAP_DIVISOR, 1 << HEAP_MAX_GAP_BITS);
@@ -86,11 +87,11 @@ static double part_variance(const struct comparison *comparison, enum side side,
         return share_variance(amount, whole, wall_samples(profile),
                               comparison->clock_variances[side]);
     case NOISE_HEAP_SAMPLES:
-        return profile->topics[measures[comparison->measure].topic].is_estimated
-                   ? heap_variance(amount, whole)
+        return profile->topics[TOPIC_HEAP].is_estimated && comparison->measure != MEASURE_COMMITTED
+                   ? heap_variance(amount, (double)profile->whole[MEASURE_BYTES])
                    : 0;
     default:
-        return elapsed_variance(profile);
+        return measures[comparison->measure].unit == UNIT_NS ? elapsed_variance(profile) : 0;
     }
 }
 

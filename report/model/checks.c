@@ -263,6 +263,15 @@ const char *const *checks_losses(const struct profile *profile, enum measure mea
     return losses;
 }
 
+const char *checks_commits_left_out(const struct profile *profile, enum measure measure)
+{
+    return measure == MEASURE_BYTES && profile->whole[MEASURE_COMMITTED]
+               ? arena_format("%s from VirtualAlloc are not among the bytes allocated; --sort "
+                              "committed goes by those",
+                              amount_with_unit(UNIT_BYTES, profile->whole[MEASURE_COMMITTED]))
+               : NULL;
+}
+
 void checks_warn_of_topic(const struct profile *profile, enum measure measure)
 {
     for (const char *const *loss = checks_losses(profile, measure); *loss; loss++)

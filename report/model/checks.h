@@ -30,7 +30,10 @@ void checks_need(const struct profile *profile, enum measure measure, const char
 /* What the figures of a measure's topic lack: phrases, up to a NULL. */
 const char *const *checks_losses(const struct profile *profile, enum measure measure);
 
-/* Says that, and what could not be seen, on standard error. */
+/* For a view of bytes allocated alone: that the program also committed pages; or NULL. */
+const char *checks_commits_left_out(const struct profile *profile, enum measure measure);
+
+/* Says what checks_losses does, and what could not be seen, on standard error. */
 void checks_warn_of_topic(const struct profile *profile, enum measure measure);
 
 /* The one of those warnings that tells of children with no recording, or NULL. */

@@ -99,6 +99,9 @@ const char *diff_heading(const struct comparison *comparison)
                     : is_wall                    ? " of elapsed time"
                                                  : "",
                     verdict(comparison));
+    if (comparison->measure != topic_of(comparison->measure)->lead)
+        text_printf(&out, "Rows:     bytes %s, as is the change\n",
+                    measures[comparison->measure].noun);
     if (is_wall)
         text_add(&out, "Rows:     wall-clock time, summed over threads\n");
     FOR_EACH (const char *const, note, &comparison->notes)

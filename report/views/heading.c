@@ -282,15 +282,17 @@ static void add_heap(struct text *out, const struct profile *profile)
 {
     const struct profile_topic *heap = &profile->topics[TOPIC_HEAP];
     bool in_range = selection_has_range(&profile->selection);
+    bool is_one = profile->whole[MEASURE_LEAKED_BLOCKS] == 1;
     text_printf(out, "Heap:     %s allocations of %s bytes in %s\n",
                 whole_of(profile, MEASURE_ALLOCATIONS), whole_of(profile, MEASURE_BYTES),
                 in_range ? "the range" : "all");
     text_printf(out, "Peak:     %s bytes%s%s\n", whole_of(profile, MEASURE_PEAK),
                 in_range ? " of those were live at the peak of the whole run" : "",
                 heap->recording_count > 1 ? ", adding up each process's own peak" : "");
-    text_printf(out, "Leaked:   %s bytes in %s blocks, which were not freed when the %s ended\n",
+    text_printf(out, "Leaked:   %s bytes in %s block%s, which %s not freed when the %s\n",
                 whole_of(profile, MEASURE_LEAKS), whole_of(profile, MEASURE_LEAKED_BLOCKS),
-                in_range ? "range" : "profile");
+                is_one ? "" : "s", is_one ? "was" : "were",
+                in_range ? "range ended, but may have been later" : "profile ended");
     if (profile->whole[MEASURE_RUNTIME])
         text_printf(out, "Runtime:  %s bytes more are no leak: the language's runtime keeps them\n",
                     whole_of(profile, MEASURE_RUNTIME));
@@ -315,9 +317,10 @@ static void add_locks(struct text *out, const struct profile *profile)
     size_t count = 0;
     FOR_EACH (const struct row, lock, &groups_by(profile, BY_LOCK)->rows)
         count += row_has(lock, PART_SELF, TOPIC_LOCKS);
-    text_printf(out, "Locks:    %zu contended; %s wait%s of %s s in all, in %.3f s\n", count,
+    text_printf(out, "Locks:    %zu contended; %s wait%s %s %s s in all, in %.3f s\n", count,
                 whole_of(profile, MEASURE_LOCK_WAITS),
                 profile->whole[MEASURE_LOCK_WAITS] == 1 ? "" : "s",
+                selection_has_range(&profile->selection) ? "began, and threads waited" : "of",
                 whole_of(profile, MEASURE_LOCK_WAIT), seconds_of(profile->elapsed_ns));
 }
 

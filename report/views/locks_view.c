@@ -121,6 +121,9 @@ static void print_lock(const struct printer *printer, const struct row *row)
                 amount_text(UNIT_COUNT, waits), waits == 1 ? "" : "s",
                 seconds_of(self_of(row, MEASURE_LOCK_WAIT)),
                 seconds_of(self_of(row, MEASURE_LONGEST_LOCK_WAIT)));
+    else if (self_of(row, MEASURE_LOCK_WAIT))
+        fprintf(out, "): %.3f s of waits that began before the range",
+                seconds_of(self_of(row, MEASURE_LOCK_WAIT)));
     else
         fprintf(out, "): held for %.3f s while threads outside this selection waited",
                 seconds_of(self_of(row, MEASURE_HOLD)));

@@ -46,6 +46,8 @@ static void add_commits(struct text *out, const struct profile *profile, struct 
     if (has_peaks(profile))
         text_printf(out, "%s at their peak, ", bytes_text(peak.committed_bytes));
     text_printf(out, "%s at the end\n", bytes_text(profile->whole[MEASURE_STILL_COMMITTED]));
+    text_add(out, "          for these in trees, callers, annotate, diff and exports, add --sort "
+                  "committed\n");
 }
 
 void memory_heading(struct text *out, const struct profile *profile)
@@ -54,15 +56,17 @@ void memory_heading(struct text *out, const struct profile *profile)
     add_commits(out, profile, peak);
     if (!peak.is_known)
         return;
-    text_printf(
-        out, "Unseen:   %s bytes of the %s own peak, %s bytes %s\n", bytes_text(peak.unseen_bytes),
-        profile->peaks.count > 1 ? "processes'" : "process's", bytes_text(peak.process_bytes),
-        peak.is_of_touched_pages ? "touched (Wine tells no more)" : "committed");
+    text_printf(out, "Unseen:   %s bytes%s of the %s own peak, %s bytes %s\n",
+                bytes_text(peak.unseen_bytes), peak.is_of_touched_pages ? ", or more," : "",
+                profile->peaks.count > 1 ? "processes'" : "process's",
+                bytes_text(peak.process_bytes),
+                peak.is_of_touched_pages ? "touched (Wine tells no more)" : "committed");
     double percent = percent_of(peak.unseen_bytes, peak.process_bytes);
     if (percent >= NOTABLE_UNSEEN_PERCENT && peak.unseen_bytes >= NOTABLE_UNSEEN_BYTES)
         text_printf(out,
-                    "Note:     no row has that %.0f%%; it may be stacks, static data, the "
-                    "heaps' overhead, or what Windows' DLLs allocated\n",
+                    "Note:     that %.0f%% is in no row; it may be stacks, static data, the heaps' "
+                    "overhead, what Windows' DLLs allocated, or the rest of an arena from which "
+                    "you report blocks\n",
                     percent);
 }
 

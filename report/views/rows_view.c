@@ -142,6 +142,10 @@ void print_no_rows(const struct profile *profile, const struct view *view, const
 static bool is_listed(const struct profile *profile, const struct view *view, const struct row *row)
 {
     enum topic topic = measures[view->measure].topic;
+    /* With nothing to sort by, the first row would pass for a culprit. */
+    if (view->measure == MEASURE_LEAKS && !profile->whole[MEASURE_LEAKS] &&
+        view->layout.notation == AS_TEXT)
+        return false;
     bool is_own_line = view->key == BY_LINE && PROFILE_AT(profile, function, row->number)->is_own;
     bool lists_callers = view->part == PART_TOTAL || view->by_calls ||
                          (topic == TOPIC_WALL ? is_own_line : view->layout.notation == AS_CSV);

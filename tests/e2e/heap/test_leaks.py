@@ -27,7 +27,12 @@ def test_c_with_threads_and_openmp(work):
     build(work, "gcc", "tidy.c", "-fopenmp", "-static")
     assert leaks(work, "on") == {}
     assert work.report("--heap", "--from", "0.001").json["leaked_bytes"] == 0
+    assert "so there is no table" in work.tickprof("report", "--heap", "--sort", "leaks").out
+    (work.folder / "gmon.out.tick").rename(work.folder / "tidy.kept")
     found = leaks(work, "exact", "leak")
+    gate = "--heap", "--sort", "leaks", "--fail-above", "5"
+    work.tickprof("diff", "tidy.kept", "gmon.out.tick", *gate, status=1)
+    work.tickprof("diff", "gmon.out.tick", "tidy.kept", *gate)
     assert found.keys() - {"uses_threads"} == C_LEAKS  # its spare records are used again
     assert [found[name] for name in ("leaks_ten_bytes", "leaks_a_copy", "leaks_at_exit")] \
         == [(10, 1), (7, 1), (11, 1)]

@@ -51,6 +51,12 @@ def test_commits_lead_the_report_and_are_in_every_view(commits):
     assert "CommittedBytes StillCommittedBytes" in (commits.folder / "heap.out").read_text()
     commits.tickprof("export", "--heap", "--format=pprof", "-o", "heap.gz")
     assert b"committed_space" in gzip.decompress((commits.folder / "heap.gz").read_bytes())
+    folded = "export", "--heap", "--format=folded", "-o", "-"
+    assert "--sort committed" in commits.tickprof(*folded).err
+    stacks = commits.tickprof(*folded, "--sort=committed").out.splitlines()
+    assert sum(int(stack.split()[-1]) for stack in stacks) == total
+    listing = commits.tickprof("annotate", "--heap", "--sort=committed", "--function=hoards").out
+    assert f"{20 * MIB:,}" in listing.split("\n\n", 1)[1]
     assert commits.report("--heap", "--module", "commits").json["unseen_bytes"] is None
 
 
@@ -72,7 +78,7 @@ def test_unseen_memory_is_told_after_a_reset_and_a_kill(work):
     assert whole["unseen_bytes"] == pytest.approx(40 * MIB, rel=0.1)
     assert whole["process_peak_bytes"] == pytest.approx(70 * MIB, rel=0.1)
     heading = work.tickprof("report", "--heap").out
-    assert f"Unseen:   {whole['unseen_bytes']:,} bytes" in heading and "no row has" in heading
+    assert f"Unseen:   {whole['unseen_bytes']:,} bytes" in heading and "is in no row" in heading
 
 
 def test_allocators_in_dlls_count_once_and_may_throw(work):
