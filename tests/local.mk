@@ -50,7 +50,7 @@ tests_unit_run_CPPFLAGS = $(AM_CPPFLAGS) $(CUNIT_CFLAGS)
 tests_unit_run_LDADD = $(unit_libraries) libshared.a $(CUNIT_LIBS)
 
 EXTRA_DIST += pytest.ini tests/e2e tests/harness tests/programs tests/windows_model
-EXTRA_DIST += tests/recordings/packed.tick.gz tests/recordings/a02860d
+EXTRA_DIST += tests/recordings/packed.tick.gz tests/recordings/a02860d tests/recordings/a6e3182
 EXTRA_DIST += tests/recordings/keep tests/recordings/everything.c
 
 .PHONY: unit-tests check-cunit check-e2e

@@ -1,5 +1,6 @@
 /* Makes a recording with every type of chunk, and a child's beside it. tests/recordings/keep runs
  * it. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <tickprof.h>
 #include <windows.h>
@@ -37,6 +38,25 @@ KEEP void leak(void)
 {
     for (int i = 0; i < 10; i++)
         block = malloc(1000);
+}
+
+KEEP void commit_pages(void)
+{
+    char *pages = VirtualAlloc(NULL, 1 << 20, MEM_COMMIT, PAGE_READWRITE);
+    for (int i = 0; i < 1 << 20; i += 4096)
+        pages[i] = 1;
+    VirtualFree(pages, 1 << 19, MEM_DECOMMIT);
+}
+
+KEEP void use_files(void)
+{
+    for (int i = 0; i < 500; i++) {
+        FILE *file = fopen("notes.txt", "w+");
+        fputs("some text", file);
+        rewind(file);
+        sink += (unsigned)fgetc(file);
+        fclose(file);
+    }
 }
 
 KEEP DWORD WINAPI hold(void *unused)
@@ -82,6 +102,8 @@ int main(int argc, char **argv)
     tickprof_phase_begin("outer");
     parse();
     churn();
+    commit_pages();
+    use_files();
     tickprof_counter_add("items", 5);
     tickprof_phase_begin("inner");
     solve();

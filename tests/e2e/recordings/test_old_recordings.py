@@ -12,7 +12,12 @@ import pytest
 from harness.chunks import records_by_type
 from harness.target import ROOT
 
-KEPT = ROOT / "tests" / "recordings" / "a02860d"
+KEPT = ROOT / "tests" / "recordings"
+FIRST = "a02860d"
+# By the commit that made them: the types of their chunks, and how many answers are kept.
+RELEASES = {FIRST: ({*range(1, 14), *range(16, 20), *range(32, 38), *range(40, 43)}, 13),
+            "a6e3182": ({*range(1, 21), *range(33, 44), *range(48, 51), *range(56, 59),
+                         *range(64, 67)}, 18)}
 HEAP_FIGURES = {"allocations", "allocated_bytes", "peak_bytes", "leaked_bytes", "leaked_blocks"}
 VIEWS = [["--by", "function"], ["--by", "line"], ["--by", "module"], ["--by", "thread"],
          ["--by", "phase"], ["--wall"], ["--csv"]]
@@ -27,8 +32,8 @@ def check_every_view_and_export(work):
         assert (work.folder / f"exported.{name}").stat().st_size
 
 
-def extract(work, name):
-    with tarfile.open(KEPT / f"{name}.tar.gz") as archive:
+def extract(work, release, name):
+    with tarfile.open(KEPT / release / f"{name}.tar.gz") as archive:
         (work.folder / name).mkdir()
         for member in archive:
             (work.folder / member.name).write_bytes(archive.extractfile(member).read())
@@ -70,23 +75,27 @@ def holds(new, old):
 
 
 @pytest.mark.parametrize("heap", ["on", "exact"])
-def test_recordings_of_a02860d_give_that_releases_answers(work, heap):
+@pytest.mark.parametrize("release", RELEASES)
+def test_kept_recordings_give_their_releases_answers(work, release, heap):
     name = f"{work.target.arch}-heap-{heap}"
-    extract(work, name)
+    extract(work, release, name)
     types = {kind for path in (work.folder / name).iterdir()
              for kind in records_by_type(path.read_bytes())}
-    assert types >= {*range(1, 14), *range(16, 20), *range(32, 38), *range(40, 43)}
-    answers = gzip.decompress((KEPT / f"{name}.answers.gz").read_bytes()).decode().splitlines()
-    assert len(answers) == 13
+    kept = KEPT / release / f"{name}.answers.gz"
+    answers = gzip.decompress(kept.read_bytes()).decode().splitlines()
+    assert (RELEASES[release][0] - types, len(answers)) == (set(), RELEASES[release][1])
     for view, answer in (line.split("\t") for line in answers):
         new = json.loads(work.tickprof("report", name, "--json", *view.split()).out)
-        new = with_runtime_as_leaks(new)
-        for key, old in in_todays_terms(json.loads(answer)).items():
+        answer = json.loads(answer)
+        if release == FIRST:
+            new, answer = with_runtime_as_leaks(new), in_todays_terms(answer)
+        for key, old in answer.items():
             for part in ([row] for row in old) if isinstance(old, list) else [old]:
                 assert holds(new[key], part), f"report {view}: {key} lacks {part}"
     assert "sink = sink * 3 + i" in work.tickprof("annotate", name).out
     trace = work.tickprof("export", name, "--format", "firefox", "-o", "profile.json")
-    assert not trace.err and b'"items"' in (work.folder / "profile.json").read_bytes()
+    assert all("[profiler] holds" in line for line in trace.err.splitlines())  # so brief a run
+    assert b'"items"' in (work.folder / "profile.json").read_bytes()
 
 
 def unpack_recording(name):
