@@ -45,7 +45,7 @@ void trial_run(struct trial *trial, const char *mode)
     launch_add(&launch, attaches ? host_windows_path(launcher) : launcher);
     launch_add_request(&launch, attaches ? "attach" : "run", trial->journal);
     launch_add(&launch, arena_format("GMON_OUT_PREFIX=%s", text_file_name(trial->journal)));
-    launch_add(&launch, attaches ? "SECONDS=0.5" : "--");
+    launch_add(&launch, attaches ? "LENGTH_MS=500" : "--");
     if (!attaches) {
         launch_add(&launch, host_windows_path(program));
         launch_add(&launch, mode);

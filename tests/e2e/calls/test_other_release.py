@@ -70,7 +70,7 @@ def test_attach_refuses_a_process_that_holds_another_releases_dll(work):
     exe = work.build("other_release.c", link=Link.LGMON)
     with work.start(exe, "wait") as program:
         pid = program.read_line()
-        work.run(folder / "tickprof-launch.exe", "attach", f"PID={pid}", "SECONDS=0.1")
+        work.run(folder / "tickprof-launch.exe", "attach", f"PID={pid}", "LENGTH_MS=100")
         result = work.tickprof("attach", pid, "--seconds", "1", status=2)
         assert "another release of tickprof has been attached" in result.err
         program.finish(0)
