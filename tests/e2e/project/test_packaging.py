@@ -12,10 +12,10 @@ from harness.target import ROOT
 from harness.workspace import source_path
 
 OPTION = re.compile(r"(?<![\w-])(?:--[a-z][a-z-]*|-o)\b")
-CHOICES = [("report", "--by", "function thread module line phase process lock"),
-           ("diff", "--by", "function thread module line phase process lock"),
+CHOICES = [("report", "--by", "function thread module line phase process lock file"),
+           ("diff", "--by", "function thread module line phase process lock file"),
            ("pack", "--command-lines", "on off"),
-           ("report", "--sort", "self total calls peak leaks"),
+           ("report", "--sort", "self total calls peak leaks committed read written"),
            ("export", "--format", "pprof speedscope firefox callgrind folded html gmon"),
            ("run", "--threads", "all registered"), ("attach", "--stacks", "on off"),
            ("run", "--calls", "app all none")]
