@@ -189,7 +189,7 @@ def test_every_export_takes_a_range(scripted):
                {"TZ": "UTC"}).out
     assert "Time: 1970-01-02 00:00:00.5 " in text and "Duration: 1.5s" in text
     assert "from 0.5 s to 2 s" in export(work, "html", *PART).read_text("utf-8")
-    assert "--from and --to" in work.tickprof("export", "--format=gmon", *PART, status=2).err
+    assert "--from, --to" in work.tickprof("export", "--format=gmon", *PART, status=2).err
 
 
 @once
