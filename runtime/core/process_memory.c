@@ -5,7 +5,6 @@
    touched yet, so taking it out errs on the low side. */
 #include "runtime/core/process_memory.h"
 
-#include "win/capabilities.h"
 #include "win/nt.h"
 #include "win/own_memory.h"
 

@@ -77,6 +77,11 @@ def test_threads_shorter_than_a_tick_keep_their_time_without_cycles(work, exe):
     assert 0.4 < work.report().json["cpu_seconds"] / work.report().json["process_cpu_seconds"] < 1.6
 
 
+def test_the_processs_peak_is_of_committed_pages(work):
+    work.tickprof("run", "--heap", work.build("endings.c", link=Link.PLAIN), status=7)
+    assert work.report("--heap").json["process_peak_is_touched"] is False
+
+
 def test_attach_finds_the_threads_that_are_there(work):
     profile(work, "attach", "windows_model.c", "attached", "work")
     assert work.report().percent("work") > 60
