@@ -26,7 +26,7 @@ const struct measure_info measures[MEASURE_COUNT] = {
                        "leaked", "inuse_space", .callgrind_event = "LeakedBytes"},
     [MEASURE_LEAKED_BLOCKS] = {TOPIC_HEAP, UNIT_COUNT, "leaked_blocks",
                                .pprof_type = "inuse_objects"},
-    [MEASURE_RUNTIME] = {TOPIC_HEAP, UNIT_BYTES, "runtime_bytes"},
+    [MEASURE_RUNTIME] = {TOPIC_HEAP, UNIT_BYTES, .key = "runtime_bytes"},
     [MEASURE_COMMITTED] = {TOPIC_HEAP, UNIT_BYTES, "committed_bytes", "committed", "committed",
                            "Committed", "committed", "committed_space",
                            .callgrind_event = "CommittedBytes"},
