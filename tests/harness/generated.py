@@ -20,7 +20,7 @@ from harness.workspace import Workspace
 MS = 10**6
 EXE = "generated.exe"
 CUT = "[cut stack]"
-DLLS = {"system.dll": 2, "libgomp-1.dll": 0, "plugin.dll": 0}  # with their flags
+DLLS = {"system.dll": 2, "libquadmath-0.dll": 0, "plugin.dll": 0}  # with their flags
 PHASES = [(), ("load",), ("eval",), ("eval", "gc"), ("gc",), ("eval", "gc", "eval")]
 THREADS = {100: ["ui", "io", "pool"], 200: ["child", "pool"]}  # by process
 CHILD_START_MS = 300

@@ -93,6 +93,13 @@ def test_kill_from_outside_leaves_a_recording_and_no_stale_gmon_out(work):
 @pytest.mark.parametrize("how", ["return", "crash", "last_thread"])
 @pytest.mark.quick
 def test_export_equals_the_runtimes_file(work, how):
-    work.run(work.build("hard_endings.c"), how, status=None, timeout=30)
+    exe = work.build("hard_endings.c")
+    work.run(exe, how, status=None, timeout=30)
     work.tickprof("export", "--format", "gmon", "-o", "exported")
+    if how == "crash" and work.report().self_seconds.get("[shut-down]"):
+        # The clock ticked while the system handled the crash, after gmon.out had been written.
+        early, late = work.gprof(exe), work.gprof(exe, "exported")
+        assert early.call_counts == late.call_counts
+        assert early.self_seconds["work"] == late.self_seconds["work"]
+        return
     assert (work.folder / "exported").read_bytes() == (work.folder / "gmon.out").read_bytes()

@@ -1,5 +1,6 @@
 """Symbol servers, their cache, and the syntax of the symbol path."""
 
+import contextlib
 import os
 import socket
 import subprocess
@@ -192,5 +193,8 @@ def test_terminal_shows_progress(work, build, server, report):
     subprocess.run([work.target.command, "report", "--symbols", f"srv*cache*{server.url}"],
                    cwd=work.folder, stdout=subprocess.DEVNULL, stderr=theirs, check=True)
     os.close(theirs)
-    with open(ours, "rb", buffering=0) as terminal:
-        assert b"fetching App.pdb: 0." in terminal.read(4096)
+    shown = b""
+    with open(ours, "rb", buffering=0) as terminal, contextlib.suppress(OSError):  # at its end
+        while part := terminal.read(4096):
+            shown += part
+    assert b"fetching App.pdb: 0." in shown

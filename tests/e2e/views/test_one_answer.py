@@ -112,8 +112,9 @@ def part(rows, which):
 
 
 def text_column(text, title):
-    """Each line of the first table, with its cell under that title."""
-    heading, *lines = text.split("\n\n")[1].splitlines()
+    """Each line of the table that was asked for, with its cell under that title."""
+    table = text.partition("By function:\n")[2] or text.split("\n\n")[1]
+    heading, *lines = table.splitlines()
     end, first_end = heading.index(title) + len(title), heading.index("%") + 1
     return [(line, line[:end].split()[-1]) for line in lines
             if re.fullmatch(r" *[\d.]+", line[:first_end])]
