@@ -199,7 +199,7 @@ static void add_tallies(struct merge *merge)
         positions[order[i]] = (uint32_t)tallies->count;
     }
     add_kernel_time(merge, positions);
-    wall_time_correct(merge->profile, first);
+    wall_time_correct(merge->profile, first, recording, positions);
     if (merge->profile->flags & PROFILE_TIMELINE)
         timeline_load(merge->profile, recording, positions);
     vector_free(&list);

@@ -15,6 +15,7 @@ struct thread_sums {
     struct times busy;        /* of the tallies that were mostly on a core */
     uint64_t busy_surplus_ns; /* their wall-clock time beyond their CPU time */
     uint64_t other_surplus_ns;
+    uint64_t wait_count; /* on the time axis */
     bool counts_busy_surplus;
     uint64_t surplus_ns, off_core_ns; /* what is left to go through, and to give out */
 };
@@ -32,11 +33,34 @@ static bool was_off_core_while_busy(const struct thread_sums *sums)
     double wall = (double)sums->busy.wall_ns;
     double variance = wall * wall / (double)max_u64(sums->busy.samples, 1) *
                       (1 - wall / (double)max_u64(sums->wall_ns, 1));
+    /* Between a few long waits, only the samples at their ends are a matter of chance. */
+    double period = wall / (double)max_u64(sums->busy.samples, 1);
+    double at_ends = 2 * (double)sums->wait_count * period * period;
+    variance = sums->wait_count && at_ends < variance ? at_ends : variance;
     return !sums->other_surplus_ns ||
            excess * excess > STANDARD_ERRORS * STANDARD_ERRORS * variance;
 }
 
-void wall_time_correct(struct profile *profile, size_t first)
+/* A coarse axis does not hold every wait. */
+static void count_waits(struct thread_sums *threads, const struct profile *profile,
+                        const struct recording *recording, const uint32_t *positions)
+{
+    if (recording->header->group_samples)
+        return;
+    FOR_EACH (const struct record_array, array, &recording->intervals) {
+        for (size_t i = 0; i < array->count; i++) {
+            const struct record_interval interval =
+                *(const struct record_interval *)record_array_item(array, i);
+            size_t tally = interval.tally;
+            if (interval.kind == RECORD_WAIT && tally && tally <= recording->tallies.count &&
+                positions[tally - 1])
+                threads[tally_at(profile, positions[tally - 1] - 1)->thread].wait_count++;
+        }
+    }
+}
+
+void wall_time_correct(struct profile *profile, size_t first, const struct recording *recording,
+                       const uint32_t *positions)
 {
     struct profile_tally *tallies = profile->tallies.items;
     struct vector list = {0};
@@ -51,6 +75,7 @@ void wall_time_correct(struct profile *profile, size_t first)
         *(is_busy(times) ? &sums->busy_surplus_ns : &sums->other_surplus_ns) +=
             excess_u64(times.wall_ns, times.cpu_ns);
     }
+    count_waits(threads, profile, recording, positions);
     FOR_EACH (struct thread_sums, sums, &list) {
         sums->counts_busy_surplus = was_off_core_while_busy(sums);
         sums->surplus_ns =

@@ -5,7 +5,9 @@
 #include "report/model/profile.h"
 
 /* For the tallies from `first` on, which are one recording's. Afterwards none has less wall-clock
-   time than CPU time, and each thread's sum is as before unless its CPU time is more. */
-void wall_time_correct(struct profile *profile, size_t first);
+   time than CPU time, and each thread's sum is as before unless its CPU time is more.
+   `positions` has for each of the recording's tallies its place in the profile + 1, or 0. */
+void wall_time_correct(struct profile *profile, size_t first, const struct recording *recording,
+                       const uint32_t *positions);
 
 #endif

@@ -125,19 +125,20 @@ class Script:
         self.add(TALLY, struct.pack("<4I3Q", thread, frame, phase, flags, count, ns, ns))
 
     def interval(self, start_ms: int, length_ms: int, frame: int, kind: int = RUN, thread: int = 1,
-                 phase: int = 0, error_ms: int = 10, flags: int = 0) -> None:
-        """Samples with their place on the time axis. A wait takes no CPU time."""
+                 phase: int = 0, error_ms: int = 10, flags: int = 0, queued_ms: int = 0) -> None:
+        """Samples with their place on the time axis. A wait takes no CPU time, nor does the part
+        for which a stack's only interval queued for a core."""
         is_wait = kind >= WAIT
         key = thread, frame, phase, flags | (WAITING if is_wait else 0)
         if key not in self.tallies:
             self.tallies[key] = [self.add(TALLY, b""), 0]
         self.tallies[key][1] += length_ms * 10**6
         number, ns = self.tallies[key]
-        self.records[TALLY][number - 1] = struct.pack("<4I3Q", *key, ns // SAMPLE_NS,
-                                                      0 if is_wait else ns, ns)
+        self.records[TALLY][number - 1] = struct.pack(
+            "<4I3Q", *key, ns // SAMPLE_NS, 0 if is_wait else ns - queued_ms * 10**6, ns)
         self.add(INTERVAL, struct.pack("<4I", number | kind << 25, start_ms * 10, length_ms * 10,
                                        (error_ms if is_wait else length_ms) * 1000))
-        self.cpu_ns += 0 if is_wait else length_ms * 10**6
+        self.cpu_ns += 0 if is_wait else (length_ms - queued_ms) * 10**6
         self.end_ns = max(self.end_ns, (start_ms + length_ms) * 10**6)
 
     def counter(self, name: bytes, values_by_ms: dict[int, int]) -> None:

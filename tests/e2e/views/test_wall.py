@@ -42,6 +42,19 @@ def test_with_no_filter_the_gate_judges_elapsed_time(runs):
     runs.tickprof("diff", "old", "same", "--wall", "--fail-above", "10", status=1)
 
 
+def test_queueing_for_a_core_does_not_lengthen_the_wait_before_it(work):
+    exe = work.build("generated.c", link=Link.PLAIN)
+    script = Script(work, exe)
+    thread = script.thread(11)
+    script.interval(0, 1000, script.frame("main"), WAIT, thread, script.phase(b"rest"))
+    script.interval(1000, 300, script.frame("main"), thread=thread, phase=script.phase(b"work"),
+                    queued_ms=100)
+    script.write(work.folder / "gmon.out.tick")
+    phases = work.report("--wall", "--by", "phase").json["phases"]
+    assert {row["name"]: row["wall_seconds"] for row in phases if row["wall_seconds"]} \
+        == {"rest": 1.0, "work": 0.3}
+
+
 def test_phases_are_in_order_of_wall_time(runs):
     table = runs.tickprof("report", "old", "--wall", "--by", "phase").out.split("\n\n")[1]
     assert re.findall(r"^ +\S+ +([\d.]+) .* (\w+)$", table, re.M) \
