@@ -424,21 +424,15 @@ void recording_close(struct recording *recording)
                               &recording->build_ids,    &recording->heap_sites,
                               &recording->heap_tallies, &recording->heap_levels,
                               &recording->arc_owners,   &recording->contended_locks,
-                              &recording->lock_tallies};
+                              &recording->lock_tallies, &recording->heap_cells,
+                              &recording->heap_frees,   &recording->lock_intervals,
+                              &recording->corrections,  &recording->kernel_tallies,
+                              &recording->wait_spans,   &recording->starts,
+                              &recording->commits,      &recording->decommits,
+                              &recording->files,        &recording->io_tallies};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         vector_free(lists[i]);
-    vector_free(&recording->heap_cells);
-    vector_free(&recording->heap_frees);
-    vector_free(&recording->lock_intervals);
-    vector_free(&recording->corrections);
-    vector_free(&recording->kernel_tallies);
     recording->kernel = NULL;
-    vector_free(&recording->wait_spans);
-    vector_free(&recording->starts);
-    vector_free(&recording->commits);
-    vector_free(&recording->decommits);
-    vector_free(&recording->files);
-    vector_free(&recording->io_tallies);
     backtraces_free(recording);
     recording->io = NULL;
     recording->waits = NULL;

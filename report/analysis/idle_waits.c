@@ -1,6 +1,7 @@
 /* report/analysis/idle_waits.c: applies the rules for idle waits that docs/time.md gives. */
 #include "report/analysis/idle_waits.h"
 
+#include "base/search.h"
 #include "report/analysis/timed_stalls.h"
 #include "report/model/keys.h"
 #include "support/arena.h"
@@ -117,14 +118,7 @@ static bool ends_with_another_thread(const struct judge *judge, const struct sta
 {
     const struct thread_end *ends = judge->ends.items;
     uint64_t from_ns = excess_u64(stall_end_ns(wait), 2 * wait->error_ns);
-    size_t low = 0;
-    for (size_t high = judge->ends.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (ends[middle].moment_ns < from_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = COUNT_WHILE(i, judge->ends.count, ends[i].moment_ns < from_ns);
     low += low < judge->ends.count && ends[low].thread == wait->thread;
     return low < judge->ends.count &&
            ends[low].moment_ns <= stall_end_ns(wait) + 2 * wait->error_ns;

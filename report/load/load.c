@@ -40,11 +40,12 @@ static void profile_init(struct profile *profile, uint32_t flags)
 
 void profile_free(struct profile *profile)
 {
-    struct vector *vectors[] = {&profile->modules,   &profile->functions, &profile->nodes,
-                                &profile->sites,     &profile->levels,    &profile->threads,
-                                &profile->phases,    &profile->locks,     &profile->tallies,
-                                &profile->arcs,      &profile->intervals, &profile->counters,
-                                &profile->processes, &profile->files};
+    struct vector *vectors[] = {&profile->modules,        &profile->functions, &profile->nodes,
+                                &profile->sites,          &profile->levels,    &profile->threads,
+                                &profile->phases,         &profile->locks,     &profile->tallies,
+                                &profile->arcs,           &profile->intervals, &profile->counters,
+                                &profile->processes,      &profile->files,     &profile->peaks,
+                                &profile->lock_intervals, &profile->moments};
     struct table *tables[] = {
         &profile->module_index, &profile->function_index, &profile->node_index, &profile->arc_index,
         &profile->phase_index,  &profile->lock_index,     &profile->file_index};
@@ -60,9 +61,6 @@ void profile_free(struct profile *profile)
         vector_free(vectors[i]);
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         table_free(tables[i]);
-    vector_free(&profile->peaks);
-    vector_free(&profile->lock_intervals);
-    vector_free(&profile->moments);
     waits_free(profile->waits);
     groups_free_all(profile->groups);
     listings_free(&profile->listings);
@@ -99,10 +97,10 @@ static void add_for_wakers(struct profile *profile, struct namer *namer, struct 
 
 /* `run` is NULL for a recording by itself. */
 static void add_process(struct profile *profile, struct namer *namer, struct input *input,
-                        const struct run_files *run)
+                        const struct run_files *run, bool outlasts_delay)
 {
     struct profile_process process = process_describe(input->path, &input->recording);
-    bool is_too_early = run && process_is_in_delay(&process) && folder_outlasts_delay(run);
+    bool is_too_early = outlasts_delay && process_is_in_delay(&process);
     process.is_left_out = profile->selection.processes.count != 0;
     FOR_EACH (const char *const, wanted, &profile->selection.processes)
         process.is_left_out &= !process_matches(&process, *wanted);
@@ -126,10 +124,11 @@ static void add_runs(struct profile *profile, const struct run_files *runs, size
     struct namer namer = {.flags = NAMER_FILLS_CACHE |
                                    (profile->flags & PROFILE_LINES ? NAMER_SYSTEM_LINES : 0U)};
     for (size_t i = 0; i < count; i++) {
+        bool outlasts_delay = runs[i].count > 1 && folder_outlasts_delay(&runs[i]);
         for (size_t j = 0; j < runs[i].count; j++) {
             struct input input;
             input_open(&input, runs[i].paths[j]);
-            add_process(profile, &namer, &input, &runs[i]);
+            add_process(profile, &namer, &input, &runs[i], outlasts_delay);
             input_close(&input);
         }
     }
@@ -177,7 +176,7 @@ void profile_load_input(struct profile *profile, struct namer *namer, struct inp
                         const struct selection *selection)
 {
     profile_init(profile, 0);
-    add_process(profile, namer, input, NULL);
+    add_process(profile, namer, input, NULL, false);
     complete(profile, selection);
 }
 
