@@ -20,6 +20,7 @@ struct search {
     struct stay_finder stays;
     struct vector path;
     struct table exiting_threads;
+    struct vector last_rounds;        /* of uint64_t: when each process was last sampled whole */
     const struct timeline_entry *end; /* of all entries */
 };
 
@@ -54,8 +55,7 @@ static struct stall wait_of(const struct search *search, const struct timeline_e
     const struct profile *profile = search->profile;
     const struct profile_tally *tally = tally_at(profile, last->tally);
     const struct profile_interval *interval = PROFILE_AT(profile, interval, last->interval);
-    const struct profile_process *process =
-        process_at(profile, PROFILE_AT(profile, thread, tally->thread)->process);
+    const struct profile_thread *thread = PROFILE_AT(profile, thread, tally->thread);
     uint32_t own_level = PROFILE_AT(profile, level, tally->level)->owner;
     struct stall wait = {
         .start_ns = PROFILE_AT(profile, interval, first->interval)->start_ns,
@@ -68,19 +68,32 @@ static struct stall wait_of(const struct search *search, const struct timeline_e
     wait.length_ns = interval->start_ns + interval->length_ns - wait.start_ns;
     bool is_threads_last =
         last + 1 == search->end || tally_at(profile, last[1].tally)->thread != wait.thread;
-    uint64_t thread_end_ns = PROFILE_AT(profile, thread, wait.thread)->end_ns;
-    wait.is_unfinished = is_threads_last && thread_end_ns >= process_to_ns(process) &&
-                         stall_end_ns(&wait) + wait.error_ns >= thread_end_ns &&
-                         !pair_find(&search->exiting_threads, 0, wait.thread);
+    uint64_t last_round_ns = ((const uint64_t *)search->last_rounds.items)[thread->process];
+    wait.is_unfinished =
+        is_threads_last && thread->end_ns >= process_to_ns(process_at(profile, thread->process)) &&
+        stall_end_ns(&wait) + wait.error_ns + streak_period_ns(profile, wait.thread) >=
+            last_round_ns &&
+        !pair_find(&search->exiting_threads, 0, wait.thread);
     return wait;
 }
 
-/* A thread that has ended its process had come out of its last wait. */
-static void find_exiting_threads(struct search *search)
+/* A thread that has ended its process had come out of its last wait. Of the others, nothing is
+   known after the last round of samples, however much later the process ended. */
+static void find_endings(struct search *search, const struct vector *list)
 {
-    FOR_EACH (const struct profile_tally, tally, &search->profile->tallies)
+    const struct profile *profile = search->profile;
+    uint64_t *last_rounds =
+        must_extend(&search->last_rounds, profile->processes.count, sizeof *last_rounds);
+    FOR_EACH (const struct profile_tally, tally, &profile->tallies)
         if (tally->flags & RECORD_TALLY_SHUT_DOWN)
             *pair_value(&search->exiting_threads, 0, tally->thread) = 1;
+    FOR_EACH (const struct timeline_entry, entry, list) {
+        const struct profile_tally *tally = tally_at(profile, entry->tally);
+        const struct profile_interval *interval = PROFILE_AT(profile, interval, entry->interval);
+        uint64_t *last_ns = &last_rounds[PROFILE_AT(profile, thread, tally->thread)->process];
+        if (!(tally->flags & RECORD_TALLY_SHUT_DOWN))
+            *last_ns = max_u64(*last_ns, interval->start_ns + interval->length_ns);
+    }
 }
 
 static uint64_t shortest_run_ns(const struct profile *profile, uint32_t thread)
@@ -197,7 +210,7 @@ struct stalls stalls_find(const struct profile *profile)
     const struct timeline_entry *entries = list.items;
     search.end = list.count ? entries + list.count : NULL;
     struct stalls stalls = {0};
-    find_exiting_threads(&search);
+    find_endings(&search, &list);
     find_gaps(&search, &list);
     make_pass(&search, &list, NULL);
     make_pass(&search, &list, &stalls.list);
@@ -210,6 +223,7 @@ struct stalls stalls_find(const struct profile *profile)
     run_finder_free(&search.runs);
     stay_finder_free(&search.stays);
     table_free(&search.exiting_threads);
+    vector_free(&search.last_rounds);
     vector_free(&search.path);
     vector_free(&search.waits);
     vector_free(&list);

@@ -19,7 +19,7 @@ LOCKS, LOCK, LOCK_TALLY, LOCK_INTERVAL = range(40, 44)
 IO, FILE, IO_TALLY = range(56, 59)
 MEMORY, COMMIT, DECOMMIT = range(64, 67)
 RUN, FURTHER_RUN, GROUP, WAIT, FURTHER_WAIT = range(5)
-WAITING, CUT, LATE = 1, 2, 128
+WAITING, CUT, SHUT_DOWN, LATE = 1, 2, 16, 128
 DLL_BYTES = 1 << 24  # module N, past the exe, is at (N << 32) and has no file
 
 

@@ -8,7 +8,7 @@ import struct
 
 import pytest
 
-from harness.scripted import FURTHER_WAIT, GROUP, LATE, RUN, WAIT, Script
+from harness.scripted import FURTHER_WAIT, GROUP, LATE, RUN, SHUT_DOWN, WAIT, Script
 from harness.stall_crowd import score
 from harness.stopwatch import timed
 from harness.target import Link
@@ -143,6 +143,19 @@ def test_a_wait_is_a_chain_and_a_filter_keeps_it_whole(work, script):
     assert [(row["function"], float(row["error_seconds"])) for row in rows][2] == ("pause", 0.012)
     assert "0.200  0.012     1.000  1 main" in work.tickprof("report", "--stalls").out
     assert "--stalls lists" in work.tickprof("report", "--wall").out
+
+
+@once
+def test_a_wait_that_the_last_round_saw_is_unfinished_however_late_the_end(work, script):
+    parked, paused = script.thread(2), script.thread(3)
+    script.interval(0, 400, script.stack(["main", "pause"]), WAIT, error_ms=5)
+    script.interval(0, 400, script.stack(["first"]), WAIT, parked, error_ms=5)
+    script.interval(0, 300, script.stack(["last"]), WAIT, paused, error_ms=5)
+    script.interval(414, 200, 0, flags=SHUT_DOWN)
+    write(script, work)
+    stalls = work.report("--stalls", "--thread=1", "--thread=2", "--thread=3").json["stalls"]
+    assert {(stall["function"], stall["unfinished"]) for stall in stalls} == {
+        ("pause", False), ("first", True), ("last", False)}
 
 
 @once
