@@ -1,10 +1,14 @@
 """Old return addresses, helpers inside their callers, and calls from the kernel: each stack is
 right and whole, whoever takes it."""
 
+import re
+
 import pytest
 
 from harness.exports import folded
 from harness.target import Link
+
+pytestmark = pytest.mark.alone  # each place is worked in for some 40 ms, and must be sampled
 
 # A helper has the name of the function whose unwind range holds it.
 WORKING = {
@@ -14,6 +18,7 @@ WORKING = {
     ("alert", "on_apc", "work")}
 SPINNING = {("in_generated", "[unknown]"), ("in_bare", "bare"),
             ("in_helpers", "interpret", "interpret")}
+SYSTEM_CALL = re.compile(r"(Nt[A-Z]\w+(@\d+)?);\[unknown\]$")  # Wine's Linux half has no module
 NAMES = {name for path in WORKING | SPINNING for name in path} | {"litter"}
 
 
@@ -23,7 +28,7 @@ def assert_callers(work, expected, *options):
         expected = expected - {("under_generated", "[unknown]", "work")}
     whole = set()
     for stack in folded(work, *options):
-        frames = [frame.split("@")[0] for frame in stack.split(";")]
+        frames = [frame.split("@")[0] for frame in SYSTEM_CALL.sub(r"\1", stack).split(";")]
         path = tuple(frame for frame in frames if frame in NAMES)
         if "scenarios" in frames and frames[0] != "[cut stack]":
             whole.add(path)
