@@ -27,9 +27,10 @@ enum tickprof_status {
 };
 
 enum {
-    TICKPROF_NAME_BYTES = 104,    /* of a phase, a counter or a thread, with the terminator */
-    TICKPROF_MOST_DEPTH = 64,     /* of nested phases */
-    TICKPROF_MOST_PHASES = 65535, /* one name under two parents counts twice */
+    TICKPROF_NAME_BYTES = 104,       /* of a phase, a counter or a thread, with the terminator */
+    TICKPROF_CODE_NAME_BYTES = 4096, /* of generated code, likewise */
+    TICKPROF_MOST_DEPTH = 64,        /* of nested phases */
+    TICKPROF_MOST_PHASES = 65535,    /* one name under two parents counts twice */
     TICKPROF_MOST_COUNTERS = 32,
     TICKPROF_SNAPSHOT_PHASES = 32
 };
@@ -168,6 +169,14 @@ int tickprof_set_filter(tickprof_filter *filter, void *state);
 int tickprof_heap_allocated(const void *block, size_t bytes);
 int tickprof_heap_freed(const void *block);
 
+/* For a JIT: names the code in these bytes, from now until it is removed. Call it before the code
+   first runs. Earlier code that the bytes overlap counts as removed, even with TICKPROF_NO_ROOM.
+   Code of the same name is one function. To move code, remove it and add it again. */
+int tickprof_code_added(const void *address, size_t bytes, const char *name);
+
+/* Gives TICKPROF_BAD_ARGUMENT unless named code starts at `address`. */
+int tickprof_code_removed(const void *address);
+
 /* Runs a statement, then prints what it cost. With no profile running it only runs it. */
 #define TICKPROF_TIME(...)                                                                       \
     do {                                                                                         \
@@ -230,6 +239,9 @@ TICKPROF_NOTHING_ int tickprof_clear_(struct tickprof_snapshot *snapshot)
 #define tickprof_set_filter(filter, state) ((void)(filter), (void)(state), tickprof_ok_())
 #define tickprof_heap_allocated(block, bytes) ((void)(block), (void)(bytes), tickprof_ok_())
 #define tickprof_heap_freed(block) ((void)(block), tickprof_ok_())
+#define tickprof_code_added(address, bytes, name) \
+    ((void)(address), (void)(bytes), (void)(name), tickprof_ok_())
+#define tickprof_code_removed(address) ((void)(address), tickprof_ok_())
 #define TICKPROF_TIME(...) \
     do {                   \
         __VA_ARGS__;       \

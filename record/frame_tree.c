@@ -67,7 +67,7 @@ struct frame_node *frame_tree_add(struct frame_tree *tree, struct frame_node *ca
 {
     struct frame_node **link = caller ? &caller->callees : &tree->roots;
     struct frame_node *made = NULL;
-    for (uint32_t path = (uint32_t)address * 0x9e3779b1U;; path <<= 1) {
+    for (uint32_t path = (uint32_t)(address ^ address >> 20) * 0x9e3779b1U;; path <<= 1) {
         struct frame_node *node = __atomic_load_n(link, __ATOMIC_ACQUIRE);
         if (!node && !made) {
             if (limit && __atomic_load_n(&tree->limited_count, __ATOMIC_RELAXED) >= limit)

@@ -14,6 +14,7 @@
 #include "runtime/core/sampler_thread.h"
 #include "runtime/core/waits.h"
 #include "runtime/hooks/loader.h"
+#include "runtime/languages/languages.h"
 #include "runtime/output/gmon_files.h"
 #include "runtime/output/process_record.h"
 #include "runtime/output/recording_file.h"
@@ -55,6 +56,7 @@ static void free_profile(struct profiler *profiler)
     io_close(profiler);
     locks_close(profiler);
     waits_close(profiler);
+    languages_close(profiler);
     profiler->counter_history = (struct counter_history){0};
     __atomic_store_n(&profiler->api.filter, NULL, __ATOMIC_RELAXED);
     run_link_close(&profiler->run_link);

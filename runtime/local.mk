@@ -6,6 +6,8 @@ portable_runtime_sources = \
 	dllhook/choice.c dllhook/choice.h \
 	gmon/arcs.c gmon/arcs.h gmon/arcs_layout.h \
 	gmon/ended_calls.c gmon/ended_calls.h \
+	record/code_map.c record/code_map.h \
+	record/code_names.c record/code_names.h \
 	record/copy_descriptor.h \
 	record/frame_tree.c record/frame_tree.h \
 	record/commit_log.c record/commit_log.h \
@@ -76,6 +78,7 @@ runtime_sources = \
 	sampler/windows/capture.c sampler/windows/capture.h \
 	sampler/windows/generated_code.c sampler/windows/generated_code.h \
 	sampler/windows/describe.c sampler/windows/describe.h \
+	sampler/windows/mixed_stacks.c sampler/windows/mixed_stacks.h \
 	sampler/windows/pthread_name.c sampler/windows/pthread_name.h \
 	sampler/windows/raised_names.c sampler/windows/raised_names.h \
 	sampler/windows/samples.c sampler/windows/system_threads.c \
@@ -144,9 +147,12 @@ runtime_sources = \
 	runtime/hooks/thread_calls.c runtime/hooks/thread_calls.h \
 	runtime/hooks/signal_calls.c runtime/hooks/signal_calls.h \
 	runtime/hooks/wait_calls.c runtime/hooks/wait_calls.h \
+	runtime/languages/language.h \
+	runtime/languages/languages.c runtime/languages/languages.h \
 	runtime/api/control.c runtime/api/control.h \
 	runtime/api/filter.c runtime/api/filter.h \
 	runtime/api/own_allocator.c runtime/api/own_allocator.h \
+	runtime/api/own_code.c runtime/api/own_code.h \
 	runtime/api/phase_switch.h \
 	runtime/api/phases.c runtime/api/phases.h \
 	runtime/api/profil.c runtime/api/profil.h \

@@ -6,6 +6,7 @@
 #include "runtime/api/control.h"
 #include "runtime/api/filter.h"
 #include "runtime/api/own_allocator.h"
+#include "runtime/api/own_code.h"
 #include "runtime/api/phase_switch.h"
 #include "runtime/api/phases.h"
 #include "runtime/api/profil.h"
@@ -73,6 +74,9 @@ ENTRY(set_filter, (tickprof_filter * filter, void *state), filter_set(&profiler,
 ENTRY(heap_allocated, (const void *block, size_t bytes, const void *caller),
       own_allocator_note_block(&profiler, block, bytes, caller))
 ENTRY(heap_freed, (const void *block), own_allocator_note_free(&profiler, block))
+ENTRY(code_added, (const void *address, size_t bytes, const char *name),
+      own_code_add(&profiler, address, bytes, name))
+ENTRY(code_removed, (const void *address), own_code_remove(&profiler, address))
 
 static void entry_on_fork(void (*handler)(void))
 {
@@ -121,7 +125,7 @@ static const struct runtime_vtable vtable = {
     entry_phase_end,     entry_counter_add, entry_snapshot_take, entry_snapshot_print,
     entry_set,           entry_pause,       entry_reset,         entry_dump,
     entry_name_thread,   entry_set_filter,  entry_on_fork,       entry_heap_allocated,
-    entry_heap_freed};
+    entry_heap_freed,    entry_code_added,  entry_code_removed};
 
 /* The caller holds the loader's lock. After one copy has failed, another's profile would lack the
    calls until then, and nothing would show it. */

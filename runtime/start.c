@@ -27,6 +27,7 @@
 #include "runtime/hooks/signal_calls.h"
 #include "runtime/hooks/thread_calls.h"
 #include "runtime/hooks/wait_calls.h"
+#include "runtime/languages/languages.h"
 #include "runtime/output/process_record.h"
 #include "runtime/output/recording_file.h"
 #include "runtime/sampler_loop.h"
@@ -90,6 +91,7 @@ bool start_hooks(struct profiler *profiler, const struct runtime_vtable *vtable)
     profiler->loader.tls_offset = threads_open(profiler);
     profiler->sampler_thread.main = sampler_loop;
     profiler->workers.gates = &profiler->gates;
+    profiler->workers.mixed = &profiler->mixed;
     profiler->workers.on_start = sampler_loop_mark_thread;
     profiler->workers.context = profiler;
     if (!profiler->loader.tls_offset)
@@ -138,6 +140,7 @@ static bool prepare(struct profiler *profiler, bool all_threads)
     profiler->system = (struct system){.modules = &profiler->modules,
                                        .gates = &profiler->gates,
                                        .workers = &profiler->workers,
+                                       .mixed = &profiler->mixed,
                                        .stacks = profiler->settings.stacks,
                                        .owner = profiler,
                                        .thunk_target = call_costs_thunk_target,
@@ -147,6 +150,7 @@ static bool prepare(struct profiler *profiler, bool all_threads)
     process_record_open(profiler);
     if (!open_heap_and_locks(profiler))
         return false;
+    languages_open(profiler);
     loader_list(profiler);
     return !memory_has_run_out() && sampler_thread_make(profiler);
 }

@@ -22,7 +22,7 @@ enum {
 struct recent_stack {
     const uintptr_t *base;
     uintptr_t top;
-    uint32_t unloads;
+    uint32_t unloads, code_changes;
     uint32_t frame, flags;
     uint32_t count;
     uint32_t slots[RECENT_DEPTH]; /* in words from `base` */
@@ -62,13 +62,20 @@ static uint32_t unloads_so_far(const struct thread_state *state)
     return __atomic_load_n(&state->profiler->modules.unloads, __ATOMIC_RELAXED);
 }
 
-static void remember(const struct request *request)
+static uint32_t code_changes_so_far(const struct thread_state *state)
+{
+    return __atomic_load_n(&state->profiler->mixed.map.now.changes, __ATOMIC_RELAXED);
+}
+
+/* Notes the walk's return addresses in an entry that is not in use yet. Returns NULL if the stack
+   could not be told again by them. */
+static struct recent_stack *note_returns(const struct request *request)
 {
     struct backtracer *tracer = request->state->backtracer;
     const struct walk *walk = &tracer->walk;
     uintptr_t top = described_top(request->base);
     if (!top || walk->count > RECENT_DEPTH)
-        return;
+        return NULL;
     uint32_t set = set_of(request->caller, request->base);
     uint32_t way = tracer->evictions++ % RECENT_WAYS;
     for (uint32_t i = RECENT_WAYS; i-- > 0;)
@@ -82,16 +89,23 @@ static void remember(const struct request *request)
             continue;
         if (slot < (uintptr_t)request->base || slot >= top || slot % sizeof(uintptr_t) ||
             *(const uintptr_t *)slot != walk->frames[i].address + 1)
-            return;
+            return NULL;
         recent->slots[recent->count] = (uint32_t)((const uintptr_t *)slot - request->base);
         recent->returns[recent->count++] = *(const uintptr_t *)slot;
     }
     recent->base = request->base;
     recent->top = top;
     recent->unloads = unloads_so_far(request->state);
+    return recent;
+}
+
+static void remember(const struct request *request, struct recent_stack *recent)
+{
+    struct backtracer *tracer = request->state->backtracer;
+    uint32_t set = set_of(request->caller, request->base);
     recent->frame = request->result.frame;
     recent->flags = request->result.flags;
-    tracer->callers[set][way] = request->caller;
+    tracer->callers[set][recent - tracer->recent[set]] = request->caller;
 }
 
 static const struct recent_stack *recall(const struct thread_state *state, const void *caller,
@@ -102,7 +116,8 @@ static const struct recent_stack *recall(const struct thread_state *state, const
     for (uint32_t way = 0; tracer && way < RECENT_WAYS; way++) {
         const struct recent_stack *recent = &tracer->recent[set][way];
         if (tracer->callers[set][way] != caller || recent->base != base ||
-            recent->top != described_top(base) || recent->unloads != unloads_so_far(state))
+            recent->top != described_top(base) || recent->unloads != unloads_so_far(state) ||
+            recent->code_changes != code_changes_so_far(state))
             continue;
         uint32_t same = 0;
         while (same < recent->count && base[recent->slots[same]] == recent->returns[same])
@@ -143,18 +158,28 @@ static void walk_and_store(void *context)
         top ? top - sp : memory_readable_bytes(sp, MAX_UNBOUNDED_BYTES, &allocation), sp, 0};
     struct frame_tree *tree = &profiler->sampler.accounting.frames;
     uint32_t *frame = &request->result.frame;
-    bool is_walked = profiler->system.stacks && fault_guard_run(walk_in_place, request) &&
-                     walk_store(walk, 0, walk->count, tree, MAX_STACK_FRAMES, frame) && *frame;
+    struct unwound_stack unwound = {.walk = walk, .moment = code_map_now(&profiler->mixed.map)};
+    struct recent_stack *recent = NULL;
+    bool is_walked = profiler->system.stacks && fault_guard_run(walk_in_place, request);
+    if (is_walked) {
+        recent = note_returns(request);
+        if (!mixed_stacks_resolve(&profiler->mixed, &unwound))
+            recent = NULL;
+        is_walked = walk_store(walk, 0, walk->count, tree, MAX_STACK_FRAMES, frame) && *frame;
+    }
     if (!is_walked) {
         walk->count = 0;
         walk->complete = !profiler->system.stacks;
         walk_add(walk, &profiler->modules, (uintptr_t)request->caller - 1);
         walk->frames[0].is_profiler = false;
+        mixed_stacks_resolve(&profiler->mixed, &unwound);
         walk_store(walk, 0, 1, tree, MAX_FRAMES, frame);
     }
     request->result.flags = walk->complete ? 0 : RECORD_TALLY_CUT;
-    if (is_walked)
-        remember(request);
+    if (is_walked && recent) {
+        recent->code_changes = unwound.moment.changes;
+        remember(request, recent);
+    }
 }
 
 /* Its frame stays as it is while the walk, which starts in it, runs on the private stack. */

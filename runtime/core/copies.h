@@ -36,6 +36,8 @@ struct runtime_vtable {
     void (*on_fork)(void (*handler)(void));
     int32_t (*heap_allocated)(const void *block, size_t bytes, const void *caller);
     int32_t (*heap_freed)(const void *block);
+    int32_t (*code_added)(const void *address, size_t bytes, const char *name);
+    int32_t (*code_removed)(const void *address);
 };
 
 /* Tells the user that the module at `path` takes no part in the profile. */

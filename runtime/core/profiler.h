@@ -78,12 +78,16 @@ struct losses {
     uint32_t unsampled_ms;      /* at the end */
 };
 
+struct profiler;
+
 struct loader {
     const struct runtime_vtable *vtable; /* these two go to every copy of the runtime */
     int32_t tls_offset;
     struct text windows_folder;
     uint32_t has_pending_work;
     uint32_t module_lock;
+    void (*note_module)(struct profiler *profiler,
+                        const struct module *module); /* see language.h */
 };
 
 /* What the program has set up through tickprof.h. */
@@ -181,6 +185,7 @@ struct profiler {
     struct locks_state locks;
     struct waits_state waits;
     struct io_state io;
+    struct mixed_stacks mixed;
 };
 
 static inline bool profiler_is_running(const struct profiler *profiler)

@@ -74,3 +74,13 @@ int tickprof_heap_freed(const void *block)
 {
     PASS_ON(heap_freed, block);
 }
+
+int tickprof_code_added(const void *address, size_t bytes, const char *name)
+{
+    PASS_ON(code_added, address, bytes, name);
+}
+
+int tickprof_code_removed(const void *address)
+{
+    PASS_ON(code_removed, address);
+}

@@ -84,8 +84,10 @@ static void bind_and_redirect(void *context)
     if (!redirects_apply_all(&profiler->modules, module))
         losses_note_refusal(&profiler->losses);
     lock_calls_note_module(profiler, module);
-    if (module->record)
+    if (module->record) {
         imports_patch(module);
+        profiler->loader.note_module(profiler, module);
+    }
 }
 
 static void prepare(struct profiler *profiler, struct module *module, bool loader_is_at_rest)

@@ -74,7 +74,7 @@ static __attribute__((noinline)) bool find_committer(struct record_commit *commi
     for (;;) {
         const struct record_frame *frame =
             frame_tree_at(&owner->sampler.accounting.frames, stack.frame);
-        module = frame ? module_map_find(&owner->modules, (uintptr_t)frame->address) : NULL;
+        module = frame ? module_map_find(&owner->modules, frame->address) : NULL;
         if (!frame || !frame->caller || !redirects_is_one_of(module, REDIRECT_KERNEL "\0"))
             break;
         stack.frame = frame->caller;

@@ -43,6 +43,7 @@ static void copy_thread(struct capture *capture, struct capture_request request)
     if (!windows_thread_registers(info->handle, &capture->registers, &flags_register))
         return;
     copy_stack(capture, request.thread, request.whole_stack);
+    capture->code_moment = code_map_now(&request.mixed->map);
     capture->sample.has_not_run = is_in_marked_wait(capture, flags_register);
     capture->sample.taken = true;
     capture->sample.paused = __atomic_load_n(&info->pause_epoch, __ATOMIC_RELAXED) & 1;

@@ -2,6 +2,7 @@
 #ifndef SAMPLER_WINDOWS_CAPTURE_H
 #define SAMPLER_WINDOWS_CAPTURE_H
 
+#include "sampler/windows/mixed_stacks.h"
 #include "sampler/windows/stack_copier.h"
 #include "sampler/windows/suspend_gate.h"
 #include "sampler/windows/windows_thread.h"
@@ -18,6 +19,7 @@ struct capture {
     struct registers registers;
     struct stack_copy stack;
     struct open_calls open_calls;
+    union code_moment code_moment; /* of the code map, while the thread stood still */
     struct stack_copier copier;
 };
 
@@ -26,6 +28,7 @@ struct capture_request {
     enum scheduler_state state;
     bool whole_stack;
     uint64_t gate_timeout_ns;
+    const struct mixed_stacks *mixed;
 };
 
 /* Any thread, but only one at a time through each of `gates->threads`. While the thread is stopped,

@@ -86,6 +86,8 @@ static struct sample describe(struct system *system, struct frame_tree *frames,
     fault_guard_run(find_activity, &description);
     describe_calls(&system->walk, capture, &sample);
     fault_guard_run(enter_counted_function, &description);
+    mixed_stacks_resolve(system->mixed, &(struct unwound_stack){&system->walk, capture->code_moment,
+                                                                capture, &sample});
     describe_store(&system->walk, frames, system->stacks, capture->in_profiler, &sample);
     return sample;
 }
@@ -106,8 +108,9 @@ static void capture_now(struct system *system, const struct windows_thread *thre
     system->capture.sample.taken = false;
     if (workers_use_gate_of(system->workers, thread->info.system_id))
         return;
-    capture_take(&system->capture, system->gates,
-                 (struct capture_request){thread, state, whole_stack, GATE_TIMEOUT_NS});
+    capture_take(
+        &system->capture, system->gates,
+        (struct capture_request){thread, state, whole_stack, GATE_TIMEOUT_NS, system->mixed});
     if (!system->stopped_ns)
         system->stopped_ns = system->capture.stopped_ns;
 }

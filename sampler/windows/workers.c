@@ -115,7 +115,8 @@ static void visit(struct worker *worker)
     const struct windows_thread *thread = worker->job.thread;
     capture_take(&worker->capture, worker->workers->gates,
                  (struct capture_request){thread, windows_thread_state(&thread->info),
-                                          worker->job.whole_stack, GATE_TIMEOUT_NS});
+                                          worker->job.whole_stack, GATE_TIMEOUT_NS,
+                                          worker->workers->mixed});
     worker->reading = windows_thread_clock(thread->info.handle);
     worker->read_ns = nt_now_ns();
 }

@@ -34,9 +34,10 @@ struct worker {
     uint64_t read_ns;
 };
 
-/* Zero it, and set the first three fields. It must last as long as the process. */
+/* Zero it, and set the first four fields. It must last as long as the process. */
 struct workers {
     struct suspend_gates *gates;
+    const struct mixed_stacks *mixed;
     void (*on_start)(void *context); /* each worker calls it first */
     void *context;
 

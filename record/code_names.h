@@ -1,0 +1,33 @@
+/* record/code_names.h: adds the names of generated and interpreted functions to the recording. */
+#ifndef RECORD_CODE_NAMES_H
+#define RECORD_CODE_NAMES_H
+
+#include "record/format_code.h"
+#include "record/writer.h"
+
+/* The strings are UTF-8 (text_add_utf16 converts), and are cut to RECORD_MAX_CODE_TEXT_BYTES. */
+struct named_function {
+    const char *name;
+    const char *file;     /* as the program knows it; NULL or "" if there is none */
+    const char *language; /* shown where a module's name would be, such as "[Python]" */
+    uint32_t first_line;  /* or 0 */
+    uint32_t flags;       /* record_function_flag */
+};
+
+/* Set `writer`, and zero the rest. */
+struct code_names {
+    struct record_writer *writer;
+    struct name_node *root;
+    struct name_node *newest;
+    uint32_t last_id;
+};
+
+/* Returns the function's id, for code_frame_address and code_map_add, or 0 if there is no room. One
+   that was added before keeps its id and takes no more room. Ids last as long as the profile, over
+   resets too. Any thread; it takes no lock, but allocates. */
+uint32_t code_names_add(struct code_names *names, const struct named_function *function);
+
+/* No other thread may be using it. */
+void code_names_close(struct code_names *names);
+
+#endif
