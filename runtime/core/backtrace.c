@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "sampler/windows/generated_code.h"
+#include "sampler/windows/table_list.h"
 #include "win/fault_guard.h"
 
 enum {
@@ -134,6 +135,7 @@ static void walk_in_place(void *context)
     struct thread_state *state = request->state;
     struct walk *walk = &state->backtracer->walk;
     generated_code_allow(walk, NT_THIS_PROCESS);
+    table_list_allow(walk);
 #ifdef __x86_64__
     walk_x86_64(walk, &state->profiler->modules, request->registers, &request->stack);
 #else

@@ -1,8 +1,10 @@
-/* sampler/unwind/pdata.c: leaves an x86_64 function by its module's .pdata, as Microsoft's "x64
-   exception handling" describes. */
+/* sampler/unwind/pdata.c: leaves an x86_64 function by its module's .pdata, or by a table that the
+   program has registered, as Microsoft's "x64 exception handling" describes. */
 #include "sampler/unwind/unwind.h"
 
 #include "base/bytes.h"
+
+#include <string.h>
 
 enum {
     PUSH_NONVOL = 0,
@@ -19,40 +21,63 @@ enum {
 
 enum { FLAG_HANDLERS = 3, FLAG_CHAINED = 4, MAX_CHAINED = 32, MAX_EPILOGUE_BYTES = 48 };
 
+enum { MAX_CODE_BYTES = 512, FUNCTION_BYTES = 12 };
+
+/* What RVAs lead into: one of the two. */
+struct source {
+    const struct pe_image *image;
+    const struct function_table *table;
+};
+
 struct unwind_info {
     bool chained, has_handler;
     uint32_t prologue_bytes;
     uint32_t code_count;
     uint32_t frame_register;
     uint32_t frame_offset;
-    const uint8_t *codes;
     uint32_t chained_rva; /* of the next unwind_info */
+    uint8_t codes[MAX_CODE_BYTES + FUNCTION_BYTES];
 };
 
-static bool read_info(const struct pe_image *image, uint32_t rva, struct unwind_info *info)
+static bool copy_from(struct source source, uint32_t rva, uint8_t *to, uint32_t bytes)
 {
+    if (source.table)
+        return source.table->read(to, source.table->base + rva, bytes);
+    const uint8_t *from = pe_at(source.image, rva, bytes);
+    if (from)
+        memcpy(to, from, bytes);
+    return from != NULL;
+}
+
+static bool find_function(struct source source, uint32_t rva, struct pe_function *function)
+{
+    return source.table ? function_table_at(source.table, rva, function)
+                        : pe_function_at(source.image, rva, function);
+}
+
+static bool read_info(struct source source, uint32_t rva, struct unwind_info *info)
+{
+    uint8_t header[4];
     if (rva & 1) { /* it names another function's entry instead */
-        const uint8_t *entry = pe_at(image, rva - 1, 12);
-        if (!entry)
+        if (!copy_from(source, rva - 1 + 8, header, sizeof header))
             return false;
-        rva = load_u32(entry + 8);
+        rva = load_u32(header);
     }
-    const uint8_t *header = pe_at(image, rva, 4);
-    if (!header || (header[0] & 7) < 1 || (header[0] & 7) > 2)
+    if (!copy_from(source, rva, header, sizeof header) || (header[0] & 7) < 1 ||
+        (header[0] & 7) > 2)
         return false;
-    *info = (struct unwind_info){.chained = (header[0] >> 3 & FLAG_CHAINED) != 0,
-                                 .has_handler = (header[0] >> 3 & FLAG_HANDLERS) != 0,
-                                 .prologue_bytes = header[1],
-                                 .code_count = header[2],
-                                 .frame_register = header[3] & 15U,
-                                 .frame_offset = header[3] & 0xf0U,
-                                 .codes = header + 4};
+    info->chained = (header[0] >> 3 & FLAG_CHAINED) != 0;
+    info->has_handler = (header[0] >> 3 & FLAG_HANDLERS) != 0;
+    info->prologue_bytes = header[1];
+    info->code_count = header[2];
+    info->frame_register = header[3] & 15U;
+    info->frame_offset = header[3] & 0xf0U;
     uint32_t code_bytes = info->code_count * 2;
     uint32_t padded_bytes = (code_bytes + 3) & ~3U;
-    if (pe_at(image, rva, 4 + (info->chained ? padded_bytes + 12 : code_bytes)) != header)
+    uint32_t bytes = info->chained ? padded_bytes + FUNCTION_BYTES : code_bytes;
+    if (bytes && !copy_from(source, rva + 4, info->codes, bytes))
         return false;
-    if (info->chained)
-        info->chained_rva = load_u32(info->codes + padded_bytes + 8);
+    info->chained_rva = info->chained ? load_u32(info->codes + padded_bytes + 8) : 0;
     return true;
 }
 
@@ -65,17 +90,17 @@ static bool pop(struct registers *registers, const struct stack_copy *stack, uin
 
 /* A jump to a function's start is a tail call. One to a cold part, which shares its function's
    frame and so has unwind codes but no prologue, is not. */
-static bool is_function_start(const struct pe_image *image, uint32_t rva)
+static bool is_function_start(struct source source, uint32_t rva)
 {
     struct pe_function function;
     struct unwind_info info;
-    if (!pe_function_at(image, rva, &function))
-        return true;
-    return function.begin_rva == rva && read_info(image, function.unwind_rva, &info) &&
+    if (!find_function(source, rva, &function))
+        return !source.table || !source.table->callback;
+    return function.begin_rva == rva && read_info(source, function.unwind_rva, &info) &&
            !info.chained && (info.prologue_bytes > 0 || info.code_count == 0);
 }
 
-static bool leaves_function(const struct pe_image *image, const uint8_t *code, uint32_t rva)
+static bool leaves_function(struct source source, const uint8_t *code, uint32_t rva)
 {
     if (code[0] == 0xf2 || code[0] == 0xf3) { /* bnd and rep prefixes */
         code++;
@@ -84,9 +109,9 @@ static bool leaves_function(const struct pe_image *image, const uint8_t *code, u
     if (code[0] == 0xc3 || code[0] == 0xc2)
         return true;
     if (code[0] == 0xe9)
-        return is_function_start(image, rva + 5 + load_u32(code + 1));
+        return is_function_start(source, rva + 5 + load_u32(code + 1));
     if (code[0] == 0xeb)
-        return is_function_start(image, rva + 2 + code[1] - (code[1] & 0x80U) * 2);
+        return is_function_start(source, rva + 2 + code[1] - (code[1] & 0x80U) * 2);
     if (code[0] == 0xff)
         return code[1] == 0x25;
     return (code[0] & 0xf8) == 0x48 && code[1] == 0xff && (code[2] >> 3 & 7) == 4;
@@ -94,17 +119,18 @@ static bool leaves_function(const struct pe_image *image, const uint8_t *code, u
 
 /* If the code at `rva` is the rest of an epilogue, carries it out up to the return. Its first
    instruction, which frees the frame, needs no case: until that has run the unwind codes hold. */
-static bool finish_epilogue(const struct pe_image *image, uint32_t rva, struct registers *registers,
+static bool finish_epilogue(struct source source, uint32_t rva, struct registers *registers,
                             const struct stack_copy *stack)
 {
     uint8_t code[MAX_EPILOGUE_BYTES + 8] = {0};
-    for (uint32_t i = 0; i < MAX_EPILOGUE_BYTES && pe_at(image, rva + i, 1); i++)
-        code[i] = *pe_at(image, rva + i, 1);
+    uint32_t copied = copy_from(source, rva, code, MAX_EPILOGUE_BYTES) ? MAX_EPILOGUE_BYTES : 0;
+    while (copied < MAX_EPILOGUE_BYTES && copy_from(source, rva + copied, code + copied, 1))
+        copied++;
     struct registers after = *registers;
     for (uint32_t at = 0; at < MAX_EPILOGUE_BYTES;) {
         uint32_t extended = code[at] == 0x41;
         if ((code[at + extended] & 0xf8) != 0x58) {
-            if (!leaves_function(image, code + at, rva + at))
+            if (!leaves_function(source, code + at, rva + at))
                 return false;
             *registers = after;
             return true;
@@ -181,19 +207,18 @@ static bool undo_prologue(const struct unwind_info *info, uint32_t done_bytes,
     return good;
 }
 
-bool unwind_x86_64(const struct pe_image *image, uint64_t base, struct registers *registers,
-                   const struct stack_copy *stack, bool *interrupted)
+static bool leave_function(struct source source, uint64_t base, struct pe_function function,
+                           struct registers *registers, const struct stack_copy *stack,
+                           bool *interrupted)
 {
     uint32_t rva = (uint32_t)(registers->pc - base);
     bool was_interrupted = *interrupted;
-    struct pe_function function;
     struct unwind_info info;
-    if (!pe_function_at(image, was_interrupted ? rva : rva - 1, &function) ||
-        !read_info(image, function.unwind_rva, &info))
+    if (!read_info(source, function.unwind_rva, &info))
         return false;
     uint32_t done_bytes = rva - function.begin_rva;
     *interrupted = false;
-    if (was_interrupted && finish_epilogue(image, rva, registers, stack))
+    if (was_interrupted && finish_epilogue(source, rva, registers, stack))
         return pop(registers, stack, &registers->pc);
     if (done_bytes >= info.prologue_bytes || function.unwind_rva & 1)
         done_bytes = UINT32_MAX;
@@ -202,14 +227,33 @@ bool unwind_x86_64(const struct pe_image *image, uint64_t base, struct registers
             return false;
         if (!info.chained)
             return *interrupted || pop(registers, stack, &registers->pc);
-        if (!read_info(image, info.chained_rva, &info))
+        if (!read_info(source, info.chained_rva, &info))
             return false;
     }
     return false;
 }
 
+bool unwind_x86_64(const struct pe_image *image, uint64_t base, struct registers *registers,
+                   const struct stack_copy *stack, bool *interrupted)
+{
+    struct pe_function function;
+    return pe_function_at(image, (uint32_t)(registers->pc - base) - !*interrupted, &function) &&
+           leave_function((struct source){image, NULL}, base, function, registers, stack,
+                          interrupted);
+}
+
 bool unwind_x86_64_is_left_to_handler(const struct pe_image *image, struct pe_function function)
 {
     struct unwind_info info;
-    return read_info(image, function.unwind_rva, &info) && info.has_handler && !info.code_count;
+    return read_info((struct source){image, NULL}, function.unwind_rva, &info) &&
+           info.has_handler && !info.code_count;
+}
+
+bool unwind_by_table(const struct function_table *table, struct pe_function function,
+                     struct registers *registers, const struct stack_copy *stack, bool *interrupted)
+{
+    struct source source = {NULL, table};
+    struct unwind_info info;
+    return read_info(source, function.unwind_rva, &info) && (info.code_count || info.chained) &&
+           leave_function(source, table->base, function, registers, stack, interrupted);
 }

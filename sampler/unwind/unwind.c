@@ -35,17 +35,25 @@ static uint32_t indirect_call_bytes(uint8_t modrm, uint8_t sib)
     return 2U + has_sib + (mode == 1);
 }
 
-static bool follows_call(const struct pe_image *image, uint32_t rva)
+static bool ends_with_call(const uint8_t *bytes, uint32_t count)
 {
-    for (uint32_t length = 2; length <= LONGEST_CALL; length++) {
-        const uint8_t *code = pe_at(image, rva - length, length);
-        if (!code)
-            return false;
+    for (uint32_t length = 2; length <= count; length++) {
+        const uint8_t *code = bytes + count - length;
         if (code[0] == CALL_DIRECT && length == 5)
             return true;
         if (code[0] == CALL_INDIRECT &&
             indirect_call_bytes(code[1], length > 2 ? code[2] : 0) == length)
             return true;
+    }
+    return false;
+}
+
+static bool follows_call(const struct pe_image *image, uint32_t rva)
+{
+    for (uint32_t count = LONGEST_CALL; count; count--) {
+        const uint8_t *bytes = pe_at(image, rva - count, count);
+        if (bytes)
+            return ends_with_call(bytes, count);
     }
     return false;
 }
@@ -90,6 +98,13 @@ const struct pe_image *walk_code_at(struct walk *walk, const struct module *modu
 
 bool is_generated_return_address(struct walk *walk, uint64_t address)
 {
+    /* A table says that it is code, which saves asking the system. */
+    struct function_table table;
+    struct pe_function function;
+    uint8_t bytes[LONGEST_CALL];
+    if (function_tables_find(&walk->tables, address - 1, &table, &function) &&
+        table.read(bytes, address - sizeof bytes, sizeof bytes))
+        return ends_with_call(bytes, sizeof bytes);
     uint32_t rva = 0;
     const struct pe_image *image = walk_code_at(walk, NULL, address, &rva);
     return follows_call(image, rva);
@@ -128,6 +143,7 @@ void walk_begin(struct walk *walk, uint32_t word_bytes)
     walk->word_bytes = word_bytes;
     walk->steps_left = MAX_FOLLOWED_STEPS;
     walk->generated.address = 0;
+    function_tables_begin_walk(&walk->tables);
 }
 
 bool walk_add(struct walk *walk, const struct module_map *modules, uint64_t address)

@@ -5,6 +5,7 @@
 #include "base/open_calls.h"
 #include "record/frame_tree.h"
 #include "sampler/unwind/eh_frame.h"
+#include "sampler/unwind/function_tables.h"
 
 /* Numbered as the processor does, and so as x86_64 unwind codes and i686 DWARF do. */
 enum { REGISTER_SP = 4, REGISTER_BP = 5, REGISTER_COUNT = 16 };
@@ -61,6 +62,7 @@ struct walk {
     uint32_t word_bytes;
     uint32_t steps_left; /* for unwind_follow */
     struct code_window generated;
+    struct function_tables tables;
 };
 
 /* Stores the frames from `first` to before `end`, less the profiler's, and gives the innermost's
@@ -80,6 +82,12 @@ void walk_i686(struct walk *walk, const struct module_map *modules, struct regis
    the function has no unwind data, or that or the stack is not as it should be. */
 bool unwind_x86_64(const struct pe_image *image, uint64_t base, struct registers *registers,
                    const struct stack_copy *stack, bool *interrupted);
+
+/* As unwind_x86_64, for generated code. Data that describes no frame is not trusted: HotSpot and
+   others register that for all their code, only to be told of exceptions. */
+bool unwind_by_table(const struct function_table *table, struct pe_function function,
+                     struct registers *registers, const struct stack_copy *stack,
+                     bool *interrupted);
 
 /* Whether the unwind data describes no frame, and leaves that to an exception handler. */
 bool unwind_x86_64_is_left_to_handler(const struct pe_image *image, struct pe_function function);

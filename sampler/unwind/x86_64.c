@@ -92,7 +92,7 @@ static enum step leave_undescribed(struct walker *walker)
     uint64_t word = 0;
     struct pe_function function;
     enum step step = leave_by_code(walker);
-    if (step != STEP_FAILED || !module || !(walker->is_interrupted || is_system(module)) ||
+    if (step != STEP_FAILED || !(walker->is_interrupted || is_system(module)) ||
         !stack_read(walker->stack, sp, 8, &word))
         return step;
     uint32_t callee = direct_callee(module, word);
@@ -146,6 +146,21 @@ static enum step leave_described(struct walker *walker, struct pe_function funct
     return STEP_SURE;
 }
 
+/* The program may have replaced the code since the stack was copied, so this is only a guess. */
+static enum step leave_generated(struct walker *walker)
+{
+    struct walker next = *walker;
+    struct function_table table;
+    struct pe_function function;
+    if (!function_tables_find(&walker->walk->tables, last_frame(walker)->address, &table,
+                              &function) ||
+        !unwind_by_table(&table, function, &next.registers, walker->stack, &next.is_interrupted) ||
+        !(next.is_interrupted || has_caller(&next)))
+        return leave_by_code(walker);
+    *walker = next;
+    return STEP_GUESSED;
+}
+
 /* Only where the thread was stopped is the chain of Arm64 frames known. */
 static enum step leave_arm64ec(struct walker *walker)
 {
@@ -164,7 +179,9 @@ static enum step leave(struct walker *walker)
         !pe_function_at(&module->image, (uint32_t)(frame->address - module->base), &function)) {
         if (module && module->record->flags & RECORD_MODULE_ARM)
             return leave_arm64ec(walker);
-        return frame->is_profiler ? leave_thunk(walker) : leave_undescribed(walker);
+        if (frame->is_profiler)
+            return leave_thunk(walker);
+        return module ? leave_undescribed(walker) : leave_generated(walker);
     }
     if (!walker->is_interrupted &&
         unwind_cygwin_signal(walker->modules, module, function, walker->stack,

@@ -3,6 +3,7 @@
 #include "sampler/windows/system_windows.h"
 
 #include "sampler/windows/describe.h"
+#include "sampler/windows/table_list.h"
 #include "sampler/windows/wait_mark.h"
 #include "win/fault_guard.h"
 
@@ -17,6 +18,7 @@ struct description {
 static void walk_copy(void *context)
 {
     const struct description *description = context;
+    table_list_allow(&description->system->walk);
     describe_walk(&description->system->walk, description->system->modules, description->capture,
                   NT_THIS_PROCESS);
 }
