@@ -1,5 +1,5 @@
-/* runtime/core/heap_ending.c: finds the blocks that a C runtime's own variables point to, and those
-   that look unused. */
+/* runtime/core/heap_ending.c: finds the blocks that a C runtime's own variables and tables point
+   to, and those that look unused. */
 #include "runtime/core/heap_ending.h"
 
 #include "base/bytes.h"
@@ -9,6 +9,7 @@
 
 enum { STANDARD_STREAMS = 3, STATIC_STREAMS = 20, MSVCRT_FILE_BYTES = 4 * sizeof(void *) + 16 };
 enum { MAX_HELD = UINT8_MAX, MAX_FIBER_SLOTS = 128, THREAD_DATA_BYTES = 512 };
+enum { MAX_TABLE_BYTES = 8192 * sizeof(void *) }; /* the most streams that _setmaxstdio allows */
 
 /* Reading a block may page it in, so only those that could be a FILE or a thread's record are. */
 enum { MIN_RECORD_BYTES = 48, MAX_RECORD_BYTES = 1023, MAX_RECORDS = 4096 };
@@ -17,20 +18,41 @@ static struct c_runtime {
     HMODULE module;
     uintptr_t open_buffers[STATIC_STREAMS]; /* of `streams`, as the profile ended */
     uintptr_t streams; /* an array of FILEs that also has the program's own; or 0 */
+    uintptr_t standard_input;
+    uintptr_t environments[2]; /* the variables _environ and _wenviron */
 } runtimes[2];
+
+static uintptr_t export_of(HMODULE module, const char *name)
+{
+    return module ? (uintptr_t)GetProcAddress(module, name) : 0;
+}
+
+/* The function is __cdecl, so it need not take the argument. */
+static uintptr_t result_of(HMODULE module, const char *name, uint32_t argument)
+{
+    uintptr_t function = export_of(module, name);
+    return function ? ((uintptr_t(*)(uint32_t))function)(argument) : 0;
+}
 
 void heap_ending_find_runtimes(void)
 {
     DWORD error = GetLastError();
     HMODULE msvcrt = GetModuleHandleW(L"msvcrt.dll");
     HMODULE ucrt = GetModuleHandleW(L"ucrtbase.dll");
-    uintptr_t (*stream)(uint32_t number) =
-        ucrt ? (uintptr_t(*)(uint32_t))(uintptr_t)GetProcAddress(ucrt, "__acrt_iob_func") : NULL;
-    /* Wine's UCRT has that array too, of FILEs like msvcrt's. */
-    bool has_array = stream && stream(1) - stream(0) == MSVCRT_FILE_BYTES;
+    uintptr_t streams = export_of(msvcrt, "_iob");
     runtimes[0] = (struct c_runtime){
-        .module = msvcrt, .streams = msvcrt ? (uintptr_t)GetProcAddress(msvcrt, "_iob") : 0};
-    runtimes[1] = (struct c_runtime){.module = ucrt, .streams = has_array ? stream(0) : 0};
+        .module = msvcrt,
+        .streams = streams,
+        .standard_input = streams,
+        .environments = {export_of(msvcrt, "_environ"), export_of(msvcrt, "_wenviron")}};
+    uintptr_t input = result_of(ucrt, "__acrt_iob_func", 0);
+    /* Wine's UCRT has that array too, of FILEs like msvcrt's. */
+    bool has_array = result_of(ucrt, "__acrt_iob_func", 1) - input == MSVCRT_FILE_BYTES;
+    runtimes[1] = (struct c_runtime){
+        .module = ucrt,
+        .streams = has_array ? input : 0,
+        .standard_input = input,
+        .environments = {result_of(ucrt, "__p__environ", 0), result_of(ucrt, "__p__wenviron", 0)}};
     SetLastError(error);
 }
 
@@ -41,6 +63,12 @@ struct search {
     uintptr_t held[MAX_HELD];
 };
 
+static void hold(const struct heap_block *block)
+{
+    if (block->tally->held_blocks < MAX_HELD)
+        block->tally->held_blocks++;
+}
+
 static void note_held(struct search *search, uintptr_t address)
 {
     const struct heap_block *block = heap_blocks_find(search->blocks, address);
@@ -49,7 +77,55 @@ static void note_held(struct search *search, uintptr_t address)
             return;
     if (block && search->count < MAX_HELD) {
         search->held[search->count++] = address;
-        block->tally->held_blocks++;
+        hold(block);
+    }
+}
+
+/* This much holds a FILE's flags, and the mark of a thread that has yet to be joined. */
+static bool is_blank(const struct heap_block *block)
+{
+    uint64_t start[1 + sizeof(void *) / 4];
+    if (block->bytes < MIN_RECORD_BYTES || block->bytes > MAX_RECORD_BYTES ||
+        block->tally->live_blocks > MAX_RECORDS ||
+        !fault_guard_copy(start, (const void *)block->address, sizeof start))
+        return false;
+    uint64_t bits = 0;
+    for (size_t i = 0; i < COUNT_OF(start); i++)
+        bits |= start[i];
+    return !bits;
+}
+
+/* How many pointers can be read at an address that may be any number. */
+static size_t table_room(uintptr_t table)
+{
+    return table && table % sizeof table == 0
+               ? memory_readable_bytes(table, MAX_TABLE_BYTES, &(uintptr_t){0}) / sizeof table
+               : 0;
+}
+
+static uintptr_t entry_of(uintptr_t table, size_t index)
+{
+    uintptr_t entry = 0;
+    return fault_guard_copy(&entry, (const uintptr_t *)table + index, sizeof entry) ? entry : 0;
+}
+
+/* Microsoft's fopen and _putenv end in jumps, so the stacks of their blocks do not name them. Their
+   tables, of FILEs and of the environment's strings, end with a null pointer. */
+static void hold_entries(struct search *search, uintptr_t table, bool only_blank)
+{
+    for (size_t i = 0, room = table_room(table); i < room && entry_of(table, i); i++) {
+        const struct heap_block *block = heap_blocks_find(search->blocks, entry_of(table, i));
+        if (block && (!only_blank || is_blank(block)))
+            hold(block);
+    }
+}
+
+static void search_for_streams(struct search *search, uintptr_t standard_input)
+{
+    for (uintptr_t at = search->from; standard_input && at < search->to; at += sizeof at) {
+        uintptr_t table = entry_of(at, 0);
+        if (table_room(table) && entry_of(table, 0) == standard_input)
+            hold_entries(search, table, true);
     }
 }
 
@@ -72,9 +148,14 @@ static void search_variables(struct search *search, const struct c_runtime *runt
            region.AllocationBase == runtime->module && region.Type == MEM_IMAGE) {
         search->from = search->to;
         search->to += region.RegionSize;
-        if (region.Protect == PAGE_READWRITE || region.Protect == PAGE_WRITECOPY)
+        if (region.Protect == PAGE_READWRITE || region.Protect == PAGE_WRITECOPY) {
             fault_guard_run(search_words, search);
+            search_for_streams(search, runtime->standard_input);
+        }
     }
+    for (size_t i = 0; i < COUNT_OF(runtime->environments); i++)
+        if (runtime->environments[i])
+            hold_entries(search, entry_of(runtime->environments[i], 0), false);
 }
 
 /* The UCRT has each thread's data in a fiber's slot, and winpthreads its record in a thread's. */
@@ -92,20 +173,6 @@ static void search_this_thread(struct search *search)
             fault_guard_run(search_words, search);
     }
     SetLastError(error);
-}
-
-/* This much holds a FILE's flags, and the mark of a thread that has yet to be joined. */
-static bool is_blank(const struct heap_block *block)
-{
-    uint64_t start[1 + sizeof(void *) / 4];
-    if (block->bytes < MIN_RECORD_BYTES || block->bytes > MAX_RECORD_BYTES ||
-        block->tally->live_blocks > MAX_RECORDS ||
-        !fault_guard_copy(start, (const void *)block->address, sizeof start))
-        return false;
-    uint64_t bits = 0;
-    for (size_t i = 0; i < COUNT_OF(start); i++)
-        bits |= start[i];
-    return !bits;
 }
 
 /* A FILE of this kind has its buffer's address in its third word. */

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 REAL = Path(os.environ.get("TEST_REAL", "/nonexistent"))
+GCC15 = Path(os.environ.get("TEST_GCC15", "/nonexistent"), "bin/x86_64-w64-mingw32-gcc")  # for UCRT
 
 
 def microsoft_runtime() -> dict[str, str]:

@@ -1,7 +1,13 @@
 """What the language's runtime keeps is no leak, and what the program forgets through it is one."""
 
+import shutil
+
+import pytest
+
 from harness.process import ON_WINDOWS, run
+from harness.real import GCC15, REAL, microsoft_runtime
 from harness.target import Link
+from harness.tools import need
 from harness.workspace import source_path
 
 C_LEAKS = {"leaks_ten_bytes", "leaks_a_copy", "leaks_a_file", "leaks_mutexes", "leaks_threads",
@@ -14,9 +20,9 @@ def build(work, compiler, source, *flags):
     run([tool, "-O1", "-g", source_path(source), "-o", "app.exe", *flags], work.folder)
 
 
-def leaks(work, mode, *arguments):
+def leaks(work, mode, *arguments, env=None):
     """By the program's own function: bytes and blocks."""
-    work.tickprof("run", "--heap", mode, "app.exe", *arguments)
+    work.tickprof("run", "--heap", mode, "app.exe", *arguments, env=env)
     whole = work.report("--heap", "--own").json
     assert whole["runtime_bytes"] == sum(row["runtime_bytes"] for row in whole["functions"]) > 0
     return {row["name"]: (row["leaked_bytes"], row["leaked_blocks"]) for row in whole["functions"]
@@ -38,6 +44,20 @@ def test_c_with_threads_and_openmp(work):
         == [(10, 1), (7, 1), (11, 1)]
     assert found["leaks_mutexes"][1] == 5 and found["leaks_a_file"][0] >= 4096
     assert found["leaks_threads"][1] + found.get("uses_threads", (0, 0))[1] == 20
+
+
+@pytest.mark.parametrize("target", ["x86_64"], indirect=True)
+def test_c_with_microsofts_runtime(work):
+    need(GCC15)
+    need(REAL / "ucrtbase.dll")
+    run([GCC15, "-O1", "-g", source_path("tidy.c"), "-o", "app.exe", "-fopenmp", "-static"],
+        work.folder)
+    shutil.copy(REAL / "ucrtbase.dll", work.folder)
+    assert leaks(work, "on", env=microsoft_runtime()) == {}
+    found = leaks(work, "exact", "leak", env=microsoft_runtime())
+    assert found.pop("uses_library")[1] == 1  # the open file has a closed one's record
+    assert found.keys() - {"uses_threads"} == C_LEAKS
+    assert found["leaks_a_file"][0] >= 4096 and found["leaks_a_copy"] == (7, 1)
 
 
 def test_cpp_with_streams_threads_and_exceptions(work):

@@ -1,22 +1,21 @@
 """Files, lines and inlined functions from the DWARF of each toolchain, whole or damaged."""
 
-import os
 import random
 import re
 import shutil
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 
 import pytest
 
 from harness import dwarf
 from harness.process import run
+from harness.real import GCC15
 from harness.scripted import Script
 from harness.target import Link
 from harness.tools import missing, need
 from harness.workspace import source_path
 
 only_x86_64 = pytest.mark.parametrize("target", ["x86_64"], indirect=True)
-GCC15 = Path(os.environ.get("TEST_GCC15", "/nonexistent")) / "bin" / "x86_64-w64-mingw32-gcc"
 
 
 def build(work, source, *flags):

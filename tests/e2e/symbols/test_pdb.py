@@ -1,20 +1,17 @@
 """PDBs of MSVC, Clang, assembly and GNU ld; edited ones; and the advice if there is none."""
 
-import os
 import re
 import struct
-from pathlib import Path
 
 import pytest
 
 from harness import pdb
 from harness.pdb_files import as_words, link_with_lld, read_streams, write_streams
 from harness.process import run
-from harness.real import REAL
+from harness.real import GCC15, REAL
 from harness.tools import need
 from harness.workspace import source_path
 
-GCC15 = Path(os.environ.get("TEST_GCC15", "/nonexistent"), "bin/x86_64-w64-mingw32-gcc")
 DBI = 3
 only_x86_64 = pytest.mark.parametrize("target", ["x86_64"], indirect=True)
 
