@@ -60,5 +60,7 @@ for_each() {
 . "$root/scripts/lib/cunit.sh"
 # shellcheck source=scripts/lib/conda.sh
 . "$root/scripts/lib/conda.sh"
+# shellcheck source=scripts/lib/runtimes.sh
+. "$root/scripts/lib/runtimes.sh"
 # shellcheck source=scripts/lib/wine.sh
 . "$root/scripts/lib/wine.sh"

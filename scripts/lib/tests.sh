@@ -25,6 +25,7 @@ install_gcc15() {
 install_test_tools() {
     locked install_real_programs
     locked install_readers
+    install_runtimes
     locked install_gcc15 || true
     locked install_conda_tool openmp llvm-openmp --platform win-64 || true
 }
