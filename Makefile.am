@@ -15,6 +15,7 @@ shared_sources = \
 	base/dice.c base/dice.h \
 	base/memory.h \
 	pe/pe.c pe/pe.h pe/pe_debug.c pe/pe_links.c \
+	pe/pe_chains.h \
 	pe/pe_symbols.c pe/pe_symbols.h \
 	pe/x86.c pe/x86.h \
 	base/printf_like.h \
@@ -25,7 +26,8 @@ shared_sources = \
 	base/settings.c base/settings.h \
 	base/table.c base/table.h \
 	base/mounts.c base/mounts.h \
-	base/text.c base/text.h \
+	base/python_names.c base/python_names.h \
+	base/text.c base/text.h base/utf8.h \
 	base/vector.c base/vector.h \
 	gmon/file.c gmon/file.h \
 	gmon/gprof_symbols.c gmon/gprof_symbols.h \

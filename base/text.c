@@ -1,6 +1,8 @@
 /* base/text.c: builds and compares UTF-8 strings. */
 #include "base/text.h"
 
+#include "base/utf8.h"
+
 #include <stdarg.h>
 #include <string.h>
 
@@ -45,17 +47,13 @@ void text_add_number(struct text *text, uint64_t number)
 
 void text_add_utf16(struct text *text, const uint16_t *units, size_t count)
 {
-    static const uint8_t lead[] = {0, 0, 0xc0, 0xe0, 0xf0};
     for (size_t i = 0; i < count; i++) {
         uint32_t point = units[i];
         if ((point & 0xfc00) == HIGH_SURROGATE && i + 1 < count &&
             (units[i + 1] & 0xfc00) == LOW_SURROGATE)
             point = PLANE + ((point & 0x3ff) << 10) + (units[++i] & 0x3ffU);
-        size_t length = 1U + (point >= 0x80) + (point >= 0x800) + (point >= PLANE);
-        uint8_t bytes[4];
-        for (size_t b = length - 1; b > 0; b--, point >>= 6)
-            bytes[b] = (uint8_t)(0x80 | (point & 0x3f));
-        bytes[0] = (uint8_t)(lead[length] | point);
+        uint8_t bytes[UTF8_MAX_BYTES];
+        size_t length = utf8_encode(bytes, point);
         text_add_bytes(text, (const char *)bytes, length);
     }
 }

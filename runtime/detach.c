@@ -63,7 +63,7 @@ static void free_profile(struct profiler *profiler)
     module_map_close(&profiler->modules);
     output_close(&profiler->output, &profiler->writer);
     settings_free(&profiler->settings);
-    stack_copier_free(&profiler->system.capture.copier);
+    capture_free(&profiler->system.capture);
 }
 
 void detach(struct profiler *profiler)

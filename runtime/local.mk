@@ -151,6 +151,12 @@ runtime_sources = \
 	runtime/hooks/wait_calls.c runtime/hooks/wait_calls.h \
 	runtime/languages/language.h \
 	runtime/languages/languages.c runtime/languages/languages.h \
+	runtime/languages/python/builtins.c runtime/languages/python/builtins.h \
+	runtime/languages/python/layout.c runtime/languages/python/layout.h \
+	runtime/languages/python/objects.c runtime/languages/python/objects.h \
+	runtime/languages/python.c runtime/languages/python.h \
+	runtime/languages/python/snapshot.c runtime/languages/python/snapshot.h \
+	runtime/languages/python/splice.c runtime/languages/python/splice.h \
 	runtime/api/control.c runtime/api/control.h \
 	runtime/api/filter.c runtime/api/filter.h \
 	runtime/api/own_allocator.c runtime/api/own_allocator.h \

@@ -34,13 +34,15 @@ struct wait_print {
     uint32_t bytes, hash;
 };
 
-enum { CALL_PRINT_SLOTS = 64 };
+enum { CALL_PRINT_SLOTS = 64, CALL_PRINT_OTHERS = 8 };
 
 /* Where the innermost return addresses lay on a stack, and what they were. */
 struct call_print {
     uintptr_t address;
     uint32_t count, hash;
     uint16_t slots[CALL_PRINT_SLOTS]; /* in words from `address` */
+    uint32_t other_count;
+    uintptr_t others[CALL_PRINT_OTHERS]; /* where an interpreter keeps its own */
 };
 
 struct sample {

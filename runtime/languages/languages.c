@@ -2,8 +2,10 @@
 #include "runtime/languages/languages.h"
 
 #include "runtime/languages/language.h"
+#include "runtime/languages/python.h"
 
 static const struct language *const languages[] = {
+    &python_language,
     NULL,
 };
 

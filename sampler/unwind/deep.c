@@ -7,8 +7,6 @@
 #include "base/bytes.h"
 
 enum {
-    INNER_FRAMES = 512,
-    OUTER_FRAMES = 256,
     MAX_CYCLE_FRAMES = 32,
     MAX_WALKED_FRAMES = 1 << 17 /* bounds the time of one walk */
 };
@@ -31,7 +29,7 @@ struct stack_copy stack_copy_ends(uint8_t *to, uintptr_t sp, size_t bytes, stack
 static void leave_out_middle(struct walk *walk, size_t kept)
 {
     if (!walk->gap)
-        walk->gap = (size_t)min_u64(walk->count - kept, INNER_FRAMES);
+        walk->gap = (size_t)min_u64(walk->count - kept, WALK_INNER_FRAMES);
     for (size_t i = 0; i < kept; i++)
         walk->frames[walk->gap + 1 + i] = walk->frames[walk->count - kept + i];
     walk->frames[walk->gap] = left_out;
@@ -44,7 +42,7 @@ bool walk_make_room(struct walk *walk)
         return true;
     if (walk->dropped_count >= MAX_WALKED_FRAMES)
         return false;
-    leave_out_middle(walk, OUTER_FRAMES);
+    leave_out_middle(walk, WALK_OUTER_FRAMES);
     walk->dropped_count += COUNT_OF(walk->frames) - walk->count;
     return true;
 }
@@ -53,8 +51,8 @@ void walk_end(struct walk *walk, const struct stack_copy *stack)
 {
     if (walk->gap >= walk->count)
         walk->gap = 0;
-    if (walk->gap && walk->count > walk->gap + 1 + OUTER_FRAMES)
-        leave_out_middle(walk, OUTER_FRAMES);
+    if (walk->gap && walk->count > walk->gap + 1 + WALK_OUTER_FRAMES)
+        leave_out_middle(walk, WALK_OUTER_FRAMES);
     if (!walk->gap && !walk->complete && stack->hole_bytes && walk->count > 1 &&
         walk->count < COUNT_OF(walk->frames))
         walk->frames[walk->count++] = left_out;
@@ -110,7 +108,7 @@ static size_t turns_to_skip(const struct cycle *cycle, uint32_t word_bytes,
         while (least && repeats_at(cycle, turns + 1, word_bytes, stack))
             turns++;
     }
-    return (size_t)max_u64(least, excess_u64(turns, OUTER_FRAMES / cycle->count + 1));
+    return (size_t)max_u64(least, excess_u64(turns, WALK_OUTER_FRAMES / cycle->count + 1));
 }
 
 bool walk_skip_recursion(struct walk *walk, struct registers *registers,

@@ -50,6 +50,8 @@ struct code_window {
     uint8_t bytes[2 * CODE_PAGE_BYTES];
 };
 
+enum { WALK_INNER_FRAMES = 512, WALK_OUTER_FRAMES = 256 }; /* kept of a stack that is too deep */
+
 /* The innermost frame first. There is always one. In a stack that is too deep, a frame at
    RECORD_FRAMES_LEFT_OUT stands for the middle. */
 struct walk {

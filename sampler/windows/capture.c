@@ -1,6 +1,7 @@
 /* sampler/windows/capture.c: one visit to one thread. */
 #include "sampler/windows/capture.h"
 
+#include "base/memory.h"
 #include "sampler/windows/wait_mark.h"
 
 enum { TOP_OF_STACK_BYTES = 64 }; /* enough to see through a system-call stub */
@@ -35,7 +36,22 @@ static bool is_in_marked_wait(struct capture *capture, uint32_t flags_register)
            (mark == WAIT_MARK_IMPOSSIBLE && capture->suspended_by_program);
 }
 
-static void copy_thread(struct capture *capture, struct capture_request request)
+/* Returns NULL if there is no interpreter, or no room for its frames. */
+static const struct frame_copier *prepare_copier(struct capture *capture,
+                                                 struct capture_request request)
+{
+    const struct frame_copier *copier = __atomic_load_n(&request.mixed->copier, __ATOMIC_ACQUIRE);
+    if (!copier || !request.whole_stack)
+        return NULL;
+    if (!capture->frames_room) {
+        capture->frames_room_bytes = copier->room_bytes;
+        capture->frames_room = memory_alloc(copier->room_bytes);
+    }
+    return capture->frames_room ? copier : NULL;
+}
+
+static void copy_thread(struct capture *capture, struct capture_request request,
+                        const struct frame_copier *copier)
 {
     const struct thread_info *info = &request.thread->info;
     uint32_t flags_register = 0;
@@ -43,6 +59,10 @@ static void copy_thread(struct capture *capture, struct capture_request request)
     if (!windows_thread_registers(info->handle, &capture->registers, &flags_register))
         return;
     copy_stack(capture, request.thread, request.whole_stack);
+    if (copier)
+        copier->copy(request.mixed->copier_context, capture->frames_room, info->system_id,
+                     &capture->stack);
+    capture->has_frames = copier != NULL;
     capture->code_moment = code_map_now(&request.mixed->map);
     capture->sample.has_not_run = is_in_marked_wait(capture, flags_register);
     capture->sample.taken = true;
@@ -55,7 +75,11 @@ void capture_take(struct capture *capture, struct suspend_gates *gates,
                   struct capture_request request)
 {
     const struct thread_info *info = &request.thread->info;
-    *capture = (struct capture){.state = request.state, .copier = capture->copier};
+    *capture = (struct capture){.state = request.state,
+                                .copier = capture->copier,
+                                .frames_room = capture->frames_room,
+                                .frames_room_bytes = capture->frames_room_bytes};
+    const struct frame_copier *copier = prepare_copier(capture, request);
     if (!suspend_gates_enter_thread(gates, info->system_id, request.gate_timeout_ns))
         return;
     uint64_t start_ns = nt_now_ns();
@@ -64,12 +88,19 @@ void capture_take(struct capture *capture, struct suspend_gates *gates,
         capture->owes_resumption = true;
         capture->stopped_ns = nt_now_ns();
         capture->suspended_by_program = earlier > 0;
-        copy_thread(capture, request);
+        copy_thread(capture, request, copier);
         capture->owes_resumption = false;
         nt.resume_thread(info->handle, NULL);
         capture->sample.delay_ns = nt_now_ns() - start_ns;
     }
     suspend_gate_leave(suspend_gates_thread(gates, info->system_id));
+}
+
+void capture_free(struct capture *capture)
+{
+    stack_copier_free(&capture->copier);
+    memory_free(capture->frames_room, capture->frames_room_bytes);
+    capture->frames_room = NULL;
 }
 
 void capture_abandon(struct capture *capture, struct suspend_gates *gates,

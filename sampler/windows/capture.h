@@ -20,7 +20,12 @@ struct capture {
     struct stack_copy stack;
     struct open_calls open_calls;
     union code_moment code_moment; /* of the code map, while the thread stood still */
+    bool has_frames;               /* the frame_copier has filled `frames_room` */
+
+    /* These last from one capture to the next. */
     struct stack_copier copier;
+    void *frames_room;
+    size_t frames_room_bytes;
 };
 
 struct capture_request {
@@ -35,6 +40,8 @@ struct capture_request {
    nothing here takes a lock that it could hold, or waits for another thread to stop. */
 void capture_take(struct capture *capture, struct suspend_gates *gates,
                   struct capture_request request);
+
+void capture_free(struct capture *capture);
 
 /* Lets the thread go, after the one that was taking the capture has been killed. */
 void capture_abandon(struct capture *capture, struct suspend_gates *gates,

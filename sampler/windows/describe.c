@@ -52,13 +52,23 @@ void describe_calls(const struct walk *walk, const struct capture *capture, stru
     }
 }
 
+void describe_add_call(struct sample *sample, uintptr_t address, uint32_t low_half)
+{
+    struct call_print *print = &sample->calls;
+    if (sample->activity == ACTIVITY_RUNNING || print->other_count == CALL_PRINT_OTHERS)
+        return;
+    print->others[print->other_count++] = address;
+    print->hash = (uint32_t)hash_mix(print->hash, low_half);
+}
+
 bool describe_has_same_calls(const struct call_print *print, stack_reader *read, void *context)
 {
     uint32_t hash = 0;
-    for (uint32_t i = 0; i < print->count; i++) {
+    for (uint32_t i = 0; i < print->count + print->other_count; i++) {
         uint8_t low_half[sizeof(uint32_t)] = {0};
-        if (read(context, low_half, print->address + print->slots[i] * sizeof(uintptr_t),
-                 sizeof low_half) != sizeof low_half)
+        uintptr_t address = i < print->count ? print->address + print->slots[i] * sizeof(uintptr_t)
+                                             : print->others[i - print->count];
+        if (read(context, low_half, address, sizeof low_half) != sizeof low_half)
             return false;
         hash = (uint32_t)hash_mix(hash, load_u32(low_half));
     }

@@ -15,6 +15,9 @@ void describe_activity(const struct walk *walk, const struct module_map *modules
 /* Notes the walk's return addresses, for describe_has_same_calls. */
 void describe_calls(const struct walk *walk, const struct capture *capture, struct sample *sample);
 
+/* After describe_calls: adds a return address that is kept off the stack, at `address`. */
+void describe_add_call(struct sample *sample, uintptr_t address, uint32_t low_half);
+
 /* Whether they are still on the stack, which `read` copies from. */
 bool describe_has_same_calls(const struct call_print *print, stack_reader *read, void *context);
 

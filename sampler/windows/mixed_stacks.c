@@ -14,6 +14,13 @@ void mixed_stacks_add_splicer(struct mixed_stacks *mixed, stack_splicer *splice,
     __atomic_store_n(&mixed->splicer_count, count + 1, __ATOMIC_RELEASE);
 }
 
+void mixed_stacks_set_copier(struct mixed_stacks *mixed, const struct frame_copier *copier,
+                             void *context)
+{
+    mixed->copier_context = context;
+    __atomic_store_n(&mixed->copier, copier, __ATOMIC_RELEASE);
+}
+
 /* A walk that went astray may hold any word, and that must not pass for a function. */
 static void drop_false_names(struct walk *walk)
 {
@@ -48,6 +55,7 @@ bool mixed_stacks_resolve(const struct mixed_stacks *mixed, const struct unwound
 void mixed_stacks_close(struct mixed_stacks *mixed)
 {
     mixed->splicer_count = 0;
+    mixed->copier = NULL;
     code_names_close(&mixed->names);
     code_map_close(&mixed->map);
 }

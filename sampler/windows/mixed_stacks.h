@@ -23,6 +23,14 @@ struct unwound_stack {
    frames. It runs on many threads at once, outside the fault guard, and must take no lock. */
 typedef bool stack_splicer(void *context, const struct unwound_stack *stack);
 
+/* For a splicer that needs more of a sampled moment than its native stack. `copy` runs while the
+   thread is suspended, so it must not allocate, lock or fault. What it writes to `room` is the
+   capture's `frames_room` when the splicer runs. */
+struct frame_copier {
+    void (*copy)(void *context, void *room, uint32_t thread_id, const struct stack_copy *stack);
+    size_t room_bytes;
+};
+
 enum { MAX_SPLICERS = 4 };
 
 /* Zero it, and set names.writer. */
@@ -33,12 +41,18 @@ struct mixed_stacks {
         stack_splicer *splice;
         void *context;
     } splicers[MAX_SPLICERS];
+    const struct frame_copier *copier; /* or NULL */
+    void *copier_context;
     struct code_map map;
 };
 
 /* Every stack from now until the end of the profile goes through `splice`. One thread at a time may
    add one; adding it again does nothing. */
 void mixed_stacks_add_splicer(struct mixed_stacks *mixed, stack_splicer *splice, void *context);
+
+/* Likewise, but there is only one. */
+void mixed_stacks_set_copier(struct mixed_stacks *mixed, const struct frame_copier *copier,
+                             void *context);
 
 /* Splices, then turns each address that the map held into a frame address. Returns whether the same
    native frames would give the same result, for as long as the map does not change. */

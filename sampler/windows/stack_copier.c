@@ -31,6 +31,14 @@ static size_t read_memory(void *to, uintptr_t from, size_t bytes, bool is_shared
     return fault_guard_copy(to, (const void *)from, bytes) ? bytes : 0;
 }
 
+size_t stack_copier_read_elsewhere(void *to, uintptr_t from, size_t bytes)
+{
+    uintptr_t allocation = 0;
+    bool may_be_there = capabilities.has_cheap_safe_read ||
+                        memory_readable_bytes(from, bytes, &allocation) == bytes;
+    return may_be_there && read_memory(to, from, bytes, false) == bytes ? bytes : 0;
+}
+
 struct extent {
     size_t bytes;
     bool is_shared; /* its allocation may hold more than this one stack */

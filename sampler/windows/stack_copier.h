@@ -19,6 +19,10 @@ struct stack_copier {
 struct stack_copy stack_copier_take(struct stack_copier *copier, const NT_TIB *tib, uintptr_t sp,
                                     size_t max_bytes);
 
+/* Copies from within one page, which a pointer of a stopped thread's leads to. Returns `bytes`, or
+   0 if there is no such memory. Never faults. */
+size_t stack_copier_read_elsewhere(void *to, uintptr_t from, size_t bytes);
+
 void stack_copier_free(struct stack_copier *copier);
 
 #endif

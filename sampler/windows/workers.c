@@ -191,7 +191,7 @@ void worker_reclaim_if_ended(struct worker *worker)
     if (worker->job.thread || load(&worker->holds))
         return;
     handle_close(worker->handle);
-    stack_copier_free(&worker->capture.copier);
+    capture_free(&worker->capture);
     suspend_gate_leave(&worker->gate);
     store(&worker->state, UNUSED);
 }

@@ -1,30 +1,19 @@
 /* symbols/sources/source_unwind.c: where functions begin and end, from unwind data. It has no
    names, but survives stripping. */
 #include "base/bytes.h"
+#include "pe/pe_chains.h"
 #include "support/arena.h"
 #include "symbols/sources/source.h"
 
 #include <string.h>
 
-enum { PDATA_ENTRY_BYTES = 12, UNWIND_CHAINED = 4 << 3, MAX_CHAIN_LINKS = 32 };
+enum { PDATA_ENTRY_BYTES = 12 };
 
 static void add(struct vector *bounds, const struct pe_image *image, struct code_range range)
 {
     if (range.begin_rva < range.end_rva && range.end_rva <= image->image_bytes &&
         pe_is_code(image, range.begin_rva))
         *APPEND(bounds, struct code_range) = range;
-}
-
-/* The entry that this one continues, or NULL. */
-static const uint8_t *chained_entry(const struct pe_image *image, const uint8_t *entry)
-{
-    uint32_t unwind_rva = load_u32(entry + 8);
-    if (unwind_rva & 1)
-        return pe_at(image, unwind_rva - 1, PDATA_ENTRY_BYTES);
-    const uint8_t *unwind = pe_at(image, unwind_rva, 4);
-    if (!unwind || !(unwind[0] & UNWIND_CHAINED))
-        return NULL;
-    return pe_at(image, unwind_rva + 4 + 2 * ((unwind[2] + 1U) & ~1U), PDATA_ENTRY_BYTES);
 }
 
 /* Assembly from OpenSSL's generator, which many libraries share, leaves its first instructions out
@@ -47,14 +36,11 @@ static void read_pdata(struct vector *bounds, const struct pe_image *image)
     struct pe_range range = pe_directory(image, PE_FUNCTIONS);
     const uint8_t *entry = pe_at(image, range.rva, range.bytes);
     for (size_t left = range.bytes / PDATA_ENTRY_BYTES; entry && left; left--) {
-        const uint8_t *first = entry;
-        const uint8_t *next;
-        for (int links = 0; links < MAX_CHAIN_LINKS && (next = chained_entry(image, first));
-             links++)
-            first = next;
-        uint32_t start_rva = load_u32(first) - unlisted_bytes(image, load_u32(first));
-        uint32_t begin_rva = first == entry ? start_rva : load_u32(entry);
-        add(bounds, image, (struct code_range){begin_rva, load_u32(entry + 4), {.rva = start_rva}});
+        struct pe_function part = {load_u32(entry), load_u32(entry + 4), load_u32(entry + 8)};
+        uint32_t first_rva = pe_function_first_part(image, part).begin_rva;
+        uint32_t start_rva = first_rva - unlisted_bytes(image, first_rva);
+        uint32_t begin_rva = first_rva == part.begin_rva ? start_rva : part.begin_rva;
+        add(bounds, image, (struct code_range){begin_rva, part.end_rva, {.rva = start_rva}});
         entry += PDATA_ENTRY_BYTES;
     }
 }

@@ -1,0 +1,103 @@
+/* runtime/languages/python/splice.c: merges two stacks by where the marks lie. */
+#include "runtime/languages/python/splice.h"
+
+#include "base/python_names.h"
+#include "base/text.h"
+#include "win/fault_guard.h"
+
+#include <string.h>
+
+struct splicer {
+    struct walk *walk;
+    struct python_work *work;
+    struct code_names *names;
+    size_t native_count;
+    size_t next_item;
+};
+
+static uint32_t name_builtin(struct code_names *names, const struct python_builtin *builtin)
+{
+    struct text name = {0};
+    text_add_all(&name, builtin->owner, builtin->owner[0] ? "." : "", builtin->name, NULL);
+    uint32_t id =
+        name.failed
+            ? 0
+            : code_names_add(names, &(struct named_function){.name = text_string(&name),
+                                                             .language = PYTHON_LANGUAGE,
+                                                             .flags = RECORD_FUNCTION_LIBRARY});
+    text_free(&name);
+    return id;
+}
+
+static void name_builtins(void *context)
+{
+    const struct splicer *splicer = context;
+    struct python_work *work = splicer->work;
+    const struct module *module = work->interpreter->module;
+    for (size_t i = 0; i < splicer->native_count; i++) {
+        const struct python_builtin *builtin =
+            work->native[i].module == module
+                ? python_builtin_at(&work->interpreter->builtins, &module->image,
+                                    (uint32_t)(work->native[i].address - module->base))
+                : NULL;
+        work->builtins[i] = builtin ? name_builtin(splicer->names, builtin) : 0;
+    }
+}
+
+static void add(struct walk *walk, struct walked_frame frame)
+{
+    if (walk_make_room(walk))
+        walk->frames[walk->count++] = frame;
+}
+
+static void add_item(struct splicer *splicer, const struct python_item *item)
+{
+    if (item->kind == PYTHON_LEFT_OUT)
+        add(splicer->walk, (struct walked_frame){.address = RECORD_FRAMES_LEFT_OUT});
+    if (item->kind != PYTHON_FRAME || !item->name)
+        return;
+    bool is_library =
+        python_is_library_file(item->file, splicer->work->interpreter->module->record->path);
+    uint32_t id = code_names_add(
+        splicer->names,
+        &(struct named_function){item->name, item->file, PYTHON_LANGUAGE, item->first_line,
+                                 is_library ? RECORD_FUNCTION_LIBRARY : 0});
+    if (id)
+        add(splicer->walk, (struct walked_frame){.address = code_frame_address(id, item->line)});
+    else
+        splicer->walk->complete = false;
+}
+
+/* Adds the frames whose marks lie below `top`. Those that have no mark go with the last. */
+static void add_items_below(struct splicer *splicer, uint64_t top)
+{
+    const struct python_snapshot *snapshot = &splicer->work->snapshot;
+    while (splicer->next_item < snapshot->count) {
+        size_t end = splicer->next_item;
+        uint64_t mark = 0;
+        while (end < snapshot->count && !mark)
+            mark = python_item_mark(&snapshot->items[end++]);
+        if (mark ? mark >= top : top != UINT64_MAX && !splicer->next_item)
+            return;
+        while (splicer->next_item < end)
+            add_item(splicer, &snapshot->items[splicer->next_item++]);
+    }
+}
+
+void python_splice(struct walk *walk, struct python_work *work, struct code_names *names)
+{
+    struct splicer splicer = {walk, work, names, walk->count, 0};
+    memcpy(work->native, walk->frames, walk->count * sizeof *walk->frames);
+    if (!fault_guard_run(name_builtins, &splicer))
+        memset(work->builtins, 0, sizeof work->builtins);
+    walk->count = walk->gap = walk->dropped_count = 0;
+    walk->complete &= work->snapshot.is_whole;
+    for (size_t i = 0; i < splicer.native_count; i++) {
+        add(walk, work->native[i]);
+        if (work->builtins[i])
+            add(walk, (struct walked_frame){.address = code_frame_address(work->builtins[i], 0)});
+        add_items_below(&splicer,
+                        i + 1 < splicer.native_count ? work->native[i + 1].sp : UINT64_MAX);
+    }
+    walk_end(walk, &(struct stack_copy){0});
+}
