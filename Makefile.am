@@ -38,7 +38,7 @@ shared_sources = \
 	record/reader_counting.c \
 	record/format.h \
 	record/reader.c record/reader.h record/reader_backtraces.c \
-	record/format_code.h \
+	record/format_code.h record/reader_code.c \
 	record/format_commits.h record/reader_commits.c \
 	record/format_waits.h record/reader_waits.c \
 	record/format_heap.h record/format_io.h record/format_kernel.h record/reader_io.c \

@@ -115,8 +115,8 @@ static void offer_counting(const struct profile *profile)
 {
     uint64_t dll_ns = 0;
     FOR_EACH (const struct row, row, &groups_by(profile, BY_MODULE)->rows)
-        if (row->number &&
-            !(PROFILE_AT(profile, module, row->number)->record->flags & RECORD_MODULE_MAIN))
+        if (row->number && !(PROFILE_AT(profile, module, row->number)->record->flags &
+                             (RECORD_MODULE_MAIN | RECORD_MODULE_LANGUAGE)))
             dll_ns += row_amount(row, PART_SELF, MEASURE_CPU);
     double percent = percent_of(dll_ns, profile->whole[MEASURE_CPU]);
     if (!profile->has_patched_calls && dll_ns >= NOTABLE_NS && percent >= NOTABLE_PERCENT)

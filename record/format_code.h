@@ -9,6 +9,9 @@
 /* A chunk type, beside enum record_type. */
 enum { RECORD_NAMED_FUNCTION = 72 };
 
+/* Beside record_module_flag, and in no file: the command's stand-in for a language. */
+enum { RECORD_MODULE_LANGUAGE = 1 << 24 };
+
 enum record_function_flag {
     RECORD_FUNCTION_LIBRARY = 1 /* not the user's own code */
 };

@@ -87,6 +87,10 @@ static enum recording_status take(struct scan *scan, uint32_t type, const uint8_
         if (!has_strings(record, bytes, sizeof(struct record_import), 2))
             return RECORDING_DAMAGED;
         return put(&recording->imports, record, scan->max_id);
+    case RECORD_NAMED_FUNCTION:
+        if (!named_function_is_valid(record, bytes))
+            return RECORDING_DAMAGED;
+        return put(&recording->named_functions, record, scan->max_id);
     case RECORD_THREAD:
         return put(&recording->threads, record, scan->max_id);
     case RECORD_PHASE:
@@ -184,6 +188,7 @@ static enum recording_status scan_chunk(struct scan *scan, const struct record_c
         [RECORD_KERNEL_TALLY] = sizeof(struct record_kernel_tally),
         [RECORD_ARC] = sizeof(struct record_arc),
         [RECORD_IMPORT] = sizeof(struct record_import),
+        [RECORD_NAMED_FUNCTION] = sizeof(struct record_named_function),
         [RECORD_INTERVAL] = sizeof(struct record_interval),
         [RECORD_COUNTER] = sizeof(struct record_counter),
         [RECORD_COUNTER_VALUE] = sizeof(struct record_counter_value),
@@ -373,6 +378,7 @@ enum recording_status recording_open_spans(struct recording *recording,
                                      RECORD_TALLY,
                                      RECORD_ARC,
                                      RECORD_FRAME,
+                                     RECORD_NAMED_FUNCTION,
                                      RECORD_IMPORT,
                                      RECORD_PHASE,
                                      RECORD_THREAD,
@@ -416,20 +422,21 @@ bool recording_peek(struct recording *recording, const void *bytes, size_t size)
 
 void recording_close(struct recording *recording)
 {
-    struct vector *lists[] = {&recording->intervals,    &recording->counter_values,
-                              &recording->counters,     &recording->modules,
-                              &recording->threads,      &recording->frames,
-                              &recording->imports,      &recording->phases,
-                              &recording->tallies,      &recording->arcs,
-                              &recording->build_ids,    &recording->heap_sites,
-                              &recording->heap_tallies, &recording->heap_levels,
-                              &recording->arc_owners,   &recording->contended_locks,
-                              &recording->lock_tallies, &recording->heap_cells,
-                              &recording->heap_frees,   &recording->lock_intervals,
-                              &recording->corrections,  &recording->kernel_tallies,
-                              &recording->wait_spans,   &recording->starts,
-                              &recording->commits,      &recording->decommits,
-                              &recording->files,        &recording->io_tallies};
+    struct vector *lists[] = {&recording->intervals,      &recording->counter_values,
+                              &recording->counters,       &recording->modules,
+                              &recording->threads,        &recording->frames,
+                              &recording->imports,        &recording->phases,
+                              &recording->tallies,        &recording->arcs,
+                              &recording->build_ids,      &recording->heap_sites,
+                              &recording->heap_tallies,   &recording->heap_levels,
+                              &recording->arc_owners,     &recording->contended_locks,
+                              &recording->lock_tallies,   &recording->heap_cells,
+                              &recording->heap_frees,     &recording->lock_intervals,
+                              &recording->corrections,    &recording->kernel_tallies,
+                              &recording->wait_spans,     &recording->starts,
+                              &recording->commits,        &recording->decommits,
+                              &recording->files,          &recording->io_tallies,
+                              &recording->named_functions};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         vector_free(lists[i]);
     recording->kernel = NULL;

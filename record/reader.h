@@ -5,6 +5,7 @@
 #include "base/table.h"
 #include "base/vector.h"
 #include "record/format.h"
+#include "record/format_code.h"
 #include "record/format_commits.h"
 #include "record/format_heap.h"
 #include "record/format_io.h"
@@ -53,6 +54,7 @@ struct backtrace_list {
 struct recording {
     const struct record_header *header;
     struct vector modules, threads, frames, imports, phases; /* by id; an id may be unused */
+    struct vector named_functions; /* likewise; a frame may name one that is missing */
     struct vector tallies, arcs;
     const struct record_kernel *kernel; /* NULL in a recording from before kernel time was kept */
     /* In no order. Their users skip one whose tally is missing, and bound it by that's CPU time. */
@@ -227,7 +229,16 @@ static inline const struct record_start *recording_start(const struct recording 
     return recording_item(&recording->starts, index);
 }
 
-/* The reader's own steps, in reader_commits.c, reader_io.c and reader_waits.c. */
+/* The function of a frame address. NULL for any other frame. */
+const struct record_named_function *recording_frame_function(const struct recording *recording,
+                                                             const struct record_frame *frame);
+
+/* The second and the third of its strings. */
+const char *record_function_file(const struct record_named_function *function);
+const char *record_function_language(const struct record_named_function *function);
+
+/* The reader's own steps, in reader_code.c, reader_commits.c, reader_io.c and reader_waits.c. */
+bool named_function_is_valid(const uint8_t *record, size_t bytes);
 bool commits_are_valid(const struct recording *recording);
 bool io_is_valid(const struct recording *recording);
 bool waits_are_valid(const struct recording *recording);

@@ -47,6 +47,7 @@ libreport_a_SOURCES += \
 	report/load/merge_locks.c \
 	report/load/merge_waits.c report/load/merge_waits.h \
 	report/load/name.c report/load/name.h \
+	report/load/named_code.c report/load/named_code.h \
 	report/load/own.c report/load/own.h \
 	report/load/pack.c report/load/pack.h \
 	report/load/path_times.c \

@@ -99,7 +99,7 @@ static const struct pairing *pair_modules(struct comparison *comparison, enum si
     for (size_t i = 1; i < profile->modules.count; i++) {
         const struct profile_module *module = PROFILE_AT(profile, module, i);
         pairings[i] = *pairing_of(all, profile, module);
-        if (module->record->flags & RECORD_MODULE_SYSTEM ||
+        if (module->record->flags & (RECORD_MODULE_SYSTEM | RECORD_MODULE_LANGUAGE) ||
             module_percent(profile, (uint32_t)i, comparison->measure) < NOTABLE_MODULE_PERCENT)
             continue;
         if (!module->path)

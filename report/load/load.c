@@ -46,9 +46,10 @@ void profile_free(struct profile *profile)
                                 &profile->arcs,           &profile->intervals, &profile->counters,
                                 &profile->processes,      &profile->files,     &profile->peaks,
                                 &profile->lock_intervals, &profile->moments};
-    struct table *tables[] = {
-        &profile->module_index, &profile->function_index, &profile->node_index, &profile->arc_index,
-        &profile->phase_index,  &profile->lock_index,     &profile->file_index};
+    struct table *tables[] = {&profile->module_index, &profile->function_index,
+                              &profile->node_index,   &profile->arc_index,
+                              &profile->phase_index,  &profile->lock_index,
+                              &profile->file_index,   &profile->named_code_index};
     for (size_t i = 1; i < profile->modules.count; i++)
         symbols_close(PROFILE_AT(profile, module, i)->symbols);
     FOR_EACH (struct profile_counter, counter, &profile->counters)

@@ -47,7 +47,7 @@ static bool is_allocator(const struct profile_function *function)
                                              "mm_malloc"};
     const char *symbol = function->symbol;
     if (!symbol)
-        return function->is_library;
+        return function->is_library && !function->is_named_code;
     if (starts_with_one_of(symbol, operators, COUNT_OF(operators)))
         return true;
     if (function->is_own && function->file)

@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "record/call_sites.h"
 #include "report/load/lookup.h"
+#include "report/load/named_code.h"
 #include "support/arena.h"
 #include "symbols/pdb/pdb.h"
 #include "symbols/sources/demangle.h"
@@ -11,7 +12,7 @@
 #include <inttypes.h>
 
 struct wanted_frame {
-    uint64_t key; /* module << 32 | rva */
+    uint64_t key; /* module << 32 | rva, or a frame address */
     uint32_t id;
 };
 
@@ -41,8 +42,10 @@ static struct vector wanted_frames(const struct recording *recording, uint32_t f
         named[frame->caller].is_sampled |= named[id].is_sampled;
         uint32_t rva = frame->module ? rva_of(recording, frame->module, frame->address)
                                      : frame->address == RECORD_FRAMES_LEFT_OUT;
-        *APPEND(&wanted, struct wanted_frame) =
-            (struct wanted_frame){(uint64_t)frame->module << 32 | rva, id};
+        *APPEND(&wanted, struct wanted_frame) = (struct wanted_frame){
+            recording_frame_function(recording, frame) ? frame->address
+                                                       : (uint64_t)frame->module << 32 | rva,
+            id};
     }
     need_memory(vector_sort(&wanted, sizeof(struct wanted_frame), key_before));
     return wanted;
@@ -50,6 +53,11 @@ static struct vector wanted_frames(const struct recording *recording, uint32_t f
 
 static struct named_frame name_frame(struct lookup *lookup, const struct record_frame *frame)
 {
+    const struct record_named_function *named = recording_frame_function(lookup->recording, frame);
+    if (named) {
+        uint32_t site = named_code_site(lookup->profile, named, code_frame_line(frame->address));
+        return (struct named_frame){.site = site, .last_site = site};
+    }
     struct location location = lookup_address(lookup, frame->module, frame->address);
     uint32_t site = lookup_sites(lookup, frame->module, frame->address, location.function);
     return (struct named_frame){.site = site,

@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/secrets.h"
 #include "host/file_state.h"
+#include "report/load/named_code.h"
 #include "report/load/read.h"
 #include "support/arena.h"
 #include "support/message.h"
@@ -154,21 +155,43 @@ static void add_source(struct packer *packer, const struct record_module *module
 }
 
 /* So that a later edit shows, whatever it does to the file's time. */
+static void add_source_hash(struct packer *packer, const struct record_module *module,
+                            const char *file)
+{
+    struct packed_source_hash head = {0};
+    if (!file || !is_new(packer, UINT64_MAX, hash_string(file)) || source_is_of_compiler(file) ||
+        !listings_hash(&packer->listings, module, file, head.md5))
+        return;
+    head.path_bytes = (uint32_t)strlen(file) + 1;
+    start_chunk(&packer->result, RECORD_PACKED_SOURCE_HASH, sizeof head + head.path_bytes);
+    add_bytes(&packer->result, &head, sizeof head);
+    add_bytes(&packer->result, file, head.path_bytes);
+}
+
+/* Adds the text, or else the hash, of the file of each named function that is on a stack. */
+static void add_named_code_files(struct packer *packer, bool with_text)
+{
+    const struct recording *recording = &packer->input.recording;
+    uint32_t *is_done = id_map_for(&recording->named_functions);
+    for (size_t id = 1; id < recording->frames.count; id++) {
+        const struct record_named_function *function =
+            recording_frame_function(recording, recording_frame(recording, id));
+        if (!function || is_done[function->id]++)
+            continue;
+        bool is_own = !(function->flags & RECORD_FUNCTION_LIBRARY);
+        if (with_text)
+            add_source(packer, named_code_module(function), named_code_file(function), is_own);
+        else if (is_own)
+            add_source_hash(packer, named_code_module(function), named_code_file(function));
+    }
+}
+
 static void add_source_hashes(struct packer *packer, uint32_t id, const struct packed_names *names)
 {
     const struct record_module *module = recording_module(&packer->input.recording, id);
     for (uint32_t i = 1; is_own_module(module) && i <= packed_count(names, PACKED_LEVELS); i++) {
         const struct packed_level *level = packed_item(names, PACKED_LEVELS, i);
-        const char *file = packed_string(names, level->file);
-        struct packed_source_hash head = {0};
-        if (!file || !is_new(packer, UINT64_MAX, hash_string(file)) ||
-            source_is_of_compiler(file) ||
-            !listings_hash(&packer->listings, module, file, head.md5))
-            continue;
-        head.path_bytes = (uint32_t)strlen(file) + 1;
-        start_chunk(&packer->result, RECORD_PACKED_SOURCE_HASH, sizeof head + head.path_bytes);
-        add_bytes(&packer->result, &head, sizeof head);
-        add_bytes(&packer->result, file, head.path_bytes);
+        add_source_hash(packer, module, packed_string(names, level->file));
     }
 }
 
@@ -246,6 +269,7 @@ static void add_all_listings(struct packer *packer, const struct packed_names *c
     for (uint32_t id = 1; id < input->recording.modules.count; id++)
         if (names[id])
             add_listings(packer, id, names[id]);
+    add_named_code_files(packer, true);
     if (packer->missing_count)
         warn_user("%zu of the source files cannot be read here and are left out, such as %s",
                   packer->missing_count, packer->missing_file);
@@ -270,6 +294,7 @@ static const char *make_result(struct packer *packer, struct namer *namer)
     for (uint32_t id = 1; id < module_count; id++)
         if (names[id])
             add_source_hashes(packer, id, names[id]);
+    add_named_code_files(packer, false);
     for (uint32_t id = 1; id < module_count; id++)
         if (names[id])
             add_names(packer, RECORD_PACKED_NAMES, id, names[id]);

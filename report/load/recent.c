@@ -100,6 +100,7 @@ void recent_load(struct recent *recent, const struct input *input,
                          .recording = {.header = whole->header,
                                        .modules = whole->modules,
                                        .phases = whole->phases,
+                                       .named_functions = whole->named_functions,
                                        .build_ids = whole->build_ids,
                                        .process = whole->process}};
     copy_changes(&part.recording, whole, oldest, newest);

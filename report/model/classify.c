@@ -40,6 +40,10 @@ static bool is_library_function(const char *name)
 void classify_function(const struct profile *profile, struct toolchain_code *known,
                        struct profile_function *function)
 {
+    if (function->is_named_code) { /* the recording has said whether it is a library's */
+        function->is_own = !function->is_library;
+        return;
+    }
     function->is_library =
         is_library_function(function->name) ||
         classify_is_library_module(PROFILE_AT(profile, module, function->module));

@@ -12,7 +12,8 @@
 /* A module with less of the CPU time gets no warning of missing symbols. */
 enum { NOTABLE_MODULE_PERCENT = 1 };
 
-/* One build of one file, wherever and however often it was loaded. */
+/* One build of one file, wherever and however often it was loaded; or, with RECORD_MODULE_LANGUAGE,
+   all the named code of one language. */
 struct profile_module {
     const char *name;
     const struct record_module *record;     /* a copy of its first record */
@@ -33,7 +34,7 @@ struct profile_function {
     const char *name; /* for people: `full_name`, which labels.h may shorten, then any `mark` */
     const char *full_name;
     const char *short_name; /* see report/model/short_name.h */
-    const char *symbol;     /* mangled; NULL where `name` is an offset or a pseudo-function */
+    const char *symbol;     /* mangled; NULL for an offset, a pseudo-function and named code */
     uint32_t module;        /* 0 for a pseudo-function */
     uint32_t rva;
     const char *file; /* where it starts; NULL and 0 if unknown */
@@ -42,6 +43,7 @@ struct profile_function {
     uint32_t alias;
     const char *file_tail; /* enough of `file` to tell it from namesakes; NULL if it has none */
     const char *mark;      /* such as " [parse.c]", or empty; see report/model/marks.h */
+    bool is_named_code;    /* generated or interpreted: it has no address, and `name` is not C++ */
     bool is_library;       /* of the system or the C runtime */
     bool is_own;           /* neither that, nor from the compiler's headers or static libraries */
     bool has_uncounted_calls; /* see report/load/uncounted.c */
@@ -293,7 +295,7 @@ struct profile {
     uint64_t counting_ns;  /* likewise, and in no tally: see record/reader_counting.c */
     uint64_t idle_pool_ns; /* wall-clock time in no tally: see report/load/idle_pool.h */
     struct listings listings;
-    struct table file_index;
+    struct table file_index, named_code_index;
     struct table module_index, function_index, node_index, arc_index, phase_index, lock_index;
 };
 

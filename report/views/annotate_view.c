@@ -237,7 +237,8 @@ static void print_code(struct printer *printer, const struct annotation *annotat
 static const char *title_of(const struct printer *printer, uint32_t number)
 {
     const struct row *row = printer->function;
-    bool is_named = PROFILE_AT(printer->profile, function, number)->symbol != NULL;
+    const struct profile_function *function = PROFILE_AT(printer->profile, function, number);
+    bool is_named = function->symbol || function->is_named_code;
     enum measure measure = printer->view.measure;
     uint64_t whole = printer->profile->whole[measure];
     return arena_format("%s%s%s: self %.1f%%, total %.1f%%%s", name_of(printer, row->name),
@@ -252,7 +253,9 @@ static const char *title_of(const struct printer *printer, uint32_t number)
 
 static void print_annotation(struct printer *printer, const struct annotation *annotation)
 {
-    uint32_t module = PROFILE_AT(printer->profile, function, annotation->function)->module;
+    const struct profile_function *function =
+        PROFILE_AT(printer->profile, function, annotation->function);
+    uint32_t module = function->module;
     const char *advice = PROFILE_AT(printer->profile, module, module)->status.advice;
     printer->function = function_row(printer->profile, annotation->function);
     uint64_t calls = annotation->lineless.calls;
@@ -267,7 +270,13 @@ static void print_annotation(struct printer *printer, const struct annotation *a
         print_file(printer, file);
     if (annotation->files.count && !annotated_cost_is_zero(&annotation->lineless))
         print_row(printer, annotation->lineless, "", "(no line)");
-    if (printer->view.has_code)
+    if (function->is_named_code && printer->view.has_code)
+        print_note(
+            printer,
+            "Note: it is generated or interpreted code, whose instructions are not recorded");
+    else if (function->is_named_code && !annotation->files.count)
+        print_note(printer, "Note: its runtime gave no source lines for it");
+    else if (printer->view.has_code)
         print_code(printer, annotation);
     else if (!annotation->files.count && module)
         print_note(printer, arena_format("Note: it has no source lines%s%s; --asm shows its "

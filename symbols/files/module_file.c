@@ -87,6 +87,8 @@ struct module_file module_file_open(const struct record_module *module,
                                     const struct record_build_id *build_id,
                                     const char *recording_path)
 {
+    if (module->flags & RECORD_MODULE_LANGUAGE)
+        return (struct module_file){.problem = "it is no file"};
     /* The file's exports are those of its Arm64 half, which an emulated process never runs. */
     if (module->flags & RECORD_MODULE_ARM)
         return (struct module_file){.build_id = build_id, .problem = "it holds Arm64 code"};
