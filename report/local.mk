@@ -61,6 +61,7 @@ libreport_a_SOURCES += \
 	report/load/upgrade.c report/load/upgrade.h \
 	report/load/wall_time.c report/load/wall_time.h \
 	report/model/checks.c report/model/checks.h \
+	report/model/other_runtimes.c report/model/other_runtimes.h \
 	report/model/classify.c report/model/classify.h \
 	report/model/group.c report/model/group.h \
 	report/model/keepers.c report/model/keepers.h \

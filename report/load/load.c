@@ -8,6 +8,7 @@
 #include "report/load/upgrade.h"
 #include "report/model/group.h"
 #include "report/model/marks.h"
+#include "report/model/other_runtimes.h"
 #include "report/model/short_name.h"
 #include "report/model/timeline.h"
 #include "report/model/waits.h"
@@ -152,6 +153,7 @@ static void complete(struct profile *profile, const struct selection *selection)
         function->short_name = function->symbol ? short_name_of(function->name) : function->name;
     }
     aggregate_finish(profile);
+    profile->other_runtime = other_runtimes_warning(profile);
     marks_apply(profile, 1, true);
     if (!selection->threads.count)
         idle_pool_set_apart(profile);

@@ -21,7 +21,7 @@ enum {
     NOTABLE_OVERHEAD_PERCENT = 10,
     NOTABLE_OVERHEAD_NS = 50000000, /* less may be a stray sample or two */
     FEW_SAMPLES = 50,
-    MAX_WARNINGS = 10
+    MAX_WARNINGS = 12
 };
 
 static uint64_t beyond(uint64_t used_ns, uint64_t limit_ns, uint64_t slack_ns)
@@ -162,6 +162,8 @@ const char **checks_run_warnings(const struct profile *profile)
         count += warnings[count] != NULL;
     }
     warnings[count] = checks_lost_children(profile);
+    count += warnings[count] != NULL;
+    warnings[count] = profile->other_runtime;
     count += warnings[count] != NULL;
     if (profile->unreadable)
         warnings[count] = arena_format(

@@ -277,10 +277,11 @@ struct profile {
 
     struct record_header header; /* the first recording's, with the counters and flags of all */
     size_t recording_count;
-    uint64_t elapsed_ns;    /* of each file, or each folder's run from start to end, summed */
-    size_t other_run_count; /* recordings in those folders that are of other runs */
-    const char *unreadable; /* a file there that may be of the run and was left out, or NULL */
-    uint64_t page_faults;   /* of the chosen processes, whatever else is selected */
+    uint64_t elapsed_ns;       /* of each file, or each folder's run from start to end, summed */
+    size_t other_run_count;    /* recordings in those folders that are of other runs */
+    const char *unreadable;    /* a file there that may be of the run and was left out, or NULL */
+    const char *other_runtime; /* see report/model/other_runtimes.h */
+    uint64_t page_faults;      /* of the chosen processes, whatever else is selected */
     uint32_t min_rate_hz, max_rate_hz;
     bool follows_commits, has_commits;         /* some recording could hold them; some does */
     bool lacks_page_faults, lacks_kernel_time; /* one of the chosen processes does */

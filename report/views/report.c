@@ -179,5 +179,7 @@ void report_print(const struct profile *profile, const struct view *view)
     } else {
         checks_warn_of_topic(profile, view->measure);
     }
+    if (view->layout.notation != AS_TEXT && profile->other_runtime)
+        warn_user("%s", profile->other_runtime);
     (chosen_view(view) ? chosen_view(view) : rows_view)(profile, view);
 }

@@ -26,6 +26,13 @@ static void print_heading(FILE *out, const struct profile *profile, size_t threa
                 profile->whole[MEASURE_SAMPLES], thread_count, thread_count == 1 ? "" : "s");
 }
 
+/* Returns how many of the screen's lines it has taken. */
+static uint64_t print_warning(FILE *out, const struct profile *profile, struct layout layout)
+{
+    int bytes = profile->other_runtime ? fprintf(out, "%s\n", profile->other_runtime) : 0;
+    return bytes > 0 && layout.terminal_columns ? (uint64_t)bytes / layout.terminal_columns + 1 : 0;
+}
+
 static void print_functions(const struct profile *profile, struct layout layout,
                             const struct vector *rows)
 {
@@ -88,11 +95,12 @@ void top_view(FILE *out, const struct profile *profile, struct layout layout, si
     struct vector threads = rows_of(groups_by(profile, BY_THREAD), PART_SELF, MEASURE_CPU);
     layout.out = out;
     print_heading(out, profile, threads.count);
+    uint64_t warning_lines = print_warning(out, profile, layout);
     uint64_t most = !profile->elapsed_ns ? 0 : layout.max_rows ? layout.max_rows : SIZE_MAX;
     keep_first(&functions, most);
     keep_first(&threads, most);
     if (screen_rows) {
-        uint64_t room = excess_u64(screen_rows, HEADING_LINES + 2 * TABLE_LINES);
+        uint64_t room = excess_u64(screen_rows, HEADING_LINES + warning_lines + 2 * TABLE_LINES);
         keep_first(&functions, room - min_u64(threads.count, room / THREADS_PART));
         keep_first(&threads, room - functions.count);
     }
