@@ -16,6 +16,7 @@ shared_sources = \
 	base/memory.h \
 	pe/pe.c pe/pe.h pe/pe_debug.c pe/pe_links.c \
 	pe/pe_chains.h \
+	pe/exports.h \
 	pe/pe_symbols.c pe/pe_symbols.h \
 	pe/x86.c pe/x86.h \
 	base/printf_like.h \

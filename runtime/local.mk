@@ -17,6 +17,11 @@ portable_runtime_sources = \
 	record/modules.c record/modules.h \
 	record/tallies.c record/tallies.h \
 	record/timeline.c record/timeline.h \
+	runtime/languages/dotnet/events.c runtime/languages/dotnet/events.h \
+	runtime/languages/dotnet/ready_to_run.c runtime/languages/dotnet/ready_to_run.h \
+	runtime/languages/node/frames.c runtime/languages/node/frames.h \
+	runtime/languages/node/lines.c runtime/languages/node/lines.h \
+	runtime/languages/node/names.c runtime/languages/node/names.h \
 	sampler/audit.c sampler/audit.h \
 	sampler/clock.c sampler/clock.h \
 	sampler/unwind/eh_frame.c sampler/unwind/eh_frame.h sampler/unwind/dwarf.c \
@@ -149,6 +154,9 @@ runtime_sources = \
 	runtime/hooks/thread_calls.c runtime/hooks/thread_calls.h \
 	runtime/hooks/signal_calls.c runtime/hooks/signal_calls.h \
 	runtime/hooks/wait_calls.c runtime/hooks/wait_calls.h \
+	runtime/languages/dotnet.c runtime/languages/dotnet.h \
+	runtime/languages/node.c runtime/languages/node.h \
+	runtime/languages/node/v8.h \
 	runtime/languages/language.h \
 	runtime/languages/languages.c runtime/languages/languages.h \
 	runtime/languages/python/builtins.c runtime/languages/python/builtins.h \

@@ -1,11 +1,15 @@
 /* runtime/languages/languages.c: the table of language runtimes. */
 #include "runtime/languages/languages.h"
 
+#include "runtime/languages/dotnet.h"
 #include "runtime/languages/language.h"
+#include "runtime/languages/node.h"
 #include "runtime/languages/python.h"
 
 static const struct language *const languages[] = {
     &python_language,
+    &dotnet_language,
+    &node_language,
     NULL,
 };
 

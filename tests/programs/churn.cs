@@ -1,0 +1,65 @@
+// Collections, exceptions and threads, all at once. The collector must suspend a thread in a loop
+// that makes no call. Prints "ok".
+using System;
+using System.Linq.Expressions;
+using System.Runtime.CompilerServices;
+using System.Threading;
+
+class Stress
+{
+    static volatile bool done;
+    static int caught;
+    public static object Kept;
+
+    static int Fall(int depth, int[] nothing)
+    {
+        if (depth > 0) return Fall(depth - 1, nothing) + 1;
+        if (nothing == null) return nothing.Length; // a fault, which the runtime turns into a throw
+        throw new InvalidOperationException();
+    }
+
+    static void Throw()
+    {
+        for (int round = 0; round < 10; round++)
+        {
+            try { Fall(round, round % 2 == 0 ? null : new int[0]); }
+            catch (SystemException) { Interlocked.Increment(ref caught); }
+        }
+    }
+
+    // Wine 8 does not let the collector redirect a thread, only catch it as it returns. So even
+    // without a profiler, a loop that never returned would hang the program.
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static uint Loop(uint x)
+    {
+        for (int i = 0; i < 1000000; i++) x = x * 31 + 7;
+        return x;
+    }
+
+    static void Spin()
+    {
+        for (uint x = 1; !done;) Kept = x = Loop(x);
+    }
+
+    static void Allocate()
+    {
+        for (int size = 1; !done; size = size * 7 % 100003) Kept = new byte[size];
+    }
+
+    static void Main()
+    {
+        Thread[] steady = { new Thread(Spin), new Thread(Allocate) };
+        foreach (Thread thread in steady) thread.Start();
+        for (int round = 0; round < 12; round++)
+        {
+            var thrower = new Thread(Throw);
+            thrower.Start();
+            Kept = Expression.Lambda<Func<int>>(Expression.Constant(round)).Compile()();
+            GC.Collect(2, GCCollectionMode.Forced, round % 2 == 0);
+            thrower.Join();
+        }
+        done = true;
+        foreach (Thread thread in steady) thread.Join();
+        Console.WriteLine(caught == 120 ? "ok" : "caught " + caught);
+    }
+}
