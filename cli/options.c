@@ -62,6 +62,10 @@ static struct vector options_of(struct arguments *given)
          "give time in library code to your own function and line that called it; library code is "
          "the system's DLLs, the language runtimes, and what comes from the compiler's headers",
          .flag = &chosen->own, .heading = "Filters, where a repeated name or id keeps each one"},
+        {"--interpreter", NULL,
+         "show the C functions inside Python's interpreter too; otherwise their time goes to the "
+         "Python function that they work for",
+         .flag = &chosen->interpreter},
         {"--process", "WHICH", "only the processes with this id or program name",
          .values = &chosen->processes},
         {"--thread", "WHICH", "only the threads with this id or name", .values = &chosen->threads},

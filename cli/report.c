@@ -125,7 +125,8 @@ static struct stalls load_stalls(struct profile *profile, struct operands files,
     profile_load_selection(profile, files.items, files.count,
                            flags | PROFILE_LINES | PROFILE_TIMELINE | PROFILE_WAITS |
                                PROFILE_UNSELECTED,
-                           &(struct selection){.processes = selection->processes});
+                           &(struct selection){.processes = selection->processes,
+                                               .interpreter = selection->interpreter});
     struct stalls stalls = stalls_find(profile);
     selection_apply(profile, selection);
     stalls_select(&stalls, profile);
@@ -136,7 +137,9 @@ static struct stalls load_stalls(struct profile *profile, struct operands files,
 static struct holders load_holders(struct profile *profile, struct operands files, uint32_t flags,
                                    const struct selection *selection)
 {
-    struct selection threads = {.processes = selection->processes, .threads = selection->threads};
+    struct selection threads = {.processes = selection->processes,
+                                .threads = selection->threads,
+                                .interpreter = selection->interpreter};
     flags |= PROFILE_TIMELINE | (selection_has_range(selection) ? PROFILE_MOMENTS : 0U);
     profile_load_selection(profile, files.items, files.count, flags, &threads);
     struct holders holders = holders_open(profile);

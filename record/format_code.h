@@ -9,6 +9,9 @@
 /* A chunk type, beside enum record_type. */
 enum { RECORD_NAMED_FUNCTION = 72 };
 
+/* Beside record_module_flag: an interpreter whose program's frames are in the stacks. */
+enum { RECORD_MODULE_INTERPRETER = 1 << 17 };
+
 /* Beside record_module_flag, and in no file: the command's stand-in for a language. */
 enum { RECORD_MODULE_LANGUAGE = 1 << 24 };
 

@@ -37,6 +37,7 @@ libreport_a_SOURCES += \
 	report/load/exact_times.c report/load/exact_times.h \
 	report/load/folder.c report/load/folder.h \
 	report/load/idle_pool.c report/load/idle_pool.h \
+	report/load/interpreter.c report/load/interpreter.h \
 	report/load/load.c report/load/load.h \
 	report/load/lookup.c report/load/lookup.h \
 	report/load/merge.h \

@@ -2,6 +2,7 @@
 #include "report/load/aggregate.h"
 
 #include "base/bytes.h"
+#include "report/load/interpreter.h"
 #include "report/load/merge.h"
 #include "report/load/merge_waits.h"
 #include "report/load/uncounted.h"
@@ -69,13 +70,19 @@ static void add_nodes(struct merge *merge)
         if (!frame->site)
             continue;
         uint32_t function = sites[frame->site].function;
-        struct stack stack = merge->stacks[recording_frame(merge->recording, id)->caller];
+        const struct record_frame *record = recording_frame(merge->recording, id);
+        enum interpreter_part part = profile->selection.interpreter
+                                         ? INTERPRETER_NONE
+                                         : interpreter_part_of(merge->recording, record);
+        struct stack stack = merge->stacks[id] = merge->stacks[record->caller];
+        if (part == INTERPRETER_INSIDE)
+            continue;
         if (frame->import_site && sites[frame->import_site].function != function)
             stack = push(profile, stack, frame->import_site);
         stack = frame->is_part && PROFILE_AT(profile, node, stack.node)->function == function
                     ? move_to(profile, stack, frame->site)
                     : push(profile, stack, frame->site);
-        for (uint32_t site = frame->site + 1; site <= frame->last_site; site++)
+        for (uint32_t site = frame->site + 1; !part && site <= frame->last_site; site++)
             stack = push(profile, stack, site);
         merge->stacks[id] = stack;
     }
@@ -352,6 +359,7 @@ void aggregate_recording(struct profile *profile, const struct recording *record
     aggregate_header(profile, recording);
     add_threads(&merge);
     add_phases(&merge);
+    interpreter_mark_modules(profile, recording);
     add_nodes(&merge);
     add_tallies(&merge);
     for (size_t i = 0; i < COUNT_OF(loaders); i++)

@@ -171,6 +171,7 @@ void profile_load_runs(struct profile *profile, const struct run_files *runs, si
         flags = (flags | PROFILE_TIMELINE | PROFILE_MOMENTS) & ~PROFILE_TOPIC(TOPIC_IO);
     profile_init(profile, flags);
     profile->selection.processes = selection->processes;
+    profile->selection.interpreter = selection->interpreter;
     add_runs(profile, runs, count);
     complete(profile, selection);
 }

@@ -17,6 +17,8 @@ bool classify_is_library_module(const struct profile_module *module)
         "libssp-",      "libc++",         "libunwind",   "libomp",      "libmcfgthread",
         "cygwin1.dll",  "cyggcc_s",       "cygstdc++",   "cyggomp",     "cyggfortran",
         "msys-2.0.dll", "msys-gcc_s",     "msys-stdc++", "tickprof.dll"};
+    if (module->is_of_interpreter)
+        return true;
     if (!module->record || module->record->flags & RECORD_MODULE_MAIN)
         return false;
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)

@@ -21,7 +21,8 @@ struct profile_module {
     const struct record_build_id *build_id; /* or NULL; see symbols/files/build_id.h */
     struct symbols *symbols;
     struct symbols_status status;
-    bool is_left_out; /* by a selection; likewise for threads and phases */
+    bool is_of_interpreter; /* its own, or of its standard library or an installed package */
+    bool is_left_out;       /* by a selection; likewise for threads and phases */
 };
 
 /* The functions that a compiler or linker has folded into one copy of their code: two or more. */
@@ -231,6 +232,7 @@ struct selection {
     const char *from, *to;
     bool critical_path; /* see report/load/critical_path.h */
     bool own;           /* see report/load/own.h */
+    bool interpreter;   /* keep its own frames; see report/load/interpreter.h */
 };
 
 enum profile_flag {

@@ -129,6 +129,7 @@ static void note_module(struct profiler *profiler, const struct module *module)
         return;
     *interpreter = (struct python_interpreter){.module = module, .dll = dll, .older = newest};
     python_builtins_find(&interpreter->builtins, &module->image);
+    module->record->flags |= RECORD_MODULE_INTERPRETER;
     __atomic_store_n(&newest, interpreter, __ATOMIC_RELEASE);
     mixed_stacks_add_splicer(&profiler->mixed, splice, profiler);
     mixed_stacks_set_copier(&profiler->mixed, &copier, profiler);

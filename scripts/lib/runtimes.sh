@@ -4,4 +4,12 @@
 # Without one its tests are skipped, or fail where TEST_REQUIRE_TOOLS is set.
 install_runtimes() {
     locked install_conda_tool go go-nocgo=1.26.3 || true
+    locked install_conda_tool python3.14 python=3.14 --platform win-64 || true
+}
+
+# Those that only scripts/stress uses.
+install_more_runtimes() {
+    locked install_conda_tool python3.12 python=3.12 --platform win-64 || true
+    locked install_conda_tool python3.13 python=3.13 numpy 'libblas=*=*openblas' \
+        --platform win-64 || true
 }

@@ -4,7 +4,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from harness import go
+from harness import go, python
 from harness.hosted import Program
 from harness.target import ARCHES
 from harness.workspace import Workspace
@@ -27,6 +27,12 @@ class Runtime:
     arches: tuple[str, ...] = ("x86_64",)
 
 
+def python_runtime(version: str) -> Runtime:
+    return Runtime(f"Python {version}", lambda _: python.program(version, "python_split.py"),
+                   "heavy", "light", 35, lambda _: python.program(version, "python_churn.py"))
+
+
 RUNTIMES = [
+    *map(python_runtime, python.VERSIONS),
     Runtime("Go", go.split, go.HEAVY, go.LIGHT, 60, go.stress, ARCHES),
 ]

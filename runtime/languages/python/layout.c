@@ -46,7 +46,7 @@ static const struct python_layout fixed[] = {{.runtime_interpreters = 40,
    of each structure's size, which its offsets follow. */
 static const struct {
     uint8_t interpreter, thread, frame, code, string;
-} published[] = {{6, 19, 28, 34, 68}, {6, 22, 31, 39, 78}};
+} published[] = {{6, 19, 28, 34, 67}, {6, 22, 31, 39, 77}};
 
 enum { WORD_VERSION = 1, WORD_FREE_THREADED = 2, WORD_INTERPRETERS = 5, PUBLISHED_WORDS = 82 };
 

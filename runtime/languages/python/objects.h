@@ -6,7 +6,7 @@
 #include "runtime/languages/python/layout.h"
 #include "sampler/unwind/unwind.h"
 
-enum { PYTHON_BLOCK_BYTES = 1024, PYTHON_BLOCKS = 32 };
+enum { PYTHON_BLOCK_BYTES = 4096, PYTHON_BLOCKS = 32 };
 
 /* A read may be a system call, so memory is read in blocks. */
 struct python_memory {

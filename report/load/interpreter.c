@@ -1,0 +1,45 @@
+/* report/load/interpreter.c: tells an interpreter's own frames and modules. */
+#include "report/load/interpreter.h"
+
+#include "base/python_names.h"
+#include "base/text.h"
+
+#include <string.h>
+
+static bool is_interpreter(const struct recording *recording, uint32_t id)
+{
+    const struct record_module *module = recording_module(recording, id);
+    return module && module->flags & RECORD_MODULE_INTERPRETER;
+}
+
+enum interpreter_part interpreter_part_of(const struct recording *recording,
+                                          const struct record_frame *frame)
+{
+    if (!is_interpreter(recording, frame->module))
+        return INTERPRETER_NONE;
+    const struct record_frame *caller = recording_frame(recording, frame->caller);
+    if (!caller)
+        return INTERPRETER_ENTRY;
+    const struct record_named_function *named = recording_frame_function(recording, caller);
+    bool is_inside = named ? strcmp(record_function_language(named), PYTHON_LANGUAGE) == 0
+                           : is_interpreter(recording, caller->module) ||
+                                 caller->address == RECORD_FRAMES_LEFT_OUT;
+    return is_inside ? INTERPRETER_INSIDE : INTERPRETER_ENTRY;
+}
+
+static bool goes_with(const struct profile_module *module, const struct record_module *interpreter)
+{
+    return module->record->flags & RECORD_MODULE_INTERPRETER ||
+           text_same_caseless(module->name, "python.exe") ||
+           text_same_caseless(module->name, "pythonw.exe") ||
+           python_is_library_file(module->record->path, interpreter->path);
+}
+
+void interpreter_mark_modules(struct profile *profile, const struct recording *recording)
+{
+    for (uint32_t id = 1; id < recording->modules.count; id++)
+        for (size_t i = 1; is_interpreter(recording, id) && i < profile->modules.count; i++) {
+            struct profile_module *module = PROFILE_AT(profile, module, i);
+            module->is_of_interpreter |= goes_with(module, recording_module(recording, id));
+        }
+}
