@@ -37,6 +37,8 @@ static const struct runtime runtimes[] = {
     {"mono-2.0*.dll monosgen-2.0*.dll libmonosgen-2.0*.dll mono.dll ", "Mono",
      HIDES_CALLERS | GENERATES_CODE, "use mono --profile=log, or Unity's Profiler"},
     {"R.dll ", "R", HIDES_CALLERS, "use Rprof()"},
+    {"python2*.dll python3*.dll libpython*.dll msys-python*.dll ", "Python", HIDES_CALLERS,
+     "use an ordinary 64-bit release of CPython 3.11 to 3.14, or py-spy"},
     {"libpypy*.dll ", "PyPy", HIDES_CALLERS | GENERATES_CODE, "use vmprof or cProfile"},
     {"perl5*.dll cygperl5*.dll msys-perl5*.dll ", "Perl", HIDES_CALLERS, "use Devel::NYTProf"},
     {"libjulia-internal.dll ", "Julia", HIDES_CALLERS | GENERATES_CODE,
@@ -78,7 +80,8 @@ static struct vector runtimes_of_nodes(const struct profile *profile)
     uint8_t *of_module = must_extend(&modules, profile->modules.count, 1);
     uint8_t *of_node = must_extend(&nodes, profile->nodes.count, 1);
     for (size_t i = 1; i < profile->modules.count; i++)
-        of_module[i] = runtime_of_module(PROFILE_AT(profile, module, i)->name);
+        if (!PROFILE_AT(profile, module, i)->is_of_interpreter)
+            of_module[i] = runtime_of_module(PROFILE_AT(profile, module, i)->name);
     for (uint32_t i = 1; i < profile->nodes.count; i++) {
         uint8_t own = of_module[node_function(profile, i)->module];
         of_node[i] = own ? own : of_node[PROFILE_AT(profile, node, i)->parent];
