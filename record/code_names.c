@@ -47,6 +47,8 @@ static struct name_node *make_node(struct code_names *names, struct vector *reco
         memory_free(node, sizeof *node);
         return NULL;
     }
+    __atomic_add_fetch(&names->used_bytes, (uint32_t)(record->count + sizeof(struct record_chunk)),
+                       __ATOMIC_RELAXED);
     node->hash = hash;
     node->older = __atomic_load_n(&names->newest, __ATOMIC_RELAXED);
     while (!__atomic_compare_exchange_n(&names->newest, &node->older, node, false, __ATOMIC_RELEASE,
@@ -64,14 +66,14 @@ static bool is_same(const struct record_named_function *known, const struct vect
     return at == record->count;
 }
 
-static uint32_t find_or_add(struct code_names *names, struct vector *record)
+static uint32_t find_or_add(struct code_names *names, struct vector *record, bool may_add)
 {
     uint64_t hash = hash_bytes(0, record->items, record->count);
     struct name_node **link = &names->root;
     struct name_node *made = NULL;
     for (uint64_t path = hash;; path <<= 1) {
         struct name_node *node = __atomic_load_n(link, __ATOMIC_ACQUIRE);
-        if (!node && !made && !(made = make_node(names, record, hash)))
+        if (!node && !made && (!may_add || !(made = make_node(names, record, hash))))
             return 0;
         if (!node && __atomic_compare_exchange_n(link, &node, made, false, __ATOMIC_ACQ_REL,
                                                  __ATOMIC_ACQUIRE))
@@ -82,13 +84,22 @@ static uint32_t find_or_add(struct code_names *names, struct vector *record)
     }
 }
 
-uint32_t code_names_add(struct code_names *names, const struct named_function *function)
+static uint32_t id_of(struct code_names *names, const struct named_function *function, bool may_add)
 {
     struct text record = {0};
     encode(&record, function);
-    uint32_t id = record.failed ? 0 : find_or_add(names, &record.bytes);
+    uint32_t id = record.failed ? 0 : find_or_add(names, &record.bytes, may_add);
     text_free(&record);
     return id;
+}
+
+/* A JIT may invent names without end, and a recording that is full cannot be read. */
+uint32_t code_names_add(struct code_names *names, const struct named_function *function)
+{
+    const struct named_function rest = {.name = "[names left out]", .language = function->language};
+    bool has_room = __atomic_load_n(&names->used_bytes, __ATOMIC_RELAXED) < CODE_NAMES_MAX_BYTES;
+    uint32_t id = id_of(names, function, has_room);
+    return id || has_room ? id : id_of(names, &rest, true);
 }
 
 void code_names_close(struct code_names *names)

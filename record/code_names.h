@@ -14,17 +14,21 @@ struct named_function {
     uint32_t flags;       /* record_function_flag */
 };
 
+enum { CODE_NAMES_MAX_BYTES = 64 << 20 }; /* of records: some 500,000 functions */
+
 /* Set `writer`, and zero the rest. */
 struct code_names {
     struct record_writer *writer;
     struct name_node *root;
     struct name_node *newest;
     uint32_t last_id;
+    uint32_t used_bytes;
 };
 
 /* Returns the function's id, for code_frame_address and code_map_add, or 0 if there is no room. One
    that was added before keeps its id and takes no more room. Ids last as long as the profile, over
-   resets too. Any thread; it takes no lock, but allocates. */
+   resets too. Past the limit, a language's new functions share the name "[names left out]". Any
+   thread; it takes no lock, but allocates. */
 uint32_t code_names_add(struct code_names *names, const struct named_function *function);
 
 /* No other thread may be using it. */

@@ -161,6 +161,7 @@ bool start_profile(struct profiler *profiler, bool all_threads)
     profiler->losses = (struct losses){0};
     if (!prepare(profiler, all_threads)) {
         profiler->process = NULL;
+        languages_close(profiler);
         run_link_close(&profiler->run_link);
         module_map_close(&profiler->modules);
         output_discard(&profiler->output, &profiler->writer);

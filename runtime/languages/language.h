@@ -15,7 +15,8 @@ struct language {
     /* For each module, at least once, when its imports are bound; a loading one has not run yet. It
        is a job of the fault guard under the module lock, and may call only ntdll. */
     void (*note_module)(struct profiler *profiler, const struct module *module);
-    /* After a profile that the process outlives, when no thread is in the runtime. */
+    /* After a profile that the process outlives, or that failed to start, perhaps before `open`. No
+       thread is in the runtime. */
     void (*close)(struct profiler *profiler);
 };
 

@@ -13,7 +13,7 @@ from harness.invented_waits import START, SUMMED, WAIT_SPAN, WAITS
 from harness.pdb_files import link_with_lld, read_streams, write_streams
 from harness.process import run
 from harness.scripted import (COMMIT, DECOMMIT, FILE, IO, IO_TALLY, KERNEL, KERNEL_TALLY, MEMORY,
-                              Script)
+                              Script, code_address)
 from harness.target import Target
 from harness.workspace import Workspace, source_path
 
@@ -48,6 +48,9 @@ def recordings(work: Workspace) -> Iterator[bytes]:
     script.samples(9, script.frame_in(system, 16, site), worker, inner, WAITING)
     for dll in dlls:
         script.samples(5, script.frame_in(dll, 32, script.frame_in(0, 5, site)))
+    for name, file, is_library in ("<f>", "C:\\a.py", False), ("<f>", "b", True), ("", "", False):
+        address = code_address(script.named_function(name, file, 2, is_library), 3)
+        script.samples(4, script.frame_in(0, address, site))
     for kind in range(5):
         script.interval(400 * kind, 400, site, kind, worker, inner)
     script.counter(b"jobs", {0: 1, 700: 1 << 63})

@@ -13,13 +13,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from harness import scripted
-from harness.scripted import Script, instructions
+from harness.scripted import Script, code_address, instructions
 from harness.target import Link
 from harness.workspace import Workspace
 
 MS = 10**6
 EXE = "generated.exe"
 CUT = "[cut stack]"
+LANGUAGE = "[Script]"
 DLLS = {"system.dll": 2, "libquadmath-0.dll": 0, "plugin.dll": 0}  # with their flags
 PHASES = [(), ("load",), ("eval",), ("eval", "gc"), ("gc",), ("eval", "gc", "eval")]
 THREADS = {100: ["ui", "io", "pool"], 200: ["child", "pool"]}  # by process
@@ -70,6 +71,15 @@ THREAD_START = in_dll("system.dll", 0x9000)
 DLL_PLACES = [in_dll(module, rva) for module in DLLS for rva in (0x1000, 0x2000)]
 
 
+def named_places(script: Script, dice: random.Random) -> list[Place]:
+    """Each has an id of its own, which differs between processes."""
+    frames = [Frame("scripted", LANGUAGE, line, True) for line in (3, 4)] + [
+        Frame("scripted_library", LANGUAGE, 8, False)]
+    return [Place(code_address(script.named_function(frame.name, f"C:\\nowhere\\{frame.name}.py", 2,
+                                                     not frame.is_own), frame.line), (frame,))
+            for frame in dice.sample(frames, len(frames))]
+
+
 @cache
 def places_in(work: Workspace, exe: Path) -> list[Place]:
     """As binutils reads the debug data."""
@@ -91,9 +101,9 @@ class Writer:
     def __init__(self, work: Workspace, exe: Path, dice: random.Random, process: int):
         self.dice, self.process = dice, process
         self.script = script = Script(work, exe)
-        self.places = places_in(work, exe) + DLL_PLACES * 2
-        self.modules = {EXE: 1} | {name: script.module("C:\\nowhere\\" + name, flags)
-                                   for name, flags in DLLS.items()}
+        self.places = places_in(work, exe) + DLL_PLACES * 2 + named_places(script, dice)
+        self.modules = {EXE: 1, LANGUAGE: 0} | {
+            name: script.module("C:\\nowhere\\" + name, flags) for name, flags in DLLS.items()}
         self.phases: dict[tuple[str, ...], int] = {(): 0}
         for path in PHASES[1:]:
             self.phases[path] = script.phase(path[-1].encode(), self.phases[path[:-1]])

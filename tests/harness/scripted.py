@@ -18,9 +18,14 @@ HEAP_CELL, HEAP_FREES = 38, 39
 LOCKS, LOCK, LOCK_TALLY, LOCK_INTERVAL = range(40, 44)
 IO, FILE, IO_TALLY = range(56, 59)
 MEMORY, COMMIT, DECOMMIT = range(64, 67)
+NAMED_FUNCTION = 72
 RUN, FURTHER_RUN, GROUP, WAIT, FURTHER_WAIT = range(5)
 WAITING, CUT, SHUT_DOWN, LATE = 1, 2, 16, 128
 DLL_BYTES = 1 << 24  # module N, past the exe, is at (N << 32) and has no file
+
+
+def code_address(function: int, line: int) -> int:
+    return 0x9d << 56 | function << 28 | line
 
 
 def chunk_offsets(recording: bytes) -> Iterator[int]:
@@ -105,6 +110,12 @@ class Script:
 
     def phase(self, name: bytes, parent: int = 0) -> int:
         return self.add(PHASE, struct.pack("<2I104s", len(self.records[PHASE]) + 1, parent, name))
+
+    def named_function(self, name: str, file: str = "", first_line: int = 0,
+                       is_library: bool = False, language: str = "[Script]") -> int:
+        number = len(self.records.get(NAMED_FUNCTION, [])) + 1
+        return self.add(NAMED_FUNCTION, struct.pack("<3I4x", number, is_library, first_line)
+                        + f"{name}\0{file}\0{language}\0".encode())
 
     def frame(self, function: str, caller: int = 0, offset: int = 1) -> int:
         return self.add(FRAME, struct.pack("<2IQ", caller, 1, self.addresses[function] + offset))

@@ -27,6 +27,8 @@ int main(void)
     status |= tickprof_dump("dump.tick");
     status |= tickprof_name_thread("thread");
     status |= tickprof_set_filter(filter, NULL);
+    status |= tickprof_code_added(&runs, sizeof runs, "code");
+    status |= tickprof_code_removed(&runs);
     TICKPROF_TIME(runs++, runs++);
     _mcleanup();
     return status || runs != 2 || snapshot.calls;

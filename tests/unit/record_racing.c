@@ -2,6 +2,8 @@
 #include "tests/unit/scratch.h"
 #include "tests/unit/unit.h"
 
+#include "record/code_map.h"
+#include "record/code_names.h"
 #include "record/frame_tree.h"
 
 #ifdef _WIN32
@@ -153,4 +155,37 @@ TEST(a_limit_counts_only_frames_that_were_added_under_one)
     CHECK_EQUAL(frame_number(frame_tree_add(&tree, NULL, 0, 1, 1)), 1);
     CHECK_EQUAL(frame_number(frame_tree_add(&tree, NULL, 0, 3, FRAME_TREE_NO_LIMIT)), 3);
     frame_tree_close(&tree);
+}
+
+static struct code_map code;
+static struct code_names names;
+static uint32_t wrong_names;
+
+/* Each writer has every WRITERS-th place, so all change the same nodes. */
+static void replace_code(uint32_t self)
+{
+    for (uint32_t i = 0; i < RECORDS; i++) {
+        const char name[] = {(char)('a' + i % 23), '\0'};
+        struct code_range range = {
+            .address = UINT64_C(16) * (i % 50 * WRITERS + self),
+            .bytes = 16,
+            .function = code_names_add(&names, &(struct named_function){.name = name}),
+            .line = i};
+        bool is_right = code_map_add(&code, &range) &&
+                        code_map_find(&code, code_map_now(&code), range.address + 15) ==
+                            code_frame_address(range.function, i) &&
+                        (i % 3 || code_map_remove(&code, range.address));
+        __atomic_add_fetch(&wrong_names, !is_right, __ATOMIC_RELAXED);
+    }
+}
+
+TEST(threads_that_replace_code_together_each_find_their_own)
+{
+    names.writer = scratch_open(100);
+    race(replace_code);
+    CHECK_EQUAL(wrong_names, 0);
+    CHECK(names.last_id <= 23 * WRITERS);
+    CHECK(code.node_count < 20 * CODE_MAP_HISTORY);
+    code_map_close(&code);
+    code_names_close(&names);
 }
