@@ -4,7 +4,7 @@
 
 #include <tickprof.h>
 
-enum { PIECE_BYTES = 32, THREADS = 3, TURNS = 150 };
+enum { PIECE_BYTES = 32, MEMORY_BYTES = 256, THREADS = 3, TURNS = 150 };
 
 typedef void work_function(void);
 
@@ -57,10 +57,22 @@ static KEEP void replace_and_run(uint8_t *place, work_function *work, const char
     __asm__ volatile("");
 }
 
+#ifdef __x86_64__
 static uint8_t *new_memory(void)
 {
-    return VirtualAlloc(NULL, 4096, MEM_RESERVE | MEM_COMMIT, PAGE_EXECUTE_READWRITE);
+    return VirtualAlloc(NULL, MEMORY_BYTES, MEM_RESERVE | MEM_COMMIT, PAGE_EXECUTE_READWRITE);
 }
+#else
+/* On i686 a walk finds only callers that lie in a module, so the code goes into the exe. */
+extern uint8_t code_space[];
+__asm__(".section .jit, \"xw\"\n.globl _code_space\n_code_space: .fill 4096\n.text");
+
+static uint8_t *new_memory(void)
+{
+    static LONG used;
+    return code_space + InterlockedExchangeAdd(&used, MEMORY_BYTES);
+}
+#endif
 
 /* All of these calls come from one site, so only the names tell their stacks apart. */
 static DWORD WINAPI take_turns(void *unused)

@@ -19,7 +19,7 @@ def calls_from_generated_code(work, *measure):
     work.tickprof("export", "--format", "folded", "-o", "stacks", *measure)
     for line in (work.folder / "stacks").read_text().splitlines():
         stack, _, amount = line.rpartition(" ")
-        names = stack.split(";")
+        names = stack.replace("code_space", "[unknown]").split(";")
         for caller, callee in zip(names, names[1:], strict=False):
             if callee.startswith("under_") and caller != "[cut stack]":
                 amounts[caller, callee] += int(amount)
