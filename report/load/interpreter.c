@@ -27,12 +27,26 @@ enum interpreter_part interpreter_part_of(const struct recording *recording,
     return is_inside ? INTERPRETER_INSIDE : INTERPRETER_ENTRY;
 }
 
-static bool goes_with(const struct profile_module *module, const struct record_module *interpreter)
+static bool is_python_exe(const struct record_module *module)
 {
-    return module->record->flags & RECORD_MODULE_INTERPRETER ||
-           text_same_caseless(module->name, "python.exe") ||
-           text_same_caseless(module->name, "pythonw.exe") ||
-           python_is_library_file(module->record->path, interpreter->path);
+    return module && (text_same_caseless(record_module_name(module), "python.exe") ||
+                      text_same_caseless(record_module_name(module), "pythonw.exe"));
+}
+
+static bool is_beside(const struct record_module *module, const struct record_module *other)
+{
+    size_t bytes = (size_t)(record_module_name(module) - module->path);
+    return record_module_name(other) == other->path + bytes &&
+           strncmp(module->path, other->path, bytes) == 0;
+}
+
+/* A program that embeds Python may keep its own DLLs beside Python's. */
+static bool goes_with(const struct record_module *module, const struct record_module *interpreter,
+                      const struct record_module *exe)
+{
+    return module->flags & RECORD_MODULE_INTERPRETER || is_python_exe(module) ||
+           (is_python_exe(exe) && is_beside(module, interpreter)) ||
+           python_is_library_file(module->path, interpreter->path);
 }
 
 void interpreter_mark_modules(struct profile *profile, const struct recording *recording)
@@ -40,6 +54,7 @@ void interpreter_mark_modules(struct profile *profile, const struct recording *r
     for (uint32_t id = 1; id < recording->modules.count; id++)
         for (size_t i = 1; is_interpreter(recording, id) && i < profile->modules.count; i++) {
             struct profile_module *module = PROFILE_AT(profile, module, i);
-            module->is_of_interpreter |= goes_with(module, recording_module(recording, id));
+            module->is_of_interpreter |= goes_with(module->record, recording_module(recording, id),
+                                                   recording_main_module(recording));
         }
 }

@@ -16,18 +16,6 @@ static struct python_interpreter *newest;
 /* For threads that walk their own stacks. */
 static struct python_work *spare_rooms[SPARE_ROOMS];
 
-static size_t read_suspended(void *context, uint8_t *to, uintptr_t from, size_t bytes)
-{
-    (void)context;
-    return stack_copier_read_elsewhere(to, from, bytes);
-}
-
-static size_t read_own(void *context, uint8_t *to, uintptr_t from, size_t bytes)
-{
-    (void)context;
-    return fault_guard_copy(to, (const void *)from, bytes) ? bytes : 0;
-}
-
 static struct python_interpreter *interpreter_at(const struct profiler *profiler, uint64_t address)
 {
     struct python_interpreter *interpreter = __atomic_load_n(&newest, __ATOMIC_ACQUIRE);
@@ -35,13 +23,6 @@ static struct python_interpreter *interpreter_at(const struct profiler *profiler
                            module_map_find(&profiler->modules, address) != interpreter->module))
         interpreter = interpreter->older;
     return interpreter;
-}
-
-static void take_snapshot(struct python_work *work, stack_reader *read, uint32_t thread_id,
-                          const struct stack_copy *stack)
-{
-    python_memory_open(&work->snapshot.memory, read, NULL);
-    python_snapshot_take(&work->snapshot, &work->interpreter->dll, thread_id, stack);
 }
 
 /* The stack has not been unwound yet, so any word that points into the DLL counts. */
@@ -52,8 +33,9 @@ static void copy_frames(void *profiler, void *room, uint32_t thread_id,
     work->interpreter = NULL;
     for (size_t at = 0; !work->interpreter && at + 8 <= stack->size - stack->hole_bytes; at += 8)
         work->interpreter = interpreter_at(profiler, load_u64(stack->bytes + at));
+    work->snapshot.memory.read = stack_copier_read_elsewhere;
     if (work->interpreter)
-        take_snapshot(work, read_suspended, thread_id, stack);
+        python_snapshot_take(&work->snapshot, &work->interpreter->dll, thread_id, stack);
 }
 
 /* Two waits at different lines of Python have the same native stack. */
@@ -84,6 +66,18 @@ static void give_back_room(struct python_work *work)
     memory_free(work, sizeof *work);
 }
 
+struct own_stack {
+    struct python_work *work;
+    struct stack_copy bounds;
+};
+
+static void copy_own_frames(void *context)
+{
+    const struct own_stack *own = context;
+    python_snapshot_take(&own->work->snapshot, &own->work->interpreter->dll, nt_thread_id(),
+                         &own->bounds);
+}
+
 static bool splice_own_stack(struct profiler *profiler, struct walk *walk)
 {
     struct python_interpreter *interpreter = NULL;
@@ -97,9 +91,11 @@ static bool splice_own_stack(struct profiler *profiler, struct walk *walk)
     bool is_described = sp >= (uintptr_t)tib->StackLimit && sp < (uintptr_t)tib->StackBase;
     uint64_t top = is_described ? (uintptr_t)tib->StackBase : walk->frames[walk->count - 1].sp;
     work->interpreter = interpreter;
-    take_snapshot(work, read_own, nt_thread_id(),
-                  &(struct stack_copy){.address = sp, .size = (size_t)excess_u64(top, sp)});
-    python_splice(walk, work, &profiler->mixed.names);
+    struct own_stack own = {work, {.address = sp, .size = (size_t)excess_u64(top, sp)}};
+    if (fault_guard_run(copy_own_frames, &own))
+        python_splice(walk, work, &profiler->mixed.names);
+    else
+        walk->complete = false;
     give_back_room(work);
     return true;
 }

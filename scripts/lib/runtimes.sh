@@ -10,6 +10,5 @@ install_runtimes() {
 # Those that only scripts/stress uses.
 install_more_runtimes() {
     locked install_conda_tool python3.12 python=3.12 --platform win-64 || true
-    locked install_conda_tool python3.13 python=3.13 numpy 'libblas=*=*openblas' \
-        --platform win-64 || true
+    locked install_conda_tool python3.13 python=3.13 numpy --platform win-64 || true
 }

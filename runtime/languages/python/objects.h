@@ -4,21 +4,20 @@
 #define RUNTIME_LANGUAGES_PYTHON_OBJECTS_H
 
 #include "runtime/languages/python/layout.h"
-#include "sampler/unwind/unwind.h"
 
 enum { PYTHON_BLOCK_BYTES = 4096, PYTHON_BLOCKS = 32 };
 
 /* A read may be a system call, so memory is read in blocks. */
 struct python_memory {
-    stack_reader *read; /* which must not fault */
-    void *context;
+    /* It must not fault. With NULL, memory is read in place, under the caller's fault guard. */
+    size_t (*read)(void *to, uintptr_t from, size_t bytes);
     bool has_failed; /* some read has, and gave zeros; the caller clears it */
     uint64_t addresses[PYTHON_BLOCKS];
     uint8_t blocks[PYTHON_BLOCKS][PYTHON_BLOCK_BYTES];
 };
 
 /* Forgets what was read before. */
-void python_memory_open(struct python_memory *memory, stack_reader *read, void *context);
+void python_memory_clear(struct python_memory *memory);
 
 /* Reads a field of 1, 2, 4 or 8 bytes, which must be aligned. */
 uint64_t python_read(struct python_memory *memory, uint64_t address, uint32_t bytes);

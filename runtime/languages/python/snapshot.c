@@ -257,6 +257,7 @@ void python_snapshot_take(struct python_snapshot *snapshot, struct python_dll *d
     struct reader reader = {snapshot, &snapshot->memory, dll, &dll->layout, stack, thread_id, 0};
     uintptr_t *hint = &dll->hints[thread_id / 4 % PYTHON_HINTS];
     uint64_t states[MAX_STATES];
+    python_memory_clear(&snapshot->memory);
     snapshot->count = snapshot->text_bytes = 0;
     snapshot->is_whole = true;
     size_t count = find_states(&reader, __atomic_load_n(hint, __ATOMIC_RELAXED), states);

@@ -7,6 +7,7 @@
 #define RUNTIME_LANGUAGES_PYTHON_SNAPSHOT_H
 
 #include "runtime/languages/python/objects.h"
+#include "sampler/unwind/unwind.h"
 
 enum { PYTHON_HINTS = 256, PYTHON_TEXT_BYTES = 128 << 10 };
 
@@ -46,7 +47,7 @@ struct python_snapshot {
 };
 
 /* The thread must be the caller, or suspended. Of `stack`, only the bounds are used. The caller has
-   opened `snapshot->memory`. Allocates and locks nothing. */
+   set `snapshot->memory.read`. Allocates and locks nothing. */
 void python_snapshot_take(struct python_snapshot *snapshot, struct python_dll *dll,
                           uint32_t thread_id, const struct stack_copy *stack);
 

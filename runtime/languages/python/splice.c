@@ -1,6 +1,7 @@
 /* runtime/languages/python/splice.c: merges two stacks by where the marks lie. */
 #include "runtime/languages/python/splice.h"
 
+#include "base/bytes.h"
 #include "base/python_names.h"
 #include "base/text.h"
 #include "win/fault_guard.h"
@@ -15,18 +16,46 @@ struct splicer {
     size_t next_item;
 };
 
-static uint32_t name_builtin(struct code_names *names, const struct python_builtin *builtin)
+/* Its id is 0 unless the function with this hash has been named lately. */
+static struct python_known_function *recall(struct python_work *work, uint64_t hash)
 {
+    struct python_known_function *known = &work->known[hash % PYTHON_KNOWN_FUNCTIONS];
+    if (known->hash != hash)
+        *known = (struct python_known_function){hash, 0};
+    return known;
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    size_t bytes = strlen(text);
+    return hash_bytes(hash_mix(hash, bytes), (const uint8_t *)text, bytes);
+}
+
+static uint32_t name_builtin(const struct splicer *splicer, const struct python_builtin *builtin)
+{
+    struct python_known_function *known = recall(splicer->work, hash_mix(0, (uintptr_t)builtin));
+    if (known->id)
+        return known->id;
     struct text name = {0};
     text_add_all(&name, builtin->owner, builtin->owner[0] ? "." : "", builtin->name, NULL);
-    uint32_t id =
-        name.failed
-            ? 0
-            : code_names_add(names, &(struct named_function){.name = text_string(&name),
-                                                             .language = PYTHON_LANGUAGE,
-                                                             .flags = RECORD_FUNCTION_LIBRARY});
+    struct named_function function = {text_string(&name), NULL, PYTHON_LANGUAGE, 0,
+                                      RECORD_FUNCTION_LIBRARY};
+    known->id = name.failed ? 0 : code_names_add(splicer->names, &function);
     text_free(&name);
-    return id;
+    return known->id;
+}
+
+static uint32_t name_frame(const struct splicer *splicer, const struct python_item *item)
+{
+    struct python_known_function *known = recall(
+        splicer->work, hash_text(hash_text(hash_mix(0, item->first_line), item->name), item->file));
+    if (known->id)
+        return known->id;
+    bool is_library =
+        python_is_library_file(item->file, splicer->work->interpreter->module->record->path);
+    struct named_function function = {item->name, item->file, PYTHON_LANGUAGE, item->first_line,
+                                      is_library ? RECORD_FUNCTION_LIBRARY : 0};
+    return known->id = code_names_add(splicer->names, &function);
 }
 
 static void name_builtins(void *context)
@@ -40,7 +69,7 @@ static void name_builtins(void *context)
                 ? python_builtin_at(&work->interpreter->builtins, &module->image,
                                     (uint32_t)(work->native[i].address - module->base))
                 : NULL;
-        work->builtins[i] = builtin ? name_builtin(splicer->names, builtin) : 0;
+        work->builtins[i] = builtin ? name_builtin(splicer, builtin) : 0;
     }
 }
 
@@ -56,12 +85,7 @@ static void add_item(struct splicer *splicer, const struct python_item *item)
         add(splicer->walk, (struct walked_frame){.address = RECORD_FRAMES_LEFT_OUT});
     if (item->kind != PYTHON_FRAME || !item->name)
         return;
-    bool is_library =
-        python_is_library_file(item->file, splicer->work->interpreter->module->record->path);
-    uint32_t id = code_names_add(
-        splicer->names,
-        &(struct named_function){item->name, item->file, PYTHON_LANGUAGE, item->first_line,
-                                 is_library ? RECORD_FUNCTION_LIBRARY : 0});
+    uint32_t id = name_frame(splicer, item);
     if (id)
         add(splicer->walk, (struct walked_frame){.address = code_frame_address(id, item->line)});
     else

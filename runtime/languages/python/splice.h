@@ -14,12 +14,18 @@ struct python_interpreter {
     struct python_interpreter *older;
 };
 
-/* The room to work on one stack. */
+enum { PYTHON_KNOWN_FUNCTIONS = 1024 };
+
+/* The room to work on one stack. It starts as zeros, and lasts no longer than the profile. */
 struct python_work {
     struct python_interpreter *interpreter; /* that the snapshot is of, or NULL */
     struct python_snapshot snapshot;
     struct walked_frame native[RECORD_MAX_FRAMES];
     uint32_t builtins[RECORD_MAX_FRAMES]; /* by native frame: a function's id, or 0 */
+    struct python_known_function {
+        uint64_t hash;
+        uint32_t id;
+    } known[PYTHON_KNOWN_FUNCTIONS]; /* saves asking code_names_add again */
 };
 
 /* Python frames become the callers of the loop that runs them, and a built-in's name the caller of

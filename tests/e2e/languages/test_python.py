@@ -106,7 +106,7 @@ def test_annotate_leads_to_the_hot_line_from_a_virtual_environment(work, version
     (work.folder / "env" / "pyvenv.cfg").write_text(f"home = {windows_path(base)}\n")
     exe = shutil.copy(launcher, work.folder / "env" / "Scripts" / "python.exe")
     script = windows_path(source_path("python_split.py"))
-    Program([exe, script], python.environment()).run(work, 15, options=["--rate", 500])
+    Program([exe, script], python.environment()).run(work, 12, options=["--rate", 500])
     assert heavy_percent(work.report(), "heavy", "light") == pytest.approx(75, abs=15)
     text = work.tickprof("annotate", "--top", 1).out
     assert "heavy in [Python]" in text
@@ -118,7 +118,7 @@ def test_attach_finds_an_embedded_python_and_so_does_the_next_attach(work, versi
     dll = python.folder(version) / f"python{version.replace('.', '')}.dll"
     env = {**python.environment(), "PYTHONHOME": windows_path(dll.parent),
            "WINEPATH": ";".join(map(windows_path, (dll.parent, dll.parent / "Library/bin")))}
-    whole = r";main;PyRun_SimpleString\w*;<module>;script;.*;host_work;"
+    whole = r";main(@python_host.exe)?;PyRun_SimpleString\w*;<module>;script;.*;host_work;"
     with Process([work.target.command, "run", host, windows_path(dll)], work.folder, env) as run:
         run.finish(stdin="\n")
     assert has(stacks_of(work), whole)
@@ -126,7 +126,7 @@ def test_attach_finds_an_embedded_python_and_so_does_the_next_attach(work, versi
         process_id = running.ask()
         for _ in range(2):
             (work.folder / "gmon.out.tick").unlink()
-            with Process([work.target.command, "attach", "--seconds", 1, process_id],
+            with Process([work.target.command, "attach", "--seconds", "0.5", process_id],
                          work.folder) as attach:
                 while attach.popen.poll() is None:
                     running.ask()
@@ -138,7 +138,8 @@ def test_attach_finds_an_embedded_python_and_so_does_the_next_attach(work, versi
 def test_an_unknown_version_keeps_its_native_frames_and_is_named_as_such(work):
     dll = work.build("python_unknown.c", link=Link.PLAIN, flags=["-shared", "-DAS_DLL"],
                      name="python399.dll")
-    work.tickprof("run", "--rate", 500, work.build("python_unknown.c", link=Link.PLAIN, flags=[dll]))
+    exe = work.build("python_unknown.c", link=Link.PLAIN, flags=[dll])
+    work.tickprof("run", "--rate", 500, exe)
     result = work.tickprof("report")
     assert "_PyEval_EvalFrameDefault" in result.out
     assert "CPython 3.11 to 3.14" in result.out + result.err
