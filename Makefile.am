@@ -14,6 +14,7 @@ shared_sources = \
 	base/bytes.h \
 	base/dice.c base/dice.h \
 	base/memory.h \
+	pe/go_table.c pe/go_table.h \
 	pe/pe.c pe/pe.h pe/pe_debug.c pe/pe_links.c \
 	pe/pe_chains.h \
 	pe/exports.h \

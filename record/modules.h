@@ -2,9 +2,18 @@
 #ifndef RECORD_MODULES_H
 #define RECORD_MODULES_H
 
-#include "pe/pe.h"
+#include "pe/go_table.h"
 #include "record/copy_descriptor.h"
 #include "record/writer.h"
+
+/* What sampler/unwind/go.c has learnt of a module. */
+struct go_module {
+    uint32_t state;
+    struct go_table table;
+    uint32_t teb_offset, goroutine_offset;
+    uintptr_t teb_offset_address;
+    struct module *older; /* see sampler/windows/goroutines.h */
+};
 
 /* Lives as long as the map. Its image can be read only while the module is known to stay. */
 struct module {
@@ -32,6 +41,7 @@ struct module {
     struct vector delay_descriptors; /* RVAs of those that no directory lists */
     struct vector *frame_index;      /* or NULL; see sampler/unwind/eh_frame.c */
     uint32_t dispatcher_rvas[3];     /* see sampler/unwind/dispatchers.c */
+    struct go_module go;
     struct module *older;
 };
 

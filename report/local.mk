@@ -68,6 +68,7 @@ libreport_a_SOURCES += \
 	report/model/keepers.c report/model/keepers.h \
 	report/model/keys.c report/model/keys.h \
 	report/model/labels.c report/model/labels.h \
+	report/model/language_code.c report/model/language_code.h \
 	report/model/marks.c report/model/marks.h \
 	report/model/measure.c report/model/measure.h \
 	report/model/moments.c report/model/moments.h \

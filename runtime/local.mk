@@ -37,6 +37,7 @@ portable_runtime_sources = \
 	sampler/state.h sampler/system.h \
 	sampler/unwind/unwind.c sampler/unwind/unwind.h sampler/unwind/i686.c sampler/unwind/x86_64.c \
 	sampler/unwind/cygwin.c sampler/unwind/follow.c sampler/unwind/pdata.c \
+	sampler/unwind/go.c sampler/unwind/go.h \
 	sampler/unwind/i686.h sampler/unwind/i686_frames.c \
 	sampler/unwind/dispatchers.c sampler/unwind/deep.c sampler/unwind/arm64ec.c \
 	sampler/unwind/function_tables.c sampler/unwind/function_tables.h \
@@ -82,6 +83,7 @@ runtime_sources = \
 	gmon/trial.S gmon/trial.h \
 	gmon/mcount.h gmon/vectors.c gmon/vectors.inc \
 	sampler/windows/capture.c sampler/windows/capture.h \
+	sampler/windows/goroutines.c sampler/windows/goroutines.h \
 	sampler/windows/generated_code.c sampler/windows/generated_code.h \
 	sampler/windows/describe.c sampler/windows/describe.h \
 	sampler/windows/mixed_stacks.c sampler/windows/mixed_stacks.h \

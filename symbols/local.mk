@@ -42,11 +42,13 @@ libreport_a_SOURCES += \
 	symbols/sources/code_map.c symbols/sources/code_map.h \
 	symbols/sources/demangle.c symbols/sources/demangle.h \
 	symbols/sources/entry_points.c symbols/sources/entry_points.h \
+	symbols/sources/fortran_names.c symbols/sources/fortran_names.h \
 	symbols/sources/function_ids.c symbols/sources/function_ids.h \
 	symbols/sources/source.h \
 	symbols/sources/source_coff.c \
 	symbols/sources/source_exports.c \
 	symbols/sources/source_flow.c \
+	symbols/sources/source_go.c \
 	symbols/sources/source_unwind.c \
 	symbols/sources/symbol.c symbols/sources/symbol.h \
 	symbols/symbols.c symbols/symbols.h

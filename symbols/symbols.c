@@ -10,12 +10,13 @@
 
 #include <string.h>
 
-extern const struct symbol_source pdb_source, dwarf_source, coff_source, exports_source,
+extern const struct symbol_source go_source, pdb_source, dwarf_source, coff_source, exports_source,
     flow_source, unwind_source;
 
 /* The first to answer wins. They are opened from the last, so each can build on those after it. */
-static const struct symbol_source *const sources[] = {
-    &pdb_source, &dwarf_source, &coff_source, &exports_source, &flow_source, &unwind_source};
+static const struct symbol_source *const sources[] = {&go_source,    &pdb_source,     &dwarf_source,
+                                                      &coff_source,  &exports_source, &flow_source,
+                                                      &unwind_source};
 
 struct symbols {
     struct module_info module;
@@ -212,7 +213,7 @@ struct source_frame symbols_start(struct symbols *symbols, struct symbol symbol)
 struct pe_range symbols_extent_at(const struct symbols *symbols, uint32_t rva)
 {
     const struct module_info *module = &symbols->module;
-    const struct vector *maps[] = {&module->bounds, &module->coff, &module->traced};
+    const struct vector *maps[] = {&module->go, &module->bounds, &module->coff, &module->traced};
     for (size_t i = 0; i < COUNT_OF(maps); i++) {
         const struct code_range *range = code_map_find(maps[i], rva);
         if (!range)
@@ -240,6 +241,7 @@ void symbols_close(struct symbols *symbols)
     vector_free(&symbols->module.coff);
     vector_free(&symbols->module.coff_aliases);
     vector_free(&symbols->module.traced);
+    vector_free(&symbols->module.go);
     vector_free(&symbols->module.variables);
     function_ids_free(&symbols->module.ids);
     vector_free(&symbols->frames);

@@ -36,7 +36,8 @@ static bool is_library_function(const char *name)
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
             return true;
-    return strstr(name, "ainCRTStartup") != NULL;
+    return strstr(name, "ainCRTStartup") || strcmp(name, "runtime.goexit") == 0 ||
+           strcmp(name, "runtime.main") == 0;
 }
 
 void classify_function(const struct profile *profile, struct toolchain_code *known,

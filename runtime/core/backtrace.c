@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "sampler/windows/generated_code.h"
+#include "sampler/windows/goroutines.h"
 #include "sampler/windows/table_list.h"
 #include "win/fault_guard.h"
 
@@ -144,6 +145,20 @@ static void walk_in_place(void *context)
 #endif
 }
 
+/* Only the first walk tells whether the thread is working for a goroutine. */
+static bool walk_guarded(struct request *request)
+{
+    struct walk *walk = &request->state->backtracer->walk;
+    struct goroutine goroutine;
+    bool is_walked = fault_guard_run(walk_in_place, request);
+    if (is_walked && !walk->complete && goroutines_find_own(walk_go_module(walk), &goroutine)) {
+        walk->goroutine = &goroutine;
+        is_walked = fault_guard_run(walk_in_place, request);
+        walk->goroutine = NULL;
+    }
+    return is_walked;
+}
+
 static void walk_and_store(void *context)
 {
     struct request *request = context;
@@ -162,7 +177,7 @@ static void walk_and_store(void *context)
     uint32_t *frame = &request->result.frame;
     struct unwound_stack unwound = {.walk = walk, .moment = code_map_now(&profiler->mixed.map)};
     struct recent_stack *recent = NULL;
-    bool is_walked = profiler->system.stacks && fault_guard_run(walk_in_place, request);
+    bool is_walked = profiler->system.stacks && walk_guarded(request);
     if (is_walked) {
         recent = note_returns(request);
         if (!mixed_stacks_resolve(&profiler->mixed, &unwound))

@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "pe/x86.h"
+#include "sampler/unwind/go.h"
 
 enum { MAX_PROFILER_WORDS = 4, MAX_ARGUMENT_BYTES = 256 };
 
@@ -183,8 +184,9 @@ static bool walk_from_start(struct walker walker)
     walk_begin(walker.walk, 4);
     add_caller(&walker, walker.registers, true);
     struct walk *walk = walker.walk;
-    while (leave(&walker) || (walker.stack->hole_bytes &&
-                              walk_skip_recursion(walk, &walker.registers, walker.stack))) {
+    while (!walk_finish_go(walk, walker.modules, walker.registers, walker.stack) &&
+           (leave(&walker) || (walker.stack->hole_bytes &&
+                               walk_skip_recursion(walk, &walker.registers, walker.stack)))) {
         walk->frames[walk->count - 1].sp = stack_pointer(&walker);
         if (walk->count == RECORD_MAX_FRAMES)
             walk_skip_recursion(walk, &walker.registers, walker.stack);

@@ -59,6 +59,8 @@ struct walk {
     size_t count;
     bool complete; /* it ends at the thread's root, and has no gap but that frame */
 
+    const struct goroutine *goroutine; /* the walk's owner sets it; NULL if that is not known */
+
     /* The unwinders' own. */
     size_t gap, dropped_count; /* where that frame is, or 0; frames walked and then left out */
     uint32_t word_bytes;

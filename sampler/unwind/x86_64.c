@@ -6,6 +6,7 @@
 #include "sampler/unwind/unwind.h"
 
 #include "base/bytes.h"
+#include "sampler/unwind/go.h"
 
 enum { MAX_THUNK_WORDS = 8 };
 
@@ -210,6 +211,8 @@ static void walk_from(struct walk *walk, const struct module_map *modules,
         sp = walk->frames[walk->count - 1].sp = walker.registers.general[REGISTER_SP];
         if (walk->count == RECORD_MAX_FRAMES)
             walk_skip_recursion(walk, &walker.registers, stack);
+        if (walk_finish_go(walk, modules, walker.registers, stack))
+            break;
         enum step step = leave(&walker);
         if (step == STEP_FAILED && stack->hole_bytes &&
             walk_skip_recursion(walk, &walker.registers, stack))

@@ -6,8 +6,9 @@
 
 enum { TOP_OF_STACK_BYTES = 64 }; /* enough to see through a system-call stub */
 
-static void copy_stack(struct capture *capture, const struct windows_thread *thread, bool whole)
+static void copy_stack(struct capture *capture, struct capture_request request)
 {
+    const struct windows_thread *thread = request.thread;
     struct registers *registers = &capture->registers;
     if (sizeof(void *) == 4 && thread->open_calls)
         capture->open_calls = *thread->open_calls;
@@ -18,9 +19,15 @@ static void copy_stack(struct capture *capture, const struct windows_thread *thr
         registers->general[REGISTER_SP] = registers->general[REGISTER_BP] =
             thread->private_stack->caller_sp;
     }
-    capture->stack =
-        stack_copier_take(&capture->copier, thread->tib, (uintptr_t)registers->general[REGISTER_SP],
-                          whole ? SIZE_MAX : TOP_OF_STACK_BYTES);
+    uintptr_t sp = (uintptr_t)registers->general[REGISTER_SP];
+    capture->is_go_thread = request.whole_stack &&
+                            goroutines_copy(&request.mixed->go_modules, &capture->goroutine_copier,
+                                            thread->tib, sp, &capture->goroutine);
+    if (goroutine_holds(&capture->goroutine, sp))
+        capture->stack = capture->goroutine.stack;
+    else
+        capture->stack = stack_copier_take(&capture->copier, thread->tib, sp,
+                                           request.whole_stack ? SIZE_MAX : TOP_OF_STACK_BYTES);
 }
 
 static bool is_in_marked_wait(struct capture *capture, uint32_t flags_register)
@@ -58,7 +65,7 @@ static void copy_thread(struct capture *capture, struct capture_request request,
     /* A suspension is only a request until the registers have been read. */
     if (!windows_thread_registers(info->handle, &capture->registers, &flags_register))
         return;
-    copy_stack(capture, request.thread, request.whole_stack);
+    copy_stack(capture, request);
     if (copier)
         copier->copy(request.mixed->copier_context, capture->frames_room, info->system_id,
                      &capture->stack);
@@ -77,6 +84,7 @@ void capture_take(struct capture *capture, struct suspend_gates *gates,
     const struct thread_info *info = &request.thread->info;
     *capture = (struct capture){.state = request.state,
                                 .copier = capture->copier,
+.goroutine_copier = capture->goroutine_copier,
                                 .frames_room = capture->frames_room,
                                 .frames_room_bytes = capture->frames_room_bytes};
     const struct frame_copier *copier = prepare_copier(capture, request);
@@ -101,6 +109,7 @@ void capture_free(struct capture *capture)
     stack_copier_free(&capture->copier);
     memory_free(capture->frames_room, capture->frames_room_bytes);
     capture->frames_room = NULL;
+    stack_copier_free(&capture->goroutine_copier);
 }
 
 void capture_abandon(struct capture *capture, struct suspend_gates *gates,

@@ -2,6 +2,7 @@
 #ifndef SAMPLER_WINDOWS_CAPTURE_H
 #define SAMPLER_WINDOWS_CAPTURE_H
 
+#include "sampler/windows/goroutines.h"
 #include "sampler/windows/mixed_stacks.h"
 #include "sampler/windows/stack_copier.h"
 #include "sampler/windows/suspend_gate.h"
@@ -21,9 +22,11 @@ struct capture {
     struct open_calls open_calls;
     union code_moment code_moment; /* of the code map, while the thread stood still */
     bool has_frames;               /* the frame_copier has filled `frames_room` */
+    bool is_go_thread;
+    struct goroutine goroutine; /* of such a thread */
 
     /* These last from one capture to the next. */
-    struct stack_copier copier;
+    struct stack_copier copier, goroutine_copier;
     void *frames_room;
     size_t frames_room_bytes;
 };

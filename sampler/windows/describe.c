@@ -9,6 +9,7 @@ void describe_walk(struct walk *walk, const struct module_map *modules,
                    const struct capture *capture, HANDLE process)
 {
     generated_code_allow(walk, process);
+    walk->goroutine = capture->is_go_thread ? &capture->goroutine : NULL;
 #ifdef __x86_64__
     walk_x86_64(walk, modules, capture->registers, &capture->stack);
 #else

@@ -56,6 +56,7 @@ void mixed_stacks_close(struct mixed_stacks *mixed)
 {
     mixed->splicer_count = 0;
     mixed->copier = NULL;
+    mixed->go_modules = NULL;
     code_names_close(&mixed->names);
     code_map_close(&mixed->map);
 }

@@ -43,6 +43,7 @@ struct mixed_stacks {
     } splicers[MAX_SPLICERS];
     const struct frame_copier *copier; /* or NULL */
     void *copier_context;
+    struct module *go_modules; /* see goroutines.h */
     struct code_map map;
 };
 

@@ -83,7 +83,10 @@ static struct sample describe(struct system *system, struct frame_tree *frames,
         system->walk.complete = false;
         walk_add(&system->walk, system->modules, capture->registers.pc);
     }
-    if (is_outdated(system, unloads))
+    /* The capture that first shows a Go runtime could not look for its goroutine. */
+    if (is_outdated(system, unloads) ||
+        (goroutines_note_module(&system->mixed->go_modules, &system->walk) && system->stacks &&
+         !system->walk.complete))
         return (struct sample){0};
     fault_guard_run(find_activity, &description);
     describe_calls(&system->walk, capture, &sample);

@@ -83,15 +83,30 @@ static size_t read_extent(void *extent, uint8_t *to, uintptr_t from, size_t byte
     return read_memory(to, from, bytes, ((const struct extent *)extent)->is_shared);
 }
 
-struct stack_copy stack_copier_take(struct stack_copier *copier, const NT_TIB *tib, uintptr_t sp,
-                                    size_t max_bytes)
+static struct stack_copy take(struct stack_copier *copier, uintptr_t sp, struct extent extent)
 {
-    struct extent extent = measure(tib, sp, max_bytes);
     size_t room = make_room(copier, (size_t)min_u64(extent.bytes, STACK_COPY_MAX_BYTES));
     if (!room)
         return (struct stack_copy){0};
     return stack_copy_ends(copier->bytes, sp, room == STACK_COPY_MAX_BYTES ? extent.bytes : room,
                            read_extent, &extent);
+}
+
+struct stack_copy stack_copier_take(struct stack_copier *copier, const NT_TIB *tib, uintptr_t sp,
+                                    size_t max_bytes)
+{
+    return take(copier, sp, measure(tib, sp, max_bytes));
+}
+
+struct stack_copy stack_copier_take_range(struct stack_copier *copier, uintptr_t sp, size_t bytes)
+{
+    return take(copier, sp, (struct extent){bytes, false});
+}
+
+size_t stack_copier_read(void *context, uint8_t *to, uintptr_t from, size_t bytes)
+{
+    (void)context;
+    return read_memory(to, from, bytes, false);
 }
 
 void stack_copier_free(struct stack_copier *copier)

@@ -9,7 +9,7 @@ struct system {
     struct module_map *modules;
     struct suspend_gates *gates;
     struct workers *workers;
-    const struct mixed_stacks *mixed;
+    struct mixed_stacks *mixed;
     HANDLE sampler_thread;
     bool stacks;
     void *owner;

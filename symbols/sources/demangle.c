@@ -2,8 +2,10 @@
 #include "symbols/sources/demangle.h"
 
 #include "base/bytes.h"
+#include "base/text.h"
 #include "support/arena.h"
 #include "symbols/files/libbfd.h"
+#include "symbols/sources/fortran_names.h"
 
 #include <ctype.h>
 #include <setjmp.h>
@@ -14,6 +16,8 @@
 enum { DEMANGLE_PARAMETERS = 1, DEMANGLE_QUALIFIERS = 2, DEMANGLE_ANY_LENGTH = 1 << 18 };
 int cplus_demangle_v3_callback(const char *mangled, int options,
                                void (*take)(const char *, size_t, void *), void *context);
+int rust_demangle_callback(const char *mangled, int options,
+                           void (*take)(const char *, size_t, void *), void *context);
 
 enum { HARMLESS_SYMBOL_BYTES = 64, MAX_DEMANGLED_BYTES = 65536 };
 
@@ -63,6 +67,8 @@ struct parsed_name name_parse(const char *symbol, bool underscored)
 const char *name_without_unit(const char *name)
 {
     const char *suffix = strstr(name, ".lto_priv.");
+    if (!suffix)
+        suffix = strstr(name, ".llvm.");
     return suffix && suffix != name ? arena_string(name, (size_t)(suffix - name)) : name;
 }
 
@@ -85,11 +91,14 @@ static void measure(const char *piece, size_t bytes, void *context)
 static bool is_too_long(const char *name, int options)
 {
     struct meter meter = {0};
-    if (strlen(name) <= HARMLESS_SYMBOL_BYTES)
+    if (strlen(name) <= HARMLESS_SYMBOL_BYTES && name[1] != 'R')
         return false;
     if (setjmp(meter.overflow))
         return true;
-    cplus_demangle_v3_callback(name, options, measure, &meter);
+    if (name[1] == 'R')
+        rust_demangle_callback(name, options, measure, &meter);
+    else
+        cplus_demangle_v3_callback(name, options, measure, &meter);
     return false;
 }
 
@@ -109,11 +118,26 @@ static bool fits_stack(const char *name)
     return bytes <= MAX_SYMBOL_BYTES && templates * references <= MAX_PAIRS;
 }
 
+/* GCC numbers a function that is inside another, as Fortran's contained ones are: "light.0". */
+static const char *without_number(const char *name)
+{
+    const char *dot = strchr(name, '.');
+    return dot && dot != name && dot[1] && !dot[1 + strspn(dot + 1, "0123456789")] &&
+                   text_lacks(name, " :")
+               ? arena_string(name, (size_t)(dot - name))
+               : name;
+}
+
 static const char *demangle(const char *name, int options)
 {
-    if (fits_stack(name))
+    const char *fortran = fortran_name(name);
+    if (fortran)
+        return fortran;
+    if (name[0] != '_' || !isupper((unsigned char)name[1]))
+        return without_number(name);
+    if (name[1] != 'R' && fits_stack(name))
         options |= DEMANGLE_ANY_LENGTH;
-    if (name[0] != '_' || !isupper((unsigned char)name[1]) || is_too_long(name, options))
+    if (is_too_long(name, options))
         return name;
     char *demangled = bfd_demangle(NULL, name, options);
     if (demangled)
@@ -132,8 +156,21 @@ const char *name_demangle_bare(const char *name)
     return demangle(name, 0);
 }
 
+bool name_is_rust(const char *name)
+{
+    enum { HASH_DIGITS = 16 };
+    if (strncmp(name, "_R", 2) == 0)
+        return name_demangle(name) != name;
+    for (const char *at = name; strncmp(name, "_ZN", 3) == 0 && (at = strstr(at, "17h")); at++)
+        if (strspn(at + 3, "0123456789abcdef") == HASH_DIGITS && at[3 + HASH_DIGITS] == 'E')
+            return true;
+    return false;
+}
+
 bool name_is_unique(const char *name)
 {
+    if (fortran_name(name) || name_is_rust(name))
+        return true;
     if (strncmp(name, "_Z", 2) != 0 || strstr(name, "_GLOBAL__N"))
         return false;
     /* A static function has an L after its namespaces, which are each a length and a name. */

@@ -20,6 +20,9 @@ const char *name_without_unit(const char *name);
 const char *name_demangle(const char *name);
 const char *name_demangle_bare(const char *name); /* with no parameters and no return type */
 
+/* Whether it is mangled in either of Rust's ways. */
+bool name_is_rust(const char *name);
+
 /* Whether it is a mangled name with external linkage, which no other function can have. */
 bool name_is_unique(const char *name);
 

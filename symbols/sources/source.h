@@ -15,6 +15,7 @@ struct module_info {
     struct vector coff_aliases; /* likewise of its further functions at the addresses of `coff` */
     struct vector variables;    /* likewise of the symbol table's data, which names locks */
     struct vector traced;       /* a code map of what `bounds` lacks, from the flow of control */
+    struct vector go;           /* a code map of the functions in Go's own table */
     struct function_ids ids;
     struct symbols_status status;
     const char *problem; /* why a source could not be read; shown in place of the advice */
