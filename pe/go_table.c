@@ -60,8 +60,7 @@ static bool read_descriptor(struct go_table *table, const struct pe_image *image
     table->function_count = (uint32_t)count;
     table->text_rva = (uint32_t)text_rva;
     table->has_start_lines = load_u32(bytes) == MAGIC_1_20;
-    return table->names == names && count &&
-           count < (table->size - table->functions) / ENTRY_BYTES;
+    return table->names == names && count && count < (table->size - table->functions) / ENTRY_BYTES;
 }
 
 /* Go's runtime always imports this, and little else does. So other modules are not searched. */
@@ -113,8 +112,9 @@ bool go_function_by_index(const struct go_table *table, uint32_t index,
                       number_at(table, table->functions + (uint64_t)index * ENTRY_BYTES + 4);
     if (record + record_bytes(table) > table->size)
         return false;
-    *function = (struct go_function){entry_rva(table, index), entry_rva(table, index + 1), (uint32_t)record,
-                                     table->bytes[record + record_bytes(table) - 3]};
+    *function =
+        (struct go_function){entry_rva(table, index), entry_rva(table, index + 1), (uint32_t)record,
+                             table->bytes[record + record_bytes(table) - 3]};
     return true;
 }
 

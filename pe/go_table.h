@@ -19,7 +19,7 @@ enum go_function_flags { GO_IS_TOP_FRAME = 1, GO_WRITES_SP = 2 };
 
 struct go_function {
     uint32_t rva, end_rva; /* with the padding after it */
-    uint32_t record; /* its offset in the table */
+    uint32_t record;       /* its offset in the table */
     uint8_t flags;
 };
 

@@ -1,5 +1,6 @@
 /* report/model/language_code.c: a user's Go module may have any name, even "image" or "database",
-   and any folder. So a function is the standard library's only if both its package and its file are. */
+   and any folder. So a function is the standard library's only if both its package and its file
+   are. */
 #include "report/model/language_code.h"
 
 #include "base/bytes.h"
@@ -48,8 +49,8 @@ static bool is_go_package(const char *path, size_t bytes)
     if (is_listed("|runtime|internal|vendor|", path, first))
         return true;
     if (first < bytes && starts(path + first, "/internal"))
-        return is_listed("|compress|crypto|encoding|go|image|log|math|net|os|reflect|testing|", path,
-                         first);
+        return is_listed("|compress|crypto|encoding|go|image|log|math|net|os|reflect|testing|",
+                         path, first);
     return is_listed(go_packages, path, (size_t)min_u64(second, bytes));
 }
 

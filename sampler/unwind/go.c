@@ -8,7 +8,7 @@
 enum { NOT_SOUGHT, ABSENT, FOUND }; /* module->go.state */
 /* In words, of the runtime's `g`. They are the same from Go 1.18 to 1.26. */
 enum { G_LOW, G_HIGH, G_THREAD = 6, G_SP, G_PC, G_WORDS };
-enum { MAX_TEB_OFFSET = 0x1800, MAX_SWITCHING_FRAME_BYTES = 128 };
+enum { MAX_TEB_OFFSET = 0x1800 };
 
 /* The start of runtime.systemstack shows where a thread keeps its `g`: at a fixed offset in the TEB
    or, from Go 1.20, at one that is in a variable. Its last comparison before it calls is with the
@@ -36,9 +36,8 @@ static void read_layout(const struct module *module, uint32_t rva, struct go_mod
         if (code[0] == FS || code[0] == GS)
             go->teb_offset = constant;
         else
-            go->teb_offset_address = image->pointer_bytes == 8
-                                         ? module->base + (rva + next.bytes + constant)
-                                         : constant;
+            go->teb_offset_address =
+                image->pointer_bytes == 8 ? module->base + (rva + next.bytes + constant) : constant;
     }
 }
 
@@ -95,7 +94,8 @@ bool goroutine_find(const struct module *module, uintptr_t teb, stack_reader *re
     *goroutine = (struct goroutine){0};
     if (current && read(context, (uint8_t *)g, current, sizeof g) == sizeof g &&
         g[G_THREAD] == thread)
-        *goroutine = (struct goroutine){g[G_LOW], g[G_HIGH], g[G_PC], g[G_SP], {0}};
+        *goroutine = (struct goroutine){g[G_LOW], g[G_HIGH], g[G_PC], g[G_SP], 0, {0}};
+    goroutine->thread_high = read_word(read, context, running + G_HIGH * sizeof(uintptr_t));
     return true;
 }
 
@@ -104,8 +104,8 @@ struct go_walker {
     struct module *module;
     const struct go_table *table;
     const struct stack_copy *stack;
-    struct registers registers;        /* of the last frame */
-    struct go_function function;       /* likewise */
+    struct registers registers;  /* of the last frame */
+    struct go_function function; /* likewise */
 };
 
 static bool find_function(const struct go_walker *walker, uint64_t address,
@@ -142,9 +142,8 @@ static bool leave_switching(struct go_walker *walker, uint32_t frame_bytes)
     const struct goroutine *goroutine = walker->walk->goroutine;
     bool is_growing = is_in(walker, "runtime.morestack");
     /* The scheduler's frames have no caller. */
-    walker->walk->complete = is_in(walker, "runtime.mcall") ||
-                             is_in(walker, "runtime.tstart_stdcall") ||
-                             (is_growing && goroutine && !goroutine->high);
+    walker->walk->complete =
+        is_in(walker, "runtime.mcall") || (is_growing && goroutine && !goroutine->high);
     if (walker->walk->complete || (is_growing && !goroutine))
         return false;
     if (is_growing) {
@@ -164,12 +163,13 @@ static bool leave_switching(struct go_walker *walker, uint32_t frame_bytes)
         walker->registers = caller;
         return true;
     }
-    uint64_t lowest = walker->registers.general[REGISTER_SP] + frame_bytes;
-    for (uint64_t slot = lowest; goroutine && slot - lowest <= MAX_SWITCHING_FRAME_BYTES;
-         slot += walker->walk->word_bytes)
-        if (holds_call(walker, walker->stack, slot))
-            return return_from_slot(walker, slot);
-    return false;
+    /* On i686 runtime.asmcgocall keeps its depth in the thread's stack, above one argument. */
+    uint64_t sp = walker->registers.general[REGISTER_SP];
+    uint64_t depth = 0;
+    bool has_depth = goroutine && walker->walk->word_bytes == 4 && walker->walk->count > 1 &&
+                     stack_read(walker->stack, sp + 4, 4, &depth);
+    uint64_t slot = (has_depth ? goroutine->thread_high - depth : sp) + frame_bytes;
+    return holds_call(walker, walker->stack, slot) && return_from_slot(walker, slot);
 }
 
 /* Moves the registers to the last frame's caller. Returns false where the walk ends. */
@@ -178,11 +178,11 @@ static bool leave(struct go_walker *walker, uint64_t address)
     uint64_t sp = walker->registers.general[REGISTER_SP];
     uint32_t frame_bytes = (uint32_t)go_value_at(walker->table, walker->function, GO_FRAME_BYTES,
                                                  (uint32_t)(address - walker->module->base));
-    walker->walk->complete = (walker->function.flags & GO_IS_TOP_FRAME) != 0;
+    walker->walk->complete = walker->function.flags & GO_IS_TOP_FRAME || is_in(walker, "gogo") ||
+                             is_in(walker, "runtime.tstart_stdcall");
     if (walker->walk->complete)
         return false;
-    if (walker->function.flags & GO_WRITES_SP &&
-        !goroutine_holds(walker->walk->goroutine, sp))
+    if (walker->function.flags & GO_WRITES_SP && !goroutine_holds(walker->walk->goroutine, sp))
         return leave_switching(walker, frame_bytes);
     return return_from_slot(walker, sp + frame_bytes);
 }

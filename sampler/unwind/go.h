@@ -7,10 +7,11 @@
 
 #include "sampler/unwind/unwind.h"
 
-/* The one that a thread is running, or working for. All zeros if it has none. */
+/* The one that a thread is running, or working for. `high` is 0 if it has none. */
 struct goroutine {
     uint64_t low, high;      /* the bounds of its stack */
     uint64_t pc, sp;         /* where the thread last left that */
+    uint64_t thread_high;    /* the top of the thread's own stack, while it is on that */
     struct stack_copy stack; /* the caller of goroutine_find sets it */
 };
 

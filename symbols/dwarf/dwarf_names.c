@@ -4,6 +4,7 @@
 
 #include "support/arena.h"
 #include "symbols/sources/demangle.h"
+#include "symbols/sources/fortran_names.h"
 #include "symbols/sources/symbol.h"
 
 #include <inttypes.h>
@@ -18,7 +19,7 @@ struct declaration {
     const char *name, *mangled;
     uint32_t line;
     uint16_t tag;
-    bool is_external;
+    bool is_external, is_main;
 };
 
 /* The children of one entry, as a range of `children`. */
@@ -50,6 +51,7 @@ static struct declaration declaration_of(struct dwarf_file *file, uint64_t offse
             found.unit = unit;
             found.line = (uint32_t)entry_number(file, entry, DW_AT_decl_line);
             found.is_external = entry_has(file, entry, DW_AT_external);
+            found.is_main = entry_has(file, entry, DW_AT_main_subprogram);
         }
         dwarf_dealloc_die(entry);
     }
@@ -128,7 +130,18 @@ static const char *qualify(struct entry_names *names, struct declaration functio
     return name;
 }
 
-const char *entry_names_get(struct entry_names *names, uint64_t offset, bool is_cxx)
+/* The main program and the private procedures of a module have no mangled name in DWARF. */
+static const char *fortran_symbol(struct entry_names *names, struct declaration procedure)
+{
+    if (procedure.is_main)
+        return FORTRAN_MAIN_SYMBOL;
+    struct declaration scope = declaration_of(names->file, parent_of(names, procedure));
+    return scope.tag == DW_TAG_module && scope.name
+               ? arena_format("__%s_MOD_%s", scope.name, procedure.name)
+               : procedure.name;
+}
+
+const char *entry_names_get(struct entry_names *names, uint64_t offset, enum unit_language language)
 {
     size_t known = names->names.count;
     const char **name = PAIR_ITEM(&names->name_index, offset, 0, &names->names, const char *, 0);
@@ -136,8 +149,10 @@ const char *entry_names_get(struct entry_names *names, uint64_t offset, bool is_
         struct declaration found = declaration_of(names->file, offset);
         if (found.mangled)
             *name = intern_name(found.mangled);
+        else if (found.name && language == LANGUAGE_FORTRAN)
+            *name = intern_name(fortran_symbol(names, found));
         else if (found.name)
-            *name = intern_name(is_cxx ? qualify(names, found) : found.name);
+            *name = intern_name(language == LANGUAGE_CXX ? qualify(names, found) : found.name);
     }
     return *name;
 }

@@ -12,9 +12,13 @@ struct entry_names {
     struct vector names, families, children;
 };
 
-/* The mangled name if there is one; or else, if `is_cxx`, the name with its namespaces and classes
-   but no parameters; or else the plain name. It is interned, or NULL if the entry has none. */
-const char *entry_names_get(struct entry_names *names, uint64_t offset, bool is_cxx);
+enum unit_language { LANGUAGE_OTHER, LANGUAGE_CXX, LANGUAGE_FORTRAN };
+
+/* The mangled name if there is one; or else, for C++, the name with its namespaces and classes
+   but no parameters; for Fortran, the symbol that gfortran would give; or else the plain name. It
+   is interned, or NULL if the entry has none. */
+const char *entry_names_get(struct entry_names *names, uint64_t offset,
+                            enum unit_language language);
 void entry_names_free(struct entry_names *names);
 
 #endif

@@ -24,7 +24,8 @@ struct scope {
 
 struct unit {
     uint64_t offset, base;
-    bool is_read, is_cxx;
+    bool is_read;
+    enum unit_language language;
     struct dwarf_lines lines;
     struct vector scopes, spans;
 };
@@ -114,7 +115,7 @@ static struct level visit(struct dwarf_file *file, struct unit *unit, struct lev
     case DW_TAG_structure_type:
     case DW_TAG_union_type:
         /* Classes are most of a C++ unit, and only local ones hold their methods' code. */
-        if (unit->is_cxx && !level.is_local)
+        if (unit->language == LANGUAGE_CXX && !level.is_local)
             return (struct level){0};
         break;
     case DW_TAG_namespace:
@@ -154,9 +155,13 @@ static void read_unit(struct dwarf_file *file, struct unit *unit)
     if (!root)
         return;
     uint64_t language = entry_number(file, root, DW_AT_language);
-    unit->is_cxx = language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
-                   language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
-                   language == CXX_17 || language == CXX_20;
+    bool is_cxx = language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+                  language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
+                  language == CXX_17 || language == CXX_20;
+    bool is_fortran = language == DW_LANG_Fortran90 || language == DW_LANG_Fortran95 ||
+                      language == DW_LANG_Fortran03 || language == DW_LANG_Fortran08 ||
+                      language == DW_LANG_Fortran77;
+    unit->language = is_cxx ? LANGUAGE_CXX : is_fortran ? LANGUAGE_FORTRAN : LANGUAGE_OTHER;
     dwarf_lines_read(&unit->lines, file, root);
     read_scopes(file, unit, root);
     dwarf_dealloc_die(root);
@@ -176,7 +181,7 @@ static void read_scope(struct dwarf *dwarf, const struct unit *unit, struct scop
         scope->call_line = (uint32_t)entry_number(file, entry, DW_AT_call_line);
     }
     dwarf_dealloc_die(entry);
-    scope->name = entry_names_get(&dwarf->names, origin ? origin : scope->offset, unit->is_cxx);
+    scope->name = entry_names_get(&dwarf->names, origin ? origin : scope->offset, unit->language);
     if (scope->name || !scope->caller || file->is_damaged || dwarf->has_warned_of_names)
         return;
     dwarf->has_warned_of_names = true;

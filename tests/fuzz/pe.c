@@ -77,6 +77,24 @@ static void read_symbols(void)
     touch_string(pdb_file_find(&file).name);
 }
 
+static void read_go_table(void)
+{
+    extern const struct symbol_source go_source;
+    struct module_info module = {0};
+    struct vector frames = {0};
+    struct symbol symbol;
+    void *go = go_source.open(&module, &(struct module_file){.image = image});
+    for (uint32_t i = 0; go && i < MAX_ENTRIES; i++) {
+        frames.count = 0;
+        go_source.frames(go, image.entry_rva + i, &frames);
+        FOR_EACH (const struct source_frame, frame, &frames) {
+            touch_string(frame->name);
+            touch_string(frame->file);
+        }
+        EXPECT(!go_source.find(go, image.entry_rva + i, &symbol) || symbol.name);
+    }
+}
+
 static void place_static_functions(void)
 {
     enum { STRIDE_BYTES = 7 };
@@ -111,6 +129,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (pe_open(&image, bytes, size, PE_ON_DISK) == PE_OK) {
         fuzz_attempt(read_links);
         fuzz_attempt(read_symbols);
+        fuzz_attempt(read_go_table);
         fuzz_attempt(place_static_functions);
     }
     return 0;

@@ -40,8 +40,8 @@ def parse(output: str) -> list[list[Frame]]:
     return chains
 
 
-def ours(module: Path, addresses: Sequence[int]) -> list[list[Frame]]:
-    result = run([READER, module], ROOT, stdin=as_input(addresses))
+def ours(module: Path, addresses: Sequence[int], *options: str) -> list[list[Frame]]:
+    result = run([READER, module, *options], ROOT, stdin=as_input(addresses))
     assert "damaged" not in result.err
     return parse(result.out)
 
