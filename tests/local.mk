@@ -31,6 +31,7 @@ unit_sources += tests/unit/implib.c
 unit_libraries += libimplib.a
 unit_sources += tests/unit/record_round_trip.c
 unit_sources += tests/unit/record_versions.c tests/recordings/version1.inc
+unit_sources += tests/unit/report_languages.c report/model/language_code.c
 unit_sources += tests/unit/sampler_audit.c
 unit_sources += tests/unit/sampler_shares.c
 unit_sources += tests/unit/sampler_kernel_time.c

@@ -84,7 +84,7 @@ void capture_take(struct capture *capture, struct suspend_gates *gates,
     const struct thread_info *info = &request.thread->info;
     *capture = (struct capture){.state = request.state,
                                 .copier = capture->copier,
-.goroutine_copier = capture->goroutine_copier,
+                                .goroutine_copier = capture->goroutine_copier,
                                 .frames_room = capture->frames_room,
                                 .frames_room_bytes = capture->frames_room_bytes};
     const struct frame_copier *copier = prepare_copier(capture, request);

@@ -17,11 +17,17 @@ bool goroutines_note_module(struct module **list, const struct walk *walk)
     return true;
 }
 
+static size_t read_safely(void *context, uint8_t *to, uintptr_t from, size_t bytes)
+{
+    (void)context;
+    return stack_copier_read_elsewhere(to, from, bytes);
+}
+
 bool goroutines_copy(struct module *const *list, struct stack_copier *copier, const NT_TIB *tib,
                      uintptr_t sp, struct goroutine *goroutine)
 {
     const struct module *module = tib ? __atomic_load_n(list, __ATOMIC_ACQUIRE) : NULL;
-    while (module && !goroutine_find(module, (uintptr_t)tib, stack_copier_read, NULL, goroutine))
+    while (module && !goroutine_find(module, (uintptr_t)tib, read_safely, NULL, goroutine))
         module = module->go.older;
     if (!module)
         return false;
@@ -36,7 +42,7 @@ bool goroutines_copy(struct module *const *list, struct stack_copier *copier, co
 static size_t read_own(void *context, uint8_t *to, uintptr_t from, size_t bytes)
 {
     if (from - (uintptr_t)nt_teb() >= sizeof(NT_TIB))
-        return stack_copier_read(context, to, from, bytes);
+        return read_safely(context, to, from, bytes);
     memcpy(to, (const void *)from, bytes);
     return bytes;
 }

@@ -103,12 +103,6 @@ struct stack_copy stack_copier_take_range(struct stack_copier *copier, uintptr_t
     return take(copier, sp, (struct extent){bytes, false});
 }
 
-size_t stack_copier_read(void *context, uint8_t *to, uintptr_t from, size_t bytes)
-{
-    (void)context;
-    return read_memory(to, from, bytes, false);
-}
-
 void stack_copier_free(struct stack_copier *copier)
 {
     if (copier->bytes)

@@ -22,11 +22,9 @@ struct stack_copy stack_copier_take(struct stack_copier *copier, const NT_TIB *t
 /* Copies from within one page, which a pointer of a stopped thread's leads to. Returns `bytes`, or
    0 if there is no such memory. Never faults. */
 size_t stack_copier_read_elsewhere(void *to, uintptr_t from, size_t bytes);
-/* Likewise for a stack whose extent is known, and that no other thread may free. */
-struct stack_copy stack_copier_take_range(struct stack_copier *copier, uintptr_t sp, size_t bytes);
 
-/* A stack_reader for any such memory. It needs no context. */
-size_t stack_copier_read(void *context, uint8_t *to, uintptr_t from, size_t bytes);
+/* As stack_copier_take, for a stack whose extent is known, and that no other thread may free. */
+struct stack_copy stack_copier_take_range(struct stack_copier *copier, uintptr_t sp, size_t bytes);
 
 void stack_copier_free(struct stack_copier *copier);
 

@@ -16,6 +16,7 @@ test_packages=("${quick_packages[@]}" g++-mingw-w64 pkgconf golang-go valgrind p
 test_packages+=(chromium chromium-driver firefox-esr python3-selenium)
 test_packages+=(llvm llvm-19 clang lld) # to make PDBs, and to check our reading of them
 test_packages+=(cmake git)
+test_packages+=(gfortran-mingw-w64-x86-64-win32 rustc libstd-rust-dev-windows)
 test_packages+=(gcab) # to make a symbol server's cabinets
 zip_packages=(binutils-source libz-mingw-w64-dev xz-utils zip)
 zip_packages+=(cmake g++-mingw-w64) # for libdwarf on Debian 13

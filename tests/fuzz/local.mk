@@ -1,5 +1,6 @@
 # The fuzzers, which only scripts/fuzz builds. What stand_ins.c defines stays out of the libraries.
 EXTRA_DIST += tests/fuzz/seeds.py tests/fuzz/seed_code.c tests/fuzz/seed_library.def
+EXTRA_DIST += tests/fuzz/seed_go.c
 
 if COMMAND
 EXTRA_PROGRAMS = fuzz-implib fuzz-pdb fuzz-pe fuzz-recording fuzz-settings fuzz-unwind

@@ -22,10 +22,10 @@ BASE, STACK, STACK_BYTES = 0x400000, 0x20000, 512  # as in unwind.c
 WAITING, CUT, OVERHEAD = 1, 2, 4
 
 
-def link(work: Workspace, name: str, *flags: str | Path) -> bytes:
+def link(work: Workspace, name: str, *flags: str | Path, source: str = "seed_code.c") -> bytes:
     """Laid out on disk as in memory. With no start-up code, nearly every byte counts."""
     entry = "_start" if work.target.arch == "i686" else "start"
-    work.tool("gcc", "-O2", "-w", "-nostdlib", "-o", name, HERE / "seed_code.c", *flags,
+    work.tool("gcc", "-O2", "-w", "-nostdlib", "-o", name, HERE / source, *flags,
               "-lkernel32", "-luser32", "-lgcc",
               f"-Wl,-e,{entry},--no-insert-timestamp,--image-base,{BASE:#x}",
               "-Wl,--section-alignment,128,--file-alignment,128")
@@ -153,7 +153,8 @@ def main(folder: Path) -> None:
         work.tool("dlltool", "-d", "late.def", "-y", "late.a", "-t", "tmp")
         late = link(work, "late.dll", "-shared", "-s", exports, "late.a", "-lmingwex", "-lmsvcrt",
                     "-Wl,--pdb=late.pdb")
-        write(seeds / "pe", arch, [dll, late, late + (folder / "late.pdb").read_bytes()])
+        write(seeds / "pe", arch, [dll, late, late + (folder / "late.pdb").read_bytes(),
+                                   link(work, "go.exe", "-s", source="seed_go.c")])
         write(seeds / "pdb", arch, pdbs(work))
         image = link(work, "walked.dll", "-shared", "-Wl,-S", exports)
         listing = work.tool("objdump", "-d", "-w", "walked.dll").out
