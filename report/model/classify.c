@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "support/arena.h"
+#include "symbols/sources/fortran_names.h"
 
 #include <string.h>
 
@@ -53,12 +54,33 @@ void classify_function(const struct profile *profile, struct toolchain_code *kno
     function->is_own = !function->is_library && !toolchain_code_has(known, function);
 }
 
+/* The inner functions of a static libgfortran have plain names and no DWARF, so they are known by
+   their callers. What it calls back, for a type's own I/O, has a name of Fortran's. */
+static void classify_under_gfortran(struct profile *profile)
+{
+    struct vector list = {0};
+    bool *is_inside = must_extend(&list, profile->nodes.count, sizeof *is_inside);
+    for (uint32_t i = 1; i < profile->nodes.count; i++) {
+        const struct profile_node *node = PROFILE_AT(profile, node, i);
+        struct profile_function *function = PROFILE_AT(profile, function, node->function);
+        const char *symbol = function->symbol;
+        if (!symbol || function->file || function->is_library)
+            continue;
+        is_inside[i] = is_inside[node->parent]
+                           ? !fortran_name(symbol) && *symbol && symbol[strlen(symbol) - 1] != '_'
+                           : !function->is_own && toolchain_code_enters_gfortran(symbol);
+        function->is_own &= !is_inside[i];
+    }
+    vector_free(&list);
+}
+
 void classify_functions(struct profile *profile)
 {
     struct toolchain_code known = {0};
     for (size_t i = 1; i < profile->functions.count; i++)
         classify_function(profile, &known, PROFILE_AT(profile, function, i));
     toolchain_code_free(&known);
+    classify_under_gfortran(profile);
     classify_stacks(profile);
     FOR_EACH (const struct profile_node, node, &profile->nodes)
         PROFILE_AT(profile, function, node->function)->only_starts_threads = node->function != 0;

@@ -26,7 +26,7 @@ static const char folders[] =
 
 static const char prefixes[] =
     "std::|__|_Unwind_|_GCC_specific_|_pei386_|_CRT_|_Cxx|_RTC_|_Mtx_|_Cnd_|_Thrd_|GOMP_|gomp_|"
-    "omp_|_gfortran|_Fortran|rust_begin_unwind|rust_panic|rust_eh_|operator new|operator "
+    "omp_|_Fortran|rust_begin_unwind|rust_panic|rust_eh_|operator new|operator "
     "delete|Concurrency::|";
 
 /* The C library, as far as it takes time. Each name may also start with _, and end in f or l. */
@@ -106,6 +106,17 @@ static bool has_reserved_name(const struct profile_function *function)
            !starts_with_any(symbol, "__pyx|__Pyx|");
 }
 
+/* With the inner functions that its entry points jump to, and so leave no frame above. */
+bool toolchain_code_enters_gfortran(const char *symbol)
+{
+    return symbol &&
+           starts_with_any(
+               symbol,
+               "_gfortran|wrap_scalar_transfer|data_transfer_init|finalize_transfer|"
+               "transfer_array_inner|matmul_r4_|matmul_r8_|matmul_c4_|matmul_c8_|matmul_i4_|"
+               "matmul_i8_|pack_internal|unpack_internal|spread_internal|reshape_internal|");
+}
+
 static uint64_t hash_of(const char *string, size_t length)
 {
     return hash_bytes(length, (const uint8_t *)string, length);
@@ -138,7 +149,8 @@ bool toolchain_code_has(struct toolchain_code *known, const struct profile_funct
         if (*owner != EITHER)
             return *owner == TOOLCHAIN;
     }
-    return has_reserved_name(function) || is_c_name(&known->c_names, function->symbol);
+    return has_reserved_name(function) || toolchain_code_enters_gfortran(function->symbol) ||
+           is_c_name(&known->c_names, function->symbol);
 }
 
 void toolchain_code_free(struct toolchain_code *known)

@@ -13,6 +13,9 @@ struct toolchain_code {
 /* Goes by the function's source file, or by its name where that does not tell. */
 bool toolchain_code_has(struct toolchain_code *known, const struct profile_function *function);
 
+/* Whether a call from Fortran into libgfortran shows as this function. `symbol` may be NULL. */
+bool toolchain_code_enters_gfortran(const char *symbol);
+
 void toolchain_code_free(struct toolchain_code *known);
 
 #endif

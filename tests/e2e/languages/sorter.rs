@@ -26,5 +26,5 @@ mod core {
 }
 
 fn main() {
-    println!("{}", (0..20).map(|seed| core::shuffled(seed).tally()).sum::<usize>());
+    println!("{}", (0..8).map(|seed| core::shuffled(seed).tally()).sum::<usize>());
 }

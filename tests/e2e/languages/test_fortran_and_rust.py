@@ -36,9 +36,10 @@ def test_symbols_of_each_compiler_are_readable_and_the_users_own(work):
         f'int f{i}(void) __asm__("{prefix}{symbol}"); int f{i}(void) {{ return {i}; }}\n'
         for i, symbol in enumerate(symbols)))
     script = Script(work, work.build(work.folder / "app.c", link=Link.PLAIN, flags=["-g0"]))
+    script.thread(36)
     for symbol in symbols:
         script.samples(1, script.stack(["main", symbol]))
-    script.save()
+    script.write(work.folder / "gmon.out.tick")
     assert set(work.report().self_seconds) == {"main", *symbols.values()}
     assert own_names(work) == {"main", *own.values()}
 
