@@ -113,6 +113,7 @@ bool toolchain_code_enters_gfortran(const char *symbol)
            starts_with_any(
                symbol,
                "_gfortran|wrap_scalar_transfer|data_transfer_init|finalize_transfer|"
+               "st_write_done_worker|st_read_done_worker|"
                "transfer_array_inner|matmul_r4_|matmul_r8_|matmul_c4_|matmul_c8_|matmul_i4_|"
                "matmul_i8_|pack_internal|unpack_internal|spread_internal|reshape_internal|");
 }

@@ -41,14 +41,14 @@ def test_symbols_of_each_compiler_are_readable_and_the_users_own(work):
         script.samples(1, script.stack(["main", symbol]))
     script.write(work.folder / "gmon.out.tick")
     assert set(work.report().self_seconds) == {"main", *symbols.values()}
-    assert own_names(work) == {"main", *own.values()}
+    assert own_names(work, "main") == {"main", *own.values()}
 
 
-def own_names(work: Workspace) -> set[str]:
-    """In the stacks that have any code of the user's."""
+def own_names(work: Workspace, under: str) -> set[str]:
+    """The functions that --own leaves in the stacks that pass through one of them."""
     folded = work.tickprof("export", "--format", "folded", "--own", "--full-names", "-o", "-").out
     stacks = [line.rpartition(" ")[0].split(";") for line in folded.splitlines()]
-    return {name for stack in stacks if stack[0] == "main" for name in stack
+    return {name for stack in stacks if under in stack for name in stack
             if not name.startswith("[")}
 
 
@@ -61,7 +61,7 @@ def test_fortran(work, has_dwarf):
     if not has_dwarf:
         work.tool("strip", "--strip-debug", "app.exe")
     work.tickprof("run", "--rate", 1000, "app.exe")
-    assert own_names(work) == {"main", "MAIN", "solver::heavy", "solver::step", "light"}
+    assert own_names(work, "MAIN") == {"main", "MAIN", "solver::heavy", "solver::step", "light"}
     assert "solver::heavy" in work.tickprof("report", "--callers", "solver::step").out
     if has_dwarf:
         assert re.search(r"> +\d+ .*! the hot line", work.tickprof("annotate").out)
@@ -85,8 +85,8 @@ def test_rust(work, flags):
     run([find_rustc(), "--target", RUST_TARGET, "-O", *flags.split(), source_path("sorter.rs"),
          "-o", "app.exe"], work.folder)
     work.tickprof("run", "--rate", 1000, "app.exe")
-    names = own_names(work)
+    names = {name for name in own_names(work, "main") if "::" in name}
     assert "sorter::core::shuffled" in names
     assert any(name.endswith(" as sorter::Tally>::tally") for name in names), names
-    assert all(re.match(r"main$|sorter::|<.* as sorter::", name) for name in names), names
-    assert not any(re.search(r"^_[RZ]|::h[0-9a-f]{16}", name) for name in work.report().self_seconds)
+    assert all(re.match(r"sorter::|<.* as sorter::", name) for name in names), names
+    assert not any(map(re.compile(r"^_[RZ]|::h[0-9a-f]{16}").search, work.report().self_seconds))

@@ -42,7 +42,8 @@ def test_system_call_is_under_the_goroutine_that_made_it(stripped):
 
 
 def test_own_code_is_neither_the_runtime_nor_the_standard_library(stripped):
-    owners = {name for stack in stacks(stripped, "--own", "--wall") if "main." in stack
+    owners = {name for stack in stacks(stripped, "--own", "--wall")
+              if re.search(r"(^|;)main\.", stack)
               for name in stack.split(";") if not name.startswith("[")}
     assert {go.HEAVY, "main.nap"} <= owners
     assert all(name.startswith("main.") for name in owners), owners
