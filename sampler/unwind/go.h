@@ -20,11 +20,6 @@ static inline bool goroutine_holds(const struct goroutine *goroutine, uint64_t s
     return goroutine && sp >= goroutine->low && sp < goroutine->high;
 }
 
-/* If the walk's last frame is in Go code, adds all its callers and returns true. `registers` are
-   that frame's. It goes from a thread's stack to `walk->goroutine`, if that is known. */
-bool walk_finish_go(struct walk *walk, const struct module_map *modules, struct registers registers,
-                    const struct stack_copy *stack);
-
 /* The module in which walk_finish_go has ended the walk, or NULL. */
 struct module *walk_go_module(const struct walk *walk);
 

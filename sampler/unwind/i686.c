@@ -4,7 +4,6 @@
 
 #include "base/bytes.h"
 #include "pe/x86.h"
-#include "sampler/unwind/go.h"
 
 enum { MAX_PROFILER_WORDS = 4, MAX_ARGUMENT_BYTES = 256 };
 

@@ -151,6 +151,11 @@ bool unwind_cygwin_signal(const struct module_map *modules, const struct module 
 bool unwind_cygwin_is_root(const struct walked_frame *frame, uint64_t sp,
                            const struct stack_copy *stack);
 
+/* If the walk's last frame is in Go code, adds all its callers and returns true. `registers` are
+   that frame's. It goes from a thread's stack to `walk->goroutine`, if that is known. */
+bool walk_finish_go(struct walk *walk, const struct module_map *modules, struct registers registers,
+                    const struct stack_copy *stack);
+
 /* For a thread that was stopped in Arm64EC code: adds its frames, and the x64 code that called. */
 void walk_add_x86_64_caller(struct walk *walk, const struct module_map *modules,
                             const struct registers *registers, const struct stack_copy *stack);

@@ -6,7 +6,6 @@
 #include "sampler/unwind/unwind.h"
 
 #include "base/bytes.h"
-#include "sampler/unwind/go.h"
 
 enum { MAX_THUNK_WORDS = 8 };
 
