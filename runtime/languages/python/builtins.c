@@ -5,7 +5,6 @@
 #include "base/bytes.h"
 #include "base/search.h"
 #include "base/text.h"
-#include "pe/pe_chains.h"
 
 enum {
     METHOD_BYTES = 32,
@@ -118,15 +117,10 @@ void python_builtins_find(struct vector *builtins, const struct pe_image *image)
     }
 }
 
-const struct python_builtin *python_builtin_at(const struct vector *builtins,
-                                               const struct pe_image *image, uint32_t rva)
+const struct python_builtin *python_builtin_at(const struct vector *builtins, uint32_t start_rva)
 {
     const struct python_builtin *items = builtins->items;
-    struct pe_function function;
-    if (!pe_function_at(image, rva, &function))
-        return NULL;
-    uint32_t start = pe_function_first_part(image, function).begin_rva;
-    size_t place = COUNT_WHILE(i, builtins->count, items[i].rva < start);
-    return place < builtins->count && items[place].rva == start && items[place].name ? &items[place]
-                                                                                     : NULL;
+    size_t place = COUNT_WHILE(i, builtins->count, items[i].rva < start_rva);
+    bool is_found = place < builtins->count && items[place].rva == start_rva && items[place].name;
+    return is_found ? &items[place] : NULL;
 }

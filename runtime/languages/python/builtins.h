@@ -15,8 +15,7 @@ struct python_builtin {
 /* Fills an empty vector, from a loaded image. */
 void python_builtins_find(struct vector *builtins, const struct pe_image *image);
 
-/* The one whose function holds `rva`, or NULL. */
-const struct python_builtin *python_builtin_at(const struct vector *builtins,
-                                               const struct pe_image *image, uint32_t rva);
+/* The one whose function starts there, or NULL. */
+const struct python_builtin *python_builtin_at(const struct vector *builtins, uint32_t start_rva);
 
 #endif

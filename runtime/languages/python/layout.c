@@ -125,5 +125,6 @@ bool python_layout_find(struct python_layout *layout, const struct pe_image *ima
     layout->minor_version = minor;
     layout->runtime_rva = runtime_rva;
     layout->code_type_rva = code_type_rva;
+    layout->loop_rva = exported_rva(&exports, "_PyEval_EvalFrameDefault");
     return true;
 }

@@ -29,6 +29,7 @@ struct python_layout {
 
     uint32_t minor_version;
     uint32_t runtime_rva, code_type_rva; /* _PyRuntime and PyCode_Type */
+    uint32_t loop_rva;                   /* _PyEval_EvalFrameDefault, or 0 */
 };
 
 /* Reads the interpreter's loaded DLL. Returns false for a version or a build that is not known. */

@@ -115,6 +115,8 @@ static uint64_t add_frames(struct reader *reader, uint64_t *frame)
         if (layout->frame_is_entry && python_read(reader->memory, at + layout->frame_is_entry, 1))
             return at;
     }
+    if (*frame)
+        add(reader->snapshot, (struct python_item){.kind = PYTHON_LEFT_OUT});
     return 0;
 }
 

@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "base/python_names.h"
 #include "base/text.h"
+#include "pe/pe_chains.h"
 #include "win/fault_guard.h"
 
 #include <string.h>
@@ -58,17 +59,20 @@ static uint32_t name_frame(const struct splicer *splicer, const struct python_it
     return known->id = code_names_add(splicer->names, &function);
 }
 
-static void name_builtins(void *context)
+static void examine_native_frames(void *context)
 {
     const struct splicer *splicer = context;
     struct python_work *work = splicer->work;
     const struct module *module = work->interpreter->module;
+    struct pe_function part;
     for (size_t i = 0; i < splicer->native_count; i++) {
+        if (work->native[i].module != module ||
+            !pe_function_at(&module->image, (uint32_t)(work->native[i].address - module->base),
+                            &part))
+            continue;
+        work->start_rvas[i] = pe_function_first_part(&module->image, part).begin_rva;
         const struct python_builtin *builtin =
-            work->native[i].module == module
-                ? python_builtin_at(&work->interpreter->builtins, &module->image,
-                                    (uint32_t)(work->native[i].address - module->base))
-                : NULL;
+            python_builtin_at(&work->interpreter->builtins, work->start_rvas[i]);
         work->builtins[i] = builtin ? name_builtin(splicer, builtin) : 0;
     }
 }
@@ -92,16 +96,18 @@ static void add_item(struct splicer *splicer, const struct python_item *item)
         splicer->walk->complete = false;
 }
 
-/* Adds the frames whose marks lie below `top`. Those that have no mark go with the last. */
-static void add_items_below(struct splicer *splicer, uint64_t top)
+/* Adds the frames whose marks lie below `top`. Where a chain was not followed as far as its mark,
+   its frames go to the next call of the loop that has none. */
+static void add_items_below(struct splicer *splicer, uint64_t top, bool is_loop)
 {
+    size_t first = splicer->next_item;
     const struct python_snapshot *snapshot = &splicer->work->snapshot;
     while (splicer->next_item < snapshot->count) {
         size_t end = splicer->next_item;
         uint64_t mark = 0;
         while (end < snapshot->count && !mark)
             mark = python_item_mark(&snapshot->items[end++]);
-        if (mark ? mark >= top : top != UINT64_MAX && !splicer->next_item)
+        if (mark ? mark >= top : top != UINT64_MAX && !(is_loop && splicer->next_item == first))
             return;
         while (splicer->next_item < end)
             add_item(splicer, &snapshot->items[splicer->next_item++]);
@@ -112,16 +118,18 @@ void python_splice(struct walk *walk, struct python_work *work, struct code_name
 {
     struct splicer splicer = {walk, work, names, walk->count, 0};
     memcpy(work->native, walk->frames, walk->count * sizeof *walk->frames);
-    if (!fault_guard_run(name_builtins, &splicer))
-        memset(work->builtins, 0, sizeof work->builtins);
+    for (size_t i = 0; i < walk->count; i++)
+        work->start_rvas[i] = work->builtins[i] = 0;
+    fault_guard_run(examine_native_frames, &splicer);
     walk->count = walk->gap = walk->dropped_count = 0;
     walk->complete &= work->snapshot.is_whole;
     for (size_t i = 0; i < splicer.native_count; i++) {
         add(walk, work->native[i]);
         if (work->builtins[i])
             add(walk, (struct walked_frame){.address = code_frame_address(work->builtins[i], 0)});
-        add_items_below(&splicer,
-                        i + 1 < splicer.native_count ? work->native[i + 1].sp : UINT64_MAX);
+        add_items_below(
+            &splicer, i + 1 < splicer.native_count ? work->native[i + 1].sp : UINT64_MAX,
+            work->start_rvas[i] && work->start_rvas[i] == work->interpreter->dll.layout.loop_rva);
     }
     walk_end(walk, &(struct stack_copy){0});
 }

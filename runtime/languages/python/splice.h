@@ -21,7 +21,8 @@ struct python_work {
     struct python_interpreter *interpreter; /* that the snapshot is of, or NULL */
     struct python_snapshot snapshot;
     struct walked_frame native[RECORD_MAX_FRAMES];
-    uint32_t builtins[RECORD_MAX_FRAMES]; /* by native frame: a function's id, or 0 */
+    uint32_t start_rvas[RECORD_MAX_FRAMES]; /* of each one's function in the DLL, or 0 */
+    uint32_t builtins[RECORD_MAX_FRAMES];   /* each one's named function, or 0 */
     struct python_known_function {
         uint64_t hash;
         uint32_t id;

@@ -71,13 +71,16 @@ def größe_尺寸_𠀀():
     spin()
 
 
-def recurse(depth):
-    return recurse(depth - 1) if depth else spin()
+def recurse(depth, is_sorting):
+    if depth:
+        return recurse(depth - 1, is_sorting)
+    return sorted([1], key=spin) if is_sorting else spin()
 
 
 def by_recursion():
-    sys.setrecursionlimit(10000)
-    recurse(5000)
+    sys.setrecursionlimit(100000)
+    recurse(5000, False)
+    recurse(40000, True)  # too deep to follow to its end
 
 
 def by_builtin():

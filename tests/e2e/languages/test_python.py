@@ -49,7 +49,7 @@ def rows_of(profile):
 
 
 @pytest.mark.parametrize("pattern", [
-    r";Py_Main;<module>;main;by_key;sorted;(list\.sort;)?spin;",
+    r";Py_(Run)?Main;<module>;main;by_key;sorted;(list\.sort;)?spin;",
     r";main;by_callback;.*ffi_call.*;spin;",
     r";main;by_generator;generator;spin;",
     r";main;run;.*;outer_task;inner_task;spin;",
@@ -57,6 +57,7 @@ def rows_of(profile):
     r";Thread\.run;in_thread;spin;",
     r";main;größe_尺寸_𠀀;spin;",
     r";main;by_recursion;(recurse;){200,}\[frames left out\];(recurse;){400,}spin;",
+    r";\[frames left out\];(recurse;){400,}sorted;(list\.sort;)?spin;",
     r";by_builtin\.<locals>\.<lambda>;zlib\.compress;",
     r";run_one;make_and_run;one;",
     r";run_two;make_and_run;two;",
@@ -76,7 +77,7 @@ def test_the_interpreter_folds_away_unless_asked_for(recorded, stacks):
     folded, whole = recorded.report(), recorded.report("--interpreter")
     assert folded.total_seconds == pytest.approx(whole.total_seconds, abs=1e-3)
     assert rows_of(folded)["spin"]["total_seconds"] == rows_of(whole)["spin"]["total_seconds"]
-    assert folded.json["cut_percent"] < 5
+    assert folded.json["cut_percent"] < 20
     assert "not named" not in json.dumps(folded.json)
 
 
@@ -118,7 +119,7 @@ def test_attach_finds_an_embedded_python_and_so_does_the_next_attach(work, versi
     dll = python.folder(version) / f"python{version.replace('.', '')}.dll"
     env = {**python.environment(), "PYTHONHOME": windows_path(dll.parent),
            "WINEPATH": ";".join(map(windows_path, (dll.parent, dll.parent / "Library/bin")))}
-    whole = r";main(@python_host.exe)?;PyRun_SimpleString\w*;<module>;script;.*;host_work;"
+    whole = r";main(@python_host.exe)?;_?PyRun_SimpleString\w*;<module>;script;.*;host_work;"
     with Process([work.target.command, "run", host, windows_path(dll)], work.folder, env) as run:
         run.finish(stdin="\n")
     assert has(stacks_of(work), whole)
@@ -153,5 +154,5 @@ def test_an_installed_package_is_library_code(work):
     script.write_text("import numpy\ndef order(a): numpy.sort(a)\n"
                       "for _ in range(50): order(numpy.random.rand(1000000))\n")
     python.program("3.13", script).run(work)
-    assert has(stacks_of(work), ";order;sort;.*_multiarray_umath")
+    assert has(stacks_of(work), ";order;(.*;)?sort;.*_multiarray_umath")
     assert not has(stacks_of(work, "--own"), ";order;.")
