@@ -11,6 +11,7 @@ unit_sources += tests/unit/base_dice.c
 unit_sources += tests/unit/launch_idleness.c launch/idleness.c
 unit_sources += tests/unit/pe_image.c
 unit_sources += tests/unit/pe_links.c
+unit_sources += tests/unit/python_objects.c runtime/languages/python/objects.c
 unit_sources += tests/unit/record_code.c
 unit_sources += tests/unit/record_commits.c
 unit_sources += tests/unit/record_heap.c
