@@ -59,12 +59,6 @@ static uint32_t follow(const uint32_t *link)
     return __atomic_load_n(link, __ATOMIC_ACQUIRE);
 }
 
-/* For 64 bits on i686, the __atomic functions would call a library. */
-static union code_moment read_whole(union code_moment *place)
-{
-    return (union code_moment){.whole = __sync_fetch_and_add(&place->whole, 0)};
-}
-
 static bool advance(union code_moment *place, union code_moment seen, uint32_t root)
 {
     union code_moment next = {{root, seen.changes + 1}};
@@ -91,7 +85,7 @@ static uint32_t make_node(struct code_map *map)
 static uint32_t take_node(struct code_map *map)
 {
     for (;;) {
-        union code_moment list = read_whole(&map->unused);
+        union code_moment list = code_moment_read(&map->unused);
         if (!list.root)
             return make_node(map);
         if (advance(&map->unused, list, follow(&node_at(map, list.root)->next)))
@@ -108,7 +102,7 @@ static void release_list(struct code_map *map, uint32_t first)
         last = node_at(map, last->next);
     union code_moment list;
     do {
-        list = read_whole(&map->unused);
+        list = code_moment_read(&map->unused);
         last->next = list.root;
     } while (!advance(&map->unused, list, first));
 }
@@ -134,7 +128,7 @@ static void retire(struct code_map *map, union code_moment list)
 {
     union code_moment *slot = &map->retired[list.changes % CODE_MAP_HISTORY];
     for (;;) {
-        union code_moment held = read_whole(slot);
+        union code_moment held = code_moment_read(slot);
         bool is_overtaken = (int32_t)(held.changes - list.changes) > 0;
         if (is_overtaken || __sync_bool_compare_and_swap(&slot->whole, held.whole, list.whole)) {
             release_list(map, is_overtaken ? list.root : held.root);

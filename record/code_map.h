@@ -55,15 +55,21 @@ bool code_map_move(struct code_map *map, uint64_t address, uint64_t new_address)
 /* Removes the whole of each range that overlaps these bytes. Returns false if memory ran out. */
 bool code_map_clear(struct code_map *map, uint64_t address, uint64_t bytes);
 
+/* By halves, since i686 has no plain load of 64 bits. */
+static inline union code_moment code_moment_read(const union code_moment *place)
+{
+    union code_moment seen;
+    do {
+        seen.changes = __atomic_load_n(&place->changes, __ATOMIC_ACQUIRE);
+        seen.root = __atomic_load_n(&place->root, __ATOMIC_ACQUIRE);
+    } while (seen.changes != __atomic_load_n(&place->changes, __ATOMIC_ACQUIRE));
+    return seen;
+}
+
 /* Only reads, so it is safe while a thread is suspended. */
 static inline union code_moment code_map_now(const struct code_map *map)
 {
-    union code_moment now;
-    do {
-        now.changes = __atomic_load_n(&map->now.changes, __ATOMIC_ACQUIRE);
-        now.root = __atomic_load_n(&map->now.root, __ATOMIC_ACQUIRE);
-    } while (now.changes != __atomic_load_n(&map->now.changes, __ATOMIC_ACQUIRE));
-    return now;
+    return code_moment_read(&map->now);
 }
 
 /* The frame address that `address` had at that moment, or 0. After CODE_MAP_HISTORY more changes,

@@ -48,8 +48,8 @@ def recordings(work: Workspace) -> Iterator[bytes]:
     script.samples(9, script.frame_in(system, 16, site), worker, inner, WAITING)
     for dll in dlls:
         script.samples(5, script.frame_in(dll, 32, script.frame_in(0, 5, site)))
-    for name, file, is_library in ("<f>", "C:\\a.py", False), ("<f>", "b", True), ("", "", False):
-        address = code_address(script.named_function(name, file, 2, is_library), 3)
+    for name, source, is_library in ("<f>", "C:\\a.py", False), ("<f>", "b", True), ("", "", False):
+        address = code_address(script.named_function(name, source, 2, is_library), 3)
         script.samples(4, script.frame_in(0, address, site))
     for kind in range(5):
         script.interval(400 * kind, 400, site, kind, worker, inner)

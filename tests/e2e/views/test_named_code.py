@@ -48,7 +48,8 @@ def test_a_function_is_its_name_and_file_and_the_recording_says_whose(work, scri
                 for row in work.report(*options).json["functions"] if row["self_seconds"]}
 
     assert rows() == {("__init__", 1, "[Script]"): 0.4, ("__init__", 9, "[Script]"): 0.15,
-                      ("Outer.<locals>.run(int)", 5, "[Script]"): 0.4, ("[unknown]", None, ""): 0.05}
+                      ("Outer.<locals>.run(int)", 5, "[Script]"): 0.4,
+                      ("[unknown]", None, ""): 0.05}
     assert rows("--own")["__init__", 1, "[Script]"] == 0.8
     result = work.tickprof("report")
     assert "__init__ [b.py]" in result.out and not result.err
