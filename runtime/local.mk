@@ -40,6 +40,7 @@ portable_runtime_sources = \
 	sampler/unwind/go.c sampler/unwind/go.h \
 	sampler/unwind/i686.h sampler/unwind/i686_frames.c \
 	sampler/unwind/dispatchers.c sampler/unwind/deep.c sampler/unwind/arm64ec.c \
+	sampler/unwind/dry_run.c sampler/unwind/dry_run.h \
 	sampler/unwind/function_tables.c sampler/unwind/function_tables.h \
 	sampler/kernel_time.c sampler/kernel_time.h \
 	sampler/window.c sampler/window.h
@@ -89,8 +90,8 @@ runtime_sources = \
 	sampler/windows/mixed_stacks.c sampler/windows/mixed_stacks.h \
 	sampler/windows/pthread_name.c sampler/windows/pthread_name.h \
 	sampler/windows/raised_names.c sampler/windows/raised_names.h \
-	sampler/windows/samples.c \
-	sampler/windows/table_list.c sampler/windows/table_list.h sampler/windows/system_threads.c \
+	sampler/windows/samples.c sampler/windows/system_threads.c \
+	sampler/windows/table_list.c sampler/windows/table_list.h \
 	sampler/windows/wait_mark.c sampler/windows/wait_mark.h \
 	sampler/windows/workers.c sampler/windows/workers.h \
 	sampler/windows/thread_list.c sampler/windows/thread_list.h \

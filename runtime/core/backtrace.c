@@ -159,6 +159,18 @@ static bool walk_guarded(struct request *request)
     return is_walked;
 }
 
+/* The program adds tables, and replaces generated code that has no name, without a word to us. */
+static bool may_change_unseen(const struct walk *walk)
+{
+    for (size_t i = 0; i < walk->count; i++) {
+        const struct walked_frame *frame = &walk->frames[i];
+        if (!frame->module && !frame->is_profiler &&
+            (!walk->complete || !code_frame_function(frame->address)))
+            return true;
+    }
+    return false;
+}
+
 static void walk_and_store(void *context)
 {
     struct request *request = context;
@@ -180,7 +192,7 @@ static void walk_and_store(void *context)
     bool is_walked = profiler->system.stacks && walk_guarded(request);
     if (is_walked) {
         recent = note_returns(request);
-        if (!mixed_stacks_resolve(&profiler->mixed, &unwound))
+        if (!mixed_stacks_resolve(&profiler->mixed, &unwound) || may_change_unseen(walk))
             recent = NULL;
         is_walked = walk_store(walk, 0, walk->count, tree, MAX_STACK_FRAMES, frame) && *frame;
     }

@@ -5,7 +5,8 @@
 
 #include "base/bytes.h"
 
-enum { FUNCTION_BYTES = 12, MAX_LIST_STEPS = 1 << 17, MAX_UNSORTED_FUNCTIONS = 4096 };
+enum { FUNCTION_BYTES = 12, MAX_UNSORTED_FUNCTIONS = 4096 };
+enum { MAX_LIST_STEPS = 1 << 17, MAX_CALLBACK_STEPS = 1 << 15 }; /* in one walk */
 
 /* Where an entry keeps its fields. Each starts with a LIST_ENTRY. */
 struct layout {
@@ -55,21 +56,26 @@ static uint64_t read_entry(const struct function_tables *tables, uint64_t entry,
     return load_u64(bytes);
 }
 
+static struct pe_function function_of(const uint8_t *bytes)
+{
+    return (struct pe_function){load_u32(bytes), load_u32(bytes + 4), load_u32(bytes + 8)};
+}
+
 static bool read_function(const struct function_table *table, uint32_t index,
                           struct pe_function *function)
 {
     uint8_t bytes[FUNCTION_BYTES];
     if (!table->read(bytes, table->functions + (uint64_t)index * sizeof bytes, sizeof bytes))
         return false;
-    *function = (struct pe_function){load_u32(bytes), load_u32(bytes + 4), load_u32(bytes + 8)};
+    *function = function_of(bytes);
     return true;
 }
 
 bool function_table_at(const struct function_table *table, uint32_t rva,
                        struct pe_function *function)
 {
-    uint32_t high = table->is_sorted ? table->count
-                                     : (uint32_t)min_u64(table->count, MAX_UNSORTED_FUNCTIONS);
+    uint32_t high =
+        table->is_sorted ? table->count : (uint32_t)min_u64(table->count, MAX_UNSORTED_FUNCTIONS);
     for (uint32_t low = 0; !table->callback && low < high;) {
         uint32_t middle = table->is_sorted ? low + (high - low) / 2 : low;
         if (!read_function(table, middle, function))
@@ -96,9 +102,53 @@ static bool has_function(const struct function_table *table, uint64_t address,
            function_table_at(table, (uint32_t)(address - table->base), function);
 }
 
-void function_tables_begin_walk(struct function_tables *tables)
+static bool ask_callback(struct function_tables *tables, const struct function_table *table,
+                         uint64_t address, struct pe_function *function)
+{
+    uint8_t bytes[FUNCTION_BYTES];
+    uint64_t answer = dry_run_call(&tables->callback, table->callback, address, table->context);
+    if (!answer || !dry_run_read(&tables->callback, bytes, answer, sizeof bytes))
+        return false;
+    *function = function_of(bytes);
+    return address - table->base >= function->begin_rva &&
+           address - table->base < function->end_rva;
+}
+
+/* A runtime may have a callback and a table for the same code, as .NET does. The table is quicker.
+ */
+static bool search(struct function_tables *tables, uint64_t address, struct function_table *table,
+                   struct pe_function *function)
+{
+    struct table_hint *hint = &tables->hints[hash_mix(0, address >> 6) % TABLE_HINTS];
+    /* A heap may link a freed entry into a list of its own, so the neighbours must be the same. */
+    if (hint->entry && read_entry(tables, hint->entry, table) == hint->next &&
+        word_at(tables->read, hint->entry + 8) == hint->previous &&
+        has_function(table, address, function) && is_linked(tables->read, hint->entry))
+        return true;
+    hint->entry = 0;
+    uint64_t with_callback = 0;
+    uint64_t entry = word_at(tables->read, tables->list.head);
+    for (; entry && entry != tables->list.head && tables->steps_left; tables->steps_left--) {
+        uint64_t next = read_entry(tables, entry, table);
+        if (next && has_function(table, address, function) && is_linked(tables->read, entry)) {
+            *hint = (struct table_hint){entry, next, word_at(tables->read, entry + 8)};
+            return true;
+        }
+        if (next && table->callback && covers(table, address))
+            with_callback = entry;
+        entry = next;
+    }
+    return with_callback && read_entry(tables, with_callback, table) &&
+           ask_callback(tables, table, address, function) && is_linked(tables->read, with_callback);
+}
+
+void function_tables_begin_walk(struct function_tables *tables, const struct module_map *modules)
 {
     tables->steps_left = MAX_LIST_STEPS;
+    tables->last.address = 0;
+    tables->callback.read = tables->read;
+    tables->callback.modules = modules;
+    tables->callback.steps_left = MAX_CALLBACK_STEPS;
 }
 
 bool function_tables_find(struct function_tables *tables, uint64_t address,
@@ -106,23 +156,15 @@ bool function_tables_find(struct function_tables *tables, uint64_t address,
 {
     if (!tables->list.head && tables->find_list)
         tables->list = tables->find_list();
-    if (!tables->list.head)
+    if (!tables->list.head || !address)
         return false;
-    uint64_t *hint = &tables->hints[hash_mix(0, address >> 6) % TABLE_HINTS];
-    if (*hint && read_entry(tables, *hint, table) && has_function(table, address, function) &&
-        is_linked(tables->read, *hint))
-        return true;
-    *hint = 0;
-    uint64_t entry = word_at(tables->read, tables->list.head);
-    for (; entry && entry != tables->list.head && tables->steps_left; tables->steps_left--) {
-        uint64_t next = read_entry(tables, entry, table);
-        if (next && has_function(table, address, function) && is_linked(tables->read, entry)) {
-            *hint = entry;
-            return true;
-        }
-        entry = next;
-    }
-    return false;
+    if (tables->last.address != address)
+        tables->last.is_found =
+            search(tables, address, &tables->last.table, &tables->last.function);
+    tables->last.address = address;
+    *table = tables->last.table;
+    *function = tables->last.function;
+    return tables->last.is_found;
 }
 
 uint64_t function_tables_head_used_by(memory_reader *read, uint64_t code)

@@ -2,7 +2,6 @@
 #include "sampler/unwind/unwind.h"
 
 #include "base/bytes.h"
-#include "base/text.h"
 
 #include <string.h>
 
@@ -143,7 +142,6 @@ void walk_begin(struct walk *walk, uint32_t word_bytes)
     walk->word_bytes = word_bytes;
     walk->steps_left = MAX_FOLLOWED_STEPS;
     walk->generated.address = 0;
-    function_tables_begin_walk(&walk->tables);
 }
 
 bool walk_add(struct walk *walk, const struct module_map *modules, uint64_t address)
@@ -159,11 +157,7 @@ bool walk_add(struct walk *walk, const struct module_map *modules, uint64_t addr
 bool walk_is_at_root(const struct walk *walk)
 {
     const struct module *module = walk->frames[walk->count - 1].module;
-    if (!module || walk->count < 2)
-        return false;
-    const char *name = record_module_name(module->record);
-    return text_same_caseless(name, "ntdll.dll") || text_same_caseless(name, "kernel32.dll") ||
-           text_same_caseless(name, "kernelbase.dll");
+    return module && walk->count >= 2 && module_is_core_of_windows(module);
 }
 
 bool walk_store(const struct walk *walk, size_t first, size_t end, struct frame_tree *tree,

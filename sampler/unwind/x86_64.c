@@ -201,6 +201,7 @@ static void walk_from(struct walk *walk, const struct module_map *modules,
     struct walker walker = {walk, modules, stack, registers, true, 0};
     size_t sure_count = SIZE_MAX; /* frames before the first guess */
     walk_begin(walk, 8);
+    function_tables_begin_walk(&walk->tables, modules);
     if (unwind_cygwin_stub(modules, stack, &walker.cygwin_returns, &walker.registers)) {
         walk_add(walk, modules, registers.pc);
         walker.is_interrupted = false;

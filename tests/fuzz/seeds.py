@@ -19,6 +19,7 @@ from harness.workspace import Workspace, source_path
 
 HERE = Path(__file__).resolve().parent
 BASE, STACK, STACK_BYTES = 0x400000, 0x20000, 512  # as in unwind.c
+GENERATED = 0x900000  # likewise
 WAITING, CUT, OVERHEAD = 1, 2, 4
 
 
@@ -115,6 +116,20 @@ def scenes(image: bytes, word_bytes: int, listing: str) -> Iterator[bytes]:
                + b"".join(word.to_bytes(word_bytes, "little") for word in words) + image)
 
 
+def generated_scenes(image: bytes, listing: str) -> Iterator[bytes]:
+    """The same code outside its module, under a table or a callback that is any of its functions."""
+    header = struct.unpack_from("<I", image, 60)[0]
+    table, size = struct.unpack_from("<2I", image, header + 160)
+    head = GENERATED + len(image)
+    starts = [begin for begin, _, _ in struct.iter_unpack("<3I", image[table:table + size])]
+    for i, scene in enumerate(scenes(image, 8, listing)):
+        pc = struct.unpack_from("<I", scene)[0] - BASE + GENERATED
+        yield (struct.pack("<I", pc) + scene[4:]
+               + struct.pack("<12Q2I", head + 16, head + 16, head, head, GENERATED + table, 0,
+                             GENERATED, head, GENERATED, GENERATED + starts[i % len(starts)],
+                             GENERATED + table, 0, i % 4, size // 12))
+
+
 def libraries(work: Workspace) -> Iterator[bytes]:
     small = work.folder / "small.def"
     small.write_text("LIBRARY a_long_library_name.dll\nEXPORTS\nf@8\ng @3 NONAME\nv DATA\nh == g\n")
@@ -159,6 +174,8 @@ def main(folder: Path) -> None:
         image = link(work, "walked.dll", "-shared", "-Wl,-S", exports)
         listing = work.tool("objdump", "-d", "-w", "walked.dll").out
         write(seeds / "unwind", arch, scenes(image[:len(dll)], word_bytes, listing))
+        if arch == "x86_64":
+            write(seeds / "unwind", "generated", generated_scenes(image[:len(dll)], listing))
     write(seeds / "recording", "x86_64", recordings(work))
     write(seeds / "settings", "any", (value.encode() for value in (
         "1000", " 'Registered' ", '"off"', "none", "app,GetProcAddress; 'C:\\a b\\zlib1.dll',all",

@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-enum { BASE = 0x400000, STACK = 0x20000, MAX_NOTES = 4, MAX_NAME_BYTES = 16 };
+enum { LIST_BYTES = 104 }; /* at the image's end: a head and one entry */
+enum { BASE = 0x400000, GENERATED = 0x900000, STACK = 0x20000, MAX_NOTES = 4, MAX_NAME_BYTES = 16 };
 
 /* The start of an input, as seeds.py writes it. The stack's bytes follow, then the image. */
 struct scene {
@@ -18,6 +19,24 @@ struct scene {
 
 static struct module_map modules;
 static struct walk walk;
+
+static const struct pe_image *memory;
+static struct table_list tables;
+
+/* The image is also seen at GENERATED, outside every module, with a list of tables in it. */
+static bool read_memory(void *to, uint64_t from, size_t bytes)
+{
+    uint64_t offset = from - GENERATED;
+    if (offset > memory->size || memory->size - offset < bytes)
+        return false;
+    memcpy(to, memory->bytes + offset, bytes);
+    return true;
+}
+
+static struct table_list find_tables(void)
+{
+    return tables;
+}
 
 static void walk_from(const struct scene *scene, const struct stack_copy *stack, uint16_t machine)
 {
@@ -63,6 +82,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     memcpy(module.record->path, names[scene.name % COUNT_OF(names)], MAX_NAME_BYTES);
     modules.loaded[0] = &module;
     modules.slot_count = 1;
+    memory = &module.image;
+    tables = (struct table_list){GENERATED + memory->size - LIST_BYTES,
+                                 scene.name & 0x80 ? TABLES_OF_WINE : TABLES_OF_WINDOWS};
+    walk.tables = (struct function_tables){.read = read_memory, .find_list = find_tables};
     walk_from(&scene, &(struct stack_copy){stack, scene.stack_bytes, STACK, 0},
               module.image.machine);
     modules.loaded[0] = NULL;
