@@ -5,13 +5,8 @@ import pytest
 from harness.exports import folded
 from harness.target import Link
 
+pytestmark = pytest.mark.parametrize("target", ["x86_64"], indirect=True)  # i686 has no tables
 DESCRIBED = {"by_early_table", "by_replaced_code", "by_grown_table", "by_callback"}
-
-
-@pytest.fixture(autouse=True)
-def only_x86_64(work):
-    if work.target.arch != "x86_64":
-        pytest.skip("i686 has no function tables")
 
 
 def callers_of_generated_code(work, *options):
@@ -38,6 +33,7 @@ def test_each_kind_of_table_leads_to_the_caller_and_no_callback_is_called(work, 
     } == whole | {"[cut stack]"}
     assert callers_of_generated_code(work, "--heap") == {
         **dict.fromkeys(whole, 1000), "[cut stack]": 3000}
+    assert work.tickprof("report").out.count("is in generated code, whose functions are not") == 1
 
 
 def test_code_and_tables_may_be_freed_at_any_moment(work):
