@@ -117,7 +117,7 @@ def scenes(image: bytes, word_bytes: int, listing: str) -> Iterator[bytes]:
 
 
 def generated_scenes(image: bytes, listing: str) -> Iterator[bytes]:
-    """The same code outside its module, under a table or a callback that is any of its functions."""
+    """The same code outside its module, under a table, or with any function as callback."""
     header = struct.unpack_from("<I", image, 60)[0]
     table, size = struct.unpack_from("<2I", image, header + 160)
     head = GENERATED + len(image)

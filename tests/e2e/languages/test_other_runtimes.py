@@ -6,7 +6,7 @@ import pytest
 
 from harness.target import Link
 
-pytestmark = [pytest.mark.parametrize("target", ["x86_64"], indirect=True),  # the views are the same
+pytestmark = [pytest.mark.parametrize("target", ["x86_64"], indirect=True),  # views are the same
               pytest.mark.alone]  # a few samples must fall in 200 ms of work
 CLAUSE = "whose functions are not named"
 
