@@ -100,7 +100,7 @@ void top_view(FILE *out, const struct profile *profile, struct layout layout, si
     keep_first(&functions, most);
     keep_first(&threads, most);
     if (screen_rows) {
-        uint64_t room = excess_u64(screen_rows, HEADING_LINES + warning_lines + 2 * TABLE_LINES);
+        uint64_t room = excess_u64(screen_rows, warning_lines + (HEADING_LINES + 2 * TABLE_LINES));
         keep_first(&functions, room - min_u64(threads.count, room / THREADS_PART));
         keep_first(&threads, room - functions.count);
     }

@@ -57,7 +57,7 @@ static bool find_function(struct source source, uint32_t rva, struct pe_function
 
 static bool read_info(struct source source, uint32_t rva, struct unwind_info *info)
 {
-    uint8_t header[4];
+    uint8_t header[4] = {0};
     if (rva & 1) { /* it names another function's entry instead */
         if (!copy_from(source, rva - 1 + 8, header, sizeof header))
             return false;
@@ -66,12 +66,12 @@ static bool read_info(struct source source, uint32_t rva, struct unwind_info *in
     if (!copy_from(source, rva, header, sizeof header) || (header[0] & 7) < 1 ||
         (header[0] & 7) > 2)
         return false;
-    info->chained = (header[0] >> 3 & FLAG_CHAINED) != 0;
-    info->has_handler = (header[0] >> 3 & FLAG_HANDLERS) != 0;
-    info->prologue_bytes = header[1];
-    info->code_count = header[2];
-    info->frame_register = header[3] & 15U;
-    info->frame_offset = header[3] & 0xf0U;
+    *info = (struct unwind_info){.chained = (header[0] >> 3 & FLAG_CHAINED) != 0,
+                                 .has_handler = (header[0] >> 3 & FLAG_HANDLERS) != 0,
+                                 .prologue_bytes = header[1],
+                                 .code_count = header[2],
+                                 .frame_register = header[3] & 15U,
+                                 .frame_offset = header[3] & 0xf0U};
     uint32_t code_bytes = info->code_count * 2;
     uint32_t padded_bytes = (code_bytes + 3) & ~3U;
     uint32_t bytes = info->chained ? padded_bytes + FUNCTION_BYTES : code_bytes;

@@ -28,12 +28,14 @@ static struct table_list find_list(void)
         pe_open(&ntdll, (const void *)base, NT_PAGE_BYTES, PE_LOADED) != PE_OK)
         return (struct table_list){0};
     ntdll.size = ntdll.image_bytes;
-    enum table_layout layout = module_has_wine_mark(ntdll.bytes) ? TABLES_OF_WINE : TABLES_OF_WINDOWS;
+    enum table_layout layout =
+        module_has_wine_mark(ntdll.bytes) ? TABLES_OF_WINE : TABLES_OF_WINDOWS;
     head_function *get_head = (head_function *)export_of(&ntdll, "RtlGetFunctionTableListHead");
-    return (struct table_list){
-        get_head ? (uintptr_t)get_head()
-                 : function_tables_head_used_by(read_memory, export_of(&ntdll, "RtlDeleteFunctionTable")),
-        layout};
+    return (struct table_list){get_head
+                                   ? (uintptr_t)get_head()
+                                   : function_tables_head_used_by(
+                                         read_memory, export_of(&ntdll, "RtlDeleteFunctionTable")),
+                               layout};
 }
 
 void table_list_allow(struct walk *walk)
