@@ -9,6 +9,7 @@ unit_libraries =
 unit_sources += tests/unit/base_containers.c
 unit_sources += tests/unit/base_dice.c
 unit_sources += tests/unit/launch_idleness.c launch/idleness.c
+unit_sources += tests/unit/languages_managed.c
 unit_sources += tests/unit/pe_image.c
 unit_sources += tests/unit/pe_links.c
 unit_sources += tests/unit/python_objects.c runtime/languages/python/objects.c

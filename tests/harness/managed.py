@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from harness.hosted import Program
-from harness.process import run
+from harness.process import ON_WINDOWS, WINE, run
 from harness.target import ROOT
 from harness.tools import need, need_programs
 from harness.workspace import Workspace, source_path
@@ -35,5 +35,23 @@ def dotnet(work: Workspace, source: str, env: dict[str, str] | None = None) -> P
 def node(work: Workspace, source: str, *flags: str) -> Program:
     need(NODE)
     shutil.copy(source_path(source), work.folder)
-    # Wine 8 says that it is Windows 7.
-    return Program([NODE, *flags, source], {"NODE_SKIP_PLATFORM_CHECK": "1"}, needs_files=True)
+    if not ON_WINDOWS:  # Wine 8 would pass for Windows 7, where V8 gives no unwind data
+        run([*WINE, "reg", "add", r"HKCU\Software\Wine\AppDefaults\node.exe", "/v", "Version",
+             "/d", "win10", "/f"], work.folder)
+    return Program([NODE, *flags, source], needs_files=True)
+
+
+def dotnet_split(work: Workspace) -> Program:
+    return dotnet(work, "split.cs")
+
+
+def dotnet_stress(work: Workspace) -> Program:
+    return dotnet(work, "churn.cs", FREES_CODE)
+
+
+def node_split(work: Workspace) -> Program:
+    return node(work, "split.js")
+
+
+def node_stress(work: Workspace) -> Program:
+    return node(work, "churn.js", "--expose-gc", "--compact-on-every-full-gc")

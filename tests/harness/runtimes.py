@@ -4,7 +4,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from harness import go, python
+from harness import go, managed, python
 from harness.hosted import Program
 from harness.target import ARCHES
 from harness.workspace import Workspace
@@ -35,4 +35,6 @@ def python_runtime(version: str) -> Runtime:
 RUNTIMES = [
     *map(python_runtime, python.VERSIONS),
     Runtime("Go", go.split, go.HEAVY, go.LIGHT, 60, go.stress, ARCHES),
+    Runtime(".NET", managed.dotnet_split, "Split.Heavy", "Split.Light", 60, managed.dotnet_stress),
+    Runtime("Node", managed.node_split, "heavy", "light", 50, managed.node_stress),
 ]

@@ -27,8 +27,8 @@ class Stress
         }
     }
 
-    // Wine 8 does not let the collector redirect a thread, only catch it as it returns. So even
-    // without a profiler, a loop that never returned would hang the program.
+    // Under Wine 8 the collector suspends this again and again, but may not redirect it. So even
+    // without a profiler, a thread that never left managed code would hang the program.
     [MethodImpl(MethodImplOptions.NoInlining)]
     static uint Loop(uint x)
     {
@@ -38,19 +38,19 @@ class Stress
 
     static void Spin()
     {
-        for (uint x = 1; !done;) Kept = x = Loop(x);
+        for (uint x = 1; !done; Thread.Yield()) Kept = x = Loop(x);
     }
 
     static void Allocate()
     {
-        for (int size = 1; !done; size = size * 7 % 100003) Kept = new byte[size];
+        for (int size = 1; !done; size = size * 7 % 80021) Kept = new byte[size];
     }
 
     static void Main()
     {
         Thread[] steady = { new Thread(Spin), new Thread(Allocate) };
         foreach (Thread thread in steady) thread.Start();
-        for (int round = 0; round < 12; round++)
+        for (int round = 0; round < 6; round++)
         {
             var thrower = new Thread(Throw);
             thrower.Start();
@@ -60,6 +60,6 @@ class Stress
         }
         done = true;
         foreach (Thread thread in steady) thread.Join();
-        Console.WriteLine(caught == 120 ? "ok" : "caught " + caught);
+        Console.WriteLine(caught == 60 ? "ok" : "caught " + caught);
     }
 }

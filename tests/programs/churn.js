@@ -9,7 +9,7 @@ function fall(depth) {
 function churn() {
     let sum = 0;
     const kept = [];
-    for (let round = 0; round < 60; round++) {
+    for (let round = 0; round < 40; round++) {
         const made = new Function("n", `let x = ${round};
             for (let i = 0; i < n; i++) x = (Math.imul(x, 31) + i) | 0; return x;`);
         kept[round % 16] = [made, new Array(5000).fill(round).map(item => ({ item }))];

@@ -1,7 +1,6 @@
 // Spends a while in each kind of code that .NET runs, and listens to its own events meanwhile.
 using System;
 using System.Collections.Generic;
-using System.Diagnostics;
 using System.Diagnostics.Tracing;
 using System.Reflection.Emit;
 using System.Runtime.CompilerServices;
@@ -30,12 +29,22 @@ namespace Shop
         [DllImport("msvcrt", CallingConvention = CallingConvention.Cdecl)]
         static extern void qsort(int[] items, IntPtr count, IntPtr bytes, Comparison compare);
 
-        // Runs `step` for 150 ms, and for 30 rounds at least, however busy the machine is.
+        [DllImport("kernel32")]
+        static extern bool GetThreadTimes(IntPtr thread, out long a, out long b, out long c,
+                                          out long user);
+
+        static long UserMilliseconds()
+        {
+            long unused, user;
+            GetThreadTimes((IntPtr)(-2), out unused, out unused, out unused, out user);
+            return user / 10000;
+        }
+
+        // Runs `step` for 150 ms of CPU time, however busy the machine is.
         [MethodImpl(MethodImplOptions.NoInlining)]
         static void Repeat(Action step)
         {
-            var clock = Stopwatch.StartNew();
-            for (int round = 0; round < 30 || clock.ElapsedMilliseconds < 150; round++) step();
+            for (long end = UserMilliseconds() + 150; UserMilliseconds() < end;) step();
         }
 
         [MethodImpl(MethodImplOptions.NoInlining)]
@@ -53,6 +62,7 @@ namespace Shop
             numbers.Sort();
         }
 
+        [MethodImpl(MethodImplOptions.NoInlining)]
         static int CalledBack(IntPtr a, IntPtr b) { return (int)Spin(200000) & 1; }
         static void CallingC() { qsort(new int[8], (IntPtr)8, (IntPtr)4, CalledBack); }
 
@@ -62,6 +72,7 @@ namespace Shop
             catch (InvalidOperationException) { Spin(2000000); }
         }
 
+        [MethodImpl(MethodImplOptions.NoInlining)]
         static void InThread() { Spin(2000000); }
 
         // A method that counts down, and that the collector frees.
@@ -107,7 +118,7 @@ namespace Shop
             }
             Console.WriteLine("heard " + listener.Heard);
             foreach (EventSource source in EventSource.GetSources())
-                if (source != events) Console.WriteLine(source.Name + " " + source.IsEnabled());
+                if (source != events && source.IsEnabled()) Console.WriteLine(source.Name);
             Console.WriteLine("enabled at first " + wasEnabled);
         }
     }

@@ -1,11 +1,11 @@
 // Spends a while in each kind of code that V8 runs, and starts a worker and a child that do too.
 const { execFileSync } = require("node:child_process");
-const { Worker, isMainThread } = require("node:worker_threads");
+const { Worker, isMainThread, workerData } = require("node:worker_threads");
 
-// Runs `step` for 150 ms, and for 30 rounds at least, however busy the machine is.
+// Runs `step` for 200 ms of CPU time, however busy the machine is.
 function repeat(step) {
-    const end = Date.now() + 150;
-    for (let round = 0; round < 30 || Date.now() < end; round++) step(round);
+    const start = process.cpuUsage();
+    while (process.cpuUsage(start).user < 200000) step();
 }
 
 function spinner(name) {
@@ -26,7 +26,7 @@ function matching() {
     return /a[b-d]+x\d/.test(text);
 }
 
-// Each piece of code is dropped before the next is made, so their addresses are used again.
+// Each piece of code is dropped before the next is made, which may so take its place.
 function replacing() {
     for (const name of ["firstTenant", "secondTenant"]) {
         repeat(spinner(name));
@@ -44,7 +44,7 @@ function counting() {
 }
 
 if (!isMainThread) {
-    repeat(spinner("inWorker"));
+    repeat(spinner(workerData));
 } else if (process.argv[2] === "child") {
     repeat(spinner("inChild"));
 } else {
@@ -54,7 +54,7 @@ if (!isMainThread) {
     repeat(require("a_package"));
     replacing();
     execFileSync(process.execPath, [__filename, "child"], { stdio: "inherit" });
-    new Worker(__filename).on("exit", () => new Worker(__filename));
-    console.log(JSON.stringify([process.execArgv, process.env.NODE_OPTIONS ?? null,
-                                require("node:v8").cachedDataVersionTag()]));
+    // The second may well get the first one's thread id and addresses.
+    const start = name => new Worker(__filename, { workerData: name });
+    start("inFirstWorker").on("exit", () => start("inSecondWorker"));
 }
