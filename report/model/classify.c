@@ -9,6 +9,19 @@
 
 #include <string.h>
 
+/* The native code of .NET and Node, and the add-ons of installed packages. */
+static bool is_of_managed_runtime(const struct profile_module *module)
+{
+    static const char *const names[] = {"node.exe",    "libnode.dll",    "dotnet.exe",
+                                        "hostfxr.dll", "hostpolicy.dll", "coreclr.dll",
+                                        "clrjit.dll",  "clrgc.dll",      "clrgcexp.dll"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (text_same_caseless(module->name, names[i]))
+            return true;
+    return strstr(module->record->path, "\\Microsoft.NETCore.App\\") ||
+           (strstr(module->record->path, "\\node_modules\\") && strstr(module->name, ".node"));
+}
+
 bool classify_is_library_module(const struct profile_module *module)
 {
     static const char *const prefixes[] = {
@@ -18,7 +31,7 @@ bool classify_is_library_module(const struct profile_module *module)
         "libssp-",      "libc++",         "libunwind",   "libomp",      "libmcfgthread",
         "cygwin1.dll",  "cyggcc_s",       "cygstdc++",   "cyggomp",     "cyggfortran",
         "msys-2.0.dll", "msys-gcc_s",     "msys-stdc++", "tickprof.dll"};
-    if (module->is_of_interpreter)
+    if (module->is_of_interpreter || (module->record && is_of_managed_runtime(module)))
         return true;
     if (!module->record || module->record->flags & RECORD_MODULE_MAIN)
         return false;

@@ -55,6 +55,7 @@ namespace Shop
             return x;
         }
 
+        [MethodImpl(MethodImplOptions.NoInlining)]
         static void Sorting()
         {
             var numbers = new List<int>();

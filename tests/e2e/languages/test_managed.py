@@ -45,6 +45,12 @@ def own_names(work):
     return {row["name"] for row in work.report("--own").json["functions"]}
 
 
+def own_share(work, function):
+    """Of the function's total time, the part that --own gives to it."""
+    return work.report("--own").seconds(function) / next(
+        row["total_seconds"] for row in work.report().json["functions"] if row["name"] == function)
+
+
 def test_annotate_leads_to_dotnets_hot_method_and_says_that_it_has_no_lines(work):
     managed.dotnet_split(work).run(work, 40, options=FAST)
     profile = work.report()
@@ -90,6 +96,7 @@ def test_dotnets_libraries_are_named_but_are_not_the_users(dotnet_kinds):
     names = own_names(work)
     assert {"Shop.Kinds.Spin", "FirstTenant", "SecondTenant"} <= names
     assert not [name for name in names if name.startswith(("System.", "IL_STUB"))]
+    assert own_share(work, "Shop.Kinds.Sorting") > 0.5
 
 
 def test_dotnets_own_event_sources_and_listeners_notice_nothing(dotnet_kinds):
@@ -126,6 +133,7 @@ def test_nodes_own_modules_and_packages_are_named_but_are_not_the_users(node_kin
     assert files["executeUserEntryPoint"] == "node:internal/modules/run_main"
     names = own_names(node_kinds)
     assert "firstTenant" in names and not {"inPackage", "ArrayTimSort"} & names
+    assert own_share(node_kinds, "collecting") > 0.5  # all of which is in node.exe
 
 
 def test_interpreted_functions_have_names_and_lines_with_v8s_flags_unchanged(work):
