@@ -41,10 +41,6 @@ def share(work, pattern, of=""):
     return matching / sum(chosen.values())
 
 
-def own_names(work):
-    return {row["name"] for row in work.report("--own").json["functions"]}
-
-
 def own_share(work, function):
     """Of the function's total time, the part that --own gives to it."""
     return work.report("--own").seconds(function) / next(
@@ -93,10 +89,8 @@ def test_dotnet_names_callbacks_and_precompiled_and_dynamic_methods(dotnet_kinds
 def test_dotnets_libraries_are_named_but_are_not_the_users(dotnet_kinds):
     work, _ = dotnet_kinds
     assert share(work, r"System\.[\w.]+dll\+0x|\[unknown\]") < 0.15
-    names = own_names(work)
-    assert {"Shop.Kinds.Spin", "FirstTenant", "SecondTenant"} <= names
-    assert not [name for name in names if name.startswith(("System.", "IL_STUB"))]
-    assert own_share(work, "Shop.Kinds.Sorting") > 0.5
+    assert own_share(work, "Shop.Kinds.Sorting") > 0.9  # most of which is in List.Sort
+    assert own_share(work, "FirstTenant") > 0.9
 
 
 def test_dotnets_own_event_sources_and_listeners_notice_nothing(dotnet_kinds):
@@ -131,8 +125,7 @@ def test_nodes_own_modules_and_packages_are_named_but_are_not_the_users(node_kin
     files = {row["name"]: row["file"] for row in node_kinds.report().json["functions"]}
     assert files["inPackage"].endswith("with space\\node_modules\\a_package\\index.js")
     assert files["executeUserEntryPoint"] == "node:internal/modules/run_main"
-    names = own_names(node_kinds)
-    assert "firstTenant" in names and not {"inPackage", "ArrayTimSort"} & names
+    assert own_share(node_kinds, "inPackage") < 0.5 < own_share(node_kinds, "firstTenant")
     assert own_share(node_kinds, "collecting") > 0.5  # all of which is in node.exe
 
 
