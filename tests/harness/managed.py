@@ -13,8 +13,8 @@ from harness.workspace import Workspace, source_path
 
 DOTNET = Path(os.environ.get("TEST_DOTNET", ROOT / "build" / "dotnet" / "dotnet" / "dotnet.exe"))
 NODE = Path(os.environ.get("TEST_NODE", ROOT / "build" / "node" / "node.exe"))
-ANY_DOTNET = {"runtimeOptions": {"rollForward": "Major",
-                                 "framework": {"name": "Microsoft.NETCore.App", "version": "3.1.0"}}}
+ANY_DOTNET = {"runtimeOptions": {
+    "rollForward": "Major", "framework": {"name": "Microsoft.NETCore.App", "version": "3.1.0"}}}
 # With or without a profiler, .NET crashes under Wine 8 as it frees code that is mapped twice.
 FREES_CODE = {"DOTNET_EnableWriteXorExecute": "0"}
 

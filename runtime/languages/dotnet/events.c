@@ -33,10 +33,10 @@ static bool read_string(const uint8_t *payload, size_t size, size_t *at, struct 
 
 static bool is_library(const char *name)
 {
-    static const char starts[] = "System.\0Microsoft.\0Internal.\0Interop.\0Interop+\0IL_STUB_\0"
-                                 "InvokeStub_\0";
-    for (const char *start = starts; *start; start += strlen(start) + 1)
-        if (text_starts_caseless(name, start))
+    static const char *const starts[] = {"System.",  "Microsoft.", "Internal.",  "Interop.",
+                                         "Interop+", "IL_STUB_",   "InvokeStub_"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (text_starts_caseless(name, starts[i]))
             return true;
     return false;
 }

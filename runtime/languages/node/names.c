@@ -80,7 +80,7 @@ static void add_script(struct text *file, struct span script)
     }
     skip(&script, "///");
     for (const char *at = script.at; at < script.end && *at != '?' && *at != '#'; at++) {
-        char letter = *at == '/' ? '\\' : *at;
+        char letter = (char)(*at == '/' ? '\\' : *at);
         if (letter == '%' && script.end - at > 2 && hex_digit(at[1]) >= 0 &&
             hex_digit(at[2]) >= 0) {
             letter = (char)(hex_digit(at[1]) * 16 + hex_digit(at[2]));

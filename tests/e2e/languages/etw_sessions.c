@@ -105,7 +105,7 @@ int main(void)
     SetLastError(5);
     ULONG status = announce(0, code, NULL, 0);
     DWORD error = GetLastError();
-    for (int i = 0; i < 3; i++)
+    for (size_t i = 0; i < 3; i++)
         run(code + 64 * i);
     printf("%d written, status %lu, error %lu\n", written, status, error);
     return 0;

@@ -35,10 +35,6 @@ function replacing() {
     }
 }
 
-function collecting() {
-    gc();
-}
-
 // (func (export "count") (param i32) (loop (br_if 0 (local.tee 0 (i32.sub (local.get 0) 1)))))
 const wasm = new WebAssembly.Instance(new WebAssembly.Module(Buffer.from(
     "0061736d0100000001050160017f000302010007090105636f756e740000" +
@@ -57,7 +53,6 @@ if (!isMainThread) {
     repeat(counting);
     repeat(require("a_package"));
     replacing();
-    repeat(collecting);
     execFileSync(process.execPath, [__filename, "child"], { stdio: "inherit" });
     // The second may well get the first one's thread id and addresses.
     const start = name => new Worker(__filename, { workerData: name });

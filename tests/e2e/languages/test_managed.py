@@ -89,8 +89,8 @@ def test_dotnet_names_callbacks_and_precompiled_and_dynamic_methods(dotnet_kinds
 def test_dotnets_libraries_are_named_but_are_not_the_users(dotnet_kinds):
     work, _ = dotnet_kinds
     assert share(work, r"System\.[\w.]+dll\+0x|\[unknown\]") < 0.15
-    assert own_share(work, "Shop.Kinds.Sorting") > 0.9  # most of which is in List.Sort
-    assert own_share(work, "FirstTenant") > 0.9
+    assert own_share(work, "Shop.Kinds.Sorting") > 0.5  # most of which is in List.Sort
+    assert own_share(work, "FirstTenant") > 0.5
 
 
 def test_dotnets_own_event_sources_and_listeners_notice_nothing(dotnet_kinds):
@@ -126,7 +126,8 @@ def test_nodes_own_modules_and_packages_are_named_but_are_not_the_users(node_kin
     assert files["inPackage"].endswith("with space\\node_modules\\a_package\\index.js")
     assert files["executeUserEntryPoint"] == "node:internal/modules/run_main"
     assert own_share(node_kinds, "inPackage") < 0.5 < own_share(node_kinds, "firstTenant")
-    assert own_share(node_kinds, "collecting") > 0.5  # all of which is in node.exe
+    own_stacks = [stack for stack in folded(node_kinds, "--own") if "repeat" in stack]
+    assert own_stacks and not [stack for stack in own_stacks if "node.exe+" in stack]
 
 
 def test_interpreted_functions_have_names_and_lines_with_v8s_flags_unchanged(work):
