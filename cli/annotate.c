@@ -62,7 +62,7 @@ static int run(struct arguments *given)
     view.measure = command_measure(given, BY_FUNCTION);
     view.is_whole = function != NULL;
     view.terminal_columns = host_terminal_columns();
-    view.has_full_names = given->full_names || !view.terminal_columns;
+    view.has_full_names = !command_columns(given);
     uint32_t code_page = code_page_named(encoding);
     struct profile profile;
     profile_load_selection(&profile, files.items, files.count,

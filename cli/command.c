@@ -11,11 +11,8 @@
 
 void command_exit(int status)
 {
-    if (fflush(stdout) || ferror(stdout)) {
-        if (host_reader_has_gone())
-            exit(EXIT_ERROR);
+    if ((fflush(stdout) || ferror(stdout)) && !host_reader_has_gone())
         fail("cannot write to standard output: %s", strerror(errno));
-    }
     exit(status);
 }
 
@@ -96,6 +93,17 @@ enum measure command_measure(const struct arguments *given, enum key key)
         fail("--sort %s orders only the rows of report; leave it out", given->sort);
     /* A path's length is elapsed time, of which CPU time would show only a part. */
     return topics[chosen == TOPIC_CPU && given->selection.critical_path ? TOPIC_WALL : chosen].lead;
+}
+
+size_t command_columns(const struct arguments *given)
+{
+    enum { PIPED_COLUMNS = 160 };
+    if (given->full_names && given->short_names)
+        fail("--full-names and --short-names are opposites; choose one");
+    if (given->full_names)
+        return 0;
+    size_t columns = host_terminal_columns();
+    return !columns && given->short_names ? PIPED_COLUMNS : columns;
 }
 
 uint32_t command_flags_for(enum measure measure)

@@ -62,7 +62,7 @@ struct arguments {
     struct operands operands;
     size_t count_before_dashes; /* the other operands followed "--" */
     size_t max_rows;            /* or 0 */
-    bool json, full_names;
+    bool json, full_names, short_names;
     bool topics[TOPIC_COUNT];
     const char *sort;
     size_t sort_key;
@@ -100,6 +100,9 @@ void options_parse(struct arguments *given, char **words);
    if there are two topics, or if the selection has a range of time and the topic no time axis. */
 enum measure command_measure(const struct arguments *given, enum key key);
 
+/* The width that a table's names must fit, or 0 to leave them whole. */
+size_t command_columns(const struct arguments *given);
+
 /* The profile flags that load a measure. */
 uint32_t command_flags_for(enum measure measure);
 
@@ -116,7 +119,8 @@ void command_spare_recordings(const char *option, const char *out, struct run_fi
 /* `value` without the spaces and quotes around it; "" for NULL. */
 const char *command_trimmed(const char *value);
 
-/* Exits with `status`, unless standard output could not be written. */
+/* Exits with `status`, unless standard output could not be written. A reader that has gone, as
+   head does, wanted no more, so that is no failure. */
 _Noreturn void command_exit(int status);
 
 #endif

@@ -6,7 +6,7 @@
 #include "report/model/checks.h"
 #include "report/model/labels.h"
 #include "report/model/marks.h"
-#include "report/views/views.h"
+#include "report/views/diff_view.h"
 #include "support/arena.h"
 #include "support/message.h"
 
@@ -16,16 +16,24 @@
 enum { EXIT_REGRESSION = 1 };
 
 static const char *limit, *html;
+static bool cpu, csv, markdown;
 static size_t by = BY_FUNCTION;
 
 static const struct option_spec options[] = {
     {"--fail-above", "PERCENT",
-     "exit with 1 if the measure's total grew by more than this, and by more than the noise; with "
-     "2 if a run crashed or was cut short. With --wall the total is elapsed time, or the time of "
+     "exit with 1 if a measure's total grew by more than this, and by more than the noise, and "
+     "name "
+     "what grew; with 2 if a process was cut short, or ended unlike in the other run. With --wall "
+     "the total is elapsed time, or the time of "
      "the chosen threads, phases or modules; with --heap, bytes allocated, or the figure of --sort",
      .value = &limit},
+    {"--cpu", NULL, "CPU time too, beside the measures below; diff takes any number of them",
+     .flag = &cpu},
     {"--by", NULL, "what a row stands for; a function by default", .number = &by,
      CHOICES(key_names)},
+    {"--markdown", NULL, "a summary for a pull request: the verdict, and the rows that matter",
+     .flag = &markdown},
+    {"--csv", NULL, "print the tables of all measures as one, in CSV", .flag = &csv},
     {"--html", "OUT", "also write a page with a flame graph coloured by change", .value = &html},
     {0}};
 
@@ -53,43 +61,108 @@ static void write_page(const char *path, struct comparison comparison)
     comparison_free(&comparison);
 }
 
-static int run(struct arguments *given)
+/* Returns a comparison, still to be made, to each measure that was asked for. */
+static struct vector choose_measures(const struct arguments *given, struct comparison request)
 {
-    struct operands files = given->operands;
-    if (files.count != SIDE_COUNT)
-        fail("diff takes two recordings or folders, the old and then the new; see tickprof diff "
-             "--help");
-    enum key key = (enum key)by;
-    struct layout layout = {.notation = given->json ? AS_JSON : AS_TEXT,
-                            .terminal_columns =
-                                given->json || given->full_names ? 0 : host_terminal_columns(),
-                            .max_rows = given->max_rows,
-                            .out = stdout};
-    struct comparison comparison = {.measure = command_measure(given, key),
-                                    .key = key,
-                                    .has_limit = limit != NULL,
-                                    .limit_percent = limit ? percent_from(limit) : 0};
-    uint32_t flags = command_flags_for(comparison.measure) | (key == BY_LINE ? PROFILE_LINES : 0U) |
+    struct vector comparisons = {0};
+    struct arguments all = *given;
+    enum topic of_sort = measures[sort_choices[given->sort_key].measure].topic;
+    if (cpu && key_topic(request.key) != TOPIC_CPU)
+        fail("--by %s has no CPU time; leave out --cpu", key_names[request.key]);
+    if (cpu && given->selection.critical_path)
+        fail("--critical-path shows wall-clock time; leave out --cpu");
+    all.topics[TOPIC_CPU] = cpu;
+    for (enum topic topic = 0; topic < TOPIC_COUNT; topic++) {
+        struct arguments one = all;
+        if (!all.topics[topic])
+            continue;
+        memset(one.topics, 0, sizeof one.topics);
+        one.topics[topic] = true;
+        if (given->sort_key > SORT_CALLS && topic != of_sort && all.topics[of_sort]) {
+            one.sort = NULL;
+            one.sort_key = SORT_SELF;
+        }
+        request.measure = command_measure(&one, request.key);
+        *APPEND(&comparisons, struct comparison) = request;
+    }
+    if (!comparisons.count) {
+        request.measure = command_measure(given, request.key);
+        *APPEND(&comparisons, struct comparison) = request;
+    }
+    return comparisons;
+}
+
+static struct layout choose_layout(const struct arguments *given)
+{
+    if (given->json + csv + markdown > 1)
+        fail("--json, --csv and --markdown are different formats; choose one");
+    size_t columns = command_columns(given);
+    return (struct layout){given->json ? AS_JSON
+                           : csv       ? AS_CSV
+                                       : AS_TEXT,
+                           given->json || csv ? 0 : columns, given->max_rows, .out = stdout};
+}
+
+static void load(struct profile *profiles, const struct arguments *given,
+                 const struct vector *comparisons)
+{
+    uint32_t flags = (limit || by == BY_LINE ? PROFILE_LINES : 0U) |
                      (given->topics[TOPIC_WALL] && selection_divides_threads(&given->selection)
                           ? PROFILE_TIMELINE
                           : 0U);
-    struct profile profiles[SIDE_COUNT];
+    FOR_EACH (const struct comparison, comparison, comparisons)
+        flags |= command_flags_for(comparison->measure);
     for (enum side side = OLD; side < SIDE_COUNT; side++) {
-        struct run_files tree = folder_expand_tree(files.items[side]);
+        const char *operand = given->operands.items[side];
+        struct run_files tree = folder_expand_tree(operand);
         if (html)
             command_spare_recordings("--html", html, tree);
         profile_load_runs(&profiles[side], &tree, 1, flags, &given->selection);
-        checks_need(&profiles[side], comparison.measure, files.items[side]);
-        comparison.profiles[side] = &profiles[side];
+        FOR_EACH (const struct comparison, comparison, comparisons)
+            checks_need(&profiles[side], comparison->measure, operand);
     }
-    const struct comparison request = comparison;
+}
+
+/* What grew is sought among functions, whatever the table has. */
+static void compare(struct comparison *comparison)
+{
+    struct comparison by_function = *comparison;
+    comparison_make(comparison);
+    if (!comparison_regressed(comparison))
+        return;
+    by_function.key = BY_FUNCTION;
+    comparison_make(&by_function);
+    comparison->growth = growth_find(&by_function);
+    comparison_free(&by_function);
+}
+
+static int run(struct arguments *given)
+{
+    if (given->operands.count != SIDE_COUNT)
+        fail("diff takes two recordings or folders, the old and then the new; see tickprof diff "
+             "--help");
+    struct layout layout = choose_layout(given);
+    struct profile profiles[SIDE_COUNT];
+    struct comparison request = {.profiles = {&profiles[OLD], &profiles[NEW]},
+                                 .key = (enum key)by,
+                                 .has_limit = limit != NULL,
+                                 .limit_percent = limit ? percent_from(limit) : 0};
+    struct vector comparisons = choose_measures(given, request);
+    load(profiles, given, &comparisons);
     marks_apply(profiles, SIDE_COUNT, !given->json);
-    if (layout.terminal_columns)
+    if (layout.terminal_columns || given->short_names || (markdown && !given->full_names))
         labels_apply(profiles, SIDE_COUNT);
-    comparison_make(&comparison);
-    diff_print(&comparison, layout);
-    int status = comparison_regressed(&comparison) ? EXIT_REGRESSION : 0;
-    comparison_free(&comparison);
+    FOR_EACH (struct comparison, comparison, &comparisons)
+        compare(comparison);
+    (markdown ? diff_markdown : diff_print)(&comparisons, layout);
+
+    const struct comparison *worst = comparison_worst(&comparisons);
+    enum verdict verdict = comparison_verdict(worst);
+    const char *cut_short = worst->cut_short;
+    request.measure = worst->measure;
+    FOR_EACH (struct comparison, comparison, &comparisons)
+        comparison_free(comparison);
+    vector_free(&comparisons);
     if (html)
         marks_apply(profiles, SIDE_COUNT, true);
     if (html && !given->full_names)
@@ -98,9 +171,9 @@ static int run(struct arguments *given)
         write_page(html, request);
     profile_free(&profiles[OLD]);
     profile_free(&profiles[NEW]);
-    if (limit && comparison.cut_short)
-        fail("no verdict, as a run is not whole (%s)", comparison.cut_short);
-    return status;
+    if (verdict == VERDICT_NONE)
+        fail("no verdict, as the runs may not have done the same work (%s)", cut_short);
+    return verdict == VERDICT_FAILED ? EXIT_REGRESSION : 0;
 }
 
 const struct command diff_command = {

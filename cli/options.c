@@ -55,6 +55,7 @@ static struct vector options_of(struct arguments *given)
     const struct option_spec layout[] = {
         {"--top", "N", "only the first N rows or functions", .number = &given->max_rows},
         {"--full-names", NULL, "whole C++ names on a terminal too", .flag = &given->full_names},
+        {"--short-names", NULL, "short names in a pipe or a file too", .flag = &given->short_names},
         {"--json", NULL, "print everything as one JSON object", .flag = &given->json},
         {0}};
     const struct option_spec filters[] = {

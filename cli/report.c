@@ -113,7 +113,9 @@ static void choose(struct view *view, struct arguments *given)
     view->layout = (struct layout){given->json   ? AS_JSON
                                    : request.csv ? AS_CSV
                                                  : AS_TEXT,
-                                   given->full_names ? 0 : columns, given->max_rows, .out = stdout};
+                                   0, given->max_rows, .out = stdout};
+    size_t name_columns = command_columns(given);
+    view->layout.terminal_columns = view->layout.notation == AS_TEXT ? name_columns : 0;
     view->hides_idle_rows = columns && !given->max_rows && view->measure == MEASURE_CPU &&
                             key_nests(view->key) && view->key != BY_PHASE;
 }
@@ -178,7 +180,7 @@ static int run(struct arguments *given)
                   "-pg to count them");
     if (given->json)
         marks_apply(&profile, 1, false);
-    if (view->layout.terminal_columns)
+    if (view->layout.terminal_columns || given->short_names)
         labels_apply(&profile, 1);
     if (request.callers || request.function) {
         focus =

@@ -13,6 +13,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -50,12 +51,14 @@ static void on_shortened_file(int number)
 char **host_start(char **words)
 {
     sigaction(SIGBUS, &(struct sigaction){.sa_handler = on_shortened_file}, NULL);
-    /* So that a write past a file size limit fails. Unlike SIG_IGN, a handler is not handed down to
-       the programs that we start. */
+    /* So that a write past a file size limit, or to a pipe that nobody reads, only fails. Unlike
+       SIG_IGN, a handler is not handed down to the programs that we start. */
+    static const int numbers[] = {SIGXFSZ, SIGPIPE};
     struct sigaction action = {.sa_handler = ignore_signal, .sa_flags = SA_RESTART};
     struct sigaction inherited;
-    if (!sigaction(SIGXFSZ, NULL, &inherited) && inherited.sa_handler != SIG_IGN)
-        sigaction(SIGXFSZ, &action, NULL);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        if (!sigaction(numbers[i], NULL, &inherited) && inherited.sa_handler != SIG_IGN)
+            sigaction(numbers[i], &action, NULL);
     return words;
 }
 
@@ -76,7 +79,9 @@ FILE *host_open(const char *path, const char *mode)
 
 bool host_reader_has_gone(void)
 {
-    return errno == EPIPE;
+    /* The write that failed may be long past, and errno with it. */
+    struct pollfd output = {.fd = STDOUT_FILENO, .events = POLLOUT};
+    return errno == EPIPE || (poll(&output, 1, 0) > 0 && output.revents & (POLLERR | POLLHUP));
 }
 
 static int check_ordinary(const struct stat *status)

@@ -6,6 +6,9 @@ libreport_a_SOURCES += \
 	report/analysis/busy_in.c report/analysis/busy_in.h \
 	report/analysis/comparison.c report/analysis/comparison.h \
 	report/analysis/comparison_noise.c \
+	report/analysis/endings.c report/analysis/endings.h \
+	report/analysis/growth.c report/analysis/growth.h \
+	report/analysis/moved_lines.c report/analysis/moved_lines.h \
 	report/analysis/focus.c report/analysis/focus.h \
 	report/analysis/hottest.c report/analysis/hottest.h \
 	report/analysis/holders.c report/analysis/holders.h \
@@ -81,7 +84,9 @@ libreport_a_SOURCES += \
 	report/views/annotate_json.c \
 	report/views/annotate_view.c report/views/annotate_view.h \
 	report/views/callers_view.c \
-	report/views/diff_report.c \
+	report/views/diff_csv.c report/views/diff_heading.c report/views/diff_json.c \
+	report/views/diff_markdown.c report/views/diff_table.c \
+	report/views/diff_view.c report/views/diff_view.h report/views/diff_words.c \
 	report/views/figures.c report/views/figures.h \
 	report/views/heading.c report/views/heading.h \
 	report/views/locks_view.c \

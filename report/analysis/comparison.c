@@ -1,19 +1,18 @@
-/* report/analysis/comparison.c: matches rows across builds, and checks that both runs are
- * whole. */
+/* report/analysis/comparison.c: matches rows across builds, and judges the whole. */
 #include "report/analysis/comparison.h"
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "report/analysis/endings.h"
 #include "report/load/selection.h"
 #include "report/model/checks.h"
 #include "report/model/moments.h"
 #include "report/model/timeline.h"
 #include "support/arena.h"
 
-#include <inttypes.h>
 #include <string.h>
 
-enum { ABORT_EXIT_STATUS = 3 };
+const char *const side_names[SIDE_COUNT] = {"old", "new"};
 
 static uint64_t distance(const uint64_t *pair)
 {
@@ -36,13 +35,19 @@ double delta_percent(const struct delta *delta)
     return 100 * ((double)amounts[NEW] - (double)amounts[OLD]) / (double)amounts[OLD];
 }
 
-const char *change_direction(const struct comparison *comparison, const struct change *change)
+const struct delta *change_judged(const struct change *change)
 {
     const struct delta *self = &change->parts[PART_SELF];
-    const struct delta *delta = delta_is_noise(self) ? &change->parts[PART_TOTAL] : self;
+    const struct delta *total = &change->parts[PART_TOTAL];
+    return !delta_is_noise(self) || (delta_is_noise(total) && delta_size(self)) ? self : total;
+}
+
+const char *change_direction(const struct comparison *comparison, const struct change *change)
+{
+    const struct delta *delta = change_judged(change);
     bool is_sampled = measure_is_sampled(comparison->measure);
     if (delta_is_noise(delta))
-        return is_sampled || delta_size(delta) || delta_size(self) ? "noise" : "same";
+        return is_sampled || delta_size(delta) ? "noise" : "same";
     if (delta->amounts[NEW] > delta->amounts[OLD])
         return is_sampled ? "slower" : "more";
     return is_sampled ? "faster" : "less";
@@ -84,10 +89,31 @@ static void add_pairings(struct pairings *pairings, const struct profile *profil
     }
 }
 
-static void add_note(struct comparison *comparison, enum side side, const char *note)
+void comparison_note(struct comparison *comparison, enum side side, const char *note)
 {
-    *APPEND(&comparison->notes, const char *) =
-        arena_format("%s: %s", side == OLD ? "old" : "new", note);
+    *APPEND(&comparison->notes, const char *) = arena_format("%s: %s", side_names[side], note);
+}
+
+void comparison_refuse(struct comparison *comparison, enum side side, const char *note)
+{
+    comparison_note(comparison, side, note);
+    if (!comparison->cut_short)
+        comparison->cut_short =
+            ((const char *const *)comparison->notes.items)[comparison->notes.count - 1];
+}
+
+const char *comparison_program(const struct comparison *comparison, enum side side,
+                               const struct profile_process *process)
+{
+    return text_same_caseless(process->name, process_at(comparison->profiles[side], 0)->name)
+               ? process_at(comparison->profiles[NEW], 0)->name
+               : process->name;
+}
+
+uint64_t matched_name_hash(struct matched_name matched)
+{
+    uint64_t place = hash_mix(hash_string(matched.file ? matched.file : ""), matched.line);
+    return hash_mix(hash_mix(place, hash_string(matched.module)), hash_string(matched.name));
 }
 
 static const struct pairing *pair_modules(struct comparison *comparison, enum side side,
@@ -103,15 +129,17 @@ static const struct pairing *pair_modules(struct comparison *comparison, enum si
             module_percent(profile, (uint32_t)i, comparison->measure) < NOTABLE_MODULE_PERCENT)
             continue;
         if (!module->path)
-            add_note(comparison, side,
-                     arena_format("the %s that was profiled is gone, so its functions cannot be "
-                                  "named; keep it beside the recording, or pass --symbols DIR",
-                                  module->name));
+            comparison_note(
+                comparison, side,
+                arena_format("the %s that was profiled is gone, so its functions cannot be "
+                             "named; keep it beside the recording, or pass --symbols DIR",
+                             module->name));
         else if (!module->status.has_symbols &&
                  (pairings[i].folds_all || pairings[i].folds_offsets))
-            add_note(comparison, side,
-                     arena_format("%s has no symbols, so its functions cannot all be matched",
-                                  module->name));
+            comparison_note(
+                comparison, side,
+                arena_format("%s has no symbols, so its functions cannot all be matched",
+                             module->name));
     }
     return pairings;
 }
@@ -153,16 +181,17 @@ static void add_rows(struct comparison *comparison, enum side side, struct table
     for (size_t i = 1; i < groups->rows.count; i++) {
         const struct row *row = row_at(groups, i);
         struct matched_name matched = names[i] = match(profile, comparison->key, row, pairings);
+        if (comparison->key == BY_PROCESS)
+            matched.name = names[i].name =
+                comparison_program(comparison, side, process_at(profile, row->number));
         uint64_t count = measure_is_sampled(measure)
                              ? row->calls
                              : row_amount(row, PART_SELF, topic_of(measure)->count);
         if (row->is_left_out ||
             (!count && !row_amount(row, row->comes_last ? PART_SELF : PART_TOTAL, measure)))
             continue;
-        uint64_t place = hash_mix(hash_string(matched.file ? matched.file : ""), matched.line);
-        struct change *change = PAIR_ITEM(index, hash_mix(place, hash_string(matched.module)),
-                                          hash_string(matched.name), &comparison->changes,
-                                          struct change, .matched = matched);
+        struct change *change = PAIR_ITEM(index, matched_name_hash(matched), 0,
+                                          &comparison->changes, struct change, .matched = matched);
         bool is_folded = key_is_in_function(comparison->key) && matched.name != row->name;
         change->counts[side] += is_folded && measure_is_sampled(measure) ? 0 : count;
         change->has_uncounted_calls[side] |=
@@ -181,64 +210,6 @@ static void add_rows(struct comparison *comparison, enum side side, struct table
     }
 }
 
-static void add_cut(struct comparison *comparison, enum side side, const char *note)
-{
-    add_note(comparison, side, note);
-    if (!comparison->cut_short)
-        comparison->cut_short =
-            ((const char *const *)comparison->notes.items)[comparison->notes.count - 1];
-}
-
-/* The C runtime's abort leaves only an exit status, which a program may also choose for itself. */
-static void check_ending(struct comparison *comparison, enum side side)
-{
-    const struct profile *profile = comparison->profiles[side];
-    const struct profile_process *first = profile->processes.items;
-    const struct profile_process *other =
-        comparison->profiles[side == OLD ? NEW : OLD]->processes.items;
-    size_t cut_count = 0;
-    FOR_EACH (const struct profile_process, process, &profile->processes)
-        if (process_is_cut_short(process) && cut_count++ == 0)
-            add_cut(comparison, side, process_ending_clause(process));
-    if (cut_count > 1)
-        add_note(comparison, side, arena_format("%zu processes were cut short in all", cut_count));
-    if (profile->unreadable)
-        add_cut(comparison, side, "one of its recordings may be damaged");
-    if (first->state != PROCESS_EXITED || other->state != PROCESS_EXITED || !first->record.status ||
-        first->record.status == other->record.status)
-        return;
-    const char *clause = process_ending_clause(first);
-    if (first->record.status == ABORT_EXIT_STATUS)
-        add_cut(comparison, side, arena_format("%s, as after abort or a failed assert", clause));
-    else
-        add_note(comparison, side, arena_format("%s, unlike the other run", clause));
-}
-
-static uint64_t missing_children(const struct profile *profile)
-{
-    uint64_t started = 0;
-    FOR_EACH (const struct profile_process, process, &profile->processes)
-        started += process->record.child_count;
-    return excess_u64(started, profile->processes.count - 1);
-}
-
-/* Runs that lack as many children as each other can still be compared, by what is left. */
-static void check_children(struct comparison *comparison, enum side side)
-{
-    if (!comparison->cut_short) /* it is among the notes as a warning */
-        comparison->cut_short = checks_lost_children(comparison->profiles[side]);
-    uint64_t missing = missing_children(comparison->profiles[side]);
-    if (!missing)
-        return;
-    const char *note = arena_format("child processes whose recordings are missing: %" PRIu64
-                                    "; keep the run's whole folder",
-                                    missing);
-    if (missing > missing_children(comparison->profiles[side == OLD ? NEW : OLD]))
-        add_cut(comparison, side, note);
-    else
-        add_note(comparison, side, note);
-}
-
 static void add_side(struct comparison *comparison, enum side side, struct table *index,
                      struct pairings *all)
 {
@@ -248,39 +219,38 @@ static void add_side(struct comparison *comparison, enum side side, struct table
     comparison->cpu.amounts[side] = profile->whole[MEASURE_CPU];
     comparison->whole.amounts[side] = profile->whole[comparison->measure];
     comparison->elapsed.amounts[side] = profile->elapsed_ns;
-    check_ending(comparison, side);
-    check_children(comparison, side);
+    endings_check(comparison, side);
     add_rows(comparison, side, index, all);
     if (record_has_losses(&profile->header))
-        add_note(comparison, side, "some data was lost; tickprof report says how much");
+        comparison_note(comparison, side, "some data was lost; tickprof report says how much");
     for (const char *const *warning = is_sampled ? checks_warnings(profile)
                                                  : checks_run_warnings(profile);
          *warning; warning++)
-        add_note(comparison, side, *warning);
+        comparison_note(comparison, side, *warning);
     if (!(profile->header.flags & RECORD_ALL_THREADS))
-        add_note(comparison, side, "only threads that called moncontrol(1) were profiled");
+        comparison_note(comparison, side, "only threads that called moncontrol(1) were profiled");
     if (timeline_coarseness(profile))
-        add_note(comparison, side, timeline_coarseness(profile));
+        comparison_note(comparison, side, timeline_coarseness(profile));
     if (is_sampled && checks_sample_advice(profile))
-        add_note(comparison, side, checks_sample_advice(profile));
+        comparison_note(comparison, side, checks_sample_advice(profile));
     for (const char *const *loss = checks_losses(profile, comparison->measure); *loss; loss++)
-        add_note(
+        comparison_note(
             comparison, side,
             arena_format("the %s lacks %s", topic_of(comparison->measure)->profile_name, *loss));
     if (moments_coarseness(profile, measures[comparison->measure].topic))
-        add_note(comparison, side,
-                 moments_coarseness(profile, measures[comparison->measure].topic));
+        comparison_note(comparison, side,
+                        moments_coarseness(profile, measures[comparison->measure].topic));
     if (checks_commits_left_out(profile, comparison->measure))
-        add_note(comparison, side, checks_commits_left_out(profile, comparison->measure));
+        comparison_note(comparison, side, checks_commits_left_out(profile, comparison->measure));
     if (topic->unseen)
-        add_note(comparison, side, topic->unseen);
+        comparison_note(comparison, side, topic->unseen);
     bool is_spoilt = !is_sampled && topic->recording_count < profile->recording_count;
     FOR_EACH (const struct profile_loss, loss, &topic->losses)
         is_spoilt |= loss->count && loss->spoils_whole;
     if (is_spoilt)
-        add_cut(comparison, side,
-                arena_format("not all of its %s were counted",
-                             measures[topic_of(comparison->measure)->count].noun));
+        comparison_refuse(comparison, side,
+                          arena_format("not all of its %s were counted",
+                                       measures[topic_of(comparison->measure)->count].noun));
 }
 
 /* A caller that is on every stack and does nothing else would only repeat the heading. */
@@ -301,7 +271,7 @@ static void drop_roots(struct comparison *comparison)
 }
 
 /* Ranking by total would put every caller above the function that changed. */
-static const struct delta *ranked_delta(const struct change *change)
+const struct delta *change_leading(const struct change *change)
 {
     const struct delta *self = &change->parts[PART_SELF];
     const struct delta *own = &change->parts[PART_OWN];
@@ -314,8 +284,8 @@ static bool matters_more(const void *first, const void *second)
 {
     const struct change *a = first;
     const struct change *b = second;
-    const struct delta *of_a = ranked_delta(a);
-    const struct delta *of_b = ranked_delta(b);
+    const struct delta *of_a = change_leading(a);
+    const struct delta *of_b = change_leading(b);
     const struct delta *total_a = &a->parts[PART_TOTAL];
     const struct delta *total_b = &b->parts[PART_TOTAL];
     if (delta_is_noise(of_a) != delta_is_noise(of_b))
@@ -384,4 +354,22 @@ bool comparison_regressed(const struct comparison *comparison)
     return comparison->has_limit && !comparison->cut_short &&
            judged->amounts[NEW] > judged->amounts[OLD] && !delta_is_noise(judged) &&
            (!judged->amounts[OLD] || delta_percent(judged) > comparison->limit_percent);
+}
+
+enum verdict comparison_verdict(const struct comparison *comparison)
+{
+    if (!comparison->has_limit)
+        return VERDICT_NOT_ASKED;
+    if (comparison->cut_short)
+        return VERDICT_NONE;
+    return comparison_regressed(comparison) ? VERDICT_FAILED : VERDICT_PASSED;
+}
+
+const struct comparison *comparison_worst(const struct vector *comparisons)
+{
+    const struct comparison *worst = comparisons->items;
+    FOR_EACH (const struct comparison, comparison, comparisons)
+        if (comparison_verdict(comparison) > comparison_verdict(worst))
+            worst = comparison;
+    return worst;
 }

@@ -8,6 +8,11 @@
 
 enum side { OLD, NEW, SIDE_COUNT };
 
+extern const char *const side_names[SIDE_COUNT];
+
+/* Of several measures, the last in this order decides. */
+enum verdict { VERDICT_NOT_ASKED, VERDICT_PASSED, VERDICT_NONE, VERDICT_FAILED };
+
 /* One amount, in both runs. */
 struct delta {
     uint64_t amounts[SIDE_COUNT];
@@ -36,11 +41,12 @@ struct comparison {
     enum key key;
     bool has_limit;
     double limit_percent;
+    const struct growth *growth; /* behind a regression, or NULL; see growth.h */
 
     struct delta cpu, elapsed, whole; /* the last is of `measure` */
     struct vector changes;            /* one to a row; the largest beyond its noise first */
     struct vector notes;              /* strings: what limits the comparison */
-    const char *cut_short;            /* the first note that says why a run is not whole, or NULL */
+    const char *cut_short;            /* why there can be no verdict, or NULL */
 
     const struct matched_name *names[SIDE_COUNT]; /* by the row's position in its grouping */
     double clock_variances[SIDE_COUNT];
@@ -60,14 +66,35 @@ const struct delta *comparison_judged(const struct comparison *comparison);
 /* Whether both runs are whole, and that grew by more than the limit and the noise. */
 bool comparison_regressed(const struct comparison *comparison);
 
+enum verdict comparison_verdict(const struct comparison *comparison);
+
+/* Of a vector of comparisons, the first whose verdict decides. */
+const struct comparison *comparison_worst(const struct vector *comparisons);
+
+/* Each adds a note on one side. After the second there is no verdict. */
+void comparison_note(struct comparison *comparison, enum side side, const char *note);
+void comparison_refuse(struct comparison *comparison, enum side side, const char *note);
+
+/* What a process is known by in both runs: its exe's name; for the first exe, the new one's. */
+const char *comparison_program(const struct comparison *comparison, enum side side,
+                               const struct profile_process *process);
+
+uint64_t matched_name_hash(struct matched_name matched);
+
 /* A step of comparison_make: fills in the noise of each delta. */
 void comparison_add_noise(struct comparison *comparison);
 
 /* The noise of a part of the runs, given its amount on each side. */
 uint64_t comparison_noise(const struct comparison *comparison, const uint64_t *amounts);
 
-/* "slower", "faster" or "noise"; for a measure that is not sampled "more", "less", "same" or
-   "noise". */
+/* What it is ranked by: its self or its own amount, whichever changed more. */
+const struct delta *change_leading(const struct change *change);
+
+/* Its self; or its total, where only that is beyond the noise or has changed. */
+const struct delta *change_judged(const struct change *change);
+
+/* Of that: "slower", "faster" or "noise"; for a measure that is not sampled "more", "less", "same"
+   or "noise". */
 const char *change_direction(const struct comparison *comparison, const struct change *change);
 
 uint64_t delta_size(const struct delta *delta);

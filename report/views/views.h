@@ -44,6 +44,5 @@ void rows_summary(FILE *out, const struct profile *profile, size_t max_rows);
 void print_no_rows(const struct profile *profile, const struct view *view, const char *what);
 
 const char *diff_heading(const struct comparison *comparison); /* lines, escaped */
-void diff_print(const struct comparison *comparison, struct layout layout);
 
 #endif

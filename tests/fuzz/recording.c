@@ -11,6 +11,7 @@
 #include "report/load/selection.h"
 #include "report/model/labels.h"
 #include "report/views/annotate_view.h"
+#include "report/views/diff_view.h"
 #include "report/views/views.h"
 #include "support/arena.h"
 #include "tests/fuzz/fuzz.h"
@@ -143,11 +144,14 @@ static void diff(void)
     struct profile old;
     struct profile new;
     struct comparison comparison = {.profiles = {&old, &new}, .has_limit = true};
-    load(&old, PROFILE_ALL_TOPICS | PROFILE_TIMELINE);
-    comparison.measure = load(&new, PROFILE_ALL_TOPICS | PROFILE_TIMELINE);
+    load(&old, PROFILE_LINES | PROFILE_ALL_TOPICS | PROFILE_TIMELINE);
+    comparison.measure = load(&new, PROFILE_LINES | PROFILE_ALL_TOPICS | PROFILE_TIMELINE);
     comparison_make(&comparison);
-    diff_print(&comparison, (struct layout){.out = sink});
-    diff_print(&comparison, (struct layout){AS_JSON, .out = sink});
+    comparison.growth = growth_find(&comparison);
+    const struct vector all = {.items = &comparison, .count = 1};
+    for (enum notation notation = AS_TEXT; notation <= AS_JSON; notation++)
+        diff_print(&all, (struct layout){notation, .out = sink});
+    diff_markdown(&all, (struct layout){.out = sink});
     struct text page = {0};
     html_comparison(&page, &comparison);
     text_free(&page);

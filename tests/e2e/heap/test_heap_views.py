@@ -80,7 +80,7 @@ def test_pprof_has_its_four_heap_types(heap):
 
 def test_diff_gates_on_bytes(heap):
     worse = heap.tickprof("diff", "--heap", "less", ".", "--fail-above", "10", status=1).out
-    assert re.search(r"\+52,428,800 +more +50 .* hoard\n", worse) and "regression" in worse
+    assert re.search(r"\+52,428,800 +more .* -> +50 .* hoard\n", worse) and "regression" in worse
     heap.tickprof("diff", "--heap", ".", "less", "--fail-above", "0")
     same = json.loads(heap.tickprof("diff", "--heap", ".", ".", "--fail-above=0", "--json").out)
     assert (same["change_bytes"], same["regressed"]) == (0, False)

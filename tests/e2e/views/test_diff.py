@@ -31,15 +31,19 @@ def test_functions_are_matched_across_builds_and_a_renamed_exe(work):
             for f in diff(work, "old", "new")["functions"]] == [
         ("parse", 4, 3, False), ("added", 2, None, False), ("collect", 0.1, None, True)]
     lines = [line.split() for line in work.tickprof("diff", "old", "new").out.splitlines()]
-    assert "5.000 9.000 +4.000 9.000 +4.000 slower 8 +3 app2.exe parse".split() in lines
-    assert "5.000 5.100 +0.100 5.100 +0.100 noise - - app2.exe collect".split() in lines
+    assert "change s verdict self s total s calls module function".split() in lines
+    assert ("+4.000 slower 5.000 -> 9.000 +80.0% 5.000 -> 9.000 +80.0% 5 -> 8 +60.0% "
+            "app2.exe parse").split() in lines
+    assert "+2.000 slower 0.000 -> 2.000 new 0.000 -> 2.000 new - app2.exe added".split() in lines
+    assert ("+0.100 noise 5.000 -> 5.100 +2.0% 5.000 -> 5.100 +2.0% - "
+            "app2.exe collect").split() in lines
 
 
 def test_a_narrow_terminal_keeps_room_for_names(work):
     record(work, "old", {"parse": 500})
     record(work, "new", {"parse": 900}, 8)
     narrow = [line.split() for line in on_terminal(work, "diff", "old", "new", columns=80)]
-    assert "9.000 +4.000 9.000 +4.000 slower 8 +3 parse".split() in narrow
+    assert "+4.000 slower 9.000 +80.0% 9.000 +80.0% 8 +60.0% parse".split() in narrow
 
 
 def test_a_fix_shows_in_the_total_of_a_function_with_no_self_time(work):
@@ -54,7 +58,7 @@ def test_a_fix_shows_in_the_total_of_a_function_with_no_self_time(work):
              f["total_is_noise"]) for f in diff(work, "old", "new")["functions"]] == [
         ("collect", -8, 12, 4, False), ("parse", 0, 9, 1, False)]
     last = work.tickprof("diff", "old", "new").out.splitlines()[-1].split()
-    assert last[2:6] == ["+0.000", "1.000", "-8.000", "faster"]
+    assert last[:7] == "-8.000 faster - 9.000 -> 1.000 -88.9%".split()
 
 
 def test_a_change_in_calls_does_not_bury_a_larger_one_in_time(work):

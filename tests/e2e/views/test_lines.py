@@ -140,8 +140,8 @@ def test_diff_marks_partial_counts_and_gives_no_change_between_them(sites):
     assert new["old_calls_partial"] and new["new_calls_partial"]
     assert not leaf["old_calls_partial"] and not leaf["new_calls_partial"]
     text = sites.tickprof(*words).out
-    assert re.search(rf" {new['new_calls']}\+ +was {new['old_calls']}\+ .*operator new", text)
-    assert re.search(r" 4 +0 .* leaf\n", text) and "+ marks a count" in text
+    assert re.search(rf" {new['old_calls']}\+ -> +{new['new_calls']}\+ [^%]*operator new", text)
+    assert re.search(r" 4 -> +4 +0% .* leaf\n", text) and "+ marks a count" in text
 
 
 @pytest.mark.parametrize("words", [[], ["--own"]])

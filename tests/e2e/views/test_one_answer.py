@@ -237,8 +237,8 @@ def test_diff(case, new_run):
                     del found[name], wanted[name]  # it only starts threads
                 assert found == wanted, (by, side, key)
     rows = [line.split() for line in case.text("diff", "99").split("\n\n")[1].splitlines()[1:]]
-    for column, expected in enumerate(sides.values()):
-        assert summed((row[-1], case.amount(row[column])) for row in rows) \
+    for column, expected in zip((2, 4), sides.values()):
+        assert summed((row[-1], case.amount(row[column])) for row in rows if row[2] != "-") \
             == part(expected.rows("function"), 0)
 
 

@@ -1,0 +1,87 @@
+/* report/views/diff_heading.c: the lines above a comparison's table. */
+#include "report/load/selection.h"
+#include "report/views/diff_view.h"
+#include "report/views/views.h"
+#include "support/arena.h"
+#include "support/escape.h"
+
+#include <inttypes.h>
+
+static void add_change_line(struct text *out, const char *label, const struct delta *delta,
+                            enum unit unit)
+{
+    text_printf(out, "%-10s%s%s", label, delta->amounts[NEW] < delta->amounts[OLD] ? "-" : "+",
+                amount_with_unit(unit, delta_size(delta)));
+    if (delta->amounts[OLD])
+        text_printf(out, " (%+.1f%%)", delta_percent(delta));
+    if (delta->noise)
+        text_printf(out, ", %s the noise of %s", delta_is_noise(delta) ? "within" : "beyond",
+                    amount_with_unit(unit, delta->noise));
+    text_add(out, "\n");
+}
+
+static void add_run_line(struct text *out, const struct comparison *comparison, enum side side)
+{
+    const struct profile *profile = comparison->profiles[side];
+    const struct topic_info *topic = topic_of(comparison->measure);
+    text_add(out, side == OLD ? "Old:      " : "New:      ");
+    if (measure_is_sampled(comparison->measure))
+        text_printf(out, "%.3f s of CPU time; %" PRIu64 " samples; %.3f s elapsed",
+                    seconds_of(profile->whole[MEASURE_CPU]), profile->whole[MEASURE_SAMPLES],
+                    seconds_of(profile->elapsed_ns));
+    else
+        text_printf(out, "%s in %s %s",
+                    amount_with_unit(measures[topic->lead].unit, profile->whole[topic->lead]),
+                    amount_text(UNIT_COUNT, profile->whole[topic->count]),
+                    measures[topic->count].noun);
+    FOR_EACH_MEASURE (measure)
+        if (topic_of(measure) == topic && measures[measure].id && measure != topic->lead &&
+            measure != topic->count && profile_offers(profile, measure))
+            text_printf(out, "; %s%s %s",
+                        amount_text(measures[measure].unit, profile->whole[measure]),
+                        measures[measure].unit == UNIT_NS ? " s" : "", measures[measure].noun);
+    if (profile->processes.count > 1)
+        text_printf(out, "; %zu processes", profile->processes.count);
+    text_add(out, "\n");
+}
+
+static void add_escaped_line(struct text *out, const char *label, const char *text)
+{
+    text_add(out, label);
+    escape_add_text(out, text, "");
+    text_add(out, "\n");
+}
+
+const char *diff_heading(const struct comparison *comparison)
+{
+    struct text out = {0};
+    bool is_wall = comparison->measure == MEASURE_WALL;
+    add_run_line(&out, comparison, OLD);
+    add_run_line(&out, comparison, NEW);
+    const char *selection = selection_describe(&comparison->profiles[NEW]->selection);
+    if (*selection)
+        add_escaped_line(&out, "Only:     ", selection);
+    add_change_line(&out, "Change:", is_wall ? &comparison->cpu : &comparison->whole,
+                    measures[comparison->measure].unit);
+    if (measure_is_sampled(comparison->measure))
+        add_change_line(&out, "Elapsed:", &comparison->elapsed, UNIT_NS);
+    if (comparison_judges_wall_time(comparison))
+        add_change_line(&out, "Wall:", &comparison->whole, UNIT_NS);
+    if (comparison->has_limit)
+        text_printf(&out, "Limit:    %g%%%s; %s%s\n", comparison->limit_percent,
+                    comparison_judges_wall_time(comparison) ? " of the selection's wall-clock time"
+                    : is_wall                               ? " of elapsed time"
+                                                            : "",
+                    verdict_name(comparison_verdict(comparison)),
+                    comparison_regressed(comparison) ? ": this is a regression" : "");
+    if (comparison->growth)
+        add_escaped_line(&out, "Grew:     ", growth_text(comparison, NULL));
+    if (comparison->measure != topic_of(comparison->measure)->lead)
+        text_printf(&out, "Rows:     bytes %s, as is the change\n",
+                    measures[comparison->measure].noun);
+    if (is_wall)
+        text_add(&out, "Rows:     wall-clock time, summed over threads\n");
+    FOR_EACH (const char *const, note, &comparison->notes)
+        add_escaped_line(&out, "Note:     ", *note);
+    return arena_take(&out);
+}
