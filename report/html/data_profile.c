@@ -29,6 +29,11 @@ static void add_functions(struct text *out, const struct profile *profile)
         json_close(out, ']');
     }
     json_close(out, ']');
+    json_open(out, "threadStarters", '[');
+    for (uint32_t i = 1; i < profile->functions.count; i++)
+        if (PROFILE_AT(profile, function, i)->only_starts_threads)
+            json_count(out, NULL, i);
+    json_close(out, ']');
 }
 
 static void add_arcs(struct text *out, const struct profile *profile)
@@ -95,6 +100,7 @@ void data_open_measure(struct text *out, enum measure measure, const char *id, c
     json_string(out, "noun", noun);
     json_string(out, "unit", units[measures[measure].unit]);
     json_count(out, "goesToCaller", measures[measure].goes_to_own_code);
+    json_count(out, "isSampled", measure_is_sampled(measure));
     json_open(out, "costs", '[');
 }
 

@@ -1,5 +1,4 @@
-/* report/html/data_sources.c: the source text of the costliest functions, for the page, and the
-   line that each level of a stack is at. */
+/* report/html/data_sources.c: the source text of the costliest functions, for the page. */
 #include "report/analysis/annotation.h"
 #include "report/html/data.h"
 #include "support/arena.h"
@@ -8,14 +7,6 @@
 #include <math.h>
 
 enum { MAX_FUNCTIONS = 1000, MAX_BYTES = 8 << 20 };
-
-static uint32_t file_number(struct table *files, const char *file)
-{
-    uint32_t *number = pair_value(files, (uintptr_t)file, 0);
-    if (!*number)
-        *number = (uint32_t)files->count;
-    return *number;
-}
 
 /* Of rows: the functions that have lines and amounts, by the largest of their shares. */
 static struct vector costliest_functions(const struct profile *profile)
@@ -62,11 +53,10 @@ static void add_file(struct text *out, const struct annotated_file *file, uint32
     json_close(out, '}');
 }
 
-void data_add_sources(struct text *out, struct profile *profile)
+void data_add_sources(struct text *out, struct profile *profile, struct data_files *files)
 {
     struct annotator annotator = annotator_open(profile);
     struct vector rows = costliest_functions(profile);
-    struct table files = {0};
     size_t limit = out->bytes.count + MAX_BYTES;
     json_open(out, "sources", '{');
     FOR_EACH (const struct row, row, &rows) {
@@ -75,22 +65,14 @@ void data_add_sources(struct text *out, struct profile *profile)
         struct annotation annotation = annotation_of(&annotator, row->number);
         json_open(out, arena_format("%u", (unsigned)row->number), '[');
         FOR_EACH (const struct annotated_file, file, &annotation.files) {
-            if (file->encoding_error && !pair_find(&files, (uintptr_t)file->file, 0))
+            if (file->encoding_error && !pair_find(&files->index, (uintptr_t)file->file, 0))
                 warn_user("%s: %s", file->file, file->encoding_error);
-            add_file(out, file, file_number(&files, file->file));
+            add_file(out, file, data_file_number(files, file->file));
         }
         json_close(out, ']');
         annotation_free(&annotation);
     }
     json_close(out, '}');
-    json_open(out, "levels", '[');
-    for (uint32_t i = 0; rows.count && i < profile->levels.count; i++) {
-        const struct profile_site *site = level_site(profile, i);
-        JSON_COUNTS(out, NULL, PROFILE_AT(profile, level, i)->parent, site->function,
-                    file_number(&files, site->file), site->line);
-    }
-    json_close(out, ']');
-    table_free(&files);
     vector_free(&rows);
     annotator_close(&annotator);
 }

@@ -11,12 +11,16 @@ EXTRA_DIST += \
 	report/html/script/search.js report/html/script/source.js report/html/script/stacks.js \
 	report/html/script/sums.js report/html/script/table.js report/html/script/threads.js \
 	report/html/script/timeline.js report/html/script/tip.js report/html/script/tracks.js
+EXTRA_DIST += \
+	report/html/script/calls.js report/html/script/duration.js report/html/script/graph_scroll.js \
+	report/html/script/heading.js report/html/script/levels.js
 
 if COMMAND
 libreport_a_SOURCES += \
 	report/html/page.c report/html/page.h \
 	report/html/data.h report/html/data_comparison.c report/html/data_profile.c \
 	report/html/data_sources.c report/html/data_timeline.c
+libreport_a_SOURCES += report/html/data_lines.c
 nodist_libreport_a_SOURCES = html_page.c
 endif
 CLEANFILES += html_page.c

@@ -39,8 +39,7 @@ void html_profile(struct text *page, struct profile *profile, enum measure first
     data_add_profile(&json, profile, first);
     if (profile->flags & PROFILE_TIMELINE)
         data_add_timeline(&json, profile);
-    if (profile->flags & PROFILE_LISTINGS)
-        data_add_sources(&json, profile);
+    data_add_lines(&json, profile);
     add_page(page, &json);
 }
 

@@ -14,11 +14,22 @@ export function make(tag, style, ...contents) {
     return made;
 }
 
-/** @type {(text: string, action: () => void) => HTMLElement} */
+/** @type {(text: string | Node, action: () => void) => HTMLElement} */
 export function link(text, action) {
     const button = make("button", "link", text);
     button.onclick = action;
     return button;
+}
+
+/**
+ * A name that may wrap between its parts, and inside a word only if that is very long.
+ * @type {(name: string) => HTMLElement}
+ */
+export function breakable(name) {
+    const parts = name
+        .split(/(?<=::|[(<,/\\])/)
+        .flatMap(part => part.match(/.{1,32}$|.{8,31}(?:[_. ]|[a-z](?=[A-Z]))|.{32}/gsu) ?? []);
+    return make("span", "", ...parts.flatMap((part, i) => (i ? [make("wbr", ""), part] : [part])));
 }
 
 /** @type {(colour: string) => HTMLElement} */

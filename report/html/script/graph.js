@@ -1,7 +1,9 @@
 // report/html/script/graph.js: draws frames with d3-flame-graph, and lets the keyboard move among them.
 
 import { visibleBoxes } from "./boxes.js";
+import { COLOURS } from "./colours.js";
 import { element } from "./dom.js";
+import { ROW_PIXELS, scrollGraph } from "./graph_scroll.js";
 import { hideTip, showTip } from "./tip.js";
 
 /** @typedef {import("./boxes.js").Box} Box */
@@ -13,7 +15,9 @@ import { hideTip, showTip } from "./tip.js";
  * @property {(frame: Frame) => void} choose
  */
 
-const ROW_PIXELS = 22;
+/** @type {(box: Box, handlers: GraphHandlers) => string} */
+const boxText = (box, handlers) =>
+    handlers.describe(box.frame) + (box.hidesMatch ? "\nZoom in on it to see a match" : "");
 
 /** @type {(rows: Box[][], box: Box, key: string) => Box | undefined} */
 function neighbour(rows, box, key) {
@@ -37,10 +41,10 @@ function addKeyboard(rows, focus, handlers) {
         shape.tabIndex = box.frame === focus ? 0 : -1;
         shape.setAttribute("role", "button");
         shape.setAttribute("aria-label", box.name);
-        shape.onpointermove = event => showTip(handlers.describe(box.frame), event);
+        shape.onpointermove = event => showTip(boxText(box, handlers), event);
         shape.onpointerleave = hideTip;
         shape.onfocus = () => {
-            element("frame").textContent = handlers.describe(box.frame);
+            element("frame").textContent = boxText(box, handlers);
         };
         shape.onkeydown = event => {
             if (event.altKey) return;
@@ -54,12 +58,17 @@ function addKeyboard(rows, focus, handlers) {
     return [...shapes.values()].find(shape => shape.tabIndex === 0);
 }
 
-/** @type {(focus: Frame, handlers: GraphHandlers) => void} The focus takes the whole width. */
-export function drawGraph(focus, handlers) {
+/**
+ * The focus takes the whole width.
+ * @type {(focus: Frame, matches: Uint8Array | null, handlers: GraphHandlers) => void}
+ */
+export function drawGraph(focus, matches, handlers) {
     const holder = element("graph");
     const hadKeyboard = holder.contains(document.activeElement);
     const width = Math.max(holder.clientWidth, 100);
-    const rows = visibleBoxes(focus, width);
+    const rows = visibleBoxes(focus, width, matches);
+    /** @type {(box: {frame: Frame, hidesMatch?: boolean}) => boolean} */
+    const isMarked = box => Boolean(box.hidesMatch || matches?.[box.frame.label]);
     const { d3, flamegraph } = /** @type {Window & Libraries} */ (/** @type {unknown} */ (window));
     // Any tooltip keeps the library from adding titles; the page shows its own.
     const noTooltip = Object.assign(() => {}, { show() {}, hide() {} });
@@ -70,16 +79,18 @@ export function drawGraph(focus, handlers) {
         .inverted(true)
         .transitionDuration(0)
         .tooltip(noTooltip)
-        .setColorMapper(node => handlers.colour(node.data.frame))
+        .setColorMapper(({ data }) =>
+            isMarked(data) ? COLOURS.match : handlers.colour(data.frame),
+        )
         .onClick(node => handlers.choose(node.data.frame));
     const scrolled = holder.scrollTop;
     holder.replaceChildren();
     d3.select(holder).datum(rows[0][0]).call(chart);
     // New boxes grow from nothing whatever the duration; a second pass cuts that short.
     chart.update();
-    holder.scrollTop = scrolled;
+    scrollGraph(rows, focus, matches, isMarked, scrolled);
     hideTip();
     const shape = addKeyboard(rows, focus, handlers);
-    if (hadKeyboard) shape?.focus();
+    if (hadKeyboard) shape?.focus({ preventScroll: true });
     element("frame").textContent = handlers.describe(focus);
 }

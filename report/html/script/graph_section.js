@@ -6,6 +6,7 @@ import { amount, amountWithShares, percent, signed } from "./format.js";
 import { frameName, zoomOf } from "./frames.js";
 import { drawGraph } from "./graph.js";
 import { CUT_LABEL, fullName, isFunction, labelName, moduleOf, profile } from "./profile.js";
+import { revealSource } from "./source.js";
 import { sumsOf } from "./sums.js";
 
 /** @type {Sums[] | undefined} */
@@ -30,7 +31,8 @@ function figuresOf(view, sums, frame) {
         return `Old ${amount(old, unit)}, new ${amount(latest, unit)}: ${change}`;
     }
     const hasSelf = frame.node && isFunction(frame.label);
-    const self = hasSelf ? `, ${amount(sums.self[frame.node], unit)} in itself` : "";
+    const own = frame.nodes.reduce((sum, node) => sum + sums.self[node], 0);
+    const self = hasSelf ? `, ${amount(own, unit)} in itself` : "";
     return amountWithShares(frame.total, sums) + self;
 }
 
@@ -43,9 +45,8 @@ function kindOf({ stacks }, { label, node, members }) {
     return moduleOf(label) + (profile.nodes[stacks.origin[node]][2] ? ", inlined" : "");
 }
 
-/** @type {(view: View, frame: Frame, matches: Uint8Array | null) => string} */
-function frameColour(view, frame, matches) {
-    if ((frame.members ?? [frame]).some(({ label }) => matches?.[label])) return COLOURS.match;
+/** @type {(view: View, frame: Frame) => string} */
+function frameColour(view, frame) {
     if (!profile.comparison || frame.members) return labelColour(frame.label);
     const { old, latest, isNoise } = changeAt(view, frame.node);
     return isNoise ? COLOURS.plain : changeColour((latest - old) / Math.max(latest, old));
@@ -88,12 +89,15 @@ export function showGraph(view, sums, focus, matches, go) {
     if (!focus.total) {
         element("graph").textContent =
             `No ${sums.measure.unit === "ns" ? "time" : "allocation"} was recorded for this choice.`;
-        element("frame").textContent = "";
+        element("frame").textContent = element("unseen").textContent = "";
         return;
     }
-    drawGraph(focus, {
-        colour: frame => frameColour(view, frame, matches),
-        choose: frame => go({ zoom: zoomOf(frame), fn: isFunction(frame.label) ? frame.label : 0 }),
+    drawGraph(focus, matches, {
+        colour: frame => frameColour(view, frame),
+        choose(frame) {
+            go({ zoom: zoomOf(frame), fn: isFunction(frame.label) ? frame.label : 0 });
+            revealSource();
+        },
         describe(frame) {
             const whole =
                 fullName(frame.label) === labelName(frame.label) ? "" : fullName(frame.label);

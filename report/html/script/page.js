@@ -6,12 +6,14 @@ import { showDetails } from "./details.js";
 import { element, input } from "./dom.js";
 import { bottomUpRoot, frameAt, topDownRoot } from "./frames.js";
 import { showGraph, showLegend } from "./graph_section.js";
+import { showHeading } from "./heading.js";
 import { profile } from "./profile.js";
 import { showRange } from "./range.js";
 import { changeRows, rowsOf } from "./rows.js";
 import { matchesOf, searchSummary } from "./search.js";
+import { centreListings } from "./source.js";
 import { costsOf, sumsOf } from "./sums.js";
-import { markRow, showTable } from "./table.js";
+import { fitColumns, markRow, showTable } from "./table.js";
 import { markTrack, showTracks, trackedThreads } from "./timeline.js";
 
 /**
@@ -43,6 +45,7 @@ const steps = {
     graph: remembered(),
     table: remembered(),
     details: remembered(),
+    listings: remembered(),
 };
 
 /** @type {() => void} */
@@ -68,7 +71,7 @@ function show() {
         showRange(view, go);
     }
     steps.found([sums, matches], () =>
-        element("found").replaceChildren(searchSummary(view.search, matches, sums)),
+        element("found").replaceChildren(...searchSummary(view.search, matches, sums, go)),
     );
     steps.legend([rows], () => showLegend(sums, rows));
     steps.graph([focus, matches, width], () => showGraph(view, sums, focus, matches, go));
@@ -78,6 +81,8 @@ function show() {
     });
     markRow(view.fn);
     steps.details([focus, view.fn], () => showDetails(view, sums, rows, focus, go));
+    fitColumns();
+    steps.listings([focus, view.fn], centreListings);
 }
 
 /** @type {Navigate} */
@@ -100,7 +105,7 @@ function undoChoice(event) {
 document.title = `${profile.program} - tickprof`;
 document.body.classList.toggle("comparison", Boolean(profile.comparison));
 element("program").textContent = profile.program;
-element("heading").textContent = profile.heading;
+showHeading(profile.heading);
 element("timeline").hidden = !profile.timeline;
 element("no-timeline").hidden = Boolean(profile.timeline ?? profile.comparison);
 makeControls(go);

@@ -36,6 +36,10 @@ export const moduleOf = label => profile.modules[profile.functions[label]?.[1] ?
 /** @type {(fn: number) => boolean} */
 export const isOwn = fn => Boolean(profile.functions[fn][3]);
 
+/** By label: 1 for a library function that is never under the program's code. */
+export const startsThreads = new Uint8Array(LABEL_COUNT);
+for (const fn of profile.threadStarters ?? []) startsThreads[fn] = 1;
+
 /** For each phase, itself and those around it, the outermost first. */
 export const phasePaths = profile.phases.map((_, innermost) => {
     const path = [];

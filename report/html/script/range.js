@@ -2,10 +2,14 @@
 
 import { spanOf } from "./address.js";
 import { element, input } from "./dom.js";
+import { durationOf } from "./duration.js";
 import { profile } from "./profile.js";
 import { axisOf } from "./timeline.js";
 
 const MIN_DRAG_PIXELS = 3;
+const TIME_BOXES = ["from", "to"];
+
+let shownRange = "";
 
 /** @type {(range: Span | null, axis: Span) => void} */
 function shadeRange(range, [from, to]) {
@@ -52,28 +56,56 @@ function followDrags(view, go) {
     };
 }
 
+/** @type {() => Span | null | string} Null if both boxes are empty, or else what is wrong. */
+function typedRange() {
+    const texts = TIME_BOXES.map(id => input(id).value.trim());
+    const wrong = texts.find(text => text && Number.isNaN(durationOf(text)));
+    if (wrong) return `Give a time, such as 1.5, 250ms or 1:30, not '${wrong}'.`;
+    const [from, to] = texts.map(text => (text ? durationOf(text) : null));
+    if (from === null && to === null) return null;
+    return (
+        spanOf(from ?? 0, to ?? Number.POSITIVE_INFINITY) ??
+        `Give seconds from ${profile.timeline?.range.map(ns => ns / 1e9).join(" to ")}, the earlier first.`
+    );
+}
+
 /** @type {(go: Navigate) => void} */
 function takeTypedRange(go) {
-    const [from, to] = ["from", "to"].map(id => {
-        const text = input(id).value.replace(/s\s*$/i, "").replace(",", ".").trim();
-        return text ? Number(text) * 1e9 : null;
+    const range = typedRange();
+    if (typeof range === "string") element("range-error").textContent = range;
+    else go({ range });
+}
+
+/** @type {(box: HTMLInputElement) => void} So that typing replaces a time, as it does after Tab. */
+function selectOnFirstClick(box) {
+    box.onpointerdown = () => {
+        const isFirst = document.activeElement !== box;
+        box.onclick = () => isFirst && box.selectionStart === box.selectionEnd && box.select();
+    };
+}
+
+/**
+ * What the user typed stays as it is, for as long as it gives the range. An empty box is an open end.
+ * @type {(range: Span | null, go: Navigate) => void}
+ */
+function showTimeBoxes(range, go) {
+    const isTyping = TIME_BOXES.some(id => document.activeElement === input(id));
+    const isTyped = `${typedRange()}` === `${range}`;
+    const isKept = isTyped || (isTyping && `${range}` === shownRange);
+    shownRange = `${range}`;
+    TIME_BOXES.forEach((id, end) => {
+        if (!isKept) input(id).value = range ? String(range[end] / 1e9) : "";
+        input(id).onchange = () => takeTypedRange(go);
+        selectOnFirstClick(input(id));
     });
-    const range = spanOf(from ?? 0, to ?? Number.POSITIVE_INFINITY);
-    if (range) go({ range: from === null && to === null ? null : range });
-    else
-        element("range-error").textContent =
-            `Give seconds from ${profile.timeline?.range.map(ns => ns / 1e9).join(" to ")}, the earlier first.`;
+    if (isTyped || !isKept) element("range-error").textContent = "";
 }
 
 /** @type {(view: View, go: Navigate) => void} */
 export function showRange(view, go) {
     shadeRange(view.range, axisOf(view));
     followDrags(view, go);
-    ["from", "to"].forEach((id, end) => {
-        input(id).value = view.range ? String(view.range[end] / 1e9) : "";
-        input(id).onchange = () => takeTypedRange(go);
-    });
-    element("range-error").textContent = "";
+    showTimeBoxes(view.range, go);
     input("magnify").disabled = !view.range || String(view.range) === String(view.axis);
     element("magnify").onclick = () => go({ axis: view.range });
     input("whole").disabled = !view.range && !view.axis;

@@ -1,45 +1,29 @@
 // report/html/script/source.js: the chosen function's source, with the selection's cost of each line.
 
-import { make } from "./dom.js";
-import { percent } from "./format.js";
+import { element, make } from "./dom.js";
+import { amount, percent } from "./format.js";
+import { levels, lineKey, totalsByKey } from "./levels.js";
 import { profile } from "./profile.js";
+
+const PIXELS_UNDER_LINE = 72;
 
 /** @typedef {{self: number, total: number}} LineCost */
 
-/** @type {(view: View, sums: Sums) => Map<string, LineCost>} By "file:line". */
-function lineCosts(view, sums) {
-    const levels = profile.levels ?? [];
-    const self = new Float64Array(levels.length);
-    const total = new Float64Array(levels.length);
-    sums.costs.forEach((cost, tally) => {
-        let level = profile.tallies[tally][4];
-        total[level] += cost;
-        if (!cost || sums.stacks.label[sums.charged[tally]] !== view.fn) return;
-        while (level && levels[level][1] !== view.fn) level = levels[level][0];
-        self[level] += cost;
+/** @type {(view: View, byLevel: LevelSums) => Map<string, LineCost>} By `lineKey`. */
+function lineCosts(view, byLevel) {
+    const totals = totalsByKey(byLevel, level =>
+        levels[level][1] === view.fn ? lineKey(level) : "",
+    );
+    const costs = new Map(Array.from(totals, ([key, total]) => [key, { self: 0, total }]));
+    byLevel.self.forEach((self, level) => {
+        const cost = self && level && costs.get(lineKey(level));
+        if (cost) cost.self += self;
     });
-    /** @type {Map<string, LineCost>} */
-    const costs = new Map();
-    for (let level = levels.length - 1; level > 0; level--) {
-        const [parent, fn, file, line] = levels[level];
-        total[parent] += total[level];
-        if (fn !== view.fn || !total[level]) continue;
-        let outer = parent;
-        while (
-            outer &&
-            !(levels[outer][1] === fn && levels[outer][2] === file && levels[outer][3] === line)
-        )
-            outer = levels[outer][0];
-        const cost = costs.get(`${file}:${line}`) ?? { self: 0, total: 0 };
-        cost.self += self[level];
-        cost.total += outer ? 0 : total[level];
-        costs.set(`${file}:${line}`, cost);
-    }
     return costs;
 }
 
-/** @type {(source: SourceFile, costs: Map<string, LineCost>, whole: number) => HTMLElement} */
-function listingOf({ file, lines }, costs, whole) {
+/** @type {(source: SourceFile, costs: Map<string, LineCost>, sums: Sums) => HTMLElement} */
+function listingOf({ file, lines }, costs, sums) {
     const figures = lines.map(
         ([number]) => costs.get(`${file}:${number}`) ?? { self: 0, total: 0 },
     );
@@ -50,21 +34,25 @@ function listingOf({ file, lines }, costs, whole) {
         const row = make(
             "tr",
             `${total && total === most ? "hottest" : ""} ${follows ? "" : "gap"}`,
-            ...[self, total].map(cost => make("td", "number", cost ? percent(cost, whole) : "")),
-            make("td", "share", String(number)),
+            ...[self, total].flatMap(cost => [
+                make("td", "share", cost ? percent(cost, sums.total[0]) : ""),
+                make("td", "number", cost ? amount(cost, sums.measure.unit) : ""),
+            ]),
+            make("td", "number line", String(number)),
             make("td", "code", text),
         );
         row.style.setProperty("--heat", String(total / (most || 1)));
         return row;
     });
     const titles = ["Self", "Total", "Line", ""].map(title => make("th", "number", title));
+    for (const title of titles.slice(0, 2)) title.setAttribute("colspan", "2");
     const listing = make("div", "source", make("table", "", make("tr", "", ...titles), ...rows));
     listing.tabIndex = 0;
     return listing;
 }
 
-/** @type {(view: View, sums: Sums) => HTMLElement[]} */
-export function sourceOf(view, sums) {
+/** @type {(view: View, sums: Sums, byLevel: LevelSums) => HTMLElement[]} */
+export function sourceOf(view, sums, byLevel) {
     if (profile.comparison) return [];
     if (!profile.sources) {
         const advice = "To add it, run tickprof export --format html --sources.";
@@ -72,9 +60,36 @@ export function sourceOf(view, sums) {
     }
     const files = profile.sources[view.fn];
     if (!files?.length) return [make("p", "faint", "This page holds no source for it.")];
-    const costs = lineCosts(view, sums);
+    const costs = lineCosts(view, byLevel);
     return files.flatMap(source => [
-        make("h3", "", source.path, " ", make("small", "", source.warning)),
-        listingOf(source, costs, sums.total[0]),
+        make(
+            "h3",
+            "",
+            source.path,
+            " ",
+            make("small", source.warning && "warning", source.warning),
+        ),
+        listingOf(source, costs, sums),
     ]);
+}
+
+/** @type {() => void} Scrolls each listing, and not the window, to its costliest line. */
+export function centreListings() {
+    for (const listing of element("details").querySelectorAll(".source")) {
+        const hottest = /** @type {HTMLElement | null} */ (listing.querySelector(".hottest"));
+        listing.scrollTop = (hottest?.offsetTop ?? 0) - listing.clientHeight / 2;
+    }
+}
+
+/** @type {() => void} Scrolls the window just far enough to show that line, and a few more. */
+export function revealSource() {
+    const details = element("details");
+    const line = details.querySelector(".hottest") ?? details.querySelector(".source");
+    if (!line) return;
+    details.scrollTop = 0;
+    centreListings();
+    line.scrollIntoView({ block: "nearest" });
+    const listingBottom = line.closest(".source")?.getBoundingClientRect().bottom ?? 0;
+    const bottom = Math.min(line.getBoundingClientRect().bottom + PIXELS_UNDER_LINE, listingBottom);
+    window.scrollBy(0, Math.max(bottom - window.innerHeight, 0));
 }

@@ -13,6 +13,8 @@ interface Profile {
     modules: string[];
     /** Calls may exceed 2^53, and end in + if some were not counted. */
     functions: [name: string, module: number, calls: string, isOwn: number, fullName?: string][];
+    /** The library functions that are never under the program's code. */
+    threadStarters?: number[];
     arcs: [caller: number, callee: number, thread: number, count: string][];
     arcsHaveThreads?: number;
     threads: [name: string, id: number, process: string][];
@@ -25,6 +27,10 @@ interface Profile {
     sources?: Record<number, SourceFile[]>;
     /** The call tree again, by source line. */
     levels?: [parent: number, fn: number, file: number, line: number][];
+    /** One to an arc. */
+    arcLines?: [file: number, line: number][];
+    /** Of the files of levels and arcs, without their folders. */
+    sourceNames?: string[];
     comparison?: Comparison;
 }
 
@@ -51,6 +57,8 @@ interface Measure {
     costs: number[];
     /** A tally's cost is the self of its `caller`, not of its innermost function. */
     goesToCaller?: number;
+    /** It is time that the sampler saw, so calls are listed even if they have none of it. */
+    isSampled?: number;
 }
 
 type Span = [fromNs: number, toNs: number];
@@ -158,10 +166,38 @@ interface Frame {
     parent: Frame | null;
     /** Its node in a top-down graph, or 0. */
     node: number;
+    /** That and any others that it joins, which different functions start threads for. */
+    nodes: number[];
+    /** Whether it or a frame under it has one of these labels. */
+    holds: (matches: Uint8Array) => boolean;
     /** The largest first. */
     children: () => Frame[];
     /** A group stands for these frames, which are too narrow to draw. */
     members?: Frame[];
+}
+
+/** The selection's costs by level. Only the chosen function's have `self`. */
+interface LevelSums {
+    /** With "Own code", it passes over library code. */
+    parentOf: (level: number) => number;
+    self: Float64Array;
+    total: Float64Array;
+}
+
+/** A caller or callee of the chosen function. */
+interface Neighbour {
+    label: number;
+    cost: number;
+    calls: bigint;
+    lines: CallLine[];
+}
+
+/** The part of a neighbour's figures that is of one line of the caller. */
+interface CallLine {
+    file: number;
+    line: number;
+    cost: number;
+    calls: bigint;
 }
 
 interface Row {

@@ -158,7 +158,7 @@ def open_with(page, folder, functions, nodes, tallies):
     """Opens the page with another profile. A tally is a node, whether it is cut, and CPU time."""
     text = page.each("#profile", "e.textContent")[0]
     data = {key: value for key, value in json.loads(text).items()
-            if key not in ("timeline", "sources", "levels")}
+            if key not in ("timeline", "sources", "levels", "threadStarters")}
     data |= {"functions": [["", 0, "0", 0]] + [[name, 1, calls, 1] for name, calls in functions],
              "nodes": [[0, 0, 0]] + [[parent, function, 0] for parent, function in nodes],
              "tallies": [[1, 0, node, cut, 0, 0, 0, 0] for node, cut, _ in tallies], "arcs": []}

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness.generated import CUT, EXE, MS, Expected, generate
+from harness.generated import EXE, MS, Expected, generate
 from harness.process import ON_WINDOWS
 from harness.ways import profile_template_waits
 
@@ -73,14 +73,14 @@ def test_table_details_source_and_search(page, runs, measure):
         assert amounts(page.each("#details > p", "e.textContent")[0]) \
             == functions.get("inner", (0, 0))
         for name, step in ("#callers", -1), ("#callees", 1):
-            assert {row[3]: amounts(row[1])[0] for row in page.cells(name) if amounts(row[1])[0]} \
-                == {other: amount for other, amount in expected.neighbours("inner", step).items()
-                    if other != CUT}
+            assert {row[3]: amounts(row[1])[0] for row in page.cells(name) if row[3]} \
+                == expected.neighbours("inner", step)
         lines = expected.rows("line")
-        for *shares, number, _ in page.cells(".source")[1:]:
-            assert [float(share[:-1] or 0) for share in shares] == pytest.approx(
-                [100 * amount / expected.whole for amount in lines.get(("inner", int(number)),
-                                                                       (0, 0))], abs=0.0501)
+        for *figures, number, _ in page.cells(".source")[1:]:
+            pair = lines.get(("inner", int(number)), (0, 0))
+            assert tuple(amounts(text or "0")[0] for text in figures[1::2]) == pair
+            assert [float(share[:-1] or 0) for share in figures[::2]] \
+                == pytest.approx([100 * amount / expected.whole for amount in pair], abs=0.0501)
         for search, said, figures in [("SYSTEM.dll", "system.dll", modules.get("system.dll")),
                                       (EXE, EXE, modules.get(EXE)),
                                       ("pong", "pong", functions.get("pong")),

@@ -90,7 +90,7 @@ def test_dragging_selects_what_from_and_to_do(page, pages):
 def test_a_typed_range_is_taken_or_refused(page):
     page["from"].send_keys(" 2,5 s", Keys.ENTER)
     assert page["total"].text == "0.500 s of CPU time, 14.3% of the run"
-    page["to"].send_keys(Keys.BACKSPACE, "1", Keys.ENTER)
+    page["to"].send_keys("1", Keys.ENTER)
     assert page["range-error"].text == "Give seconds from 0 to 3, the earlier first."
     assert page["total"].text.startswith("0.500 s")
 
@@ -112,15 +112,17 @@ def test_tracks_tell_running_from_waiting_and_show_phases_and_counters(page):
 
 def test_a_row_shows_callers_callees_and_source(page):
     page.click("#rows button", "recurse")
-    assert [row[1:] for row in page.cells("#callers")] \
-        == [["2.000 s", "", "main"], ["0.000 s", "", "recurse"]]
-    assert [row[1:] for row in page.cells("#callees")][0] == ["2.000 s", "7", "leaf"]
-    assert {row[3].strip(): row[:2] for row in page.cells(".source")[1:] if row[1]} \
-        == {"recurse(depth - 1);": ["", "57.1%"], "leaf(); /* </script><b> */": ["", "57.1%"]}
+    assert page.cells("#callers") == [["100.0%", "2.000 s", "", "main", "html_views.c:27"]]
+    assert page.cells("#callees") == [["100.0%", "2.000 s", "7", "leaf", "2 lines:"],
+                                      ["100.0%", "2.000 s", "", "", "html_views.c:16"],
+                                      ["0.0%", "0.000 s", "7", "", "html_views.c:13"]]
+    assert {row[5].strip(): row[:4] for row in page.cells(".source")[1:] if row[2]} \
+        == dict.fromkeys(["recurse(depth - 1);", "leaf(); /* </script><b> */"],
+                         ["", "", "57.1%", "2.000 s"])
     page.click("#callees button", "leaf")
     assert "Self 1.500 s (42.9%); total 2.000 s (57.1%)" in page["details"].text
     page["own"].click()
-    assert [row[:2] for row in page.cells(".source")[1:] if row[1]] == [["57.1%", "57.1%"]]
+    assert [row[:4] for row in page.cells(".source")[1:] if row[2]] == [["57.1%", "2.000 s"] * 2]
 
 
 def test_source_goes_in_only_when_asked_for(pages):
@@ -241,5 +243,5 @@ def test_the_heap_has_graphs_source_and_a_track(blank_page, work):  # noqa: F811
     page["leaks"].click()
     page.box("forget").click()
     assert page.rows()[0][1] == "10,000 B"
-    assert [row[3].strip() for row in page.cells(".source")[1:] if row[0]] \
-        == ["blocks[i] = malloc(1000);"]
+    assert [(row[1], row[5].strip()) for row in page.cells(".source")[1:] if row[0]] \
+        == [("10,000 B", "blocks[i] = malloc(1000);")]

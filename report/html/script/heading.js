@@ -1,0 +1,20 @@
+// report/html/script/heading.js: the report's heading, with its warnings and notes set off.
+
+import { element, make } from "./dom.js";
+
+/** By a line's first word. */
+const LINE_STYLES = new Map([
+    ["Warning", "warning"],
+    ["Lost", "warning"],
+    ["Note", "note"],
+    ["Symbols", "note"],
+    ["Unplaced", "note"],
+]);
+
+/** @type {(text: string) => void} An indented line goes on from the one before. */
+export function showHeading(text) {
+    const entries = text.split(/(?<=\n)(?! )/);
+    element("heading").replaceChildren(
+        ...entries.map(entry => make("span", LINE_STYLES.get(entry.split(":")[0]) ?? "", entry)),
+    );
+}
