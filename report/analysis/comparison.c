@@ -298,6 +298,8 @@ static bool matters_more(const void *first, const void *second)
         return delta_size(total_a) > delta_size(total_b);
     if (distance(a->counts) != distance(b->counts))
         return distance(a->counts) > distance(b->counts);
+    if (of_a->amounts[NEW] != of_b->amounts[NEW])
+        return of_a->amounts[NEW] > of_b->amounts[NEW];
     return strcmp(a->matched.name, b->matched.name) < 0;
 }
 

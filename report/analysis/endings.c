@@ -13,11 +13,26 @@ enum { ABORT_EXIT_STATUS = 3, MAX_COUNT_NOTES = 3 };
 /* Counts of one side's processes. A key is a program, or a program with its arguments. */
 struct census {
     const struct profile *profile;
-    struct table counts; /* by key, and by ALL, NOT_KNOWN or an exit status */
+    struct table counts; /* by key, and by ALL or an outcome */
 };
 
 #define ALL UINT64_MAX
+
+/* An outcome is an exit status, or one of these. */
 #define NOT_KNOWN (UINT64_MAX - 1)
+#define WENT_ON (UINT64_MAX - 2)
+
+/* A child that still ran when the time of `attach` or --seconds was up might have ended in any way.
+   One that `run` left idle did not end. Those that were cut short are checked apart. */
+static uint64_t outcome_of(const struct profile *profile, const struct profile_process *process)
+{
+    const struct profile_process *first = process_at(profile, 0);
+    bool was_left_idle =
+        process_watches_daemons(first) && !(process->record.flags & RECORD_PROCESS_TIME_WAS_UP);
+    if (process->state == PROCESS_DETACHED && (process == first || was_left_idle))
+        return WENT_ON;
+    return process->state == PROCESS_EXITED ? process->record.status : NOT_KNOWN;
+}
 
 static uint64_t program_key(const struct comparison *comparison, enum side side,
                             const struct profile_process *process)
@@ -37,10 +52,7 @@ static uint64_t command_key(uint64_t program, const struct profile_process *proc
 static void count_under(struct census *census, uint64_t key, const struct profile_process *process)
 {
     ++*pair_value(&census->counts, key, ALL);
-    if (process->state == PROCESS_EXITED)
-        ++*pair_value(&census->counts, key, process->record.status);
-    else if (process->state == PROCESS_UNKNOWN)
-        ++*pair_value(&census->counts, key, NOT_KNOWN);
+    ++*pair_value(&census->counts, key, outcome_of(census->profile, process));
 }
 
 static struct census census_of(const struct comparison *comparison, enum side side)
@@ -59,34 +71,35 @@ static uint64_t count_of(const struct census *census, uint64_t key, uint64_t whi
     return pair_find(&census->counts, key, which);
 }
 
-/* Whether more of these processes have that status here than there. Another number of them is no
+/* Whether more of these processes have that outcome here than there. Another number of them is no
    difference if every one has it, as with a tool whose success is not 0. */
 static bool is_commoner(const struct census *here, const struct census *there, uint64_t key,
-                        uint32_t status)
+                        uint64_t outcome)
 {
-    uint64_t ours = count_of(here, key, status);
-    uint64_t theirs = count_of(there, key, status);
+    uint64_t ours = count_of(here, key, outcome);
+    uint64_t theirs = count_of(there, key, outcome);
     bool is_the_rule =
         theirs && ours == count_of(here, key, ALL) && theirs == count_of(there, key, ALL);
     return !is_the_rule && ours > theirs + count_of(there, key, NOT_KNOWN);
 }
 
-/* Returns a process that failed where its counterpart did not, or NULL. Its arguments tell best
-   which that is; but they may hold names that differ from run to run. */
+/* Returns a process that failed, or went on, where its counterpart did not; or NULL. Its arguments
+   tell best which that is; but they may hold names that differ from run to run. */
 static const struct profile_process *find_failure(const struct comparison *comparison,
                                                   enum side side, const struct census *here,
                                                   const struct census *there)
 {
     const struct profile_process *found = NULL;
     FOR_EACH (const struct profile_process, process, &here->profile->processes) {
-        uint32_t status = process->record.status;
-        if (process->state != PROCESS_EXITED || !status)
+        uint64_t outcome = outcome_of(here->profile, process);
+        if (!outcome || outcome == NOT_KNOWN)
             continue;
         uint64_t program = program_key(comparison, side, process);
         uint64_t command = command_key(program, process);
-        bool has_twin = count_of(there, command, ALL);
-        if (has_twin ? is_commoner(here, there, command, status)
-                     : is_commoner(here, there, program, status))
+        uint64_t key = count_of(there, command, ALL) ? command : program;
+        /* A new daemon is no sign of work undone. */
+        if (is_commoner(here, there, key, outcome) &&
+            (outcome != WENT_ON || count_of(there, key, 0)))
             found = process; /* a parent comes first, and often fails only as its child did */
     }
     return found;
@@ -104,11 +117,6 @@ static void check_statuses(struct comparison *comparison, enum side side, const 
                                        failed->record.status == ABORT_EXIT_STATUS
                                            ? ", as after abort or a failed assert"
                                            : ""));
-    const struct profile_process *first = process_at(here->profile, 0);
-    if (first->state == PROCESS_EXITED && process_at(there->profile, 0)->state == PROCESS_DETACHED)
-        comparison_refuse(comparison, side,
-                          arena_format("%s, but outlasted the other run's profile",
-                                       process_ending_clause(first)));
 }
 
 static void check_cuts(struct comparison *comparison, enum side side)

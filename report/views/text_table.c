@@ -210,7 +210,10 @@ void text_table_print_csv(FILE *out, const struct text_table *table)
     const char *const *cells = table->cells.items;
     size_t columns = table->column_count;
     for (size_t i = 0; columns && i < columns + table->cells.count; i++) {
-        escape_csv(out, i < columns ? table->columns[i].title : cells[i - columns]);
+        if (i >= columns && table->columns[i % columns].width)
+            fputs(cells[i - columns], out); /* a negative number is no formula */
+        else
+            escape_csv(out, i < columns ? table->columns[i].title : cells[i - columns]);
         fputs((i + 1) % columns ? "," : "\r\n", out);
     }
 }

@@ -18,6 +18,7 @@ test_packages+=(llvm llvm-19 clang lld) # to make PDBs, and to check our reading
 test_packages+=(cmake git)
 test_packages+=(gfortran-mingw-w64-x86-64-win32 rustc libstd-rust-dev-windows)
 test_packages+=(gcab) # to make a symbol server's cabinets
+test_packages+=(cmark-gfm) # GitHub's renderer of Markdown
 zip_packages=(binutils-source libz-mingw-w64-dev xz-utils zip)
 zip_packages+=(cmake g++-mingw-w64) # for libdwarf on Debian 13
 test_packages+=("${zip_packages[@]}")

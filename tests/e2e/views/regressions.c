@@ -1,5 +1,5 @@
 /* A parent and its child. The argument picks what goes wrong: a child with five times the work, a
-   sleep, or an early end. */
+   sleep, or an early end of either. */
 #include "spin.h"
 
 #include <process.h>
@@ -16,8 +16,9 @@ int main(int argc, char **argv)
 {
     const char *mode = argc > 1 ? argv[1] : "base";
     if (!strcmp(mode, "worker")) {
-        work((int)strtol(argv[2], NULL, 10));
-        return 0;
+        int units = (int)strtol(argv[2], NULL, 10);
+        work(units);
+        return !units;
     }
     if (!strcmp(mode, "crash")) {
         SetErrorMode(SEM_NOGPFAULTERRORBOX);
@@ -28,6 +29,6 @@ int main(int argc, char **argv)
     work(200);
     if (!strcmp(mode, "sleep"))
         Sleep(6000);
-    const char *units = strcmp(mode, "child") ? "200" : "1000";
-    return (int)_spawnl(_P_WAIT, argv[0], "app.exe", "worker", units, NULL);
+    const char *units = !strcmp(mode, "child") ? "1000" : !strcmp(mode, "fail") ? "0" : "200";
+    return _spawnl(_P_WAIT, argv[0], "app.exe", "worker", units, NULL) < 0;
 }

@@ -17,7 +17,7 @@ ELAPSED_OFFSET = 48
 
 def test_a_slow_child_a_sleep_and_a_crash_do_not_pass(work):
     exe = work.build("regressions.c", link=Link.PLAIN, name="app.exe")
-    for mode, status in ("base", 0), ("child", 0), ("sleep", 0), ("crash", 5), ("abort", 3):
+    for mode, status in dict(base=0, child=0, sleep=0, fail=0, crash=5, abort=3).items():
         work.tickprof("run", "-o", mode, exe, mode, status=status)
 
     def gate(old, new, *words, status):
@@ -30,6 +30,8 @@ def test_a_slow_child_a_sleep_and_a_crash_do_not_pass(work):
         assert gate("base" + suffix, "child" + suffix, status=1)["functions"][0]["name"] == "work"
     slept = gate("base", "sleep", "--wall", status=1)
     assert slept["new_elapsed_seconds"] > 6 > 2 * slept["new_cpu_seconds"]
+    assert slept["measures"][0]["grew"]["function"] == "main"
+    assert "ended with exit 1" in gate("base", "fail", status=2)["cut_short"]
     for pair in ("base", "crash"), ("crash", "base"):
         found = gate(*pair, status=2)
         assert "access violation" in found["cut_short"] and not found["regressed"]

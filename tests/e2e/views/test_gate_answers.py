@@ -19,7 +19,8 @@ from harness.target import Link
 from harness.tools import need_programs
 
 pytestmark = pytest.mark.parametrize("target", ["x86_64"], indirect=True)
-EXITED, CRASHED, KILLED = 1, 2, 0
+KILLED, EXITED, CRASHED, DETACHED = 0, 1, 2, 4
+FLAGS_OFFSET, FINISHED = 20, 1
 GATE = "old", "new", "--fail-above", "10"
 
 
@@ -49,8 +50,12 @@ def write_tree(folder, processes, started=None):
         script.add(PROCESS, struct.pack("<4IQ2I3Q2I", 1, not number, parent, parent, 1, 100,
                                         0 if number else children, 0, 1 + number, 0, ending, status)
                    + f"{folder.name}\\x.exe {arguments}\0".encode())
-        script.write(folder / (f"gmon.out.{100 + number}.tick" if number else "gmon.out.tick"),
-                     process_id=100 + number)
+        path = folder / (f"gmon.out.{100 + number}.tick" if number else "gmon.out.tick")
+        script.write(path, process_id=100 + number)
+        if ending == KILLED:
+            data = bytearray(path.read_bytes())
+            data[FLAGS_OFFSET] &= ~FINISHED
+            path.write_bytes(data)
 
 
 def spend(script, name, samples_by_line, first_line=1):
@@ -66,28 +71,30 @@ def gate(work, *words, status):
 
 
 def tree(fresh, words):
-    """A word such as worker:a:1 is a program, its argument, and its status or ending. A parent's
-    total is that of any other tree."""
+    """A word such as worker:a:1 is a program, its argument, and its status or ending. All trees
+    have the same total."""
     processes = []
     for word in words.split():
         name, arguments, end = word.split(":")
-        ending = {"crash": (CRASHED, 0xC0000005), "kill": (KILLED, 0)}.get(end)
+        ending = {"crash": (CRASHED, 0xC0000005), "kill": (KILLED, 0), "idle": (DETACHED, 0)}.get(end)
         processes.append((spend(fresh(name + ".exe"), "job", {2: 600 // len(words.split())}),
                           arguments, *(ending or (EXITED, int(end)))))
     return processes
 
 
 @pytest.mark.parametrize("old, new, reason", [
-    ("app::0 app:a:0 app:b:0", "app::0 app:a:0 app:b:1", "new: app.exe (process 102) ended with exit 1"),
+    ("app::0 app:a:0 app:b:0", "app::0 app:a:0 app:b:1", "app.exe (process 102) ended with exit 1"),
     ("app::0 worker:a:1", "app::0 worker:a:0", "old: worker.exe (process 101) ended with exit 1"),
     ("app::0 worker:a:1", "app::0 worker:a:2", "worker.exe (process 101) ended with exit 1"),
     ("app::0 worker:a:0", "app::1 worker:a:1", "new: worker.exe (process 101) ended with exit 1"),
     ("app::0 worker:tmp1:0", "app::0 worker:tmp2:1", "worker.exe (process 101) ended with exit 1"),
-    ("app::0 worker:a:1 worker:b:0", "app::0 worker:a:0 worker:b:1", "old: worker.exe (process 101)"),
+    ("app::0 worker:a:1 worker:b:0", "app::0 worker:a:0 worker:b:1", "worker.exe (process 101)"),
     ("app::0", "app::0 other::1", "new: other.exe (process 101) ended with exit 1"),
     ("app::0", "app::1", "new: app.exe (process 100) ended with exit 1"),
     ("app::0 worker::0", "app::0 worker::crash", "worker.exe (process 101) crashed"),
     ("app::0 worker::0", "app::0 worker::kill", "worker.exe (process 101) was killed"),
+    ("app::0 worker::0", "app::0 worker::idle", "worker.exe (process 101) was detached"),
+    ("app::idle", "app::0", "old: app.exe (process 100) was detached"),
     ("app::0 worker::0", "app::0", "new: it has no child process worker.exe"),
     ("app::0 app:a:0", "app::0", "new: it has no child process app.exe")])
 def test_runs_that_ended_differently_get_no_verdict(work, fresh, old, new, reason):
@@ -107,6 +114,7 @@ def test_runs_that_ended_differently_get_no_verdict(work, fresh, old, new, reaso
     ("app::0 worker:a:1 worker:b:0", "app::0 worker:b:0 worker:a:1"),
     ("app::0 worker:tmp1:1 worker:tmp2:0", "app::0 worker:tmp3:0 worker:tmp4:1"),
     ("app::0 worker:a:7", "app::0 worker:a:7 worker:a:7 worker:b:7"),
+    ("app::0 worker::idle", "app::0 worker::idle other::idle"),
     ("app::3 app:a:0", "other::3 other:a:0")])
 def test_runs_that_ended_alike_get_one(work, fresh, old, new):
     write_tree(work.folder / "old", tree(fresh, old))
@@ -130,7 +138,8 @@ def write_pair(work, scripts):
     ({3: 150, 4: 300, 6: 100}, 1, 3), ({43: 300, 45: 200}, 41, 45), ({43: 400, 45: 100}, 41, 43)])
 def test_the_line_that_grew_is_found_though_lines_have_moved(work, fresh, lines, first_line, grown):
     write_pair(work, {
-        "old": (spend(fresh(), "job", {3: 100}), spend(fresh("worker.exe"), "job", {3: 300, 5: 100})),
+        "old": (spend(fresh(), "job", {3: 100}),
+                spend(fresh("worker.exe"), "job", {3: 300, 5: 100})),
         "new": (spend(fresh(), "job", {3: 130}),
                 spend(fresh("worker.exe"), "job", lines, first_line))})
     assert gate(work, status=1)["measures"][0]["grew"] == {
@@ -184,11 +193,12 @@ def test_one_command_gates_several_measures(measured):
     assert "Grew:     collect at named_steps.c:10, in app.exe: 4,096,000 -> 8,192,000 bytes" in text
 
     table = measured.tickprof("diff", *GATE, *flags, "--csv", "--top", "1", status=1).out
-    assert [(row["measure"], row["kind"], row["verdict"], float(row["new"]), row["line"], row["name"])
-            for row in csv.DictReader(io.StringIO(table))][:5] == [
+    assert [(row["measure"], row["kind"], row["verdict"], float(row["new"]), row["line"],
+             row["name"]) for row in csv.DictReader(io.StringIO(table))][:5] == [
         ("cpu", "whole", "failed", 6, "", ""), ("cpu", "grew", "", 4, "9", "parse"),
         ("cpu", "function", "slower", 4, "", "parse"), ("heap", "whole", "failed", 8192000, "", ""),
         ("heap", "grew", "", 8192000, "10", "collect")]
+    assert ",-50.000," in measured.tickprof("diff", "new", "old", "--csv").out
 
 
 def test_options_go_with_several_measures_or_are_refused(measured):
@@ -220,7 +230,7 @@ def test_markdown_keeps_names_as_text(work, fresh):
     extensions = [word for name in ("table", "autolink", "strikethrough") for word in ("-e", name)]
     page = run(["cmark-gfm", "--unsafe", *extensions], work.folder, stdin=summary).out
     shown = [name.replace("\n", "\\x0a").replace("\r", "\\x0d") for name in reversed(NAMES)]
-    assert [html.unescape(name) for name in re.findall("<tr>\n<td><code>(.*)</code>", page)] == shown
+    assert list(map(html.unescape, re.findall("<tr>\n<td><code>(.*)</code>", page))) == shown
     assert f"Grew most in <code>{shown[0]}</code> at <code>app.py:2</code>" in page
     assert set(re.findall(r"<(\w+)", page)) <= set(
         "h3 h4 p table thead tbody tr th td strong code ul li".split())

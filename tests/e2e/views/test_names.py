@@ -58,6 +58,8 @@ def test_names_are_whole_in_a_pipe_and_on_request(shop, words):
     short = "\n".join(on_terminal(shop, *words, columns=160))
     assert "shop::weigh<…> [Apple]" in short and "Basket" not in short
     assert APPLE in shop.tickprof(*words).out
+    asked = shop.tickprof(*words, "--short-names").out
+    assert "shop::weigh<…> [Apple]" in asked and "Basket" not in asked
     assert APPLE in "\n".join(on_terminal(shop, *words, "--full-names", columns=60))
 
 
