@@ -156,18 +156,23 @@ static int run(struct arguments *given)
     uint32_t flags =
         format->profile_flags | command_flags_for(measure) |
         (request.with_sources && !request.no_source ? PROFILE_LINES | PROFILE_LISTINGS : 0U);
-    profile_load_selection(&profile, files.items, files.count, flags, &given->selection);
+    struct html_run page = {0};
+    if (is_page)
+        page = html_run_load(&profile, files.items, files.count, flags, &given->selection);
+    else
+        profile_load_selection(&profile, files.items, files.count, flags, &given->selection);
     checks_need(&profile, measure, "this recording");
     profile.listings.code_page = code_page;
     if (is_page && !request.full_names)
         labels_apply(&profile, 1);
     if (is_page)
-        html_profile(&contents, &profile, measure);
+        html_profile(&contents, &page, measure);
     else
         format->write(&contents, &profile, measure);
     deliver(out, &contents);
     warn_of_losses(&profile, measure);
     text_free(&contents);
+    html_run_free(&page);
     profile_free(&profile);
     return 0;
 }

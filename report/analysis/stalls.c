@@ -267,7 +267,7 @@ void stalls_select(struct stalls *stalls, const struct profile *profile)
     FOR_EACH (const struct stall, stall, &stalls->list) {
         if (!is_selected(profile, stall))
             continue;
-        if (!stall->is_idle || profile->selection.threads.count)
+        if (!stall->is_idle || stalls->keeps_idle || profile->selection.threads.count)
             kept[count++] = *stall;
         else if (!stalls->idle_count++)
             stalls->idlest_thread = stall->thread;

@@ -8,6 +8,7 @@
 
 struct stalls {
     struct vector list;     /* of struct stall, the longest first */
+    bool keeps_idle;        /* tells stalls_select to keep the waits of idle threads */
     size_t idle_count;      /* the waits that stalls_select has left out as idle */
     uint32_t idlest_thread; /* that of the longest of those */
     /* Of struct stall: where one of up to that length could have been missed. */

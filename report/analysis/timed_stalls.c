@@ -87,7 +87,7 @@ struct story story_of(const struct busy_index *index, const struct profile_wait 
         uint32_t own_level = PROFILE_AT(profile, level, wait->waker.level)->owner;
         link->wait = wait;
         link->call = *level_site(profile, own_level ? own_level : wait->waker.level);
-        range =
+        link->range = range =
             range_common(range, (struct time_range){wait->range.from_ns, wait->waker.moment_ns});
         if (!wait->waker.thread || !range_ns(range))
             break;

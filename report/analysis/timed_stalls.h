@@ -30,6 +30,7 @@ enum { STORY_MAX_LINKS = 8 };
 struct story_link {
     const struct profile_wait *wait;
     struct profile_site call; /* the waker's, in the user's code if it has any; or zeros */
+    struct time_range range;  /* the part of the first wait that was spent waiting for this waker */
     struct busy busy;
 };
 

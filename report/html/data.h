@@ -3,12 +3,18 @@
 #define REPORT_HTML_DATA_H
 
 #include "report/analysis/comparison.h"
+#include "report/html/run.h"
 #include "support/json.h"
 
 /* The page opens on `first`. */
-void data_add_profile(struct text *out, const struct profile *profile, enum measure first);
-void data_add_timeline(struct text *out, const struct profile *profile);
+void data_add_profile(struct text *out, const struct html_run *run, enum measure first);
+void data_add_objects(struct text *out, const struct html_run *run);
+void data_add_timeline(struct text *out, const struct html_run *run);
+void data_add_stalls(struct text *out, const struct html_run *run); /* to the open timeline */
 void data_add_comparison(struct text *out, const struct comparison *comparison);
+
+/* Whether the page has a button for it. */
+bool data_has_measure(const struct profile *profile, enum measure measure);
 
 /* Opens the object of a measure, with these names for it, and then its `costs`, one to a tally. */
 void data_open_measure(struct text *out, enum measure measure, const char *id, const char *label,

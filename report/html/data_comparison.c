@@ -103,7 +103,7 @@ static void add_names(struct text *out, const struct joined *joined)
     }
     json_close(out, ']');
     json_literal(out, "arcs", "[]");
-    json_literal(out, "threads", "[[\"\", 0, \"\"]]");
+    json_literal(out, "threads", "[[\"\", 0]]");
     json_literal(out, "phases", "[[\"\", 0]]");
 }
 

@@ -53,15 +53,31 @@ static void add_arcs(struct text *out, const struct profile *profile)
     json_count(out, "arcsHaveThreads", have_threads);
 }
 
+static void add_processes(struct text *out, const struct html_run *run)
+{
+    json_open(out, "processes", '[');
+    FOR_EACH (const struct profile_process, process, &run->profile->processes) {
+        json_open(out, NULL, '{');
+        json_string(out, "name", process->name);
+        json_count(out, "id", process->id);
+        json_count(out, "parent", process->parent);
+        json_count(out, "isLeftOut", process->is_left_out);
+        JSON_COUNTS(out, "threads", process->first_thread, process->thread_count);
+        JSON_COUNTS(out, "span", process_from_ns(process), process_to_ns(process));
+        json_string(out, "ending", process_ending(process));
+        json_string(out, "command", run->is_private ? process->command_line : NULL);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+}
+
 static void add_threads_and_phases(struct text *out, const struct profile *profile)
 {
-    const struct profile_process *processes = profile->processes.items;
     json_open(out, "threads", '[');
     FOR_EACH (const struct profile_thread, thread, &profile->threads) {
         json_open(out, NULL, '[');
         json_string(out, NULL, thread->name);
         json_count(out, NULL, thread->system_id);
-        json_string(out, NULL, profile->processes.count > 1 ? processes[thread->process].name : "");
         json_close(out, ']');
     }
     json_close(out, ']');
@@ -104,6 +120,12 @@ void data_open_measure(struct text *out, enum measure measure, const char *id, c
     json_open(out, "costs", '[');
 }
 
+bool data_has_measure(const struct profile *profile, enum measure measure)
+{
+    return measures[measure].id && profile_offers(profile, measure) &&
+           (measure != MEASURE_KERNEL || profile->whole[measure]);
+}
+
 static void add_measure(struct text *out, const struct profile *profile, enum measure measure)
 {
     data_open_measure(out, measure, measures[measure].id, measures[measure].label,
@@ -114,8 +136,9 @@ static void add_measure(struct text *out, const struct profile *profile, enum me
     json_close(out, '}');
 }
 
-void data_add_profile(struct text *out, const struct profile *profile, enum measure first)
+void data_add_profile(struct text *out, const struct html_run *run, enum measure first)
 {
+    const struct profile *profile = run->profile;
     const char *heading = heading_of(profile, measure_is_sampled(first) ? first : MEASURE_CPU);
     for (enum topic topic = 0; topic < TOPIC_COUNT; topic++)
         heading = arena_format("%s%s", heading, heading_of_topic(profile, topic));
@@ -123,14 +146,16 @@ void data_add_profile(struct text *out, const struct profile *profile, enum meas
     json_string(out, "program", PROFILE_AT(profile, module, profile->main_module)->name);
     json_string(out, "whole", *selection_describe(&profile->selection) ? "export" : "run");
     json_count(out, "isOwn", profile->selection.own);
+    json_count(out, "isPath", profile->selection.critical_path);
     json_string(out, "firstMeasure", measures[first].id);
     add_functions(out, profile);
     add_arcs(out, profile);
+    add_processes(out, run);
     add_threads_and_phases(out, profile);
     add_stacks(out, profile);
     json_open(out, "measures", '[');
     FOR_EACH_MEASURE (measure)
-        if (measures[measure].id && profile_offers(profile, measure))
+        if (data_has_measure(profile, measure))
             add_measure(out, profile, measure);
     json_close(out, ']');
 }

@@ -10,8 +10,10 @@ EXTRA_DIST += \
 	report/html/script/profile.js report/html/script/range.js report/html/script/rows.js \
 	report/html/script/search.js report/html/script/source.js report/html/script/stacks.js \
 	report/html/script/sums.js report/html/script/table.js report/html/script/threads.js \
-	report/html/script/timeline.js report/html/script/tip.js report/html/script/tracks.js
-EXTRA_DIST += \
+	report/html/script/timeline.js report/html/script/tip.js report/html/script/tracks.js \
+	report/html/timeline.css report/html/script/digits.js report/html/script/moments.js \
+	report/html/script/objects.js report/html/script/pickers.js report/html/script/processes.js \
+	report/html/script/range_notes.js report/html/script/stalls.js \
 	report/html/script/calls.js report/html/script/duration.js report/html/script/graph_scroll.js \
 	report/html/script/heading.js report/html/script/levels.js
 
@@ -19,7 +21,8 @@ if COMMAND
 libreport_a_SOURCES += \
 	report/html/page.c report/html/page.h \
 	report/html/data.h report/html/data_comparison.c report/html/data_profile.c \
-	report/html/data_sources.c report/html/data_timeline.c
+	report/html/data_sources.c report/html/data_timeline.c \
+	report/html/data_objects.c report/html/data_stalls.c report/html/run.c report/html/run.h
 libreport_a_SOURCES += report/html/data_lines.c
 nodist_libreport_a_SOURCES = html_page.c
 endif

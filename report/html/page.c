@@ -33,13 +33,13 @@ static void add_page(struct text *page, struct text *json)
     text_free(json);
 }
 
-void html_profile(struct text *page, struct profile *profile, enum measure first)
+void html_profile(struct text *page, const struct html_run *run, enum measure first)
 {
     struct text json = open_json("--format html");
-    data_add_profile(&json, profile, first);
-    if (profile->flags & PROFILE_TIMELINE)
-        data_add_timeline(&json, profile);
-    data_add_lines(&json, profile);
+    data_add_profile(&json, run, first);
+    data_add_objects(&json, run);
+    data_add_timeline(&json, run);
+    data_add_lines(&json, run->profile);
     add_page(page, &json);
 }
 

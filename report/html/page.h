@@ -4,10 +4,11 @@
 
 #include "base/text.h"
 #include "report/analysis/comparison.h"
+#include "report/html/run.h"
 
-/* Each appends a page, or fails in a build without the page's libraries. The page has a timeline
-   with PROFILE_TIMELINE, and source text with PROFILE_LINES and PROFILE_LISTINGS. */
-void html_profile(struct text *page, struct profile *profile, enum measure first);
+/* Each appends a page, or fails in a build without the page's libraries. The page has source text
+   with PROFILE_LISTINGS. */
+void html_profile(struct text *page, const struct html_run *run, enum measure first);
 void html_comparison(struct text *page, const struct comparison *comparison);
 
 /* The terminated text before and after the profile's JSON, from embed.sh. Both are empty in a build

@@ -90,7 +90,10 @@ static void add_for_wakers(struct profile *profile, struct namer *namer, struct 
 {
     uint32_t main_module = profile->main_module;
     size_t counter_count = profile->counters.count;
+    uint32_t topic_flags = profile->flags & PROFILE_ALL_TOPICS;
+    profile->flags &= ~topic_flags;
     add_recording(profile, namer, input);
+    profile->flags |= topic_flags;
     profile->main_module = main_module;
     profile->recording_count--;
     while (profile->counters.count > counter_count)

@@ -13,7 +13,8 @@ const struct measure_info measures[MEASURE_COUNT] = {
     [MEASURE_WALL] = {TOPIC_WALL, UNIT_NS, "wall_seconds", "wall s", "wall", "Wall",
                       "wall-clock time", "wall", "WallNs", .goes_to_own_code = true},
     [MEASURE_WAITED] = {TOPIC_WALL, UNIT_NS, "wait_seconds", "waited s", .goes_to_own_code = true},
-    [MEASURE_KERNEL] = {TOPIC_CPU, UNIT_NS, "kernel_seconds", .title = "kernel s"},
+    [MEASURE_KERNEL] = {TOPIC_CPU, UNIT_NS, "kernel_seconds", "kernel s", "kernel", "Kernel",
+                        .noun = "CPU time in the kernel"},
 
     [MEASURE_BYTES] = {TOPIC_HEAP, UNIT_BYTES, "allocated_bytes", "bytes", "heap", "Allocated",
                        "allocated", "alloc_space", .callgrind_event = "Bytes"},

@@ -36,7 +36,8 @@ static void add_run_line(struct text *out, const struct comparison *comparison, 
                     measures[topic->count].noun);
     FOR_EACH_MEASURE (measure)
         if (topic_of(measure) == topic && measures[measure].id && measure != topic->lead &&
-            measure != topic->count && profile_offers(profile, measure))
+            measure != topic->count && measure != MEASURE_KERNEL &&
+            profile_offers(profile, measure))
             text_printf(out, "; %s%s %s",
                         amount_text(measures[measure].unit, profile->whole[measure]),
                         measures[measure].unit == UNIT_NS ? " s" : "", measures[measure].noun);

@@ -26,31 +26,12 @@ static const char *name_of(const struct profile *profile, uint32_t function)
     return function ? PROFILE_AT(profile, function, function)->name : NULL;
 }
 
-static const char *kind_of(const struct stall *stall)
-{
-    if (!stall->waits_in)
-        return stall->is_stay ? "stay" : "run";
-    return stall->is_idle ? "idle" : "wait";
-}
-
 static struct vector top_of(const struct view *view)
 {
     struct vector top = view->stalls->list;
     if (view->layout.max_rows && view->layout.max_rows < top.count)
         top.count = view->layout.max_rows;
     return top;
-}
-
-static const char *describe(const struct profile *profile, const struct stall *stall)
-{
-    const char *name = name_of(profile, stall->function);
-    if (stall->waits_in)
-        return arena_format("%s  (%s in %s%s)", name, stall->is_idle ? "idles" : "waits",
-                            name_of(profile, stall->waits_in),
-                            stall->is_unfinished ? " to the end" : "");
-    if (!stall->call.function)
-        return name;
-    return arena_format("%s  (called by %s)", name, name_of(profile, stall->call.function));
 }
 
 static void add_row(struct sheet *sheet, const struct busy_index *busy, const struct stall *stall)
@@ -68,9 +49,9 @@ static void add_row(struct sheet *sheet, const struct busy_index *busy, const st
     cell_thread(sheet, "thread", "thread", "thread_name", thread);
     cell_source(sheet, "line", stall->call.file, stall->call.line);
     cell_name(sheet, "function", "function",
-              is_text ? describe(profile, stall) : name_of(profile, stall->function));
+              is_text ? stall_title(profile, stall) : name_of(profile, stall->function));
     cell_name(sheet, NULL, "waits_in", name_of(profile, stall->waits_in));
-    cell_name(sheet, NULL, "kind", kind_of(stall));
+    cell_name(sheet, NULL, "kind", stall_kind_name(stall));
     story_cells(sheet, busy, stall);
     if (sheet->layout.notation != AS_JSON)
         return;

@@ -12,6 +12,25 @@ static const char *function_name(const struct profile *profile, uint32_t functio
     return function ? PROFILE_AT(profile, function, function)->name : NULL;
 }
 
+const char *stall_kind_name(const struct stall *stall)
+{
+    if (!stall->waits_in)
+        return stall->is_stay ? "stay" : "run";
+    return stall->is_idle ? "idle" : "wait";
+}
+
+const char *stall_title(const struct profile *profile, const struct stall *stall)
+{
+    const char *name = function_name(profile, stall->function);
+    if (stall->waits_in)
+        return arena_format("%s  (%s in %s%s)", name, stall->is_idle ? "idles" : "waits",
+                            function_name(profile, stall->waits_in),
+                            stall->is_unfinished ? " to the end" : "");
+    if (!stall->call.function)
+        return name;
+    return arena_format("%s  (called by %s)", name, function_name(profile, stall->call.function));
+}
+
 static const char *outcome_name(const struct profile_wait *wait)
 {
     static const char *const names[RECORD_WAIT_OUTCOMES] = {

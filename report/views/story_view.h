@@ -5,6 +5,12 @@
 #include "report/analysis/timed_stalls.h"
 #include "report/views/sheet.h"
 
+/* "wait", "idle", "stay" or "run". */
+const char *stall_kind_name(const struct stall *stall);
+
+/* Such as "request  (waits in Sleep)". */
+const char *stall_title(const struct profile *profile, const struct stall *stall);
+
 /* Adds the stall's outcome and waker to its row: to CSV as columns, and to JSON as `woken_by`. */
 void story_cells(struct sheet *sheet, const struct busy_index *index, const struct stall *stall);
 

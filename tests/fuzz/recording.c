@@ -38,8 +38,7 @@ static uint32_t choose(uint32_t count)
 
 static const char *module = "program", *process = "8", *thread = "worker", *phase = "Eval > GC";
 
-/* Returns a measure that it has. */
-static enum measure load(struct profile *profile, uint32_t needed)
+static const struct selection *choose_selection(void)
 {
     static const struct selection selections[] = {{.own = false},
                                                   {.own = true},
@@ -51,9 +50,15 @@ static enum measure load(struct profile *profile, uint32_t needed)
                                                   {.critical_path = true, .to = "1.5"},
                                                   {.phases = ONLY(phase)},
                                                   {.modules = ONLY(module)}};
+    return &selections[choose(COUNT_OF(selections))];
+}
+
+/* Returns a measure that it has. */
+static enum measure load(struct profile *profile, uint32_t needed)
+{
     size_t count = 1 + choose(2);
     uint32_t flags = choose(4) | needed;
-    const struct selection *selection = &selections[choose(COUNT_OF(selections))];
+    const struct selection *selection = choose_selection();
     profile_load_selection(profile, paths + choose(2), count, flags, selection);
     FOR_EACH_MEASURE (measure) {
         uint64_t sum = 0;
@@ -115,13 +120,17 @@ static void export(void)
     struct profile profile;
     struct text out = {0};
     enum measure measure = load(&profile, PROFILE_TIMELINE | PROFILE_ALL_TOPICS);
-    html_profile(&out, &profile, measure);
     for (size_t i = 0; i < COUNT_OF(writers); i++) {
         text_free(&out);
         writers[i](&out, &profile,
                    writers[i] == firefox_export && !measure_is_sampled(measure) ? MEASURE_WALL
                                                                                 : measure);
     }
+    text_free(&out);
+    profile_free(&profile);
+    struct html_run run = html_run_load(&profile, paths, 1 + choose(2), 0, choose_selection());
+    html_profile(&out, &run, MEASURE_CPU);
+    html_run_free(&run);
     text_free(&out);
 }
 

@@ -1,5 +1,6 @@
 // report/html/script/address.js: keeps the view in the address, which a user may have edited.
 
+import { hasIntervals } from "./intervals.js";
 import { profile } from "./profile.js";
 
 /** @type {(text: string | null, count: number, otherwise: number) => number} */
@@ -28,10 +29,23 @@ function spanFrom(text) {
 export function viewFrom(hash) {
     const fields = new URLSearchParams(hash.slice(1));
     const measure = profile.measures.find(({ id }) => id === fields.get("measure"));
+    const measureId = measure?.id ?? profile.firstMeasure ?? profile.measures[0].id;
+    /** @type {(name: string) => number} */
+    const objectFrom = name =>
+        positionFrom(
+            fields.get(name),
+            profile.objects?.find(({ key }) => key === name)?.names.length ?? 0,
+            0,
+        );
     return {
-        measure: measure?.id ?? profile.firstMeasure ?? profile.measures[0].id,
+        measure: measureId,
+        process: positionFrom(fields.get("process"), profile.processes?.length ?? 0, -1),
         thread: positionFrom(fields.get("thread"), profile.threads.length, -1),
         phase: positionFrom(fields.get("phase"), profile.phases.length, -1),
+        lock: objectFrom("lock"),
+        file: objectFrom("file"),
+        path: fields.has("path") && Boolean(profile.timeline?.path) && hasIntervals(measureId),
+        stall: positionFrom(fields.get("stall"), profile.timeline?.stalls.length ?? 0, -1),
         range: spanFrom(fields.get("range")),
         axis: spanFrom(fields.get("axis")),
         own: fields.has("own") && !profile.comparison,

@@ -1,20 +1,24 @@
 // report/html/script/page.js: shows the view that the address holds, and redraws only what has changed.
 
 import { hashOf, viewFrom } from "./address.js";
-import { fillPickers, makeControls, showControls } from "./controls.js";
+import { isMeasureAsked, makeControls, showControls } from "./controls.js";
 import { showDetails } from "./details.js";
 import { element, input } from "./dom.js";
 import { bottomUpRoot, frameAt, topDownRoot } from "./frames.js";
 import { showGraph, showLegend } from "./graph_section.js";
 import { showHeading } from "./heading.js";
+import { showObjects } from "./objects.js";
+import { fillPickers, showPickers } from "./pickers.js";
 import { profile } from "./profile.js";
 import { showRange } from "./range.js";
+import { showRangeNotes, withRange } from "./range_notes.js";
 import { changeRows, rowsOf } from "./rows.js";
 import { matchesOf, searchSummary } from "./search.js";
 import { centreListings } from "./source.js";
+import { showStalls } from "./stalls.js";
 import { costsOf, sumsOf } from "./sums.js";
 import { fitColumns, markRow, showTable } from "./table.js";
-import { markTrack, showTracks, trackedThreads } from "./timeline.js";
+import { markTracks, showTracks } from "./timeline.js";
 
 /**
  * Returns a function that runs a step again only if one of its inputs is another than last time.
@@ -38,7 +42,9 @@ const steps = {
     /** @type {Step<Frame>} */ root: remembered(),
     /** @type {Step<Frame>} */ focus: remembered(),
     /** @type {Step<Uint8Array | null>} */ matches: remembered(),
-    pickers: remembered(),
+    /** @type {Step<string[]>} */ pickers: remembered(),
+    objects: remembered(),
+    notes: remembered(),
     tracks: remembered(),
     legend: remembered(),
     found: remembered(),
@@ -53,21 +59,26 @@ function show() {
     const view = viewFrom(location.hash);
     const width = document.body.clientWidth;
     const { timeline, comparison } = profile;
-    const costs = steps.costs([view.measure, `${view.range}`], () => costsOf(view));
-    const sums = steps.sums([costs, view.thread, view.phase, view.own], () => sumsOf(view, costs));
+    const costs = steps.costs([view.measure, view.path, `${view.range}`], () => costsOf(view));
+    const chosen = [costs, view.process, view.thread, view.phase, view.lock, view.file];
+    const sums = steps.sums([...chosen, view.own], () => sumsOf(view, costs));
     const rows = steps.rows([sums], () => rowsOf(view, sums));
     const root = steps.root([sums, view.bottomUp], () =>
         (view.bottomUp ? bottomUpRoot : topDownRoot)(sums),
     );
     const focus = steps.focus([root, `${view.zoom}`], () => frameAt(root, view.zoom));
     const matches = steps.matches([view.search], () => matchesOf(view.search));
-    steps.pickers([costs], () => fillPickers(costs));
+    const shares = steps.pickers(chosen, () => fillPickers(view, costs));
+    showPickers(view, go);
+    steps.objects(chosen, () => showObjects(view, go));
     showControls(view, sums);
     if (timeline) {
-        steps.tracks([width, `${view.axis}`, `${trackedThreads(view)}`], () =>
+        steps.tracks([width, `${view.axis}`, view.process, view.thread, view.path], () =>
             showTracks(view, timeline, go),
         );
-        markTrack(view);
+        markTracks(view, shares);
+        steps.notes(chosen, () => showRangeNotes(view, go));
+        showStalls(view, go);
         showRange(view, go);
     }
     steps.found([sums, matches], () =>
@@ -87,7 +98,8 @@ function show() {
 
 /** @type {Navigate} */
 function go(change, replace = false) {
-    const hash = hashOf({ ...viewFrom(location.hash), ...change });
+    const view = viewFrom(location.hash);
+    const hash = hashOf({ ...view, ...withRange(view, change, isMeasureAsked) });
     if (hash !== (location.hash || "#"))
         history[replace ? "replaceState" : "pushState"](null, "", hash);
     show();

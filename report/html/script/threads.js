@@ -1,6 +1,8 @@
 // report/html/script/threads.js: what tells one thread from another.
 
+import { hasSeveralProcesses, processName, threadProcesses } from "./processes.js";
 import { isOwn, labelName, profile, tallyThreads } from "./profile.js";
+import { sumBy } from "./sums.js";
 
 /**
  * Each thread's entry: the outermost function of the user's own, on its costliest whole stack.
@@ -23,22 +25,20 @@ function findEntries() {
     return entries;
 }
 
-export const threadNames = findEntries().map((entry, thread) => {
-    const [name, id, process] = profile.threads[thread];
+/** Within its process. */
+export const shortThreadNames = findEntries().map((entry, thread) => {
+    const [name, id] = profile.threads[thread];
     const start = entry && labelName(entry) !== name ? `(${labelName(entry)})` : "";
-    return [process, id || "", name, start].filter(Boolean).join(" ");
+    return [id || "", name, start].filter(Boolean).join(" ");
 });
 
-/** @type {(costs: ArrayLike<number>) => Float64Array} */
-export function costsByThread(costs) {
-    const sums = new Float64Array(profile.threads.length);
-    for (let tally = 0; tally < costs.length; tally++) sums[tallyThreads[tally]] += costs[tally];
-    return sums;
-}
+export const threadNames = shortThreadNames.map((name, thread) =>
+    hasSeveralProcesses ? `${name} of ${processName(threadProcesses[thread])}` : name,
+);
 
 /** @type {() => number[]} */
 function rankThreads() {
-    const costs = costsByThread(profile.measures[0].costs);
+    const costs = sumBy(profile.measures[0].costs, tallyThreads, profile.threads.length);
     const threads = new Set(tallyThreads);
     return [...threads].sort((a, b) => costs[b] - costs[a] || a - b);
 }

@@ -1,16 +1,24 @@
 // report/html/script/tracks.js: paints the timeline's tracks, a column of pixels to each slice of time.
 
 import { COLOURS, nthColour } from "./colours.js";
-import { intervals } from "./intervals.js";
 import { tallyPhases, tallyThreads } from "./profile.js";
 
 /** @typedef {{cpu: Float32Array, wall: Float32Array, phase: Int32Array}} Slices Shares of each. */
 
 const TRACK_PIXELS = 24;
 const PHASE_PIXELS = 5;
+export const STALL_PIXELS = 4;
+const OFF_PATH_OPACITY = 0.25;
 
-/** @type {(threads: number[], axis: Span, width: number) => Map<number, Slices>} */
-export function sliceThreads(threads, [from, to], width) {
+export const TRACK_COLOURS = {
+    wait: "#e5484d",
+    run: "#b05ad6",
+    runningOnPath: "#12924f",
+    waitingOnPath: "#86cfa4",
+};
+
+/** @type {(intervals: Intervals, threads: number[], axis: Span, width: number) => Map<number, Slices>} */
+export function sliceThreads(intervals, threads, [from, to], width) {
     const sliced = new Map(
         threads.map(thread => [
             thread,
@@ -48,35 +56,49 @@ function trackCanvas(width, paint) {
     return canvas;
 }
 
-/** @type {(slices: Slices) => HTMLElement} */
-export const threadCanvas = ({ cpu, wall, phase }) =>
+/** @type {(context: CanvasRenderingContext2D, shares: Float32Array, colour: string) => void} */
+function paintShares(context, shares, colour) {
+    const floor = TRACK_PIXELS - PHASE_PIXELS;
+    const height = floor - STALL_PIXELS;
+    context.fillStyle = colour;
+    shares.forEach((share, x) => {
+        if (share) context.fillRect(x, floor, 1, -Math.max(Math.min(share, 1) * height, 1));
+    });
+}
+
+/** @typedef {{left: number, right: number, colour: string}} Mark In pixels, along a track's top. */
+
+/** @type {(slices: Slices, path: Slices | undefined, marks: Mark[]) => HTMLElement} */
+export const threadCanvas = ({ cpu, wall, phase }, path, marks) =>
     trackCanvas(cpu.length, context => {
-        const floor = TRACK_PIXELS - PHASE_PIXELS;
-        for (const [shares, colour] of /** @type {const} */ ([
-            [wall, COLOURS.waiting],
-            [cpu, COLOURS.running],
-        ])) {
+        context.globalAlpha = path ? OFF_PATH_OPACITY : 1;
+        paintShares(context, wall, COLOURS.waiting);
+        paintShares(context, cpu, COLOURS.running);
+        context.globalAlpha = 1;
+        if (path) {
+            paintShares(context, path.wall, TRACK_COLOURS.waitingOnPath);
+            paintShares(context, path.cpu, TRACK_COLOURS.runningOnPath);
+        }
+        for (const { left, right, colour } of marks) {
             context.fillStyle = colour;
-            shares.forEach((share, x) => {
-                if (share) context.fillRect(x, floor, 1, -Math.max(Math.min(share, 1) * floor, 1));
-            });
+            context.fillRect(left, 0, Math.max(right - left - 1, 1), STALL_PIXELS - 1);
         }
         phase.forEach((number, x) => {
             if (!number) return;
             context.fillStyle = nthColour(number - 1);
-            context.fillRect(x, floor + 1, 1, PHASE_PIXELS - 1);
+            context.fillRect(x, TRACK_PIXELS - PHASE_PIXELS + 1, 1, PHASE_PIXELS - 1);
         });
     });
 
 /**
- * The counter's highest value in each slice. A value holds until the next.
- * @type {(counter: Counter, axis: Span, width: number) => Float64Array}
+ * The counter's highest value in each slice. A value holds until the next, or until `end`.
+ * @type {(counter: Counter, end: number, axis: Span, width: number) => Float64Array}
  */
-export function sliceCounter({ values }, [from, to], width) {
+export function sliceCounter({ values }, end, [from, to], width) {
     const highest = new Float64Array(width);
     const sliceNs = (to - from) / width;
     values.forEach(([moment, value], i) => {
-        const right = Math.min(((values[i + 1]?.[0] ?? to) - from) / sliceNs, width - 1);
+        const right = Math.min(((values[i + 1]?.[0] ?? end) - from) / sliceNs, width - 1);
         for (let x = Math.max(Math.floor((moment - from) / sliceNs), 0); x <= right; x++)
             highest[x] = Math.max(highest[x], value);
     });

@@ -8,6 +8,8 @@ interface Profile {
     whole: "run" | "export";
     /** The command has already applied --own. */
     isOwn?: number;
+    /** Likewise --critical-path. */
+    isPath?: number;
     /** The id of the measure that the page opens on, if not the first. */
     firstMeasure?: string;
     modules: string[];
@@ -17,12 +19,14 @@ interface Profile {
     threadStarters?: number[];
     arcs: [caller: number, callee: number, thread: number, count: string][];
     arcsHaveThreads?: number;
-    threads: [name: string, id: number, process: string][];
+    processes?: Process[];
+    threads: [name: string, id: number][];
     phases: [name: string, parent: number][];
     /** The call tree. A parent comes before its children. */
     nodes: [parent: number, fn: number, isInlined: number][];
     tallies: Tally[];
     measures: Measure[];
+    objects?: Objects[];
     timeline?: Timeline;
     sources?: Record<number, SourceFile[]>;
     /** The call tree again, by source line. */
@@ -63,19 +67,69 @@ interface Measure {
 
 type Span = [fromNs: number, toNs: number];
 
-interface Timeline {
+interface Process {
+    name: string;
+    id: number;
+    /** Its parent's position + 1, or 0. */
+    parent: number;
+    isLeftOut: number;
+    threads: [first: number, count: number];
+    span: Span;
+    ending: string | null;
+    command: string | null;
+}
+
+/** The locks, or the files. */
+interface Objects {
+    key: "lock" | "file";
+    hidesNames: number;
+    /** The ids of the measures that are of them. */
+    measures: string[];
+    names: [name: string, detail: string][];
+    ofTallies: number[];
+}
+
+interface WrittenIntervals {
+    count: number;
+    intervals: string;
+}
+
+interface Timeline extends WrittenIntervals {
     range: Span;
     /** How many samples the coarsest intervals sum, or 0. */
     groupSamples: number;
-    count: number;
-    /** The ids of those that intervals have. */
-    measures: string[];
-    intervals: string;
+    path?: WrittenIntervals & { heading: string };
+    /** By the id of a measure. */
+    moments: Record<string, { count: number; digits: string } | undefined>;
     counters: Counter[];
+    stalls: Stall[];
+    stallsLeftOut: number;
+    /** Waits were timed. */
+    hasWakers: number;
+}
+
+/** A part of a thread's life, and the function that it mostly spent that in. */
+type Stretch = [thread: number, fn: number, fromNs: number, toNs: number];
+
+interface Stall {
+    kind: "wait" | "idle" | "stay" | "run";
+    title: string;
+    line: string | null;
+    span: Span;
+    error: number;
+    thread: number;
+    phase: number;
+    fn: number;
+    isOnPath: number;
+    /** Who ended it, in the command's words; or empty. */
+    story: string;
+    /** The thread that ended it, then the one that this thread mostly waited for, and so on. */
+    wakers: Stretch[];
 }
 
 interface Counter {
     name: string;
+    process: number;
     unit: Unit;
     values: [momentNs: number, value: number][];
 }
@@ -96,11 +150,18 @@ interface Comparison {
     changes: [fn: number, self: Pair, total: Pair, verdict: string][];
 }
 
-/** All that the user has chosen. A thread or phase of -1 takes all. */
+/** All that the user has chosen. A process, thread or phase of -1 takes all, as a lock or file of 0 does. */
 interface View {
     measure: string;
+    process: number;
     thread: number;
     phase: number;
+    lock: number;
+    file: number;
+    /** Only the critical path. */
+    path: boolean;
+    /** The one whose story is told, or -1. */
+    stall: number;
     range: Span | null;
     /** The part of the timeline that is drawn. */
     axis: Span | null;
@@ -121,7 +182,7 @@ interface Intervals {
     tally: Int32Array;
     start: Float64Array;
     length: Float64Array;
-    /** CPU time, then wall-clock time. */
+    /** CPU time, wall-clock time and kernel time. */
     costs: Float64Array[];
 }
 

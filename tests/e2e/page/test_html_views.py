@@ -105,7 +105,8 @@ def test_tracks_tell_running_from_waiting_and_show_phases_and_counters(page):
     running, waiting = page.each(".track canvas", pixel % (0.9, 10))[1:]
     assert running == 255 > waiting > 0
     assert [page.each(".track canvas", pixel % (x, 22))[1] for x in (0.3, 0.4)] == [255, 0]
-    assert page.each("#track-legend li", "e.textContent") == ["running", "waiting", "load"]
+    assert page.each("#track-legend li", "e.textContent") \
+        == ["running", "waiting", "long run or stay", "load"]
     page.click(".track button", other)
     assert page["total"].text.startswith("0.500 s")
 
