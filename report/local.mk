@@ -6,7 +6,7 @@ libreport_a_SOURCES += \
 	report/analysis/busy_in.c report/analysis/busy_in.h \
 	report/analysis/comparison.c report/analysis/comparison.h \
 	report/analysis/comparison_noise.c \
-	report/analysis/endings.c report/analysis/endings.h \
+	report/analysis/endings.c \
 	report/analysis/growth.c report/analysis/growth.h \
 	report/analysis/moved_lines.c report/analysis/moved_lines.h \
 	report/analysis/focus.c report/analysis/focus.h \

@@ -3,7 +3,6 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
-#include "report/analysis/endings.h"
 #include "report/load/selection.h"
 #include "report/model/checks.h"
 #include "report/model/moments.h"
@@ -219,7 +218,7 @@ static void add_side(struct comparison *comparison, enum side side, struct table
     comparison->cpu.amounts[side] = profile->whole[MEASURE_CPU];
     comparison->whole.amounts[side] = profile->whole[comparison->measure];
     comparison->elapsed.amounts[side] = profile->elapsed_ns;
-    endings_check(comparison, side);
+    comparison_check_endings(comparison, side);
     add_rows(comparison, side, index, all);
     if (record_has_losses(&profile->header))
         comparison_note(comparison, side, "some data was lost; tickprof report says how much");

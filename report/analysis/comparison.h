@@ -71,6 +71,10 @@ enum verdict comparison_verdict(const struct comparison *comparison);
 /* Of a vector of comparisons, the first whose verdict decides. */
 const struct comparison *comparison_worst(const struct vector *comparisons);
 
+/* A step of comparison_make: notes each way in which a process of that side was cut short, is
+   missing, or ended unlike its counterpart. */
+void comparison_check_endings(struct comparison *comparison, enum side side);
+
 /* Each adds a note on one side. After the second there is no verdict. */
 void comparison_note(struct comparison *comparison, enum side side, const char *note);
 void comparison_refuse(struct comparison *comparison, enum side side, const char *note);

@@ -1,5 +1,5 @@
 /* report/analysis/endings.c: matches the processes of two runs, and compares how they ended. */
-#include "report/analysis/endings.h"
+#include "report/analysis/comparison.h"
 
 #include "base/bytes.h"
 #include "report/model/checks.h"
@@ -212,7 +212,7 @@ static void check_programs(struct comparison *comparison, const struct census *n
     table_free(&seen);
 }
 
-void endings_check(struct comparison *comparison, enum side side)
+void comparison_check_endings(struct comparison *comparison, enum side side)
 {
     struct census here = census_of(comparison, side);
     struct census there = census_of(comparison, side == OLD ? NEW : OLD);
