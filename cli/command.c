@@ -1,6 +1,7 @@
 /* cli/command.c: what the commands make of their shared arguments. */
 #include "cli/command.h"
 
+#include "report/load/bundle.h"
 #include "support/arena.h"
 #include "support/message.h"
 
@@ -44,7 +45,7 @@ struct operands command_recordings_or_run(const struct arguments *given, bool li
 void command_spare_recordings(const char *option, const char *out, struct run_files files)
 {
     for (size_t i = 0; i < files.count; i++)
-        if (host_same_file(out, files.paths[i]))
+        if (host_same_file(out, bundle_file_of(files.paths[i])))
             fail("%s is the recording itself; give %s another name", out, option);
 }
 

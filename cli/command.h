@@ -82,7 +82,7 @@ struct command {
     int (*run)(struct arguments *given); /* returns the exit status */
 };
 
-extern const struct command run_command, attach_command, top_command, report_command,
+extern const struct command run_command, attach_command, top_command, report_command, view_command,
     annotate_command, gprof_command, export_command, diff_command, pack_command, implib_command,
     doctor_command;
 

@@ -103,8 +103,8 @@ static struct layout choose_layout(const struct arguments *given)
                            given->json || csv ? 0 : columns, given->max_rows, .out = stdout};
 }
 
-static void load(struct profile *profiles, const struct arguments *given,
-                 const struct vector *comparisons)
+/* Fills a vector with the two profiles that are shown, and then the other runs of their sets. */
+static void load(struct vector *all, const struct arguments *given, struct vector *comparisons)
 {
     uint32_t flags = (limit || by == BY_LINE ? PROFILE_LINES : 0U) |
                      (given->topics[TOPIC_WALL] && selection_divides_threads(&given->selection)
@@ -112,14 +112,27 @@ static void load(struct profile *profiles, const struct arguments *given,
                           : 0U);
     FOR_EACH (const struct comparison, comparison, comparisons)
         flags |= command_flags_for(comparison->measure);
+    const char **operands = given->operands.items;
+    struct run_files trees[SIDE_COUNT];
+    for (enum side side = OLD; side < SIDE_COUNT; side++)
+        trees[side] = folder_expand_tree(operands[side]);
+    struct profile *profiles = must_extend(
+        all, run_files_run_count(&trees[OLD]) + run_files_run_count(&trees[NEW]), sizeof *profiles);
+    struct profile *other = profiles + SIDE_COUNT;
     for (enum side side = OLD; side < SIDE_COUNT; side++) {
-        const char *operand = given->operands.items[side];
-        struct run_files tree = folder_expand_tree(operand);
+        const struct run_files *tree = &trees[side];
         if (html)
-            command_spare_recordings("--html", html, tree);
-        profile_load_runs(&profiles[side], &tree, 1, flags, &given->selection);
-        FOR_EACH (const struct comparison, comparison, comparisons)
-            checks_need(&profiles[side], comparison->measure, operand);
+            command_spare_recordings("--html", html, *tree);
+        profile_load_runs(&profiles[side], tree, 1, flags, &given->selection);
+        FOR_EACH (struct comparison, comparison, comparisons) {
+            checks_need(&profiles[side], comparison->measure, operands[side]);
+            comparison->profiles[side] = &profiles[side];
+            comparison->other_runs[side] = other;
+            comparison->other_run_counts[side] = run_files_run_count(tree) - 1;
+        }
+        for (size_t i = 0; i < tree->set_size; i++)
+            if (i != tree->set_position)
+                profile_load_runs(other++, &tree->set[i], 1, flags, &given->selection);
     }
 }
 
@@ -142,16 +155,16 @@ static int run(struct arguments *given)
         fail("diff takes two recordings or folders, the old and then the new; see tickprof diff "
              "--help");
     struct layout layout = choose_layout(given);
-    struct profile profiles[SIDE_COUNT];
-    struct comparison request = {.profiles = {&profiles[OLD], &profiles[NEW]},
-                                 .key = (enum key)by,
+    struct vector profiles = {0};
+    struct comparison request = {.key = (enum key)by,
                                  .has_limit = limit != NULL,
                                  .limit_percent = limit ? percent_from(limit) : 0};
     struct vector comparisons = choose_measures(given, request);
-    load(profiles, given, &comparisons);
-    marks_apply(profiles, SIDE_COUNT, !given->json);
+    load(&profiles, given, &comparisons);
+    request = *(const struct comparison *)comparisons.items;
+    marks_apply(profiles.items, profiles.count, !given->json);
     if (layout.terminal_columns || given->short_names || (markdown && !given->full_names))
-        labels_apply(profiles, SIDE_COUNT);
+        labels_apply(profiles.items, profiles.count);
     FOR_EACH (struct comparison, comparison, &comparisons)
         compare(comparison);
     (markdown ? diff_markdown : diff_print)(&comparisons, layout);
@@ -164,13 +177,14 @@ static int run(struct arguments *given)
         comparison_free(comparison);
     vector_free(&comparisons);
     if (html)
-        marks_apply(profiles, SIDE_COUNT, true);
+        marks_apply(profiles.items, profiles.count, true);
     if (html && !given->full_names)
-        labels_apply(profiles, SIDE_COUNT);
+        labels_apply(profiles.items, profiles.count);
     if (html)
         write_page(html, request);
-    profile_free(&profiles[OLD]);
-    profile_free(&profiles[NEW]);
+    FOR_EACH (struct profile, profile, &profiles)
+        profile_free(profile);
+    vector_free(&profiles);
     if (verdict == VERDICT_NONE)
         fail("no verdict, as the runs may not have done the same work (%s)", cut_short);
     return verdict == VERDICT_FAILED ? EXIT_REGRESSION : 0;
@@ -181,7 +195,7 @@ const struct command diff_command = {
     .summary = "Compare two recordings, function by function",
     .usage = "OLD NEW [OPTION...]",
     .about = "Each is a recording with those of its children beside it, or the latest run in a "
-             "folder. The filters apply to both.",
+             "folder. Either may be a set from run --repeat. The filters apply to both.",
     .options = options,
     .groups = TAKES_LAYOUT | TAKES_MEASURES | TAKES_FILTERS | TAKES_SYMBOLS,
     .run = run};

@@ -190,25 +190,38 @@ const char *const *launch_arguments(struct launch *launch, const char *verb, con
     return launch->words.items;
 }
 
-void launch_finish(struct launch *launch)
+const char *launch_prepare(struct launch *launch)
 {
-    const char *wine = launch_need_wine();
+    launch_need_wine();
     find_launcher(launch->machine); /* so that a failure leaves no journal */
     const char *journal = launch_make_journal();
+    launch->job.arguments = launch_arguments(launch, launch->command->name, journal);
+    launch->job.scratch_path = journal;
+    return journal;
+}
+
+bool launch_supervise(struct launch *launch, const char *journal)
+{
     struct host_job *job = &launch->job;
-    job->arguments = launch_arguments(launch, launch->command->name, journal);
-    job->scratch_path = journal;
     int error = host_supervise(job);
     if (job->each_second)
         job->each_second(job->context, 0);
     bool has_profile = *launch_read_text(journal) != '\0';
     failed_start_settle(has_profile);
     if (!error)
-        host_isolate(summary_print, journal);
+        return has_profile;
     host_remove(journal);
-    if (error)
-        fail("cannot run %s: %s%s", job->arguments[0], strerror(error),
-             *wine ? "; set WINE to a working wine" : "");
+    fail("cannot run %s: %s%s", job->arguments[0], strerror(error),
+         *launch_need_wine() ? "; set WINE to a working wine" : "");
+}
+
+void launch_finish(struct launch *launch)
+{
+    const struct host_job *job = &launch->job;
+    const char *journal = launch_prepare(launch);
+    bool has_profile = launch_supervise(launch, journal);
+    host_isolate(summary_print, journal);
+    host_remove(journal);
     /* An attached process gives the cause on its own standard error, which may be out of sight. */
     if (launch->command == &attach_command && !has_profile && !job->status && !job->signal)
         fail("there is no profile, as the process could not write its files; give -o a folder that "

@@ -58,6 +58,18 @@ const char *const *launch_arguments(struct launch *launch, const char *verb, con
  */
 void summary_print(const void *journal_path);
 
+/* Only packs them, and lists them. `unreadable` is set if one is missing. */
+struct run_files summary_pack(const char *journal_path);
+
+/* As summary_print, for the run that a set stands for. */
+void summary_print_set(const void *set_path);
+
+/* Makes the job ready, and returns its journal. */
+const char *launch_prepare(struct launch *launch);
+
+/* Runs the job once, and returns whether it left a profile. Fails if the launcher cannot start. */
+bool launch_supervise(struct launch *launch, const char *journal);
+
 /* Runs the launcher, completes and sums up the profiles, and ends as the launcher did. */
 _Noreturn void launch_finish(struct launch *launch);
 

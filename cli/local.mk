@@ -1,7 +1,7 @@
 # The tickprof command.
 if COMMAND
 if MINGW
-command_host_libs = -ldbghelp -lwinhttp -lcabinet
+command_host_libs = -ldbghelp -lwinhttp -lcabinet -lole32 -lshell32
 # As much stack as on Linux: libbfd and its demangler recurse.
 tickprof_LDFLAGS = -Wl,--stack,8388608
 else
@@ -30,12 +30,15 @@ tickprof_SOURCES = \
 	cli/main.c \
 	cli/options.c \
 	cli/pack.c \
+	cli/repeat.c \
+	cli/repeat.h \
 	cli/report.c \
 	cli/run.c \
 	cli/summary.c \
 	cli/top.c \
 	cli/top_target.c \
 	cli/top_target.h \
+	cli/view.c \
 	doctor/findings.h
 tickprof_LDADD = libimplib.a libreport.a libshared.a $(BFD_LIBS) -lz -lm $(command_host_libs)
 endif

@@ -7,10 +7,10 @@
 #include <stdio.h>
 #include <string.h>
 
-static const struct command *const commands[] = {&run_command,    &attach_command,   &top_command,
-                                                 &report_command, &annotate_command, &gprof_command,
-                                                 &export_command, &diff_command,     &pack_command,
-                                                 &implib_command, &doctor_command};
+static const struct command *const commands[] = {
+    &run_command,  &attach_command,   &top_command,    &report_command,
+    &view_command, &annotate_command, &gprof_command,  &export_command,
+    &diff_command, &pack_command,     &implib_command, &doctor_command};
 
 static void print_help(FILE *out)
 {

@@ -1,5 +1,6 @@
 /* cli/run.c: tickprof run. */
 #include "cli/launcher.h"
+#include "cli/repeat.h"
 #include "support/arena.h"
 #include "support/message.h"
 
@@ -7,12 +8,16 @@
 #include <string.h>
 
 static bool no_children;
-static const char *delay, *length;
+static const char *delay, *length, *repeat;
 
 static const struct option_spec options[] = {
     {"--no-children", NULL, "do not profile the processes that it starts", .flag = &no_children},
     {"--delay", "S", "leave out the first S seconds", .value = &delay},
     {"--seconds", "N", "profile for N seconds; the program then runs on", .value = &length},
+    {"--repeat", "N",
+     "run it N times, as one set: diff takes its noise from how the runs vary, and every command "
+     "shows the fastest",
+     .value = &repeat},
     {0}};
 
 static bool is_program(const char *path)
@@ -52,6 +57,7 @@ static int run(struct arguments *given)
                arena_format("DELAY_MS=%" PRIu32, launch_milliseconds("--delay", delay, true)));
     launch_add(&launch,
                arena_format("LENGTH_MS=%" PRIu32, launch_milliseconds("--seconds", length, false)));
+    uint32_t run_count = repeat_count(repeat);
     const char *local = find_locally(operands.items[0]);
     const char *problem = local ? launch_inspect(local, &launch.machine) : NULL;
     if (problem)
@@ -63,6 +69,8 @@ static int run(struct arguments *given)
     launch_add(&launch, local && !host_is_windows() ? host_windows_path(local) : operands.items[0]);
     for (size_t i = 1; i < operands.count; i++)
         launch_add(&launch, operands.items[i]);
+    if (run_count > 1)
+        repeat_finish(&launch, run_count);
     launch_finish(&launch);
 }
 

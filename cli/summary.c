@@ -63,12 +63,14 @@ static const char *folder_of(const char *path)
 /* The operand that stands for the whole run. */
 static const char *whole_of(const struct run_files *files)
 {
+    if (files->bundle)
+        return files->bundle;
     return files->count > 1 ? folder_of(files->paths[0]) : files->paths[0];
 }
 
-static void print_report_command(const char *whole)
+static void print_command(const char *name, const char *whole)
 {
-    fputs("tickprof report", stderr);
+    fprintf(stderr, "tickprof %s", name);
     if (strcmp(whole, "gmon.out.tick") != 0)
         print_argument(whole);
 }
@@ -102,7 +104,7 @@ static void tell_of_waiting(const struct profile *profile, const char *whole)
     for (size_t i = 0; i < waits.count; i++)
         print_wait(profile, &waits.items[i]);
     fputs("To see every wait: ", stderr);
-    print_report_command(whole);
+    print_command("report", whole);
     fputs(" --wall\n", stderr);
     if (!profile->waits->recording_count)
         fputs("To see who ended each, or which files were slow, profile again with --waits or "
@@ -268,18 +270,14 @@ static void complete_gmon(struct process *process)
     }
 }
 
-static struct vector complete_all(const char *journal_path)
+static struct vector find_and_pack(const char *journal_path)
 {
     struct vector processes = {0};
     const char *lines = launch_read_text(journal_path);
     for (const char *stem; (stem = launch_next_line(&lines));)
         *APPEND(&processes, struct process) = find_process(stem);
-    if (!processes.count)
-        return processes;
-    host_isolate(pack_all, &processes);
-    FOR_EACH (struct process, process, &processes)
-        if (process->recording_path)
-            complete_gmon(process);
+    if (processes.count)
+        host_isolate(pack_all, &processes);
     return processes;
 }
 
@@ -344,24 +342,57 @@ static void print_place(const struct process *parent, size_t child_count)
     fputc('\n', stderr);
 }
 
-void summary_print(const void *journal_path)
+static void print_all(const struct vector *processes, const struct run_files *files)
 {
-    struct vector processes = complete_all(journal_path);
-    const struct run_files files = recordings_of(&processes);
-    if (!files.count) {
-        vector_free(&processes);
-        return;
-    }
-    const struct process parent = *(const struct process *)processes.items;
-    const char *whole = whole_of(&files);
-    struct vector children = children_of(&processes, &files);
-    if (parent.recording_path)
-        print_place(&parent, children.count);
-    host_isolate(print_top, &files);
+    const struct process *parent = processes->items;
+    const char *whole = whole_of(files);
+    struct vector children = children_of(processes, files);
+    if (parent->recording_path)
+        print_place(parent, children.count);
+    host_isolate(print_top, files);
     print_children(&children, whole);
     fputs("\nNext: ", stderr);
-    print_report_command(whole);
-    fputs("    (then add --own, --by line, --callers NAME or --wall; or use annotate)\n", stderr);
+    print_command("report", whole);
+    fputs("    (then add --own, --by line, --callers NAME or --wall; or use annotate)\n  or: ",
+          stderr);
+    print_command("view", whole);
+    fputs("      (a timeline, a flame graph and source, in your browser)\n", stderr);
     vector_free(&children);
+}
+
+void summary_print(const void *journal_path)
+{
+    struct vector processes = find_and_pack(journal_path);
+    FOR_EACH (struct process, process, &processes)
+        if (process->recording_path)
+            complete_gmon(process);
+    const struct run_files files = recordings_of(&processes);
+    if (files.count)
+        print_all(&processes, &files);
+    vector_free(&processes);
+}
+
+struct run_files summary_pack(const char *journal_path)
+{
+    struct vector processes = find_and_pack(journal_path);
+    struct run_files files = recordings_of(&processes);
+    files.unreadable = files.count < processes.count ? journal_path : NULL;
+    vector_free(&processes);
+    return files;
+}
+
+void summary_print_set(const void *set_path)
+{
+    const struct run_files files = folder_expand(set_path);
+    struct vector processes = {0};
+    struct process *parent = must_extend(&processes, files.count, sizeof *parent);
+    for (size_t i = 0; i < files.count; i++) {
+        parent[i] = (struct process){.recording_path = files.paths[i], .name = "?"};
+        read_totals(&parent[i]);
+    }
+    parent->gmon_path = arena_string(set_path, strlen(set_path) - strlen(".tick"));
+    host_isolate(export_gmon, parent);
+    parent->recording_path = set_path;
+    print_all(&processes, &files);
     vector_free(&processes);
 }

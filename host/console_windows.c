@@ -19,7 +19,7 @@ static struct {
     HANDLE console, pipe, thread;
 } relay;
 
-static atomic_bool survives_interrupts;
+static atomic_bool survives_interrupts, was_interrupted;
 
 static HANDLE handle_of(int descriptor)
 {
@@ -100,9 +100,15 @@ void host_survive_interrupts(bool survive)
     survives_interrupts = survive;
 }
 
+bool host_was_interrupted(void)
+{
+    return was_interrupted;
+}
+
 /* A handler is not inherited, as ignoring the event would be. */
 static BOOL WINAPI on_event(DWORD event)
 {
+    was_interrupted = true;
     /* The window is closing. To return would end us before the profile is complete. */
     if (survives_interrupts && event == CTRL_CLOSE_EVENT)
         Sleep(INFINITE);

@@ -112,6 +112,15 @@ int host_map_within(struct host_file *file, const char *path, uint64_t max_bytes
     return error;
 }
 
+void *host_blank(struct host_file *file, size_t size)
+{
+    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (bytes == MAP_FAILED)
+        return NULL;
+    *file = (struct host_file){bytes, size};
+    return bytes;
+}
+
 int host_read(struct host_file *file, const char *path, uint64_t max_bytes)
 {
     *file = (struct host_file){0};
@@ -121,12 +130,9 @@ int host_read(struct host_file *file, const char *path, uint64_t max_bytes)
     struct stat status = {0};
     int error = fstat(descriptor, &status) ? errno : check_ordinary(&status);
     size_t size = error ? 0 : (size_t)min_u64((uint64_t)status.st_size, max_bytes);
-    char *bytes =
-        size ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) : NULL;
-    if (bytes == MAP_FAILED)
-        error = errno;
-    else
-        *file = (struct host_file){bytes, size};
+    char *bytes = size ? host_blank(file, size) : NULL;
+    if (size && !bytes)
+        error = ENOMEM;
     for (size_t done = 0; !error && done < size;) {
         ssize_t count = read(descriptor, bytes + done, size - done);
         if (count > 0)

@@ -129,19 +129,26 @@ static int map_whole(struct host_file *file, HANDLE handle, uint64_t size, uint6
 }
 
 /* Into a view of the paging file, which host_unmap frees like any other. */
+void *host_blank(struct host_file *file, size_t size)
+{
+    HANDLE mapping = CreateFileMappingW(INVALID_HANDLE_VALUE, NULL, PAGE_READWRITE,
+                                        (DWORD)((uint64_t)size >> 32), (DWORD)size, NULL);
+    if (!mapping)
+        return NULL;
+    void *bytes = MapViewOfFile(mapping, FILE_MAP_WRITE, 0, 0, 0);
+    CloseHandle(mapping);
+    if (bytes)
+        *file = (struct host_file){bytes, size};
+    return bytes;
+}
+
 static int copy_start(struct host_file *file, HANDLE handle, uint64_t size, uint64_t max_bytes)
 {
     DWORD wanted = (DWORD)min_u64(min_u64(size, max_bytes), MAXDWORD);
     DWORD got = 0;
-    HANDLE mapping =
-        CreateFileMappingW(INVALID_HANDLE_VALUE, NULL, PAGE_READWRITE, 0, wanted, NULL);
-    if (!mapping)
-        return ENOMEM;
-    void *bytes = MapViewOfFile(mapping, FILE_MAP_WRITE, 0, 0, 0);
-    CloseHandle(mapping);
+    void *bytes = host_blank(file, wanted);
     if (!bytes)
         return ENOMEM;
-    *file = (struct host_file){bytes, wanted};
     int error = ReadFile(handle, bytes, wanted, &got, NULL) ? 0 : host_last_error();
     if (!error && got == wanted)
         return 0;

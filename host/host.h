@@ -34,6 +34,9 @@ void host_unmap(struct host_file *file);
    the copy. */
 int host_read(struct host_file *file, const char *path, uint64_t max_bytes);
 
+/* Zeros in memory that host_unmap frees, for the caller to fill; or NULL. `size` is not 0. */
+void *host_blank(struct host_file *file, size_t size);
+
 static inline int host_map(struct host_file *file, const char *path)
 {
     return host_map_within(file, path, SIZE_MAX);
@@ -118,6 +121,16 @@ struct host_job {
 /* Runs a job on our standard streams. Ctrl-C and requests to end go to the job, and from here on
    no longer end us. Without a terminal, the job and its children die if we are killed. */
 int host_supervise(struct host_job *job);
+
+/* Whether Ctrl-C or a request to end has come since the first job started. */
+bool host_was_interrupted(void);
+
+/* Where standard input stands, so that another job can read the same; -1 unless it is a file. */
+int64_t host_input_position(void);
+void host_input_seek(int64_t position);
+
+/* Whether standard input is a pipe with something in it. */
+bool host_input_is_piped(void);
 
 /* Ends with the job's exit status, or of its signal. */
 _Noreturn void host_end_like(const struct host_job *job);

@@ -6,17 +6,21 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 extern char **environ;
+
+static bool was_interrupted;
 
 static const char *real_path(const char *path)
 {
@@ -156,6 +160,44 @@ static int spawn(pid_t *child, const char *const *arguments, pid_t group, const 
     return error;
 }
 
+static bool asks_to_end(int number)
+{
+    return number == SIGINT || number == SIGQUIT || number == SIGTERM || number == SIGHUP;
+}
+
+bool host_was_interrupted(void)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    for (int number = 1; number <= SIGTERM; number++)
+        was_interrupted |= asks_to_end(number) && sigismember(&pending, number) == 1;
+    return was_interrupted;
+}
+
+static bool input_is(mode_t kind)
+{
+    struct stat status;
+    return !fstat(STDIN_FILENO, &status) && (status.st_mode & S_IFMT) == kind;
+}
+
+int64_t host_input_position(void)
+{
+    return input_is(S_IFREG) ? lseek(STDIN_FILENO, 0, SEEK_CUR) : -1;
+}
+
+void host_input_seek(int64_t position)
+{
+    if (position >= 0)
+        lseek(STDIN_FILENO, (off_t)position, SEEK_SET);
+}
+
+bool host_input_is_piped(void)
+{
+    const int writer_start_ms = 50;
+    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
+    return input_is(S_IFIFO) && poll(&input, 1, writer_start_ms) > 0 && input.revents & POLLIN;
+}
+
 static int wait_for_job(struct host_job *job, pid_t child, pid_t group, const sigset_t *watched)
 {
     const struct timespec second = {.tv_sec = 1};
@@ -167,9 +209,9 @@ static int wait_for_job(struct host_job *job, pid_t child, pid_t group, const si
         int number = sigtimedwait(watched, NULL, &second);
         if (number < 0 && errno == EAGAIN && job->each_second)
             job->each_second(job->context, ++seconds);
+        was_interrupted |= asks_to_end(number);
         /* A terminal sends its keys' signals to the whole group by itself. */
-        if (number == SIGTERM || number == SIGHUP ||
-            (group && (number == SIGINT || number == SIGQUIT)))
+        if (number == SIGTERM || number == SIGHUP || (group && asks_to_end(number)))
             kill(group ? -group : child, number);
     }
     job->signal = WIFSIGNALED(ending) ? WTERMSIG(ending) : 0;
@@ -180,13 +222,15 @@ static int wait_for_job(struct host_job *job, pid_t child, pid_t group, const si
 int host_supervise(struct host_job *job)
 {
     static const int numbers[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGPIPE, SIGCHLD};
+    static sigset_t inherited; /* a later job gets the same */
+    static bool is_blocking;
     sigset_t watched;
-    sigset_t inherited;
     sigemptyset(&watched);
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         sigaddset(&watched, numbers[i]);
     signal(SIGCHLD, SIG_DFL); /* were it ignored, the exit status would be thrown away */
-    sigprocmask(SIG_BLOCK, &watched, &inherited);
+    sigprocmask(SIG_BLOCK, &watched, is_blocking ? NULL : &inherited);
+    is_blocking = true;
 
     struct watchdog watchdog = {0};
     pid_t child = 0;

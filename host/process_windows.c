@@ -104,6 +104,31 @@ int host_supervise(struct host_job *job)
     return 0;
 }
 
+int64_t host_input_position(void)
+{
+    HANDLE input = GetStdHandle(STD_INPUT_HANDLE);
+    LARGE_INTEGER position = {.QuadPart = 0};
+    return GetFileType(input) == FILE_TYPE_DISK &&
+                   SetFilePointerEx(input, position, &position, FILE_CURRENT)
+               ? position.QuadPart
+               : -1;
+}
+
+void host_input_seek(int64_t position)
+{
+    if (position >= 0)
+        SetFilePointerEx(GetStdHandle(STD_INPUT_HANDLE), (LARGE_INTEGER){.QuadPart = position},
+                         NULL, FILE_BEGIN);
+}
+
+bool host_input_is_piped(void)
+{
+    HANDLE input = GetStdHandle(STD_INPUT_HANDLE);
+    DWORD bytes = 0;
+    return GetFileType(input) == FILE_TYPE_PIPE &&
+           PeekNamedPipe(input, NULL, 0, NULL, &bytes, NULL) && bytes;
+}
+
 void host_end_like(const struct host_job *job)
 {
     exit(job->status);

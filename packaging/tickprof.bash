@@ -78,7 +78,7 @@ _tickprof() {
     else
         case $command in
         run) _tickprof_files '*.exe' ;;
-        top | report | annotate | gprof | export | diff | pack) _tickprof_files '*.tick' ;;
+        top | report | view | annotate | gprof | export | diff | pack) _tickprof_files '*.tick' ;;
         implib) _tickprof_files ;;
         esac
     fi

@@ -7,6 +7,8 @@ libreport_a_SOURCES += \
 	report/analysis/comparison.c report/analysis/comparison.h \
 	report/analysis/comparison_noise.c \
 	report/analysis/endings.c \
+	report/analysis/comparison_sets.c report/analysis/comparison_sets.h \
+	report/analysis/endings.c report/analysis/endings.h \
 	report/analysis/growth.c report/analysis/growth.h \
 	report/analysis/moved_lines.c report/analysis/moved_lines.h \
 	report/analysis/focus.c report/analysis/focus.h \
@@ -36,6 +38,7 @@ libreport_a_SOURCES += \
 	report/export/pprof.c \
 	report/export/speedscope.c \
 	report/load/aggregate.c report/load/aggregate.h \
+	report/load/bundle.c report/load/bundle.h \
 	report/load/critical_path.c report/load/critical_path.h \
 	report/load/exact_times.c report/load/exact_times.h \
 	report/load/folder.c report/load/folder.h \

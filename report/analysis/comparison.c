@@ -319,7 +319,7 @@ struct vector comparison_by_self(const struct comparison *comparison)
     return changes;
 }
 
-void comparison_make(struct comparison *comparison)
+void comparison_match(struct comparison *comparison)
 {
     struct table index = {0};
     struct pairings all = {0};
@@ -330,6 +330,11 @@ void comparison_make(struct comparison *comparison)
     vector_free(&all.list);
     table_free(&all.index);
     table_free(&index);
+}
+
+void comparison_make(struct comparison *comparison)
+{
+    comparison_match(comparison);
     drop_roots(comparison);
     comparison_add_noise(comparison);
     need_memory(vector_sort(&comparison->changes, sizeof(struct change), matters_more));

@@ -37,6 +37,8 @@ struct change {
 
 struct comparison {
     const struct profile *profiles[SIDE_COUNT];
+    const struct profile *other_runs[SIDE_COUNT]; /* the rest of each one's set */
+    size_t other_run_counts[SIDE_COUNT];
     enum measure measure;
     enum key key;
     bool has_limit;
@@ -50,6 +52,7 @@ struct comparison {
 
     const struct matched_name *names[SIDE_COUNT]; /* by the row's position in its grouping */
     double clock_variances[SIDE_COUNT];
+    double drift; /* the share of any amount by which the runs may differ by chance */
 };
 
 /* Fills in the fields from `cpu` on. */
@@ -85,7 +88,8 @@ const char *comparison_program(const struct comparison *comparison, enum side si
 
 uint64_t matched_name_hash(struct matched_name matched);
 
-/* A step of comparison_make: fills in the noise of each delta. */
+/* Steps of comparison_make. The first fills in the amounts and the notes; the second, the noise. */
+void comparison_match(struct comparison *comparison);
 void comparison_add_noise(struct comparison *comparison);
 
 /* The noise of a part of the runs, given its amount on each side. */

@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "record/heap_blocks.h"
+#include "report/analysis/comparison_sets.h"
 #include "report/model/timeline.h"
 
 #include <math.h>
@@ -10,6 +11,9 @@
 /* Windows' CPU clock advances in steps of this size, and Wine's in smaller ones. The noise is
    three standard deviations, since many functions are judged at once. */
 enum { CLOCK_STEP_NS = 15625000, DEVIATIONS = 3 };
+
+/* Equal runs on a shared machine often differ by this much. */
+#define USUAL_DRIFT 0.15
 
 /* A total is read from each thread's clock, whose two ends are each off by up to a step. */
 static double clock_variance(const struct profile *profile)
@@ -116,7 +120,20 @@ static uint64_t noise_of(double old_variance, double new_variance)
 uint64_t comparison_noise(const struct comparison *comparison, const uint64_t *amounts)
 {
     return noise_of(part_variance(comparison, OLD, (double)amounts[OLD]),
-                    part_variance(comparison, NEW, (double)amounts[NEW]));
+                    part_variance(comparison, NEW, (double)amounts[NEW])) +
+           (uint64_t)(comparison->drift * (double)min_u64(amounts[OLD], amounts[NEW]));
+}
+
+/* For all that single runs show, a small change of the whole is the machine's, and so is a row's
+   that only keeps pace with it. */
+static double drift_of_single_runs(const struct comparison *comparison)
+{
+    const struct delta *whole = &comparison->whole;
+    if (comparison_knows_noise(comparison, measures[comparison->measure].unit))
+        return 0;
+    double lesser = (double)max_u64(min_u64(whole->amounts[OLD], whole->amounts[NEW]), 1);
+    double share = (double)delta_size(whole) / lesser;
+    return share / (1 + share) <= USUAL_DRIFT ? share : 0;
 }
 
 void comparison_add_noise(struct comparison *comparison)
@@ -130,7 +147,10 @@ void comparison_add_noise(struct comparison *comparison)
         noise_of(elapsed_variance(profiles[OLD]), elapsed_variance(profiles[NEW]));
     comparison->whole.noise =
         noise_of(whole_variance(comparison, OLD), whole_variance(comparison, NEW));
+    comparison->drift = drift_of_single_runs(comparison);
     FOR_EACH (struct change, change, &comparison->changes)
         for (enum part part = 0; part < PART_COUNT; part++)
             change->parts[part].noise = comparison_noise(comparison, change->parts[part].amounts);
+    if (comparison_has_set(comparison))
+        comparison_add_variation(comparison);
 }

@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "host/file_state.h"
+#include "report/load/bundle.h"
 #include "report/load/read.h"
 #include "report/load/stale.h"
 #include "report/load/upgrade.h"
@@ -16,6 +17,12 @@
 /* Enough of a recording to hold its process record. */
 enum { START_BYTES = 8 * RECORD_BLOCK_BYTES };
 
+/* What a bundle stands for, and the first process of its last run, with the bundle's path. */
+struct bundled {
+    struct run_files files;
+    struct profile_process last;
+};
+
 struct survey {
     const char *prefix;      /* the folder, ready for a name to be added */
     struct vector processes; /* profile_process */
@@ -23,6 +30,7 @@ struct survey {
     bool keeps_first;        /* that was named by the user, so no copy takes its place */
     const char *unreadable;  /* the last such file to be saved */
     uint64_t unreadable_filetime;
+    struct vector bundles; /* bundled */
 };
 
 bool folder_exists(const char *path)
@@ -56,19 +64,99 @@ static void add_process(struct survey *survey, const struct profile_process *pro
         *known = *process;
 }
 
-static bool add_file(struct survey *survey, const char *path)
+/* Reads only the start of a recording. `cpu_ns`, which may be NULL, grows by its CPU time. */
+static bool peek(const char *path, struct profile_process *process, uint64_t *cpu_ns)
 {
     struct host_file file;
     struct recording recording;
     if (input_read(&file, path, START_BYTES))
         return false;
     bool is_recording = recording_peek(&recording, file.bytes, file.size);
-    if (is_recording) {
-        struct profile_process process = process_describe(path, &recording);
-        add_process(survey, &process);
-    }
+    if (is_recording)
+        *process = process_describe(path, &recording);
+    if (is_recording && cpu_ns)
+        *cpu_ns += excess_u64(recording.header->process_cpu_ns, recording.header->sampler_cpu_ns);
     host_unmap(&file);
     return is_recording;
+}
+
+static bool add_file(struct survey *survey, const char *path)
+{
+    struct profile_process process;
+    bool is_recording = peek(path, &process, NULL);
+    if (is_recording)
+        add_process(survey, &process);
+    return is_recording;
+}
+
+/* The product weighs a change in CPU time and one in elapsed time alike, by their shares. The time
+   added to each keeps a step of the clock from deciding. Sets *first to the run's first process. */
+static double slowness(const struct run_files *run, struct profile_process *first)
+{
+    const double steady_ns = 1e8;
+    struct vector processes = {0};
+    uint64_t cpu_ns = 0;
+    for (size_t i = 0; i < run->count; i++)
+        peek(run->paths[i], APPEND(&processes, struct profile_process), &cpu_ns);
+    *first = *(const struct profile_process *)processes.items;
+    processes_link(&processes);
+    uint64_t elapsed_ns = processes_elapsed_ns(processes.items, processes.count);
+    vector_free(&processes);
+    return ((double)cpu_ns + steady_ns) * ((double)elapsed_ns + steady_ns);
+}
+
+size_t folder_failed_children(const struct run_files *run)
+{
+    size_t count = 0;
+    struct profile_process child;
+    for (size_t i = 1; i < run->count; i++)
+        count += peek(run->paths[i], &child, NULL) &&
+                 (process_is_cut_short(&child) || child.record.status);
+    return count;
+}
+
+/* Returns the position of the run that a set stands for. */
+static size_t choose_run(const struct run_files *runs, size_t count, struct profile_process *last)
+{
+    size_t fastest = 0;
+    double least = slowness(&runs[0], last);
+    const struct profile_process first = *last;
+    for (size_t i = 1; i < count; i++) {
+        double own = slowness(&runs[i], last);
+        fastest = own < least ? i : fastest;
+        least = own < least ? own : least;
+    }
+    bool ended_alike = last->state == first.state && last->record.status == first.record.status &&
+                       folder_failed_children(&runs[count - 1]) == folder_failed_children(&runs[0]);
+    return ended_alike ? fastest : count - 1;
+}
+
+/* Returns NULL or the bundle's problem. For a file that is no bundle it adds nothing. */
+static const char *add_bundle(struct survey *survey, const char *path)
+{
+    struct vector members = {0};
+    const char *problem = bundle_list(path, &members);
+    if (!members.count)
+        return problem;
+    size_t count = ((const struct bundle_member *)members.items)[members.count - 1].run + 1;
+    struct run_files *runs = arena_alloc(count * sizeof *runs);
+    const char **paths = arena_alloc(members.count * sizeof *paths);
+    FOR_EACH (const struct bundle_member, member, &members) {
+        if (!runs[member->run].count++)
+            runs[member->run].paths = paths;
+        *paths++ = member->path;
+    }
+    vector_free(&members);
+    struct bundled *bundled = APPEND(&survey->bundles, struct bundled);
+    size_t position = choose_run(runs, count, &bundled->last);
+    bundled->last.path = path;
+    bundled->files = (struct run_files){.paths = runs[position].paths,
+                                        .count = runs[position].count,
+                                        .bundle = path,
+                                        .set = count > 1 ? runs : NULL,
+                                        .set_size = count > 1 ? count : 0,
+                                        .set_position = position};
+    return NULL;
 }
 
 static void visit(void *context, const char *name)
@@ -79,7 +167,11 @@ static void visit(void *context, const char *name)
         return;
     const char *path = arena_format("%s%s", survey->prefix, name);
     struct host_file_facts facts;
-    if (host_read_facts(path, &facts) && !add_file(survey, path) &&
+    if (!host_read_facts(path, &facts) || add_file(survey, path))
+        return;
+    size_t bundle_count = survey->bundles.count;
+    add_bundle(survey, path);
+    if (survey->bundles.count == bundle_count &&
         facts.saved_filetime >= survey->unreadable_filetime) {
         survey->unreadable = path;
         survey->unreadable_filetime = facts.saved_filetime;
@@ -95,6 +187,7 @@ static void survey_folder(struct survey *survey)
 static void survey_free(struct survey *survey)
 {
     vector_free(&survey->processes);
+    vector_free(&survey->bundles);
     table_free(&survey->by_start);
 }
 
@@ -147,7 +240,7 @@ static struct run_files alone(const char *path)
 /* The first process's recording may have been replaced, but its children know the start too. */
 static uint64_t run_start(const struct profile_process *first)
 {
-    return first->record.run_filetime;
+    return first->record.run_filetime ? first->record.run_filetime : first->start_filetime;
 }
 
 /* The position of the first process of the run that started last. */
@@ -161,28 +254,79 @@ static uint32_t latest_run(const struct survey *survey)
     return latest;
 }
 
+static struct run_files expand_file(const char *path)
+{
+    struct survey survey = {0};
+    const char *problem = add_bundle(&survey, path);
+    const struct bundled *bundled = survey.bundles.items;
+    if (problem)
+        fail("%s %s", path, problem);
+    struct run_files files = bundled ? bundled->files : alone(path);
+    if (bundled || add_file(&survey, path))
+        stale_refuse(bundled ? &bundled->last : survey.processes.items, false);
+    survey_free(&survey);
+    return files;
+}
+
+/* A bundle of a run whose own files are there too is only a copy, and is passed over. */
+static const struct bundled *latest_bundle(const struct survey *survey, uint64_t loose_start)
+{
+    const struct bundled *latest = NULL;
+    FOR_EACH (const struct bundled, bundled, &survey->bundles) {
+        uint64_t start = run_start(&bundled->last);
+        if (latest ? start > run_start(&latest->last) ||
+                         (start == run_start(&latest->last) &&
+                          is_better_copy(&bundled->last, &latest->last))
+                   : start > loose_start || !survey->processes.count ||
+                         (start == loose_start && bundled->files.set))
+            latest = bundled;
+    }
+    return latest;
+}
+
+static size_t count_other_bundles(const struct survey *survey, const struct profile_process *first)
+{
+    size_t count = 0;
+    FOR_EACH (const struct bundled, bundled, &survey->bundles)
+        count += run_start(&bundled->last) != run_start(first);
+    return count;
+}
+
+/* Frees the survey. */
+static struct run_files take_latest(struct survey *survey)
+{
+    const struct profile_process *items = survey->processes.items;
+    uint32_t top = items ? latest_run(survey) : 0;
+    const struct bundled *bundled = latest_bundle(survey, items ? run_start(&items[top]) : 0);
+    const struct profile_process first = bundled ? bundled->last : items[top];
+    size_t other_count = count_other_bundles(survey, &first);
+    stale_refuse(&first, true);
+    struct run_files files = bundled ? bundled->files : take_tree(survey, top);
+    if (bundled) {
+        files.other_count = survey->processes.count;
+        files.unreadable =
+            survey->unreadable_filetime >= first.start_filetime ? survey->unreadable : NULL;
+        survey_free(survey);
+    }
+    files.other_count += other_count;
+    return files;
+}
+
 struct run_files folder_expand(const char *path)
 {
-    if (!folder_exists(path)) {
-        struct survey survey = {0};
-        if (add_file(&survey, path))
-            stale_refuse(survey.processes.items, false);
-        survey_free(&survey);
-        return alone(path);
-    }
+    if (!folder_exists(path))
+        return expand_file(path);
     const char *separator = host_is_windows() && !strchr(path, '/') ? "\\" : "/";
     struct survey survey = {.prefix =
                                 arena_format("%s%s", path, *text_file_name(path) ? separator : "")};
     survey_folder(&survey);
-    if (!survey.processes.count && survey.unreadable)
-        return alone(survey.unreadable); /* opening it says what is wrong */
-    if (!survey.processes.count)
-        fail("%s is a folder with no recording (*.tick) in it; name the one that was given to "
-             "tickprof run -o, or in TICKPROF_OUT",
-             path);
-    uint32_t latest = latest_run(&survey);
-    stale_refuse((const struct profile_process *)survey.processes.items + latest, true);
-    return take_tree(&survey, latest);
+    if (survey.processes.count || survey.bundles.count)
+        return take_latest(&survey);
+    if (survey.unreadable)
+        return expand_file(survey.unreadable); /* that, or opening it, says what is wrong */
+    fail("%s is a folder with no recording (*.tick) in it; name the one that was given to "
+         "tickprof run -o, or in TICKPROF_OUT",
+         path);
 }
 
 struct run_files folder_expand_all(const char *const *paths, size_t count)
@@ -213,10 +357,8 @@ struct run_files folder_expand_tree(const char *path)
 
 static bool is_in_delay(const char *path)
 {
-    struct survey survey = {0};
-    bool is_in = add_file(&survey, path) && process_is_in_delay(survey.processes.items);
-    survey_free(&survey);
-    return is_in;
+    struct profile_process process;
+    return peek(path, &process, NULL) && process_is_in_delay(&process);
 }
 
 bool folder_outlasts_delay(const struct run_files *files)
@@ -238,15 +380,9 @@ void folder_drop_delay(struct run_files *files)
 
 static uint64_t cpu_ns_of(const char *path)
 {
-    struct host_file file;
-    struct recording recording;
-    if (input_read(&file, path, RECORD_BLOCK_BYTES))
-        return 0;
-    uint64_t cpu_ns =
-        recording_peek(&recording, file.bytes, file.size)
-            ? excess_u64(recording.header->process_cpu_ns, recording.header->sampler_cpu_ns)
-            : 0;
-    host_unmap(&file);
+    struct profile_process process;
+    uint64_t cpu_ns = 0;
+    peek(path, &process, &cpu_ns);
     return cpu_ns;
 }
 

@@ -143,6 +143,10 @@ static void add_runs(struct profile *profile, const struct run_files *runs, size
     const struct profile_process *processes = profile->processes.items;
     for (size_t i = 0; i < count; processes += runs[i++].count) {
         profile->elapsed_ns += processes_elapsed_ns(processes, runs[i].count);
+        if (runs[i].set && !profile->set_size) {
+            profile->set_size = runs[i].set_size;
+            profile->set_position = runs[i].set_position;
+        }
         profile->other_run_count += runs[i].other_count;
         profile->unreadable = runs[i].unreadable ? runs[i].unreadable : profile->unreadable;
     }

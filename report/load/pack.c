@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/secrets.h"
 #include "host/file_state.h"
+#include "report/load/bundle.h"
 #include "report/load/named_code.h"
 #include "report/load/read.h"
 #include "support/arena.h"
@@ -334,11 +335,12 @@ static bool is_still_the_original(const struct packer *packer)
     return is_same && !may_be_written(packer->input.path, packer->input.recording.header);
 }
 
-static const char *write_result(const struct packer *packer, const char *out, bool is_in_place)
+/* `in_place` is the packer that has read `out`, or NULL. */
+static const char *write_result(const struct vector *result, const char *out,
+                                const struct packer *in_place)
 {
-    const struct vector *result = &packer->result;
-    if (is_in_place && result->count == packer->input.file.size &&
-        memcmp(result->items, packer->input.file.bytes, result->count) == 0)
+    if (in_place && result->count == in_place->input.file.size &&
+        memcmp(result->items, in_place->input.file.bytes, result->count) == 0)
         return NULL;
     const char *staged = NULL;
     int error = host_check_replaceable(out);
@@ -346,11 +348,19 @@ static const char *write_result(const struct packer *packer, const char *out, bo
     if (error)
         return error == ENODEV ? "it is a pipe or a device" : strerror(error);
     bool is_in_use =
-        is_in_place ? !is_still_the_original(packer) : host_file_writers(out) == HOST_SOME_WRITER;
+        in_place ? !is_still_the_original(in_place) : host_file_writers(out) == HOST_SOME_WRITER;
     error = is_in_use ? 0 : host_replace(staged, out);
     if (is_in_use || error)
         host_remove(staged);
     return is_in_use ? pack_is_in_use : error ? strerror(error) : NULL;
+}
+
+static void packer_free(struct packer *packer)
+{
+    input_close(&packer->input);
+    listings_free(&packer->listings);
+    table_free(&packer->added);
+    vector_free(&packer->result);
 }
 
 const char *pack_recording(struct namer *namer, const char *path, const char *out, uint32_t flags)
@@ -364,11 +374,31 @@ const char *pack_recording(struct namer *namer, const char *path, const char *ou
         had_writer || (is_in_place && may_be_written(path, packer.input.recording.header))
             ? pack_is_in_use
             : make_result(&packer, namer);
-    problem = problem ? problem : write_result(&packer, out, is_in_place);
-    input_close(&packer.input);
-    listings_free(&packer.listings);
-    table_free(&packer.added);
-    vector_free(&packer.result);
+    problem = problem ? problem : write_result(&packer.result, out, is_in_place ? &packer : NULL);
+    packer_free(&packer);
+    return problem;
+}
+
+const char *pack_bundle(struct namer *namer, const struct run_files *files, const char *out,
+                        uint32_t flags)
+{
+    struct bundle_writer writer = {0};
+    const char *problem = NULL;
+    for (uint32_t number = 0; number < run_files_run_count(files); number++) {
+        const struct run_files *run = run_files_run(files, number);
+        for (size_t i = 0; !problem && i < run->count; i++) {
+            struct packer packer = {.flags = flags};
+            input_open(&packer.input, run->paths[i]);
+            problem = make_result(&packer, namer);
+            if (!problem)
+                bundle_add(&writer, number, run->paths[i],
+                           (struct host_file){packer.result.items, packer.result.count});
+            packer_free(&packer);
+        }
+    }
+    struct vector file = bundle_finish(&writer);
+    problem = problem ? problem : write_result(&file, out, NULL);
+    vector_free(&file);
     return problem;
 }
 

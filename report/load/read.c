@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "host/file_state.h"
 #include "include/tickprof.h"
+#include "report/load/bundle.h"
 #include "support/arena.h"
 #include "support/message.h"
 
@@ -119,7 +120,7 @@ static const char *path_in_placeholder(struct host_file file)
 
 int input_read(struct host_file *file, const char *path, uint64_t max_bytes)
 {
-    int error = host_read(file, path, max_bytes);
+    int error = bundle_read(file, path, max_bytes);
     const char *elsewhere = path_in_placeholder(*file);
     /* Only on a drive: a file must not make us open a network share. */
     const char *local =
@@ -185,6 +186,10 @@ void input_open(struct input *input, const char *path)
     if (input->file.size >= 4 && memcmp(input->file.bytes, "gmon", 4) == 0)
         fail("%s is a gmon.out file for gprof, not a tickprof recording; pass the file beside it "
              "that ends in .tick",
+             path);
+    if (bundle_starts(input->file))
+        fail("%s holds several recordings, of processes that have ended; read it with tickprof "
+             "report",
              path);
     if (path_in_placeholder(input->file))
         fail("%s has not been copied to this network share, as its program still runs or was "

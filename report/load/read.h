@@ -14,7 +14,7 @@ struct input {
     struct namer_input names;
 };
 
-/* As host_read. For a placeholder on a network share it reads the local recording, if it can. */
+/* As bundle_read. For a placeholder on a network share it reads the local recording, if it can. */
 int input_read(struct host_file *file, const char *path, uint64_t max_bytes);
 
 /* Fails with the cause unless `path` is a sound recording. */

@@ -1,4 +1,5 @@
 /* report/views/diff_heading.c: the lines above a comparison's table. */
+#include "report/analysis/comparison_sets.h"
 #include "report/load/selection.h"
 #include "report/views/diff_view.h"
 #include "report/views/views.h"
@@ -7,14 +8,16 @@
 
 #include <inttypes.h>
 
-static void add_change_line(struct text *out, const char *label, const struct delta *delta,
-                            enum unit unit)
+static void add_change_line(struct text *out, const struct comparison *comparison,
+                            const char *label, const struct delta *delta, enum unit unit)
 {
     text_printf(out, "%-10s%s%s", label, delta->amounts[NEW] < delta->amounts[OLD] ? "-" : "+",
                 amount_with_unit(unit, delta_size(delta)));
     if (delta->amounts[OLD])
         text_printf(out, " (%+.1f%%)", delta_percent(delta));
-    if (delta->noise)
+    if (!delta_is_noise(delta) && !comparison_knows_noise(comparison, unit))
+        text_add(out, ", in single runs");
+    else if (delta->noise)
         text_printf(out, ", %s the noise of %s", delta_is_noise(delta) ? "within" : "beyond",
                     amount_with_unit(unit, delta->noise));
     text_add(out, "\n");
@@ -62,12 +65,14 @@ const char *diff_heading(const struct comparison *comparison)
     const char *selection = selection_describe(&comparison->profiles[NEW]->selection);
     if (*selection)
         add_escaped_line(&out, "Only:     ", selection);
-    add_change_line(&out, "Change:", is_wall ? &comparison->cpu : &comparison->whole,
+    add_change_line(&out, comparison, "Change:", is_wall ? &comparison->cpu : &comparison->whole,
                     measures[comparison->measure].unit);
     if (measure_is_sampled(comparison->measure))
-        add_change_line(&out, "Elapsed:", &comparison->elapsed, UNIT_NS);
+        add_change_line(&out, comparison, "Elapsed:", &comparison->elapsed, UNIT_NS);
     if (comparison_judges_wall_time(comparison))
-        add_change_line(&out, "Wall:", &comparison->whole, UNIT_NS);
+        add_change_line(&out, comparison, "Wall:", &comparison->whole, UNIT_NS);
+    if (comparison_noise_basis(comparison))
+        text_printf(&out, "Noise:    %s\n", comparison_noise_basis(comparison));
     if (comparison->has_limit)
         text_printf(&out, "Limit:    %g%%%s; %s%s\n", comparison->limit_percent,
                     comparison_judges_wall_time(comparison) ? " of the selection's wall-clock time"

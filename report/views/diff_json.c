@@ -153,6 +153,8 @@ void diff_json(const struct vector *comparisons, struct layout layout)
     json_string(&json, "selection", *selection ? selection : NULL);
     json_count(&json, "old_processes", worst->profiles[OLD]->processes.count);
     json_count(&json, "new_processes", worst->profiles[NEW]->processes.count);
+    json_count(&json, "old_runs", worst->other_run_counts[OLD] + 1);
+    json_count(&json, "new_runs", worst->other_run_counts[NEW] + 1);
     json_open(&json, "measures", '[');
     FOR_EACH (const struct comparison, comparison, comparisons) {
         json_open(&json, NULL, '{');

@@ -3,6 +3,7 @@
    Whatever comes from a recording is in a code span, the one place where GitHub makes nothing of
    tags, links, @mentions or #numbers. */
 #include "base/bytes.h"
+#include "report/analysis/comparison_sets.h"
 #include "report/load/selection.h"
 #include "report/views/diff_view.h"
 #include "support/arena.h"
@@ -86,6 +87,7 @@ static void print_verdict(FILE *out, const struct comparison *worst)
 
 static void print_measures(FILE *out, const struct vector *comparisons)
 {
+    const char *basis = NULL;
     fputs("\n| Measure | Old | New | Change | Noise | Verdict |\n|---|--:|--:|--:|--:|---|\n", out);
     FOR_EACH (const struct comparison, comparison, comparisons) {
         const struct delta *judged = comparison_judged(comparison);
@@ -94,8 +96,13 @@ static void print_measures(FILE *out, const struct vector *comparisons)
         fprintf(out, "| %s | %s | %s | %s | %s | %s%s%s |\n", diff_title(comparison),
                 amount_with_unit(unit, judged->amounts[OLD]),
                 amount_with_unit(unit, judged->amounts[NEW]), delta_percent_text(judged),
-                amount_with_unit(unit, judged->noise), bold, diff_outcome(comparison), bold);
+                comparison_knows_noise(comparison, unit) ? amount_with_unit(unit, judged->noise)
+                                                         : "not known",
+                bold, diff_outcome(comparison), bold);
+        basis = basis ? basis : comparison_noise_basis(comparison);
     }
+    if (basis)
+        fprintf(out, "\nNoise: %s.\n", basis);
 }
 
 static void print_row(FILE *out, const struct comparison *comparison, const struct change *change)

@@ -50,6 +50,10 @@ static void add_scope(struct text *out, const struct profile *profile, enum meas
     const struct selection *selection = &profile->selection;
     if (profile->recording_count > 1)
         text_printf(out, "Summed:   %zu recordings\n", profile->recording_count);
+    if (profile->set_size)
+        text_printf(out,
+                    "Set:      run %zu of %zu; a set shows its fastest run, unless one failed\n",
+                    profile->set_position + 1, profile->set_size);
     if (profile->other_run_count)
         text_printf(out, "Run:      the latest; %zu recording%s of earlier runs left out\n",
                     profile->other_run_count, profile->other_run_count == 1 ? "" : "s");

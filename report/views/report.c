@@ -65,6 +65,8 @@ static void add_overall(struct text *json, const struct profile *profile, enum m
     const struct record_header *header = &profile->header;
     json_string(json, "program", process_at(profile, 0)->name);
     json_string(json, "started", process_time_text(process_at(profile, 0)->start_filetime, true));
+    json_count(json, "runs", profile->set_size ? profile->set_size : 1);
+    json_count(json, "shown_run", profile->set_position + 1);
     add_topics(json, profile);
     if (profile_has(profile, MEASURE_BYTES)) {
         json_count(json, "start_up_bytes", header->earlier_heap_bytes);

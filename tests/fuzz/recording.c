@@ -6,6 +6,7 @@
 #include "report/analysis/stalls.h"
 #include "report/export/export.h"
 #include "report/html/page.h"
+#include "report/load/bundle.h"
 #include "report/load/load.h"
 #include "report/load/pack.h"
 #include "report/load/selection.h"
@@ -155,6 +156,8 @@ static void diff(void)
     struct comparison comparison = {.profiles = {&old, &new}, .has_limit = true};
     load(&old, PROFILE_LINES | PROFILE_ALL_TOPICS | PROFILE_TIMELINE);
     comparison.measure = load(&new, PROFILE_LINES | PROFILE_ALL_TOPICS | PROFILE_TIMELINE);
+    comparison.other_runs[OLD] = &new;
+    comparison.other_run_counts[OLD] = choose(2);
     comparison_make(&comparison);
     comparison.growth = growth_find(&comparison);
     const struct vector all = {.items = &comparison, .count = 1};
@@ -186,6 +189,9 @@ static void listings(void)
 static void pack(void)
 {
     struct namer namer = {.flags = NAMER_SYSTEM_LINES};
+    struct run_files files = folder_expand(paths[0]);
+    if (files.bundle)
+        pack_bundle(&namer, &files, paths[1], choose(4));
     pack_expect(&namer, paths, 1 + choose(2));
     pack_recording(&namer, paths[0], paths[choose(2)], choose(4));
 }
@@ -204,6 +210,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     memcpy(file, bytes, size);
     fuzz_file = (struct host_file){file, padded};
     choices = size < padded ? ((const struct record_header *)(void *)file)->dice_seed : 0;
+    if (bundle_starts(fuzz_file)) /* which has no dice, so its last bytes serve */
+        choices = load_u32(bytes + size - sizeof choices);
     fuzz_attempt(steps[choose(COUNT_OF(steps))]);
     free(file);
     return 0;

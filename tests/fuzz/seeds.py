@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from harness.bundles import bundle
 from harness.invented_waits import START, SUMMED, WAIT_SPAN, WAITS
 from harness.pdb_files import link_with_lld, read_streams, write_streams
 from harness.process import run
@@ -94,6 +95,10 @@ def recordings(work: Workspace) -> Iterator[bytes]:
     for data in [(work.folder / "seed.tick").read_bytes()] * 120 + [packed] * 60:
         whole = data.rstrip(b"\0") + bytes(64)
         yield whole[:36] + dice.randbytes(4) + whole[40:]
+    seed = (work.folder / "seed.tick").read_bytes()
+    for runs in [[seed, seed]], [[seed], [seed], [seed]]:
+        for _ in range(20):
+            yield bundle(runs) + dice.randbytes(4)
 
 
 def scenes(image: bytes, word_bytes: int, listing: str) -> Iterator[bytes]:

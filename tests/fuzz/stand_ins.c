@@ -196,7 +196,7 @@ void host_remove(const char *path)
 static bool is_the_input(const char *path)
 {
     const char *dot = strrchr(path, '.');
-    return dot && (strcmp(dot, ".tick") == 0 || strcmp(dot, ".pdb") == 0);
+    return dot && !strchr(path, '#') && (strcmp(dot, ".tick") == 0 || strcmp(dot, ".pdb") == 0);
 }
 
 FILE *host_open(const char *path, const char *mode)
@@ -229,6 +229,13 @@ int host_read(struct host_file *file, const char *path, uint64_t max_bytes)
     int error = host_map(file, path);
     file->size = file->size < max_bytes ? file->size : (size_t)max_bytes;
     return error;
+}
+
+void *host_blank(struct host_file *file, size_t size)
+{
+    void *bytes = memory_alloc(size);
+    *file = (struct host_file){bytes, bytes ? size : 0};
+    return bytes;
 }
 
 void host_unmap(struct host_file *file)
