@@ -14,10 +14,13 @@ static void add_story(struct text *out, const struct busy_index *busy, const str
     json_string(out, "story", text_string(&paragraph));
     text_free(&paragraph);
     json_open(out, "wakers", '[');
-    for (const struct story_link *link = story.links; link < story.links + story.count; link++)
-        if (link->wait->waker.thread && range_ns(link->range))
-            JSON_COUNTS(out, NULL, link->wait->waker.thread, link->busy.function,
-                        link->range.from_ns, link->range.to_ns);
+    for (const struct story_link *link = story.links; link < story.links + story.count; link++) {
+        uint32_t thread = link->wait->waker.thread;
+        if (thread && !PROFILE_AT(busy->profile, thread, thread)->is_left_out &&
+            range_overlap_ns(link->range, busy->profile->range))
+            JSON_COUNTS(out, NULL, thread, link->busy.function, link->range.from_ns,
+                        link->range.to_ns);
+    }
     json_close(out, ']');
 }
 

@@ -13,6 +13,7 @@ EXTRA_DIST += \
 	report/html/script/timeline.js report/html/script/tip.js report/html/script/tracks.js \
 	report/html/timeline.css report/html/script/digits.js report/html/script/moments.js \
 	report/html/script/objects.js report/html/script/pickers.js report/html/script/processes.js \
+	report/html/script/process_shares.js \
 	report/html/script/range_notes.js report/html/script/stalls.js \
 	report/html/script/calls.js report/html/script/duration.js report/html/script/graph_scroll.js \
 	report/html/script/heading.js report/html/script/levels.js

@@ -5,6 +5,7 @@ import { breakable, element, link, make, refill } from "./dom.js";
 import { amount, grouped, percent, selfAndTotal } from "./format.js";
 import { zoomOf } from "./frames.js";
 import { levelSums } from "./levels.js";
+import { processSharesOf } from "./process_shares.js";
 import { fullName, isFunction, labelName, moduleOf, profile } from "./profile.js";
 import { sourceOf } from "./source.js";
 import { callsTitle } from "./sums.js";
@@ -79,6 +80,7 @@ function functionParts(view, sums, row, go) {
         make("p", "", selfAndTotal(row?.self ?? 0, row?.total ?? 0, sums)),
         ...sourceOf(view, sums, byLevel),
         ...lists,
+        ...processSharesOf(view, sums, go),
     ];
 }
 

@@ -11,10 +11,10 @@ const LINE_STYLES = new Map([
     ["Unplaced", "note"],
 ]);
 
-/** @type {(text: string) => void} An indented line goes on from the one before. */
-export function showHeading(text) {
+/** @type {(text: string, id?: string) => void} An indented line goes on from the one before. */
+export function showHeading(text, id = "heading") {
     const entries = text.split(/(?<=\n)(?! )/);
-    element("heading").replaceChildren(
+    element(id).replaceChildren(
         ...entries.map(entry => make("span", LINE_STYLES.get(entry.split(":")[0]) ?? "", entry)),
     );
 }

@@ -49,7 +49,7 @@ function objectParts(view, { key, measures, names, ofTallies, hidesNames }, go) 
         used.length > MAX_OBJECTS &&
             `These are the first ${MAX_OBJECTS} of ${grouped(used.length)}.`,
         view[key] ? `Click it again to see every ${key}.` : `Click a ${key} to see who used it.`,
-        hidesNames && "An exported page holds no paths; tickprof report --io --by file has them.",
+        hidesNames && "An exported page holds no paths; tickprof view shows them.",
     ];
     return [
         make("div", "list", make("table", "", titles, ...lines)),

@@ -3,6 +3,7 @@
 
 import { element, link, refill } from "./dom.js";
 import { amount } from "./format.js";
+import { showHeading } from "./heading.js";
 import { costsInRange, hasIntervals, intervalsOf } from "./intervals.js";
 import { eventsInRange, hasMoments } from "./moments.js";
 import { chosenThreads } from "./processes.js";
@@ -66,8 +67,8 @@ export function showRangeNotes(view, go) {
     notes.append(...rangeNotes(view, go));
     refill(element("range-notes"), [notes]);
     const part = view.range
-        ? "The figures below are the range's part of the whole run's path."
+        ? "Note:     this is the range's part of the whole run's path; with --to, the command finds another"
         : "";
     element("path-heading").hidden = !view.path;
-    element("path-heading").textContent = (profile.timeline?.path?.heading ?? "") + part;
+    showHeading((profile.timeline?.path?.heading ?? "") + part, "path-heading");
 }

@@ -13,8 +13,8 @@ const OFF_PATH_OPACITY = 0.25;
 export const TRACK_COLOURS = {
     wait: "#e5484d",
     run: "#b05ad6",
-    runningOnPath: "#12924f",
-    waitingOnPath: "#86cfa4",
+    runningOnPath: "#c2570c",
+    waitingOnPath: "#e9b384",
 };
 
 /** @type {(intervals: Intervals, threads: number[], axis: Span, width: number) => Map<number, Slices>} */

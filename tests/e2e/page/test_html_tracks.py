@@ -212,10 +212,15 @@ def test_a_real_run_has_the_path_of_the_command_and_keeps_its_secrets(blank_page
                          (scenes.folder / "scenes.html").read_text("utf-8"))
 
 
-def test_locks_files_and_phases_follow_the_selection(blank_page, shared_work):  # noqa: F811
+def test_processes_locks_files_and_phases_follow_the_selection(blank_page, shared_work):  # noqa: F811
     page, events = blank_page, generate(shared_work, 0)
     shared_work.tickprof("export", "--format", "html", "0", "-o", "generated.html")
     page.open(shared_work.folder / "generated.html", "#measure=locks")
+    page.click("#rows button", "inner")
+    assert {row[2]: seconds(row[1]) for row in page.cells("#sharers")} == {
+        f"generated.exe {process}":
+        Expected(events, "locks", f"--process {process}").rows("function")["inner"][1] / 1000
+        for process in (100, 200)}
     page.pick("thread", " io ")
     expected = Expected(events, "locks", "--thread io")
     assert {row[3].split()[0]: seconds(row[1]) for row in page.cells("#objects")[1:]} \
