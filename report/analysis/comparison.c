@@ -186,11 +186,11 @@ static void add_rows(struct comparison *comparison, enum side side, struct table
         uint64_t count = measure_is_sampled(measure)
                              ? row->calls
                              : row_amount(row, PART_SELF, topic_of(measure)->count);
-        if (row->is_left_out ||
-            (!count && !row_amount(row, row->comes_last ? PART_SELF : PART_TOTAL, measure)))
+        if (row->is_left_out || (!count && !row_amount(row, PART_TOTAL, measure)))
             continue;
         struct change *change = PAIR_ITEM(index, matched_name_hash(matched), 0,
                                           &comparison->changes, struct change, .matched = matched);
+        change->does_work |= count || !row->comes_last || row_amount(row, PART_SELF, measure);
         bool is_folded = key_is_in_function(comparison->key) && matched.name != row->name;
         change->counts[side] += is_folded && measure_is_sampled(measure) ? 0 : count;
         change->has_uncounted_calls[side] |=
@@ -263,7 +263,7 @@ static void drop_roots(struct comparison *comparison)
             is_root &= !parts[PART_SELF].amounts[side] && !parts[PART_OWN].amounts[side] &&
                        !change->counts[side] &&
                        parts[PART_TOTAL].amounts[side] == comparison->whole.amounts[side];
-        if (!is_root)
+        if (!is_root && change->does_work)
             ((struct change *)comparison->changes.items)[kept++] = *change;
     }
     comparison->changes.count = kept;

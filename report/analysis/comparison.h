@@ -33,6 +33,7 @@ struct change {
      */
     uint64_t counts[SIDE_COUNT];
     bool has_uncounted_calls[SIDE_COUNT];
+    bool does_work; /* in either run; else it only starts threads, and is dropped */
 };
 
 struct comparison {

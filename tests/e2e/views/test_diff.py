@@ -105,3 +105,17 @@ def test_rebuild_in_place_still_compares_totals(work):
 @pytest.mark.parametrize("limit", ["-5", "nan", "2,5", "0x10", "%", "1.2.3"])
 def test_bad_limit_is_an_error_not_a_verdict(work, limit):
     assert "percentage" in work.tickprof("diff", "a", "b", "--fail-above", limit, status=2).err
+
+
+def test_a_function_that_starts_threads_keeps_its_total_where_it_has_no_self(work):
+    exe = work.build("named_steps.c", link=Link.PLAIN, flags=["-O0"])
+    for name, own_samples in ("old", 1), ("new", 0):
+        script = Script(work, exe)
+        script.thread(36)
+        start = script.frame("mainCRTStartup")
+        script.samples(own_samples, start)
+        script.samples(300, script.frame("main", start))
+        script.write(work.folder / name)
+    assert [(f["old_total_seconds"], f["new_total_seconds"])
+            for f in diff(work, "old", "new")["functions"]
+            if f["name"] == "mainCRTStartup"] == [(3.01, 3)]

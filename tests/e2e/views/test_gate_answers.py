@@ -76,7 +76,8 @@ def tree(fresh, words):
     processes = []
     for word in words.split():
         name, arguments, end = word.split(":")
-        ending = {"crash": (CRASHED, 0xC0000005), "kill": (KILLED, 0), "idle": (DETACHED, 0)}.get(end)
+        ending = {"crash": (CRASHED, 0xC0000005), "kill": (KILLED, 0),
+                  "idle": (DETACHED, 0)}.get(end)
         processes.append((spend(fresh(name + ".exe"), "job", {2: 600 // len(words.split())}),
                           arguments, *(ending or (EXITED, int(end)))))
     return processes
