@@ -7,7 +7,7 @@
 
 #include "base/bytes.h"
 
-enum { MAX_THUNK_WORDS = 8 };
+enum { MAX_THUNK_WORDS = 8, MAX_FUNCTION_BYTES = 1 << 20 };
 
 /* What Wine 8 gives KiUserCallbackDispatcher for a return address. On Windows, the unwind data of
    each dispatcher leads to the code that was interrupted. */
@@ -146,6 +146,19 @@ static enum step leave_described(struct walker *walker, struct pe_function funct
     return STEP_SURE;
 }
 
+/* V8 has one entry for all its functions, which says that each has a frame. One that has yet to
+   make its frame, or has given it up, has at most the frame pointer below its return address. */
+static bool leave_frameless(struct walker *walker, struct pe_function entry)
+{
+    struct walker next = *walker;
+    if (!walker->is_interrupted || entry.end_rva - entry.begin_rva <= MAX_FUNCTION_BYTES ||
+        leave_by_code(&next) == STEP_FAILED ||
+        next.registers.general[REGISTER_SP] > walker->registers.general[REGISTER_SP] + 16)
+        return false;
+    *walker = next;
+    return true;
+}
+
 /* The program may have replaced the code since the stack was copied, so this is only a guess. */
 static enum step leave_generated(struct walker *walker)
 {
@@ -153,8 +166,11 @@ static enum step leave_generated(struct walker *walker)
     struct function_table table;
     struct pe_function function;
     if (!function_tables_find(&walker->walk->tables, last_frame(walker)->address, &table,
-                              &function) ||
-        !unwind_by_table(&table, function, &next.registers, walker->stack, &next.is_interrupted) ||
+                              &function))
+        return leave_by_code(walker);
+    if (leave_frameless(walker, function))
+        return STEP_GUESSED;
+    if (!unwind_by_table(&table, function, &next.registers, walker->stack, &next.is_interrupted) ||
         !(next.is_interrupted || has_caller(&next)))
         return leave_by_code(walker);
     *walker = next;

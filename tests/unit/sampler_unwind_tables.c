@@ -91,6 +91,15 @@ static uint64_t caller(void)
     return scene.walk.complete ? scene.walk.frames[1].address - 4 - BASE : 0;
 }
 
+/* Every instruction of the program is a return. */
+static bool copy_returns(void *process, uint64_t address, uint8_t *to)
+{
+    (void)process;
+    (void)address;
+    memset(to, 0xc3, CODE_PAGE_BYTES);
+    return true;
+}
+
 TEST(table_is_used_from_when_it_grows_until_it_is_deleted)
 {
     for (enum table_layout each = TABLES_OF_WINDOWS; each <= TABLES_OF_WINE; each++) {
@@ -134,6 +143,16 @@ TEST(table_that_describes_no_frame_is_not_obeyed)
     CHECK_EQUAL(caller(), 0);
     WRITE(INFO, 1, 0, 0, 0);
     CHECK_EQUAL(caller(), 0);
+}
+
+TEST(one_entry_for_all_functions_is_not_obeyed_where_there_is_no_frame)
+{
+    begin(TABLES_OF_WINDOWS);
+    store_le(memory + FUNCTIONS + 4, 1 << 27, 4);
+    scene.walk.generated.copy_page = copy_returns;
+    CHECK_EQUAL(caller(), TEXT + 0x20);
+    set_function(0, CODE);
+    CHECK_EQUAL(caller(), TEXT + 0x10);
 }
 
 TEST(list_that_loops_or_leads_nowhere_cuts_the_stack)

@@ -138,6 +138,12 @@ def test_interpreted_functions_have_names_and_lines_with_v8s_flags_unchanged(wor
     assert hottest_line(work, "outer", "total_seconds") == line_of("interpreted.js", "// call")
 
 
+def test_a_function_that_is_setting_up_its_frame_has_its_caller(work):
+    managed.node(work, "tiny_calls.js", "--no-turbo-inlining", "--no-maglev-inlining").run(
+        work, options=FAST)
+    assert share(work, ";middle;leaf", ";leaf") > 0.9
+
+
 @pytest.mark.parametrize("version", ["99.1.2-node.3", "12.4.254-electron.0"])
 def test_an_unknown_v8_is_left_alone_and_one_line_says_so(work, version):
     exe = work.build("unknown_v8.c", link=Link.PLAIN, flags=[f'-DVERSION="{version}"'])
