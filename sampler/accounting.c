@@ -199,6 +199,8 @@ void accounting_add_sample(struct accounting *accounting, struct account *accoun
         kept &= window_add_sample(&account->window, bill, sample->activity,
                                   min_u64(weight_ns, MAX_WEIGHT_NS), reach_ns);
         account->unsettled = true;
+    } else {
+        window_end_streak(&account->window);
     }
     if (!kept)
         record_count(&accounting->writer->header->lost_samples, 1);

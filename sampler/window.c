@@ -7,7 +7,9 @@ enum {
     FULL_SAMPLES = 16,
     FULL_NS = 150000000, /* ten of Windows' clock steps */
     MAX_SHARES = 2048,
-    LATE_FACTOR = 64 /* late samples may find a thread running so many times too seldom */
+    STEADY_SAMPLES = 4,
+    STEADY_NS = 40000000, /* far longer than a sample can be late */
+    LATE_FACTOR = 64      /* late samples may find a thread running so many times too seldom */
 };
 
 static struct share *last_share(const struct window *window)
@@ -39,6 +41,18 @@ static void add_class(struct window_class *to, struct window_class from)
     to->count += from.count;
 }
 
+static void extend_streak(struct window *window, uint64_t weight_ns)
+{
+    struct streak *streak = &window->streak;
+    if (!streak->count++)
+        streak->first_share = window->shares.count - 1;
+    streak->weight_ns += weight_ns;
+    if (streak->count < STEADY_SAMPLES || streak->weight_ns < STEADY_NS)
+        return;
+    for (; streak->first_share < window->shares.count; streak->first_share++)
+        ((struct share *)window->shares.items)[streak->first_share].is_steady = true;
+}
+
 bool window_add_sample(struct window *window, struct bill bill, enum activity activity,
                        uint64_t weight_ns, uint64_t reach_ns)
 {
@@ -49,6 +63,10 @@ bool window_add_sample(struct window *window, struct bill bill, enum activity ac
         return false;
     window->latest_ticks = (struct ticked){0};
     add_class(&window->classes[activity], (struct window_class){weight_ns, reach_ns, 1});
+    if (activity == ACTIVITY_RUNNING)
+        extend_streak(window, weight_ns);
+    else
+        window_end_streak(window);
     return true;
 }
 
@@ -102,19 +120,37 @@ static uint64_t capacity_ns(const struct window_class *samples, uint64_t factor,
     return samples->count ? factor * samples->reach_ns + 2 * step_ns : samples->weight_ns;
 }
 
+/* Samples may miss most of a short burst, but not of a long streak. So such a streak has used
+   no more CPU time than it took, and a surplus is from elsewhere in the window. */
+static uint64_t steady_weight_ns(const struct window *window)
+{
+    uint64_t weight_ns = 0;
+    FOR_EACH (const struct share, share, &window->shares)
+        weight_ns += share->is_steady ? share->weight_ns : 0;
+    return weight_ns;
+}
+
+/* What chance and a coarse clock may make of a length of time. */
+static uint64_t with_margin(uint64_t ns, uint64_t step_ns)
+{
+    return ns + ns / 8 + 2 * step_ns;
+}
+
 /* Kernel time goes to the system calls and user time to the other samples, as far as each fits. */
-static void split(const struct window *window, uint64_t step_ns, bool lean_late,
+static void split(const struct window *window, uint64_t step_ns, bool lean_late, uint64_t steady_ns,
                   uint64_t *running_ns, uint64_t *system_ns)
 {
     const struct window_class *running = &window->classes[ACTIVITY_RUNNING];
     const struct window_class *system = &window->classes[ACTIVITY_IN_SYSTEM_CALL];
     uint64_t cpu_ns = window->user_ns + window->kernel_ns;
-    uint64_t unseen_ns = lean_late ? min_u64(window->user_ns, LATE_FACTOR * running->reach_ns) : 0;
+    uint64_t bursts_ns = excess_u64(running->reach_ns, steady_ns);
+    uint64_t unseen_ns =
+        lean_late ? min_u64(window->user_ns, steady_ns + LATE_FACTOR * bursts_ns) : 0;
     if (was_never_blocked(window)) {
         *system_ns = scale_u64(cpu_ns, system->weight_ns, total_weight_ns(window));
     } else {
-        uint64_t spilled_ns =
-            excess_u64(window->user_ns, max_u64(2 * running->reach_ns + 2 * step_ns, unseen_ns));
+        uint64_t spilled_ns = excess_u64(
+            window->user_ns, max_u64(with_margin(steady_ns, step_ns) + 2 * bursts_ns, unseen_ns));
         *system_ns = window->kernel_ns + spilled_ns;
         if (running->count)
             *system_ns = min_u64(*system_ns, system->reach_ns);
@@ -126,18 +162,28 @@ static void split(const struct window *window, uint64_t step_ns, bool lean_late,
 
 bool window_settle(struct window *window, uint64_t step_ns, bool lean_late)
 {
-    uint64_t left_ns[ACTIVITY_WAITING];
-    uint64_t left_weight_ns[] = {window->classes[0].weight_ns, window->classes[1].weight_ns};
-    split(window, step_ns, lean_late, &left_ns[ACTIVITY_RUNNING],
+    enum { STEADY = ACTIVITY_WAITING }; /* a third class, where it must be held to its length */
+    uint64_t left_ns[STEADY + 1] = {0};
+    uint64_t left_weight_ns[] = {window->classes[0].weight_ns, window->classes[1].weight_ns, 0};
+    uint64_t steady_ns = steady_weight_ns(window);
+    split(window, step_ns, lean_late, steady_ns, &left_ns[ACTIVITY_RUNNING],
           &left_ns[ACTIVITY_IN_SYSTEM_CALL]);
     uint64_t unplaced_ns = window->user_ns + window->kernel_ns - left_ns[0] - left_ns[1];
+    bool has_surplus =
+        steady_ns < left_weight_ns[ACTIVITY_RUNNING] &&
+        left_ns[ACTIVITY_RUNNING] > with_margin(left_weight_ns[ACTIVITY_RUNNING], step_ns);
+    if (has_surplus) {
+        left_ns[STEADY] = left_weight_ns[STEADY] = steady_ns;
+        left_ns[ACTIVITY_RUNNING] -= steady_ns;
+        left_weight_ns[ACTIVITY_RUNNING] -= steady_ns;
+    }
     struct share *shares = window->shares.items;
     for (size_t i = 0; i < window->shares.count; i++) {
         struct share *share = &shares[i];
-        uint64_t due_ns =
-            scale_u64(left_ns[share->activity], share->weight_ns, left_weight_ns[share->activity]);
-        left_ns[share->activity] -= due_ns;
-        left_weight_ns[share->activity] -= share->weight_ns;
+        size_t class = has_surplus && share->is_steady ? STEADY : share->activity;
+        uint64_t due_ns = scale_u64(left_ns[class], share->weight_ns, left_weight_ns[class]);
+        left_ns[class] -= due_ns;
+        left_weight_ns[class] -= share->weight_ns;
         if (share->tally)
             share->tally->cpu_ns += due_ns - share->billed_ns;
         interval_rebill(share->interval, share->billed_ns, due_ns);

@@ -47,7 +47,15 @@ struct share {
     uint64_t billed_ns;
     struct ticked before, inner; /* since the share before; and between its own samples */
     uint32_t count;              /* of its samples */
+    bool is_steady;              /* part of a long streak of running samples */
     struct kernel_part kernel;
+};
+
+/* The latest running samples, with no other between them. */
+struct streak {
+    size_t first_share;
+    uint64_t weight_ns;
+    uint32_t count;
 };
 
 /* The clock says how much and the samples say where. The division is made afresh as either grows,
@@ -58,6 +66,7 @@ struct window {
     uint64_t kernel_ns;
     struct window_class classes[ACTIVITY_WAITING];
     struct vector shares;
+    struct streak streak;
     struct record_tally *unplaced; /* the owner sets it when window_settle asks */
     uint64_t unplaced_ns;          /* what `unplaced` holds of this window */
     uint64_t past_cpu_ns;          /* a fading sum over the windows before it */
@@ -79,6 +88,12 @@ struct bill {
    thread. Returns false if memory ran out. */
 bool window_add_sample(struct window *window, struct bill bill, enum activity activity,
                        uint64_t weight_ns, uint64_t reach_ns);
+
+/* Notes a sample that is a wait. */
+static inline void window_end_streak(struct window *window)
+{
+    window->streak = (struct streak){0};
+}
 
 /* Adds running time that was timed, not sampled. Alone, it takes no more CPU time than its length.
  */
