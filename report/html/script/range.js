@@ -9,6 +9,8 @@ import { axisOf } from "./timeline.js";
 const MIN_DRAG_PIXELS = 3;
 const TIME_BOXES = ["from", "to"];
 
+/** @type {Set<HTMLInputElement>} Those that the user has not touched since the page filled them. */
+const filledBoxes = new Set();
 let shownRange = "";
 
 /** @type {(range: Span | null, axis: Span) => void} */
@@ -78,10 +80,20 @@ function takeTypedRange(go) {
 
 /** @type {(box: HTMLInputElement) => void} So that typing replaces a time, as it does after Tab. */
 function selectOnFirstClick(box) {
-    box.onpointerdown = () => {
-        const isFirst = document.activeElement !== box;
-        box.onclick = () => isFirst && box.selectionStart === box.selectionEnd && box.select();
+    box.onmousedown = event => {
+        if (!filledBoxes.delete(box) && document.activeElement === box) return;
+        event.preventDefault();
+        box.focus();
+        box.select();
     };
+    box.oninput = () => filledBoxes.delete(box);
+}
+
+/** @type {(box: HTMLInputElement, text: string) => void} */
+function fillBox(box, text) {
+    box.value = text;
+    filledBoxes.add(box);
+    if (document.activeElement === box) box.select();
 }
 
 /**
@@ -94,7 +106,7 @@ function showTimeBoxes(range, go) {
     const isKept = isTyped || (isTyping && `${range}` === shownRange);
     shownRange = `${range}`;
     TIME_BOXES.forEach((id, end) => {
-        if (!isKept) input(id).value = range ? String(range[end] / 1e9) : "";
+        if (!isKept) fillBox(input(id), range ? String(range[end] / 1e9) : "");
         input(id).onchange = () => takeTypedRange(go);
         selectOnFirstClick(input(id));
     });
