@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "support/arena.h"
 
+#include <ctype.h>
 #include <string.h>
 
 enum { NOTABLE_PERCENT = 10, NOTABLE_SAMPLES = 5 };
@@ -49,25 +50,33 @@ static const struct runtime runtimes[] = {
     {"node.exe libnode.dll ", "JavaScript", GENERATES_CODE,
      "start a 64-bit Node with tickprof run, or use node --cpu-prof"}};
 
+/* The pattern ends at a space. It allocates nothing, as there may be 65,535 modules to try. */
 static bool name_fits(const char *name, const char *pattern)
 {
-    const char *star = strchr(pattern, '*');
-    if (!star)
-        return text_same_caseless(name, pattern);
-    size_t skipped = (size_t)(star - pattern);
-    if (!text_starts_caseless(name, arena_format("%.*s", (int)skipped, pattern)))
-        return false;
-    for (name += skipped; *name; name++)
-        if (name_fits(name, star + 1))
-            return true;
-    return false;
+    const char *after_star = NULL;
+    const char *star_end = NULL; /* in the name */
+    while (*name) {
+        if (*pattern == '*') {
+            after_star = ++pattern;
+            star_end = name;
+        } else if (*pattern != ' ' && tolower((uint8_t)*pattern) == tolower((uint8_t)*name)) {
+            pattern++;
+            name++;
+        } else if (after_star) {
+            pattern = after_star;
+            name = ++star_end;
+        } else {
+            return false;
+        }
+    }
+    return *pattern == ' ';
 }
 
 static uint8_t runtime_of_module(const char *name)
 {
     for (size_t i = FIRST_KNOWN; i < COUNT_OF(runtimes); i++)
         for (const char *at = runtimes[i].modules; *at; at = strchr(at, ' ') + 1)
-            if (name_fits(name, arena_format("%.*s", (int)strcspn(at, " "), at)))
+            if (name_fits(name, at))
                 return (uint8_t)i;
     return NO_RUNTIME;
 }
