@@ -1,7 +1,7 @@
 # The tickprof command.
 if COMMAND
 if MINGW
-command_host_libs = -ldbghelp -lwinhttp -lcabinet -lole32 -lshell32
+command_host_libs = -ldbghelp -lwinhttp -lcabinet
 # As much stack as on Linux: libbfd and its demangler recurse.
 tickprof_LDFLAGS = -Wl,--stack,8388608
 else

@@ -6,7 +6,7 @@
 #include "host/output_files.h"
 #include "report/load/bundle.h"
 #include "report/load/read.h"
-#include "report/model/process.h"
+#include "report/load/set.h"
 #include "support/arena.h"
 #include "support/message.h"
 
@@ -97,7 +97,7 @@ static const char *take_run(struct set *set, const struct host_job *job, struct 
         return "was interrupted";
     if (!add_run(set, files))
         return "could not be recorded whole";
-    size_t failed_children = folder_failed_children(&files);
+    size_t failed_children = set_failed_children(&files);
     if (set->run_count == 1) {
         set->first_status = job->status;
         set->first_failed_children = failed_children;

@@ -1,5 +1,4 @@
 /* cli/run.c: tickprof run. */
-#include "cli/launcher.h"
 #include "cli/repeat.h"
 #include "support/arena.h"
 #include "support/message.h"

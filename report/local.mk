@@ -62,6 +62,8 @@ libreport_a_SOURCES += \
 	report/load/runtime_memory.c report/load/runtime_memory.h \
 	report/load/sampled_waits.c report/load/sampled_waits.h \
 	report/load/selection.c report/load/selection.h \
+	report/load/run_files.h \
+	report/load/set.c report/load/set.h \
 	report/load/stale.c report/load/stale.h \
 	report/load/uncounted.c report/load/uncounted.h \
 	report/load/upgrade.c report/load/upgrade.h \

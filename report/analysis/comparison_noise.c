@@ -1,9 +1,8 @@
 /* report/analysis/comparison_noise.c: how much of a difference may be the error of measurement. */
-#include "report/analysis/comparison.h"
+#include "report/analysis/comparison_sets.h"
 
 #include "base/bytes.h"
 #include "record/heap_blocks.h"
-#include "report/analysis/comparison_sets.h"
 #include "report/model/timeline.h"
 
 #include <math.h>

@@ -3,8 +3,8 @@
 
 #include "base/bytes.h"
 #include "host/file_state.h"
-#include "report/load/bundle.h"
-#include "report/load/read.h"
+#include "host/host.h"
+#include "report/load/set.h"
 #include "report/load/stale.h"
 #include "report/load/upgrade.h"
 #include "report/model/process.h"
@@ -13,15 +13,6 @@
 
 #include <errno.h>
 #include <string.h>
-
-/* Enough of a recording to hold its process record. */
-enum { START_BYTES = 8 * RECORD_BLOCK_BYTES };
-
-/* What a bundle stands for, and the first process of its last run, with the bundle's path. */
-struct bundled {
-    struct run_files files;
-    struct profile_process last;
-};
 
 struct survey {
     const char *prefix;      /* the folder, ready for a name to be added */
@@ -64,99 +55,13 @@ static void add_process(struct survey *survey, const struct profile_process *pro
         *known = *process;
 }
 
-/* Reads only the start of a recording. `cpu_ns`, which may be NULL, grows by its CPU time. */
-static bool peek(const char *path, struct profile_process *process, uint64_t *cpu_ns)
-{
-    struct host_file file;
-    struct recording recording;
-    if (input_read(&file, path, START_BYTES))
-        return false;
-    bool is_recording = recording_peek(&recording, file.bytes, file.size);
-    if (is_recording)
-        *process = process_describe(path, &recording);
-    if (is_recording && cpu_ns)
-        *cpu_ns += excess_u64(recording.header->process_cpu_ns, recording.header->sampler_cpu_ns);
-    host_unmap(&file);
-    return is_recording;
-}
-
 static bool add_file(struct survey *survey, const char *path)
 {
     struct profile_process process;
-    bool is_recording = peek(path, &process, NULL);
+    bool is_recording = set_peek(path, &process, NULL);
     if (is_recording)
         add_process(survey, &process);
     return is_recording;
-}
-
-/* The product weighs a change in CPU time and one in elapsed time alike, by their shares. The time
-   added to each keeps a step of the clock from deciding. Sets *first to the run's first process. */
-static double slowness(const struct run_files *run, struct profile_process *first)
-{
-    const double steady_ns = 1e8;
-    struct vector processes = {0};
-    uint64_t cpu_ns = 0;
-    for (size_t i = 0; i < run->count; i++)
-        peek(run->paths[i], APPEND(&processes, struct profile_process), &cpu_ns);
-    *first = *(const struct profile_process *)processes.items;
-    processes_link(&processes);
-    uint64_t elapsed_ns = processes_elapsed_ns(processes.items, processes.count);
-    vector_free(&processes);
-    return ((double)cpu_ns + steady_ns) * ((double)elapsed_ns + steady_ns);
-}
-
-size_t folder_failed_children(const struct run_files *run)
-{
-    size_t count = 0;
-    struct profile_process child;
-    for (size_t i = 1; i < run->count; i++)
-        count += peek(run->paths[i], &child, NULL) &&
-                 (process_is_cut_short(&child) || child.record.status);
-    return count;
-}
-
-/* Returns the position of the run that a set stands for. */
-static size_t choose_run(const struct run_files *runs, size_t count, struct profile_process *last)
-{
-    size_t fastest = 0;
-    double least = slowness(&runs[0], last);
-    const struct profile_process first = *last;
-    for (size_t i = 1; i < count; i++) {
-        double own = slowness(&runs[i], last);
-        fastest = own < least ? i : fastest;
-        least = own < least ? own : least;
-    }
-    bool ended_alike = last->state == first.state && last->record.status == first.record.status &&
-                       folder_failed_children(&runs[count - 1]) == folder_failed_children(&runs[0]);
-    return ended_alike ? fastest : count - 1;
-}
-
-/* Returns NULL or the bundle's problem. For a file that is no bundle it adds nothing. */
-static const char *add_bundle(struct survey *survey, const char *path)
-{
-    struct vector members = {0};
-    const char *problem = bundle_list(path, &members);
-    if (!members.count)
-        return problem;
-    size_t count = ((const struct bundle_member *)members.items)[members.count - 1].run + 1;
-    struct run_files *runs = arena_alloc(count * sizeof *runs);
-    const char **paths = arena_alloc(members.count * sizeof *paths);
-    FOR_EACH (const struct bundle_member, member, &members) {
-        if (!runs[member->run].count++)
-            runs[member->run].paths = paths;
-        *paths++ = member->path;
-    }
-    vector_free(&members);
-    struct bundled *bundled = APPEND(&survey->bundles, struct bundled);
-    size_t position = choose_run(runs, count, &bundled->last);
-    bundled->last.path = path;
-    bundled->files = (struct run_files){.paths = runs[position].paths,
-                                        .count = runs[position].count,
-                                        .bundle = path,
-                                        .set = count > 1 ? runs : NULL,
-                                        .set_size = count > 1 ? count : 0,
-                                        .set_position = position};
-    return NULL;
 }
 
 static void visit(void *context, const char *name)
@@ -170,7 +75,7 @@ static void visit(void *context, const char *name)
     if (!host_read_facts(path, &facts) || add_file(survey, path))
         return;
     size_t bundle_count = survey->bundles.count;
-    add_bundle(survey, path);
+    set_add_bundle(&survey->bundles, path);
     if (survey->bundles.count == bundle_count &&
         facts.saved_filetime >= survey->unreadable_filetime) {
         survey->unreadable = path;
@@ -257,7 +162,7 @@ static uint32_t latest_run(const struct survey *survey)
 static struct run_files expand_file(const char *path)
 {
     struct survey survey = {0};
-    const char *problem = add_bundle(&survey, path);
+    const char *problem = set_add_bundle(&survey.bundles, path);
     const struct bundled *bundled = survey.bundles.items;
     if (problem)
         fail("%s %s", path, problem);
@@ -268,19 +173,14 @@ static struct run_files expand_file(const char *path)
     return files;
 }
 
-/* A bundle of a run whose own files are there too is only a copy, and is passed over. */
-static const struct bundled *latest_bundle(const struct survey *survey, uint64_t loose_start)
+static const struct bundled *latest_bundle(const struct survey *survey)
 {
-    const struct bundled *latest = NULL;
-    FOR_EACH (const struct bundled, bundled, &survey->bundles) {
-        uint64_t start = run_start(&bundled->last);
-        if (latest ? start > run_start(&latest->last) ||
-                         (start == run_start(&latest->last) &&
-                          is_better_copy(&bundled->last, &latest->last))
-                   : start > loose_start || !survey->processes.count ||
-                         (start == loose_start && bundled->files.set))
+    const struct bundled *latest = survey->bundles.items;
+    FOR_EACH (const struct bundled, bundled, &survey->bundles)
+        if (run_start(&bundled->last) != run_start(&latest->last)
+                ? run_start(&bundled->last) > run_start(&latest->last)
+                : is_better_copy(&bundled->last, &latest->last))
             latest = bundled;
-    }
     return latest;
 }
 
@@ -293,21 +193,29 @@ static size_t count_other_bundles(const struct survey *survey, const struct prof
 }
 
 /* Frees the survey. */
+static struct run_files take_bundle(struct survey *survey, const struct bundled *bundled)
+{
+    struct run_files files = bundled->files;
+    stale_refuse(&bundled->last, true);
+    files.other_count = survey->processes.count + count_other_bundles(survey, &bundled->last);
+    if (survey->unreadable_filetime >= bundled->last.start_filetime)
+        files.unreadable = survey->unreadable;
+    survey_free(survey);
+    return files;
+}
+
+/* Likewise. A bundle of a run whose own files are there too is only a copy, and is passed over. */
 static struct run_files take_latest(struct survey *survey)
 {
-    const struct profile_process *items = survey->processes.items;
-    uint32_t top = items ? latest_run(survey) : 0;
-    const struct bundled *bundled = latest_bundle(survey, items ? run_start(&items[top]) : 0);
-    const struct profile_process first = bundled ? bundled->last : items[top];
-    size_t other_count = count_other_bundles(survey, &first);
-    stale_refuse(&first, true);
-    struct run_files files = bundled ? bundled->files : take_tree(survey, top);
-    if (bundled) {
-        files.other_count = survey->processes.count;
-        files.unreadable =
-            survey->unreadable_filetime >= first.start_filetime ? survey->unreadable : NULL;
-        survey_free(survey);
-    }
+    const struct bundled *bundled = latest_bundle(survey);
+    uint32_t top = latest_run(survey);
+    const struct profile_process *first = (struct profile_process *)survey->processes.items + top;
+    if (bundled && (run_start(&bundled->last) > run_start(first) ||
+                    (run_start(&bundled->last) == run_start(first) && bundled->files.set)))
+        return take_bundle(survey, bundled);
+    size_t other_count = count_other_bundles(survey, first);
+    stale_refuse(first, true);
+    struct run_files files = take_tree(survey, top);
     files.other_count += other_count;
     return files;
 }
@@ -320,8 +228,10 @@ struct run_files folder_expand(const char *path)
     struct survey survey = {.prefix =
                                 arena_format("%s%s", path, *text_file_name(path) ? separator : "")};
     survey_folder(&survey);
-    if (survey.processes.count || survey.bundles.count)
+    if (survey.processes.count)
         return take_latest(&survey);
+    if (survey.bundles.items)
+        return take_bundle(&survey, latest_bundle(&survey));
     if (survey.unreadable)
         return expand_file(survey.unreadable); /* that, or opening it, says what is wrong */
     fail("%s is a folder with no recording (*.tick) in it; name the one that was given to "
@@ -358,7 +268,7 @@ struct run_files folder_expand_tree(const char *path)
 static bool is_in_delay(const char *path)
 {
     struct profile_process process;
-    return peek(path, &process, NULL) && process_is_in_delay(&process);
+    return set_peek(path, &process, NULL) && process_is_in_delay(&process);
 }
 
 bool folder_outlasts_delay(const struct run_files *files)
@@ -382,7 +292,7 @@ static uint64_t cpu_ns_of(const char *path)
 {
     struct profile_process process;
     uint64_t cpu_ns = 0;
-    peek(path, &process, &cpu_ns);
+    set_peek(path, &process, &cpu_ns);
     return cpu_ns;
 }
 

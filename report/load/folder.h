@@ -2,20 +2,7 @@
 #ifndef REPORT_LOAD_FOLDER_H
 #define REPORT_LOAD_FOLDER_H
 
-#include "base/vector.h"
-
-/* The recordings that one operand stands for. All of it is in the arena. */
-struct run_files {
-    const char **paths; /* the first process's comes first */
-    size_t count;
-    size_t other_count;     /* recordings of other runs that a folder holds too */
-    const char *unreadable; /* a file that may be of this run, and is no recording; or NULL */
-    const char *bundle;     /* the one file that holds them all (see bundle.h), or NULL */
-    /* All the runs of its set, in the order in which they ran, and its place among them. There are
-       none for a run by itself. */
-    const struct run_files *set;
-    size_t set_size, set_position;
-};
+#include "report/load/run_files.h"
 
 bool folder_exists(const char *path);
 
@@ -23,26 +10,11 @@ bool folder_exists(const char *path);
    one process's recording that takes one. Fails on a folder with no recording, and on a run
    that would falsely pass for the latest.
 
-   A bundle stands for all the processes of its run. A set stands for its fastest run, which the
-   machine disturbed least; or for its last, if that ended differently from the first. */
+   A bundle stands for all the processes of one of its runs; see set.h. */
 struct run_files folder_expand(const char *path);
 
 /* The same for several operands, in one list. */
 struct run_files folder_expand_all(const char *const *paths, size_t count);
-
-/* How many of a run's child processes were cut short, or ended with a status other than 0. */
-size_t folder_failed_children(const struct run_files *run);
-
-/* Each run of its set; or else the run itself. */
-static inline size_t run_files_run_count(const struct run_files *files)
-{
-    return files->set ? files->set_size : 1;
-}
-
-static inline const struct run_files *run_files_run(const struct run_files *files, size_t position)
-{
-    return files->set ? &files->set[position] : files;
-}
 
 /* As folder_expand, but a file also brings its process's descendants that lie beside it. */
 struct run_files folder_expand_tree(const char *path);

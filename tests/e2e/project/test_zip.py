@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import threading
+import time
 import zipfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -357,3 +358,18 @@ def test_pdb_of_lld_gives_the_report_of_linux(download, target, tmp_path):
     assert ours == theirs
     lines = download(work, "report", "--symbols", "symbols", "--by", "line", "--top", "2").out
     assert "inlining.c:12" in lines and "inlining.c:18" in lines  # the bodies of the loops
+
+
+@only_x86_64
+def test_a_set_is_recorded_and_its_page_goes_to_the_browser(work, download):
+    exe = work.build("repeated.c", link=Link.PLAIN)
+    assert "of 2;" in download(work, "run", "--repeat", "2", exe.name, "ok", "ok").err
+    assert work.profile_files() == ["gmon.out", "gmon.out.tick", "runs"]
+    assert work.report().json["runs"] == 2
+    (work.folder / "runs").unlink()
+    result = download(work, "view", env={"BROWSER": windows_path(exe)})
+    assert "\\tickprof\\pages\\" in result.out and not result.messages
+    deadline = time.monotonic() + 60
+    while not (work.folder / "runs").exists():  # the stand-in's mark
+        assert time.monotonic() < deadline
+        time.sleep(0.05)

@@ -26,8 +26,8 @@ def record(work):
         figures = samples if isinstance(samples, dict) else {"parse": samples}
         for name, frame in frames.items():
             script.samples(figures.get(name, 0), frame)
-        if "blocks" in figures:
-            script.allocations(figures["blocks"], 8, {script.backtrace(["main"]): figures["blocks"]})
+        if blocks := figures.get("blocks"):
+            script.allocations(blocks, 8, {script.backtrace(["main"]): blocks})
         script.process("app", status=figures.get("status", 0))
         script.write(work.folder / "run")
         return (work.folder / "run").read_bytes()
