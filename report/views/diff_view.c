@@ -17,6 +17,7 @@ static void print_summary(const struct vector *comparisons, struct layout layout
         for (enum side side = OLD; side < SIDE_COUNT; side++)
             cell_amount(&sheet, side_names[side], NULL, unit, judged->amounts[side]);
         cell_number(&sheet, "change", NULL, delta_percent_text(judged));
+        cell_amount(&sheet, "noise", NULL, unit, judged->noise);
         cell_name(&sheet, "verdict", NULL, diff_outcome(comparison));
     }
     sheet_close(&sheet);

@@ -189,7 +189,7 @@ def test_one_command_gates_several_measures(measured):
         assert each.items() <= (alone | alone["measures"][0]).items()
 
     text = measured.tickprof("diff", *GATE, *flags, status=1).out
-    assert text.splitlines()[1].split() == "CPU time 4.000 6.000 +50.0% failed".split()
+    assert re.fullmatch(r"CPU time +4.000 +6.000 +\+50.0% +0.027 +failed", text.splitlines()[1])
     assert "CPU time grew in parse at named_steps.c:9, in app.exe: 2.000 -> 4.000 s\n" in text
     assert "Grew:     collect at named_steps.c:10, in app.exe: 4,096,000 -> 8,192,000 bytes" in text
 
