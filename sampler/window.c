@@ -120,14 +120,30 @@ static uint64_t capacity_ns(const struct window_class *samples, uint64_t factor,
     return samples->count ? factor * samples->reach_ns + 2 * step_ns : samples->weight_ns;
 }
 
-/* Samples may miss most of a short burst, but not of a long streak. So such a streak has used
-   no more CPU time than it took, and a surplus is from elsewhere in the window. */
-static uint64_t steady_weight_ns(const struct window *window)
+struct steady_part {
+    uint64_t weight_ns, cpu_ns;
+};
+
+/* Samples may miss most of a short burst, but not of a long streak. So such a streak has used no
+   more CPU time than it took, and a surplus is from elsewhere in the window. Where samples lean
+   late, the thread has queued for a core too, and the ticks of its clock are the closer bound. */
+static struct steady_part find_steady_part(const struct window *window, bool lean_late)
 {
     uint64_t weight_ns = 0;
-    FOR_EACH (const struct share, share, &window->shares)
-        weight_ns += share->is_steady ? share->weight_ns : 0;
-    return weight_ns;
+    struct ticked ticks = {0};
+    FOR_EACH (const struct share, share, &window->shares) {
+        if (share->is_steady) {
+            weight_ns += share->weight_ns;
+            ticks = ticked_sum(ticks, ticked_sum(share->before, share->inner));
+        }
+    }
+    if (window->shares.count && last_share(window)->is_steady)
+        ticks = ticked_sum(ticks, window->latest_ticks);
+    /* Time that is estimated has no ticks. */
+    bool uses_ticks = lean_late && window->ticks.user_ns + window->ticks.kernel_ns >=
+                                       window->user_ns + window->kernel_ns;
+    return (struct steady_part){
+        weight_ns, uses_ticks ? min_u64(weight_ns, ticks.user_ns + ticks.kernel_ns) : weight_ns};
 }
 
 /* What chance and a coarse clock may make of a length of time. */
@@ -137,20 +153,21 @@ static uint64_t with_margin(uint64_t ns, uint64_t step_ns)
 }
 
 /* Kernel time goes to the system calls and user time to the other samples, as far as each fits. */
-static void split(const struct window *window, uint64_t step_ns, bool lean_late, uint64_t steady_ns,
-                  uint64_t *running_ns, uint64_t *system_ns)
+static void split(const struct window *window, uint64_t step_ns, bool lean_late,
+                  struct steady_part steady, uint64_t *running_ns, uint64_t *system_ns)
 {
     const struct window_class *running = &window->classes[ACTIVITY_RUNNING];
     const struct window_class *system = &window->classes[ACTIVITY_IN_SYSTEM_CALL];
     uint64_t cpu_ns = window->user_ns + window->kernel_ns;
-    uint64_t bursts_ns = excess_u64(running->reach_ns, steady_ns);
+    uint64_t bursts_ns = excess_u64(running->reach_ns, steady.weight_ns);
     uint64_t unseen_ns =
-        lean_late ? min_u64(window->user_ns, steady_ns + LATE_FACTOR * bursts_ns) : 0;
+        lean_late ? min_u64(window->user_ns, steady.cpu_ns + LATE_FACTOR * bursts_ns) : 0;
     if (was_never_blocked(window)) {
         *system_ns = scale_u64(cpu_ns, system->weight_ns, total_weight_ns(window));
     } else {
-        uint64_t spilled_ns = excess_u64(
-            window->user_ns, max_u64(with_margin(steady_ns, step_ns) + 2 * bursts_ns, unseen_ns));
+        uint64_t spilled_ns =
+            excess_u64(window->user_ns,
+                       max_u64(with_margin(steady.cpu_ns, step_ns) + 2 * bursts_ns, unseen_ns));
         *system_ns = window->kernel_ns + spilled_ns;
         if (running->count)
             *system_ns = min_u64(*system_ns, system->reach_ns);
@@ -165,17 +182,18 @@ bool window_settle(struct window *window, uint64_t step_ns, bool lean_late)
     enum { STEADY = ACTIVITY_WAITING }; /* a third class, where it must be held to its length */
     uint64_t left_ns[STEADY + 1] = {0};
     uint64_t left_weight_ns[] = {window->classes[0].weight_ns, window->classes[1].weight_ns, 0};
-    uint64_t steady_ns = steady_weight_ns(window);
-    split(window, step_ns, lean_late, steady_ns, &left_ns[ACTIVITY_RUNNING],
+    struct steady_part steady = find_steady_part(window, lean_late);
+    split(window, step_ns, lean_late, steady, &left_ns[ACTIVITY_RUNNING],
           &left_ns[ACTIVITY_IN_SYSTEM_CALL]);
     uint64_t unplaced_ns = window->user_ns + window->kernel_ns - left_ns[0] - left_ns[1];
+    uint64_t bursts_ns = excess_u64(left_weight_ns[ACTIVITY_RUNNING], steady.weight_ns);
     bool has_surplus =
-        steady_ns < left_weight_ns[ACTIVITY_RUNNING] &&
-        left_ns[ACTIVITY_RUNNING] > with_margin(left_weight_ns[ACTIVITY_RUNNING], step_ns);
+        bursts_ns && left_ns[ACTIVITY_RUNNING] > with_margin(steady.cpu_ns + bursts_ns, step_ns);
     if (has_surplus) {
-        left_ns[STEADY] = left_weight_ns[STEADY] = steady_ns;
-        left_ns[ACTIVITY_RUNNING] -= steady_ns;
-        left_weight_ns[ACTIVITY_RUNNING] -= steady_ns;
+        left_ns[STEADY] = steady.cpu_ns;
+        left_weight_ns[STEADY] = steady.weight_ns;
+        left_ns[ACTIVITY_RUNNING] -= steady.cpu_ns;
+        left_weight_ns[ACTIVITY_RUNNING] = bursts_ns;
     }
     struct share *shares = window->shares.items;
     for (size_t i = 0; i < window->shares.count; i++) {
