@@ -32,8 +32,7 @@ static const struct format formats[] = {
      PROFILE_LINES | PROFILE_TIMELINE},
     {"callgrind", "callgrind.out", callgrind_export, ANY_TOPIC, PROFILE_LINES},
     {"folded", "profile.folded", folded_export, ANY_TOPIC, 0},
-    {"html", "profile.html", NULL, ANY_TOPIC,
-     PROFILE_LINES | PROFILE_TIMELINE | PROFILE_ALL_TOPICS},
+    {"html", "profile.html", NULL, ANY_TOPIC, PROFILE_TIMELINE | PROFILE_ALL_TOPICS},
     {"gmon", "gmon.out", NULL, 0, 0},
     {0},
 };

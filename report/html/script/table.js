@@ -146,9 +146,15 @@ export function markRow(fn) {
         line.classList.toggle("chosen", line.dataset.fn === String(fn));
 }
 
-/** @type {() => void} The chosen function goes above the table, if both do not fit side by side. */
+/**
+ * If the table and the chosen function do not fit side by side, the table loses its modules; and if
+ * that is not enough, the function goes above it.
+ * @type {() => void}
+ */
 export function fitColumns() {
     const columns = element("columns");
-    columns.classList.add("beside");
-    columns.classList.toggle("beside", columns.scrollWidth <= columns.clientWidth);
+    for (const layout of ["beside", "beside tight", ""]) {
+        columns.className = layout;
+        if (columns.scrollWidth <= columns.clientWidth) break;
+    }
 }

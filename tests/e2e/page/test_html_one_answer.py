@@ -91,6 +91,18 @@ def test_table_details_source_and_search(page, runs, measure):
                 else text.startswith("Nothing that matches")
 
 
+@pytest.mark.parametrize("measure, options", [("cpu", []), ("wall", ["--own", "--wall"])])
+def test_the_lines_of_calls_are_those_of_the_command(page, shared_work, measure, options):
+    numbers = dict(page.each("#rows tr", "[e.cells[6].textContent, e.dataset.fn]"))
+    change_view(page, measure=measure, own="true" * bool(options), fn=numbers["ping"])
+    text = shared_work.tickprof("report", "0", "--callers", "ping", "--top=99", *options).out
+    expected = re.findall(r"(?m)^ +([\d.]+) +([\d.]+) .*?(\S+:\d+|\d+ lines:|$)", text)
+    assert len({place for *_, place in expected}) > 3
+    rows = page.cells("#callers") + page.cells("#callees")
+    assert sorted((row[0], row[1], row[4]) for row in rows) \
+        == sorted((share + "%", time + " s", place) for share, time, place in expected)
+
+
 @pytest.mark.parametrize("measure", ["cpu", "wall", "heap", "locks"])
 def test_bottom_up_starts_from_the_self_of_the_table(page, runs, measure):
     selves = {name: pair[0] for name, pair in Expected(runs[0], measure).rows("function").items()}

@@ -64,8 +64,8 @@ def record(work, exe, process):
         script.interval(0, 1000, script.frame("shade", inner), thread=thread)
         waiter = named("wait_for_presented_frame" if thread == first else "load_texture", inner)
         script.interval(1000, 2000, named(wait, waiter, True), WAIT, thread)
-    for which, count in enumerate((30, 12)):
-        script.calls(count, "render", "shade", call_offsets(work, exe, "render", "shade")[which] + 1)
+    for count, offset in zip((30, 12), call_offsets(work, exe, "render", "shade"), strict=True):
+        script.calls(count, "render", "shade", offset + 1)
     script.calls(DEPTH, "descend", "descend", again + 1)
     script.write(work.folder / f"{process}.tick", process_id=process)
     with (work.folder / f"{process}.tick").open("r+b") as recording:
@@ -75,7 +75,8 @@ def record(work, exe, process):
 
 @pytest.fixture(scope="module")
 def run(shared_work):
-    exe = shared_work.build("html_render.c", link=Link.PLAIN, flags=["-g", "-O0"], name="render.exe")
+    exe = shared_work.build("html_render.c", link=Link.PLAIN, flags=["-g", "-O0"],
+                            name="render.exe")
     for process in 100, 200:
         record(shared_work, exe, process)
     shared_work.tickprof("export", "--format=html", "--sources", *RUN)
@@ -225,8 +226,9 @@ def test_callers_and_callees_are_those_of_the_report(page, run):
                 expected += [[*figures(line), "", place(line)] for line in lines if lines[1:]]
             assert [row[1:] for row in page.cells("#" + relation)] == expected
         if function == "shade":
-            assert page.cells("#callers")[1:3] == [["28.6%", "1.600 s", "84", "render", "2 lines:"],
-                                                   ["21.4%", "1.200 s", "60", "", "html_render.c:9"]]
+            assert page.cells("#callers")[1:3] == [
+                ["28.6%", "1.600 s", "84", "render", "2 lines:"],
+                ["21.4%", "1.200 s", "60", "", "html_render.c:9"]]
 
 
 def test_the_table_of_waits_fits_sorts_and_grows(page):
