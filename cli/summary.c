@@ -142,8 +142,10 @@ static void print_top_line(const struct profile *profile, enum measure measure, 
     struct vector lines = rows_of_own_lines(profile, measure);
     const struct row *top = lines.items;
     if (lines.count) {
-        escape_terminal(stderr, arena_format("Most was %s at %s:%" PRIu32 ", in %s: %s.", verb,
-                                             text_file_name(top->file), top->line,
+        const char *place =
+            top->file ? arena_format("at %s:%" PRIu32 ", ", text_file_name(top->file), top->line)
+                      : "";
+        escape_terminal(stderr, arena_format("Most was %s %sin %s: %s.", verb, place,
                                              PROFILE_AT(profile, function, top->number)->name,
                                              amount_with_unit(UNIT_BYTES, top->rank)));
         fputc('\n', stderr);

@@ -53,6 +53,7 @@ libreport_a_SOURCES += \
 	report/load/merge_locks.c \
 	report/load/merge_waits.c report/load/merge_waits.h \
 	report/load/name.c report/load/name.h \
+	report/load/language_names.c report/load/language_names.h \
 	report/load/named_code.c report/load/named_code.h \
 	report/load/own.c report/load/own.h \
 	report/load/pack.c report/load/pack.h \

@@ -3,6 +3,7 @@
 
 #include "report/analysis/source_lines.h"
 #include "support/arena.h"
+#include "symbols/files/moved_files.h"
 
 enum { CONTEXT_LINES = 3 };
 
@@ -162,6 +163,29 @@ struct annotation annotation_of(struct annotator *annotator, uint32_t function)
     FOR_EACH (struct annotated_file, file, &annotation.files)
         fill_in(annotator, function, file);
     return annotation;
+}
+
+const struct row *annotation_calling_line(const struct profile *profile, uint32_t function,
+                                          enum measure measure)
+{
+    const struct groups *lines = groups_by(profile, BY_LINE);
+    uint64_t *amounts = arena_alloc(lines->rows.count * sizeof *amounts);
+    uint32_t most = 0;
+    FOR_EACH (const struct profile_tally, tally, &profile->tallies) {
+        bool is_outside = false;
+        for (uint32_t at = tally->level; at; at = place_at(lines, at)->parent) {
+            uint32_t number = place_at(lines, at)->row;
+            const struct row *row = row_at(lines, number);
+            if (is_outside && row->file && !source_is_no_file(row->file) &&
+                PROFILE_AT(profile, function, row->number)->is_own) {
+                amounts[number] += tally_amount_in_any_module(profile, tally, measure);
+                most = amounts[number] > amounts[most] ? number : most;
+                break;
+            }
+            is_outside |= row->number == function;
+        }
+    }
+    return most ? row_at(lines, most) : NULL;
 }
 
 void annotation_free(struct annotation *annotation)

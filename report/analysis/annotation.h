@@ -73,6 +73,10 @@ bool annotator_has_file(struct annotator *annotator, uint32_t function, const ch
 struct annotation annotation_of(struct annotator *annotator, uint32_t function);
 void annotation_free(struct annotation *annotation);
 
+/* For code with no source: the row of the user's line under which it has the most, or NULL. */
+const struct row *annotation_calling_line(const struct profile *profile, uint32_t function,
+                                          enum measure measure);
+
 void annotated_cost_add(struct annotated_cost *sum, const struct row *row);
 bool annotated_cost_is_zero(const struct annotated_cost *cost);
 

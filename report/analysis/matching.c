@@ -2,6 +2,7 @@
 #include "report/analysis/matching.h"
 
 #include "base/bytes.h"
+#include "base/text.h"
 #include "report/load/selection.h"
 #include "report/model/labels.h"
 #include "report/model/marks.h"
@@ -107,16 +108,17 @@ static bool fits(const struct profile_function *function, const char *label,
                is_marked(function, label, typed, any_case) ||
                is_marked(function, function->full_name, typed, any_case);
     size_t start = (size_t)excess_u64(strlen(bare), strlen(typed->bare));
-    return start && bare[start - 1] == ':' && strcmp(bare + start, typed->bare) == 0;
+    return start && strchr(":.", bare[start - 1]) && strcmp(bare + start, typed->bare) == 0;
 }
 
-/* The module's extension may be left out. */
+/* A module's extension may be left out, and a language's brackets. */
 static bool is_module(const char *name, const char *typed)
 {
     name = comparable(name, true, true);
     size_t length = strlen(typed);
-    return strncmp(name, typed, length) == 0 &&
-           (!name[length] || name + length == strrchr(name, '.'));
+    return (strncmp(name, typed, length) == 0 &&
+            (!name[length] || name + length == strrchr(name, '.'))) ||
+           strcmp(name, arena_format("[%s]", typed)) == 0;
 }
 
 /* Whether the path ends in the typed parts, with either kind of slash. */
@@ -221,6 +223,15 @@ static uint64_t edits_between(const char *wanted, const char *name)
     return fewest;
 }
 
+/* The name less its namespaces and classes. */
+static const char *last_part(const char *name)
+{
+    const char *at = name + strlen(name);
+    while (at > name && !strchr(":.", at[-1]))
+        at--;
+    return at;
+}
+
 static _Noreturn void suggest(const struct profile *profile, const struct vector *all,
                               const char *name)
 {
@@ -240,10 +251,17 @@ static _Noreturn void suggest(const struct profile *profile, const struct vector
                 edits_between(name, PROFILE_AT(profile, function, row->number)->full_name) == edits)
                 list_name(&list, profile, row);
         }
+    bool has_near_names = list.text != NULL;
+    FOR_EACH (const struct row, row, all) {
+        const char *other = last_part(PROFILE_AT(profile, function, row->number)->short_name);
+        if (!has_near_names && list.seen.count < MAX_SUGGESTIONS && *other &&
+            text_same_caseless(other, last_part(name)))
+            list_name(&list, profile, row);
+    }
     if (list.text)
         fail("the profile has no function '%s'; the nearest names are: %s", name, list.text);
-    fail("the profile has no function '%s': it was inlined, or never sampled; tickprof report "
-         "lists the names",
+    fail("the profile has no function '%s'; it may have another name, which tickprof report "
+         "lists, or have been inlined or never sampled",
          name);
 }
 

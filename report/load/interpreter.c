@@ -49,6 +49,15 @@ static bool goes_with(const struct record_module *module, const struct record_mo
            python_is_library_file(module->path, interpreter->path);
 }
 
+bool interpreter_has_module(const struct recording *recording, const struct record_module *module)
+{
+    for (uint32_t id = 1; id < recording->modules.count; id++)
+        if (is_interpreter(recording, id) &&
+            goes_with(module, recording_module(recording, id), recording_main_module(recording)))
+            return true;
+    return false;
+}
+
 void interpreter_mark_modules(struct profile *profile, const struct recording *recording)
 {
     for (uint32_t id = 1; id < recording->modules.count; id++)

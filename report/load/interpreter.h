@@ -19,4 +19,7 @@ enum interpreter_part interpreter_part_of(const struct recording *recording,
 /* Sets `is_of_interpreter` in the profile's modules that go with the recording's interpreter. */
 void interpreter_mark_modules(struct profile *profile, const struct recording *recording);
 
+/* Whether it is an interpreter's own, or of its standard library or an installed package. */
+bool interpreter_has_module(const struct recording *recording, const struct record_module *module);
+
 #endif

@@ -161,6 +161,8 @@ static void complete(struct profile *profile, const struct selection *selection)
     }
     aggregate_finish(profile);
     profile->other_runtime = other_runtimes_warning(profile);
+    if (profile->topics[TOPIC_HEAP].recording_count)
+        profile->topics[TOPIC_HEAP].unseen = other_runtimes_heap_note(profile);
     marks_apply(profile, 1, true);
     if (!selection->threads.count)
         idle_pool_set_apart(profile);

@@ -2,6 +2,7 @@
 #include "report/load/named_code.h"
 
 #include "base/bytes.h"
+#include "report/load/language_names.h"
 #include "support/arena.h"
 
 #include <string.h>
@@ -37,27 +38,27 @@ static uint32_t module_of(struct profile *profile, const struct record_named_fun
     return *number;
 }
 
-/* A JIT names a function once for each version of its code, and each process has ids of its own. */
+/* A JIT names a function once for each version of its code, and each process has ids of its own.
+   Namesakes in one file, such as the methods of two classes, differ in their first lines. */
 static uint32_t function_of(struct profile *profile, const struct record_named_function *record)
 {
     uint32_t module = module_of(profile, record);
-    const char *name = intern_name(*record->strings ? record->strings : "[anonymous]");
+    const char *name = intern_name(language_name_of(record));
     const char *file = named_code_file(record);
+    uint32_t line = file ? record->first_line : 0;
     uint32_t *number = pair_value(&profile->named_code_index, (uintptr_t)name,
-                                  hash_mix(hash_mix(0, module), (uintptr_t)file));
+                                  hash_mix(hash_mix(hash_mix(0, line), module), (uintptr_t)file));
     if (!*number) {
         *number = (uint32_t)profile->functions.count;
         *APPEND(&profile->functions, struct profile_function) =
             (struct profile_function){.name = name,
                                       .module = module,
                                       .file = file,
+                                      .line = line,
                                       .is_named_code = true,
                                       .is_library = true};
     }
-    struct profile_function *function = PROFILE_AT(profile, function, *number);
-    function->is_library &= (record->flags & RECORD_FUNCTION_LIBRARY) != 0;
-    if (file && record->first_line && (!function->line || record->first_line < function->line))
-        function->line = record->first_line;
+    PROFILE_AT(profile, function, *number)->is_library &= language_name_is_library(record);
     PROFILE_AT(profile, module, module)->status.has_lines |= file != NULL;
     return *number;
 }

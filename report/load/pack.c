@@ -6,6 +6,7 @@
 #include "base/secrets.h"
 #include "host/file_state.h"
 #include "report/load/bundle.h"
+#include "report/load/interpreter.h"
 #include "report/load/named_code.h"
 #include "report/load/read.h"
 #include "support/arena.h"
@@ -26,6 +27,9 @@ struct packer {
     struct table added;   /* the source files and the code that `result` holds */
     size_t missing_count; /* of the program's own source files */
     const char *missing_file;
+    size_t replaced_count;   /* of source files that were found by their names */
+    const char *replacement; /* says how the first was */
+    bool is_in_library;      /* of an interpreter, whose sources the user need not hear of */
 };
 
 static void add_bytes(struct vector *file, const void *bytes, size_t size)
@@ -131,17 +135,18 @@ static void add_source(struct packer *packer, const struct record_module *module
     if (!file || !is_new(packer, 0, hash_string(file)) || packer->result.count > RECORD_MAX_BYTES)
         return;
     struct source_text text = listings_source(&packer->listings, module, file);
-    if (text.is_changed)
+    if (text.is_changed && !packer->is_in_library)
         warn_user("%s has changed since the build, so it is left out",
                   text.found_path ? text.found_path : file);
-    else if (!text.bytes && is_missed && !source_is_of_compiler(file) && !packer->missing_count++)
+    else if (!text.bytes && is_missed && !source_is_of_compiler(file) && !source_is_no_file(file) &&
+             !packer->missing_count++)
         packer->missing_file = file;
     if (!text.bytes || text.is_packed)
         return;
     const char *found = arena_string(text.found_path ? text.found_path : "", PACKED_MAX_PATH_BYTES);
-    if (*found)
-        warn_user("%s is packed in place of %s", found, file);
-    if (text.is_newer)
+    if (*found && !packer->is_in_library && !packer->replaced_count++)
+        packer->replacement = arena_format("%s is packed in place of %s", found, file);
+    if (text.is_newer && !packer->is_in_library)
         warn_user("%s is newer than the build, so its lines may have moved", *found ? found : file);
     struct packed_source head = {.flags = text.is_newer ? PACKED_SOURCE_IS_NEWER : 0,
                                  .path_bytes = (uint32_t)strlen(file) + 1,
@@ -220,7 +225,8 @@ static bool add_code(struct packer *packer, uint32_t id, struct pe_range extent,
 static void add_listings(struct packer *packer, uint32_t id, const struct packed_names *names)
 {
     const struct record_module *module = recording_module(&packer->input.recording, id);
-    bool is_own = is_own_module(module);
+    packer->is_in_library = interpreter_has_module(&packer->input.recording, module);
+    bool is_own = is_own_module(module) && !packer->is_in_library;
     struct vector marks = {0};
     bool *is_sampled = must_extend(&marks, packed_count(names, PACKED_FUNCTIONS) + 1, 1);
     FOR_EACH (const uint32_t, rva, &namer_addresses(&packer->input.names, id)->sampled) {
@@ -270,7 +276,13 @@ static void add_all_listings(struct packer *packer, const struct packed_names *c
     for (uint32_t id = 1; id < input->recording.modules.count; id++)
         if (names[id])
             add_listings(packer, id, names[id]);
+    packer->is_in_library = false;
     add_named_code_files(packer, true);
+    if (packer->replaced_count)
+        warn_user("%s%s", packer->replacement,
+                  packer->replaced_count > 1
+                      ? arena_format(", and %zu more likewise", packer->replaced_count - 1)
+                      : "");
     if (packer->missing_count)
         warn_user("%zu of the source files cannot be read here and are left out, such as %s",
                   packer->missing_count, packer->missing_file);

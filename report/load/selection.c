@@ -88,15 +88,17 @@ static bool is_phase(const struct profile *profile, size_t i, const char *wanted
            same_name(phase_path(profile, (uint32_t)i), wanted, strictness);
 }
 
+/* A language needs no brackets, and comes before a file with no extension: python is [Python]. */
 static bool is_module(const struct profile *profile, size_t i, const char *wanted,
                       enum strictness strictness, const char **offered)
 {
-    (void)strictness;
     const char *name = *offered = PROFILE_AT(profile, module, i)->name;
     const char *dot = strrchr(name, '.');
     wanted = text_file_name(trimmed(wanted));
-    return same_name(name, wanted, LOOSE) ||
-           (dot && same_name(arena_string(name, (size_t)(dot - name)), wanted, LOOSE));
+    if (strictness == EXACT)
+        return same_name(name, wanted, LOOSE) ||
+               same_name(name, arena_format("[%s]", wanted), LOOSE);
+    return dot && same_name(arena_string(name, (size_t)(dot - name)), wanted, LOOSE);
 }
 
 static bool is_process(const struct profile *profile, size_t i, const char *wanted,

@@ -87,12 +87,25 @@ static void classify_under_gfortran(struct profile *profile)
     vector_free(&list);
 }
 
+/* The user can fetch the symbols of a runtime or an installed package, but hardly rebuild it. */
+static void advise_on_packages(struct profile *profile)
+{
+    FOR_EACH (struct profile_module, module, &profile->modules)
+        if (module->status.advice &&
+            (strstr(module->status.advice, "build it") ||
+             strstr(module->status.advice, "link it")) &&
+            (module->is_of_interpreter || is_of_managed_runtime(module)))
+            module->status.advice =
+                "it is library code, whose time --own gives to your code that called it";
+}
+
 void classify_functions(struct profile *profile)
 {
     struct toolchain_code known = {0};
     for (size_t i = 1; i < profile->functions.count; i++)
         classify_function(profile, &known, PROFILE_AT(profile, function, i));
     toolchain_code_free(&known);
+    advise_on_packages(profile);
     classify_under_gfortran(profile);
     classify_stacks(profile);
     FOR_EACH (const struct profile_node, node, &profile->nodes)

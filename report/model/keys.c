@@ -333,10 +333,13 @@ struct vector rows_with(const struct groups *groups, enum part part, enum measur
 struct vector rows_of_own_lines(const struct profile *profile, enum measure measure)
 {
     struct vector rows = {0};
-    FOR_EACH (const struct row, row, &groups_by(profile, BY_LINE)->rows)
-        if (!row->is_left_out && row->file && PROFILE_AT(profile, function, row->number)->is_own &&
+    FOR_EACH (const struct row, row, &groups_by(profile, BY_LINE)->rows) {
+        const struct profile_function *function = PROFILE_AT(profile, function, row->number);
+        /* No rebuild would give lines to named code, so it is listed without. */
+        if (!row->is_left_out && (row->file || function->is_named_code) && function->is_own &&
             row_amount(row, PART_OWN, measure))
             add_ranked(&rows, row, PART_OWN, measure);
+    }
     rows_sort(&rows);
     return rows;
 }

@@ -2,10 +2,12 @@
 #include "report/model/marks.h"
 
 #include "base/bytes.h"
+#include "base/text.h"
 #include "report/model/group.h"
 #include "report/model/short_name.h"
 #include "support/arena.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum { MAX_TAIL_PARTS = 16 };
@@ -16,15 +18,68 @@ struct namesakes {
     const struct profile_function *folded; /* one that has aliases, or NULL */
 };
 
+/* What the functions of named code with one name and one file's name share, in all the profiles. */
+struct neighbours {
+    uint32_t line;    /* where one of them starts */
+    bool has_several; /* such lines */
+    bool has_moved;   /* one of those is not in every profile, so lines cannot match them */
+};
+
 struct index {
-    struct table positions;
-    struct vector list;
+    struct table positions, neighbour_positions;
+    struct vector list, neighbours;
 };
 
 static struct namesakes *namesakes_of(struct index *index, const struct profile_function *function)
 {
     return PAIR_ITEM(&index->positions, 0, hash_string(function->full_name), &index->list,
                      struct namesakes, .folded = NULL);
+}
+
+static uint64_t place_hash(const struct profile_function *function)
+{
+    return hash_mix(hash_string(function->full_name), hash_string(text_file_name(function->file)));
+}
+
+static bool may_have_neighbours(const struct profile_function *function)
+{
+    return function->is_named_code && function->file;
+}
+
+static struct neighbours *neighbours_of(struct index *index,
+                                        const struct profile_function *function)
+{
+    return PAIR_ITEM(&index->neighbour_positions, 0, place_hash(function), &index->neighbours,
+                     struct neighbours, .line = function->line);
+}
+
+static void find_neighbours(struct index *index, const struct profile *profiles, size_t count)
+{
+    struct table holders = {0}; /* how many of the first profiles have a function at that line */
+    for (size_t i = 0; i < count; i++)
+        FOR_EACH (const struct profile_function, function, &profiles[i].functions) {
+            if (!may_have_neighbours(function))
+                continue;
+            uint32_t *holder_count = pair_value(&holders, function->line, place_hash(function));
+            *holder_count += *holder_count == i;
+        }
+    for (size_t i = 0; i < count; i++)
+        FOR_EACH (const struct profile_function, function, &profiles[i].functions) {
+            if (!may_have_neighbours(function))
+                continue;
+            struct neighbours *neighbours = neighbours_of(index, function);
+            neighbours->has_several |= neighbours->line != function->line;
+            neighbours->has_moved |=
+                pair_find(&holders, function->line, place_hash(function)) != count;
+        }
+    table_free(&holders);
+}
+
+static bool needs_line(struct index *index, const struct profile_function *function)
+{
+    const struct neighbours *neighbours =
+        may_have_neighbours(function) ? neighbours_of(index, function) : NULL;
+    return neighbours && neighbours->has_several && !neighbours->has_moved;
 }
 
 const char *marks_path_tail(const char *path, uint32_t parts)
@@ -69,13 +124,19 @@ static const char *folded_mark(const struct profile_function *function)
                : arena_format(" [folded with %s and %zu more]", other, aliases->count - 2);
 }
 
-static void mark(struct profile_function *function, struct namesakes namesakes, bool is_compared)
+static void mark(struct profile_function *function, struct namesakes namesakes, bool with_line,
+                 bool is_compared)
 {
     /* Rows are compared by name, and only one of the builds may have folded this function. */
     const struct profile_function *folded = is_compared ? namesakes.folded : function;
     function->file_tail = namesakes.tail_parts && function->file
                               ? marks_path_tail(function->file, namesakes.tail_parts)
                               : NULL;
+    if (with_line)
+        function->file_tail =
+            arena_format("%s:%" PRIu32,
+                         function->file_tail ? function->file_tail : text_file_name(function->file),
+                         function->line);
     function->mark = function->file_tail ? arena_format(" [%s]", function->file_tail) : "";
     if (folded && folded->aliases)
         function->mark = arena_format("%s%s", function->mark, folded_mark(folded));
@@ -84,6 +145,7 @@ static void mark(struct profile_function *function, struct namesakes namesakes, 
 void marks_apply(struct profile *profiles, size_t count, bool is_shown)
 {
     struct index index = {0};
+    find_neighbours(&index, profiles, count);
     for (size_t i = 0; i < count; i++) {
         uint32_t parts = 0;
         while (parts < MAX_TAIL_PARTS && lengthen_tails(&index, &profiles[i], parts))
@@ -96,12 +158,14 @@ void marks_apply(struct profile *profiles, size_t count, bool is_shown)
         FOR_EACH (struct profile_function, function, &profiles[i].functions) {
             mark(function,
                  index.list.count ? *namesakes_of(&index, function) : (struct namesakes){0},
-                 count > 1);
+                 needs_line(&index, function), count > 1);
             function->name =
                 is_shown ? function_marked(function, function->full_name) : function->full_name;
         }
         groups_free_all(profiles[i].groups); /* their rows have the old names */
     }
     table_free(&index.positions);
+    table_free(&index.neighbour_positions);
     vector_free(&index.list);
+    vector_free(&index.neighbours);
 }

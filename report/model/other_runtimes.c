@@ -12,7 +12,7 @@ enum { NOTABLE_PERCENT = 10, NOTABLE_SAMPLES = 5 };
 
 enum {
     HIDES_CALLERS = 1, /* all time under its modules is for code that has no names */
-    GENERATES_CODE = 2
+    GENERATES_CODE = 2 /* each of these also has a collected heap of its own */
 };
 
 struct runtime {
@@ -153,4 +153,37 @@ const char *other_runtimes_warning(const struct profile *profile)
         return NULL;
     return arena_format("%.0f%% of the CPU time is in %s code, whose functions are not named; %s",
                         percent, runtimes[most].language, runtimes[most].advice);
+}
+
+static void add_heap_note(struct text *note, const char *language)
+{
+    text_add(note, note->bytes.count ? ". " : "");
+    if (strcmp(language, "Python") == 0)
+        text_add(note, "Python's objects of up to 512 bytes are in its own heap, so they are not "
+                       "counted, unless PYTHONMALLOC=malloc is set");
+    else
+        text_add_all(note, language,
+                     " objects are in the runtime's own heap, so they are not "
+                     "counted; only that heap's growth is, as committed pages",
+                     NULL);
+}
+
+const char *other_runtimes_heap_note(const struct profile *profile)
+{
+    bool is_present[COUNT_OF(runtimes)] = {0};
+    bool has_go = false;
+    struct text note = {0};
+    for (size_t i = 1; i < profile->modules.count; i++)
+        is_present[runtime_of_module(PROFILE_AT(profile, module, i)->name)] = true;
+    for (size_t i = FIRST_KNOWN; i < COUNT_OF(runtimes); i++)
+        if (is_present[i] &&
+            (runtimes[i].traits & GENERATES_CODE || strcmp(runtimes[i].language, "Python") == 0))
+            add_heap_note(&note, runtimes[i].language);
+    FOR_EACH (const struct profile_function, function, &profile->functions)
+        has_go |=
+            function->symbol && strncmp(function->symbol, "runtime.", strlen("runtime.")) == 0 &&
+            function->file && (strstr(function->file, ".go") || strstr(function->file, "runtime/"));
+    if (has_go)
+        add_heap_note(&note, "Go");
+    return note.bytes.count ? arena_take(&note) : NULL;
 }

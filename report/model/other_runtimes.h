@@ -8,4 +8,7 @@
    NULL if none hides much. Ask before a selection is applied, so that every view says the same. */
 const char *other_runtimes_warning(const struct profile *profile);
 
+/* A sentence on each runtime of the profile that keeps objects in a heap of its own; or NULL. */
+const char *other_runtimes_heap_note(const struct profile *profile);
+
 #endif

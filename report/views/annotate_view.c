@@ -6,6 +6,7 @@
 #include "report/views/heading.h"
 #include "support/arena.h"
 #include "support/escape.h"
+#include "symbols/files/moved_files.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -132,7 +133,11 @@ static void print_file_notes(const struct printer *printer, const struct annotat
     print_note(printer, file->found_path ? arena_format("%s, taken by its name for %s",
                                                         file->found_path, file->file)
                                          : file->file);
-    if (file->is_missing)
+    if (file->is_missing && source_is_no_file(file->file))
+        print_note(
+            printer,
+            "Note: this code was made from a string or is built in, so no file holds its text");
+    else if (file->is_missing)
         print_note(printer, "Note: this file cannot be read here; pass --symbols DIR with the "
                             "folder of the sources");
     if (file->is_changed)
@@ -251,6 +256,16 @@ static const char *title_of(const struct printer *printer, uint32_t number)
                                    : "");
 }
 
+static void print_calling_line(const struct printer *printer, uint32_t function)
+{
+    const struct row *line =
+        annotation_calling_line(printer->profile, function, printer->view.measure);
+    if (line)
+        print_note(printer,
+                   arena_format("Note: of your lines, it runs most under %s:%" PRIu32 ", in %s",
+                                line->file, line->line, name_of(printer, line->name)));
+}
+
 static void print_annotation(struct printer *printer, const struct annotation *annotation)
 {
     const struct profile_function *function =
@@ -282,6 +297,8 @@ static void print_annotation(struct printer *printer, const struct annotation *a
         print_note(printer, arena_format("Note: it has no source lines%s%s; --asm shows its "
                                          "instructions",
                                          advice ? ": " : "", advice ? advice : ""));
+    if (function->is_named_code && (!function->file || source_is_no_file(function->file)))
+        print_calling_line(printer, annotation->function);
 }
 
 void annotate_text(FILE *out, const struct profile *profile, const struct vector *annotations,

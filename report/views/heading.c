@@ -372,7 +372,7 @@ const char *heading_of(const struct profile *profile, enum measure measure)
     add_scope(&text, profile, measure);
     add_lost(&text, profile->header.lost_modules, "modules");
     add_lost(&text, profile->header.lost_threads, "threads");
-    if (exe->status.advice && !exe->status.has_lines) {
+    if (exe->status.advice && !exe->status.has_lines && !classify_is_library_module(exe)) {
         text_add(&text, "Symbols:  ");
         escape_add_text(&text, exe->name, "");
         text_printf(&text, " has no %s; ", exe->status.has_symbols ? "line numbers" : "symbols");

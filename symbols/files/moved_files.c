@@ -14,6 +14,13 @@ bool source_is_of_compiler(const char *file)
            strstr(file, "/libstdc++-v3/") || strstr(file, "/include/c++/");
 }
 
+bool source_is_no_file(const char *file)
+{
+    const char *last = *file ? file + strlen(file) - 1 : file;
+    return *last == '>' || (*file == '[' && !strpbrk(file, "/\\")) ||
+           strncmp(file, "node:", strlen("node:")) == 0;
+}
+
 /* The parts that follow the drive and any "..". */
 static struct vector parts_of(const char *file)
 {

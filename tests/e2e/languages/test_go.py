@@ -51,8 +51,9 @@ def test_own_code_is_neither_the_runtime_nor_the_standard_library(stripped):
 
 def test_allocation_is_under_the_goroutine_that_asked(work):
     go.split(work).run(work, 1, options=["--heap", "on"])
-    rows = work.report("--heap", "--own").json["functions"]
-    assert any(row["name"].startswith("main.") for row in rows)
+    report = work.report("--heap", "--own").json
+    assert any(row["name"].startswith("main.") for row in report["functions"])
+    assert report["unseen_heap"].startswith("Go objects are in the runtime's own heap")
 
 
 def test_table_of_a_stripped_build_agrees_with_the_dwarf(work):

@@ -48,7 +48,8 @@ def own_share(work, function):
 
 
 def test_annotate_leads_to_dotnets_hot_method_and_says_that_it_has_no_lines(work):
-    managed.dotnet_split(work).run(work, 40, options=FAST)
+    summary = managed.dotnet_split(work).run(work, 40, options=FAST).err
+    assert "Split.Heavy" in summary.partition("Your hottest lines")[2]
     profile = work.report()
     assert 60 < heavy_percent(profile, "Split.Heavy", "Split.Light") < 90
     assert profile.percent("[unknown]") + profile.json["cut_percent"] < 15

@@ -22,9 +22,10 @@ def test_the_summary_and_every_view_say_it_once(work):
     line = f"of the CPU time is in Ruby code, {CLAUSE}; use rbspy"
     assert run_with(work, "x64-ucrt-ruby330.dll", "work").count(line) == 1
     for view in (["report"], ["report", "--own"], ["report", "--tree"], ["report", "--heap"],
-                 ["report", "--csv"], ["annotate"], ["export", "--format", "folded", "-o", "out"]):
+                 ["report", "--csv"], ["annotate"], ["export", "--format", "folded", "-o", "out"],
+                 ["diff", "gmon.out.tick", "gmon.out.tick"]):
         result = work.tickprof(*view)
-        assert (result.out + result.err).count(line) == 1, view
+        assert (result.out + result.err).count(line) == (2 if "diff" in view else 1), view
     assert line in " ".join(json.loads(work.tickprof("report", "--json").out)["warnings"])
 
 

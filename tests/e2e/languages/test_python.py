@@ -95,7 +95,12 @@ def test_events_and_waits_with_one_native_stack_are_told_apart(recorded):
         assert heap[name]["allocated_bytes"] == pytest.approx(size * 10000, rel=0.3)
         assert io[name]["written_bytes"] == size
         assert wall[name]["total_wall_seconds"] > 0.15
+    assert "objects of up to 512 bytes" in recorded.report("--heap").json["unseen_heap"]
     assert rows_of(recorded.report())["count"]["file"].endswith("stäcks_尺.py")
+
+
+def test_pack_says_nothing_of_the_interpreters_own_sources(recorded):
+    assert not recorded.tickprof("pack", "gmon.out.tick", "--sources", "-o", "packed").err
 
 
 def test_annotate_leads_to_the_hot_line_from_a_virtual_environment(work, version):
@@ -156,3 +161,4 @@ def test_an_installed_package_is_library_code(work):
     python.program("3.13", script).run(work)
     assert has(stacks_of(work), ";order;(.*;)?sort;.*_multiarray_umath")
     assert not has(stacks_of(work, "--own"), ";order;.")
+    assert "/Zi" not in work.tickprof("report").out

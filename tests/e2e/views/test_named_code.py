@@ -1,6 +1,7 @@
 """What is special to frames that the recording itself names. test_one_answer.py has their sums."""
 
 import json
+import re
 import struct
 
 import pytest
@@ -107,3 +108,97 @@ def test_a_damaged_record_is_refused(work, record):
     script.add(scripted.NAMED_FUNCTION, record)
     script.write(work.folder / "gmon.out.tick")
     assert "damaged" in work.tickprof("report", status=2).err
+
+
+DOTNET_NAMES = {
+    "Shop.Repo`1[System.__Canon].Dedupe": "Shop.Repo<...>.Dedupe",
+    "Shop.Repo`1[System.Collections.Generic.List`1[System.Int32[]]].Dedupe":
+        "Shop.Repo<...>.Dedupe",
+    "Shop.Repo`1+Cursor[System.Int32].MoveNext": "Shop.Repo<...>.Cursor.MoveNext",
+    "Shop.P+<ScanAsync>d__3.MoveNext": "Shop.P.ScanAsync",
+    "Shop.P+<Each>d__4`1[System.__Canon].MoveNext": "Shop.P.Each",
+    "Shop.P+<Primes>c__Iterator0.MoveNext": "Shop.P.Primes",
+    "Shop.P+<>c+<<Main>b__0_0>d.MoveNext": "Shop.P.<>c.<Main>b__0_0",
+    "Regex1_Tools.Scan": "Regex1_Tools.Scan",
+    "a+b`[.<": "a.b`[.<"}
+GENERATED = [("Regex12_TryMatchAtCurrentPosition", "", "[.NET]"), ("lambda_method7", "", "[.NET]"),
+             ("__create_fn__.<locals>.__lt__", "<string>", "[Python]")]
+
+
+@pytest.fixture(scope="module")
+def languages(shared_work):
+    """Every function has 10 samples, except the second `run`."""
+    script = scripted_run(shared_work)
+    script.samples(10, script.frame_in(script.module("C:\\python.exe"), 1))
+    script.samples(10, script.frame_in(script.module("C:\\coreclr.dll"), 1))
+    script.allocations(1, 100, {script.backtrace(["main"]): 1})
+
+    def add(name, file, language, first_line=1, caller=0, samples=10):
+        function = script.named_function(name, file, first_line, language=language)
+        added = frame(script, function, first_line + 1, caller)
+        script.samples(samples, added)
+        return added
+
+    for name in DOTNET_NAMES:
+        add(name, "", "[.NET]")
+    caller = add("caller", "C:\\app.py", "[Python]")
+    for generated in *GENERATED, ("executed", "<string>", "[Python]"):
+        add(*generated, caller=caller)
+    add("run", "C:\\app.js", "[JavaScript]", 16)
+    add("(anonymous:1)", "", "[JavaScript]",
+        caller=add("run", "C:\\app.js", "[JavaScript]", 19, samples=30))
+    script.write(shared_work.folder / "gmon.out.tick")
+    return shared_work
+
+
+def self_seconds(work, *options):
+    return {row["name"]: row["self_seconds"] for row in work.report(*options).json["functions"]
+            if row["self_seconds"]}
+
+
+@pytest.mark.parametrize("typed, seconds", [("Python", 0.3), ("python", 0.3), ("[Python]", 0.3),
+                                            ("python.exe", 0.1), (".net", 1.1), ("coreclr", 0.1)])
+def test_a_language_is_a_module_with_or_without_its_brackets(languages, typed, seconds):
+    assert sum(self_seconds(languages, "--module", typed).values()) == pytest.approx(seconds)
+
+
+def test_dotnets_names_are_as_in_the_source_and_their_tails_match(languages):
+    rows = self_seconds(languages)
+    assert set(DOTNET_NAMES.values()) <= set(rows) and rows["Shop.Repo<...>.Dedupe"] == 0.2
+    for typed in "Repo.Dedupe", "Repo<...>.Dedupe", "Dedupe@.NET":
+        assert "Shop.Repo<...>.Dedupe" in languages.tickprof("report", "--callers", typed).out
+    refusal = languages.tickprof("report", "--callers", "Store.run", status=2).err
+    assert refusal.endswith("the nearest names are: run\n")
+
+
+def test_what_libraries_generate_is_library_code(languages):
+    rows = self_seconds(languages, "--own")
+    assert (rows["caller"], rows["executed"], rows["Regex1_Tools.Scan"]) == (0.4, 0.1, 0.1)
+
+
+def test_namesakes_in_one_file_are_two_rows(languages):
+    out = languages.tickprof("report", "--top", 100).out
+    assert re.search(r" 0\.100 +0\.100 .* run \[app.js:16\]", out), out
+    assert re.search(r" 0\.300 +0\.400 .* run \[app.js:19\]", out), out
+
+
+@pytest.mark.parametrize("shift, name, old", [(0, "run [app.js:19]", "1.000"), (1, "run", "2.000")])
+def test_diff_sums_namesakes_only_if_their_lines_have_moved(work, shift, name, old):
+    for side, moved, samples in ("old", 0, 100), ("new", shift, 900):
+        script = scripted_run(work)
+        for line, count in (16, 100), (19 + moved, samples):
+            script.samples(count, frame(script, script.named_function("run", "app.js", line), 0, 0))
+        script.write(work.folder / f"{side}.tick")
+    out = work.tickprof("diff", "old.tick", "new.tick").out
+    assert any(old in row and row.endswith("  " + name) for row in out.splitlines()), out
+
+
+@pytest.mark.parametrize("name, line", [("(anonymous:1)", "app.js:20"), ("executed", "app.py:2")])
+def test_annotate_leads_from_code_with_no_source_to_its_caller(languages, name, line):
+    out = languages.tickprof("annotate", "--function", name).out
+    assert f"{line}, in " in out and "--symbols" not in out.partition("\n\n")[2], out
+
+
+def test_the_heap_says_that_a_runtimes_objects_are_not_counted(languages):
+    assert "\nNote:     .NET objects are in the runtime's own heap, so they are not counted" in (
+        languages.tickprof("report", "--heap").out)
