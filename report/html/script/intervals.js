@@ -39,7 +39,7 @@ export const hasIntervals = id => Boolean(profile.timeline) && SAMPLED.includes(
  * Each tally's cost in a range. An interval's is spread evenly over it, as for --from and --to.
  * @type {(intervals: Intervals, id: string, range: Span) => Float64Array}
  */
-export function costsInRange(intervals, id, [from, to]) {
+function sumRange(intervals, id, [from, to]) {
     const { tally, start, length } = intervals;
     const costs = intervals.costs[SAMPLED.indexOf(id)];
     const sums = new Float64Array(tallyThreads.length);
@@ -51,4 +51,16 @@ export function costsInRange(intervals, id, [from, to]) {
                 costs[i] * ((Math.min(end, to) - Math.max(start[i], from)) / length[i]);
     }
     return sums;
+}
+
+/** @type {Map<string, {key: string, costs: Float64Array}>} The latest of each measure. */
+const summedRanges = new Map();
+
+/** @type {(onPath: boolean, id: string, range: Span) => Float64Array} Not to be changed. */
+export function costsInRange(onPath, id, range) {
+    const key = `${onPath} ${range}`;
+    let summed = summedRanges.get(id);
+    if (summed?.key !== key) summed = { key, costs: sumRange(intervalsOf(onPath), id, range) };
+    summedRanges.set(id, summed);
+    return summed.costs;
 }

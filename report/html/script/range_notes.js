@@ -4,10 +4,11 @@
 import { element, link, refill } from "./dom.js";
 import { amount } from "./format.js";
 import { showHeading } from "./heading.js";
-import { costsInRange, hasIntervals, intervalsOf } from "./intervals.js";
+import { costsInRange, hasIntervals } from "./intervals.js";
 import { eventsInRange, hasMoments } from "./moments.js";
 import { chosenThreads } from "./processes.js";
 import { profile, tallyThreads } from "./profile.js";
+import { sumBy } from "./sums.js";
 
 /** With CPU time for less than this part of a range, the threads count as having waited. */
 const BUSY_SHARE = 1 / 4;
@@ -15,11 +16,8 @@ const BUSY_SHARE = 1 / 4;
 /** @type {(view: View, id: string, range: Span) => number} */
 function timeIn(view, id, range) {
     const threads = chosenThreads(view);
-    const costs = costsInRange(intervalsOf(view.path), id, range);
-    let sum = 0;
-    for (let tally = 0; tally < costs.length; tally++)
-        if (threads[tallyThreads[tally]]) sum += costs[tally];
-    return sum;
+    const costs = sumBy(costsInRange(view.path, id, range), tallyThreads, threads.length);
+    return costs.reduce((sum, cost, thread) => (threads[thread] ? sum + cost : sum), 0);
 }
 
 /** @type {(view: View) => number | null} The CPU time of a range that was mostly waited through. */

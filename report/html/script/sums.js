@@ -1,6 +1,6 @@
 // report/html/script/sums.js: sums the costs of one selection: a measure, threads, a phase, a range.
 
-import { costsInRange, hasIntervals, intervalsOf } from "./intervals.js";
+import { costsInRange, hasIntervals } from "./intervals.js";
 import { eventsInRange, hasMoments } from "./moments.js";
 import { chosenThreads } from "./processes.js";
 import { phasePaths, profile, tallyPhases, tallyThreads } from "./profile.js";
@@ -29,7 +29,7 @@ export function costsOf(view) {
     const range = rangeOf(view) ?? (view.path ? profile.timeline?.range : null);
     if (!range) return new Float64Array(measureOf(view).costs);
     return hasIntervals(view.measure)
-        ? costsInRange(intervalsOf(view.path), view.measure, range)
+        ? costsInRange(view.path, view.measure, range)
         : eventsInRange(view.measure, range).costs;
 }
 

@@ -1,6 +1,7 @@
 """The page's processes, stalls, critical path, locks and files, against the command's answers."""
 
 import re
+from collections import Counter, defaultdict
 
 import pytest
 
@@ -84,12 +85,15 @@ def selves(page):
 
 
 def assert_same(page, report, key):
-    """Every function's self, as far as the page's digits go."""
-    ours = selves(page)
-    theirs = {row["name"]: row[key] for row in report["functions"]}
-    names = ours.keys() | theirs.keys()
-    assert {name: ours.get(name, 0) for name in names} == pytest.approx(
-        {name: theirs.get(name, 0) for name in names}, abs=0.000501 if "seconds" in key else 1)
+    """Every function's self, as far as the page's digits go. Namesakes are summed."""
+    differences, counts = defaultdict(float), Counter()
+    for row in page.rows():
+        differences[row[6].split(" [")[0]] += number(row[1])
+    for row in report["functions"]:
+        differences[row["name"]] -= row[key]
+        counts[row["name"]] += 1
+    digit = 0.000501 if "seconds" in key else 1
+    assert not {name: by for name, by in differences.items() if abs(by) > digit * counts[name]}
 
 
 def test_tracks_stand_under_their_process_which_can_be_chosen(page, story):
