@@ -207,7 +207,7 @@ def test_a_range_narrows_the_heap_locks_and_kernel_time(blank_page, scenes):  # 
 
 
 @in_chromium
-def test_a_real_run_has_the_path_of_the_command_and_keeps_its_secrets(blank_page, scenes):  # noqa: F811
+def test_a_real_run_has_its_path_and_keeps_its_secrets(blank_page, scenes):  # noqa: F811
     blank_page.open(scenes.folder / "scenes.html", "#path=true&measure=wall")
     assert_same(blank_page, scenes.report(".", "--critical-path").json, "wall_seconds")
     heaps = blank_page.each(".track span", "e.textContent")
@@ -216,7 +216,7 @@ def test_a_real_run_has_the_path_of_the_command_and_keeps_its_secrets(blank_page
                          (scenes.folder / "scenes.html").read_text("utf-8"))
 
 
-def test_processes_locks_files_and_phases_follow_the_selection(blank_page, shared_work):  # noqa: F811
+def test_processes_locks_files_and_phases_have_shares(blank_page, shared_work):  # noqa: F811
     page, events = blank_page, generate(shared_work, 0)
     shared_work.tickprof("export", "--format", "html", "0", "-o", "generated.html")
     page.open(shared_work.folder / "generated.html", "#measure=locks")
@@ -229,12 +229,13 @@ def test_processes_locks_files_and_phases_follow_the_selection(blank_page, share
     expected = Expected(events, "locks", "--thread io")
     assert {row[3].split()[0]: seconds(row[1]) for row in page.cells("#objects")[1:]} \
         == {lock: total / 1000 for lock, (_, total) in expected.rows("lock").items()}
-    shares = dict(text.split("% ")[::-1] for text in page.each("#phase option", "e.textContent")[1:])
+    shares = dict(page.each("#phase option", "e.textContent.split('% ').reverse()")[1:])
     for phase, (_, total) in expected.rows("phase").items():
         assert float(shares[phase.replace(">", "/")]) \
             == pytest.approx(100 * total / expected.whole, abs=0.0501)
     page.click("#objects button", "0x2000")
-    of_lock = Expected([event for event in events if event.lock == "0x2000"], "locks", "--thread io")
+    of_lock = Expected([event for event in events if event.lock == "0x2000"], "locks",
+                       "--thread io")
     assert selves(page) == {name: own / 1000 for name, (own, _) in of_lock.rows("function").items()
                             if own}
     page["read"].click()
