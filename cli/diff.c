@@ -47,20 +47,6 @@ static double percent_from(const char *value)
     return percent;
 }
 
-/* It compares anew, since the page is by function and has short names, whatever the table has. */
-static void write_page(const char *path, struct comparison comparison)
-{
-    struct text page = {0};
-    comparison.key = BY_FUNCTION;
-    comparison_make(&comparison);
-    html_comparison(&page, &comparison);
-    need_memory(!page.failed);
-    outputs_write(
-        &(struct output){.path = path, .bytes = text_string(&page), .size = page.bytes.count}, 1);
-    text_free(&page);
-    comparison_free(&comparison);
-}
-
 /* Returns a comparison, still to be made, to each measure that was asked for. */
 static struct vector choose_measures(const struct arguments *given, struct comparison request)
 {
@@ -149,6 +135,23 @@ static void compare(struct comparison *comparison)
     comparison_free(&by_function);
 }
 
+/* It compares anew, since the page is by function and has short names, whatever the table has. */
+static void write_page(const char *path, struct vector *requests)
+{
+    struct text page = {0};
+    FOR_EACH (struct comparison, comparison, requests) {
+        comparison->key = BY_FUNCTION;
+        compare(comparison);
+    }
+    html_comparisons(&page, requests);
+    need_memory(!page.failed);
+    outputs_write(
+        &(struct output){.path = path, .bytes = text_string(&page), .size = page.bytes.count}, 1);
+    text_free(&page);
+    FOR_EACH (struct comparison, comparison, requests)
+        comparison_free(comparison);
+}
+
 static int run(struct arguments *given)
 {
     if (given->operands.count != SIDE_COUNT)
@@ -161,7 +164,9 @@ static int run(struct arguments *given)
                                  .limit_percent = limit ? percent_from(limit) : 0};
     struct vector comparisons = choose_measures(given, request);
     load(&profiles, given, &comparisons);
-    request = *(const struct comparison *)comparisons.items;
+    struct vector requests = {0};
+    FOR_EACH (const struct comparison, comparison, &comparisons)
+        *APPEND(&requests, struct comparison) = *comparison;
     marks_apply(profiles.items, profiles.count, !given->json);
     if (layout.terminal_columns || given->short_names || (markdown && !given->full_names))
         labels_apply(profiles.items, profiles.count);
@@ -172,7 +177,6 @@ static int run(struct arguments *given)
     const struct comparison *worst = comparison_worst(&comparisons);
     enum verdict verdict = comparison_verdict(worst);
     const char *cut_short = worst->cut_short;
-    request.measure = worst->measure;
     FOR_EACH (struct comparison, comparison, &comparisons)
         comparison_free(comparison);
     vector_free(&comparisons);
@@ -181,7 +185,8 @@ static int run(struct arguments *given)
     if (html && !given->full_names)
         labels_apply(profiles.items, profiles.count);
     if (html)
-        write_page(html, request);
+        write_page(html, &requests);
+    vector_free(&requests);
     FOR_EACH (struct profile, profile, &profiles)
         profile_free(profile);
     vector_free(&profiles);

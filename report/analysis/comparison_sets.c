@@ -81,15 +81,22 @@ static uint32_t *number_of(struct table *index, const struct matched_name *match
     return pair_value(index, matched_name_hash(*matched), 0);
 }
 
-/* Puts another run in the place of one side's, and notes its amounts in the order of the deltas. */
-static void measure_run(struct comparison *comparison, enum side side, const struct profile *run,
-                        struct table *index, uint64_t *amounts)
+struct comparison comparison_of_other_run(const struct comparison *comparison, enum side side,
+                                          size_t run)
 {
     struct comparison other = {.profiles = {comparison->profiles[OLD], comparison->profiles[NEW]},
                                .measure = comparison->measure,
                                .key = comparison->key};
-    other.profiles[side] = run;
+    other.profiles[side] = &comparison->other_runs[side][run];
     comparison_match(&other);
+    return other;
+}
+
+/* Notes another run's amounts, in the order of the deltas. */
+static void measure_run(struct comparison *comparison, enum side side, size_t run,
+                        struct table *index, uint64_t *amounts)
+{
+    struct comparison other = comparison_of_other_run(comparison, side, run);
     for (size_t i = 0; i < WHOLE_COUNT; i++)
         amounts[i] = delta_at(&other, i)->amounts[side];
     FOR_EACH (const struct change, change, &other.changes) {
@@ -105,39 +112,47 @@ static void measure_run(struct comparison *comparison, enum side side, const str
     comparison_free(&other);
 }
 
+/* `others` has its amount in each other run, the old ones first, at steps of `stride`. */
+static void raise_noise(struct delta *delta, const struct comparison *comparison,
+                        const uint64_t *others, size_t stride, uint64_t spreads)
+{
+    struct series series[SIDE_COUNT];
+    size_t taken = 0;
+    for (enum side side = OLD; side < SIDE_COUNT; side++) {
+        series[side].amounts[0] = delta->amounts[side];
+        series[side].count = 1 + comparison->other_run_counts[side];
+        for (size_t run = 1; run < series[side].count; run++)
+            series[side].amounts[run] = others[stride * taken++];
+        qsort(series[side].amounts, series[side].count, sizeof(uint64_t), ascending);
+    }
+    delta->noise = max_u64(delta->noise, noise_of(delta, series, spreads));
+}
+
 void comparison_add_variation(struct comparison *comparison)
 {
-    const size_t *other_counts = comparison->other_run_counts;
     struct table index = {0};
-    struct vector amounts[SIDE_COUNT] = {{0}};
+    struct vector amounts = {0};
     size_t count = delta_count(comparison);
     uint32_t number = 0;
     FOR_EACH (const struct change, change, &comparison->changes)
         *number_of(&index, &change->matched) = ++number;
     for (enum side side = OLD; side < SIDE_COUNT; side++)
-        for (size_t run = 0; run < other_counts[side]; run++)
-            measure_run(comparison, side, &comparison->other_runs[side][run], &index,
-                        must_extend(&amounts[side], count, sizeof(uint64_t)));
-    for (size_t i = 0; i < count; i++) {
-        struct delta *delta = delta_at(comparison, i);
-        struct series series[SIDE_COUNT];
-        for (enum side side = OLD; side < SIDE_COUNT; side++) {
-            series[side].amounts[0] = delta->amounts[side];
-            series[side].count = 1 + other_counts[side];
-            for (size_t run = 0; run < other_counts[side]; run++)
-                series[side].amounts[1 + run] = ((uint64_t *)amounts[side].items)[run * count + i];
-            qsort(series[side].amounts, series[side].count, sizeof(uint64_t), ascending);
-        }
-        uint64_t noise = noise_of(delta, series, i < WHOLE_COUNT ? WHOLE_SPREADS : ROW_SPREADS);
-        delta->noise = max_u64(delta->noise, noise);
-        if (delta == &comparison->whole)
-            comparison->drift =
-                (double)noise /
-                (double)max_u64(max_u64(delta->amounts[OLD], delta->amounts[NEW]), 1);
-    }
-    vector_free(&amounts[OLD]);
-    vector_free(&amounts[NEW]);
+        for (size_t run = 0; run < comparison->other_run_counts[side]; run++)
+            measure_run(comparison, side, run, &index,
+                        must_extend(&amounts, count, sizeof(uint64_t)));
+    for (size_t i = 0; amounts.count && i < count; i++)
+        raise_noise(delta_at(comparison, i), comparison, (const uint64_t *)amounts.items + i, count,
+                    i < WHOLE_COUNT ? WHOLE_SPREADS : ROW_SPREADS);
+    vector_free(&amounts);
     table_free(&index);
+}
+
+struct delta comparison_delta(const struct comparison *comparison, const uint64_t *amounts)
+{
+    struct delta delta = {{amounts[OLD], amounts[NEW]}, comparison_noise(comparison, amounts)};
+    if (comparison_has_set(comparison))
+        raise_noise(&delta, comparison, amounts + SIDE_COUNT, 1, ROW_SPREADS);
+    return delta;
 }
 
 const char *comparison_noise_basis(const struct comparison *comparison)

@@ -11,7 +11,7 @@ void data_add_profile(struct text *out, const struct html_run *run, enum measure
 void data_add_objects(struct text *out, const struct html_run *run);
 void data_add_timeline(struct text *out, const struct html_run *run);
 void data_add_stalls(struct text *out, const struct html_run *run); /* to the open timeline */
-void data_add_comparison(struct text *out, const struct comparison *comparison);
+void data_add_comparisons(struct text *out, const struct vector *comparisons);
 
 /* Whether the page has a button for it. */
 bool data_has_measure(const struct profile *profile, enum measure measure);

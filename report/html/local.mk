@@ -17,6 +17,9 @@ EXTRA_DIST += \
 	report/html/script/range_notes.js report/html/script/stalls.js \
 	report/html/script/calls.js report/html/script/duration.js report/html/script/graph_scroll.js \
 	report/html/script/heading.js report/html/script/levels.js
+EXTRA_DIST += \
+	report/html/comparison.css report/html/script/changes.js \
+	report/html/script/change_details.js report/html/script/change_summary.js
 
 if COMMAND
 libreport_a_SOURCES += \
@@ -25,6 +28,8 @@ libreport_a_SOURCES += \
 	report/html/data_sources.c report/html/data_timeline.c \
 	report/html/data_objects.c report/html/data_stalls.c report/html/run.c report/html/run.h
 libreport_a_SOURCES += report/html/data_lines.c
+libreport_a_SOURCES += \
+	report/html/data_changes.c report/html/data_changes.h report/html/joined.c report/html/joined.h
 nodist_libreport_a_SOURCES = html_page.c
 endif
 CLEANFILES += html_page.c

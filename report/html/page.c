@@ -43,9 +43,9 @@ void html_profile(struct text *page, const struct html_run *run, enum measure fi
     add_page(page, &json);
 }
 
-void html_comparison(struct text *page, const struct comparison *comparison)
+void html_comparisons(struct text *page, const struct vector *comparisons)
 {
     struct text json = open_json("--html");
-    data_add_comparison(&json, comparison);
+    data_add_comparisons(&json, comparisons);
     add_page(page, &json);
 }

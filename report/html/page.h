@@ -9,7 +9,7 @@
 /* Each appends a page, or fails in a build without the page's libraries. The page has source text
    with PROFILE_LISTINGS. */
 void html_profile(struct text *page, const struct html_run *run, enum measure first);
-void html_comparison(struct text *page, const struct comparison *comparison);
+void html_comparisons(struct text *page, const struct vector *comparisons); /* each by function */
 
 /* The terminated text before and after the profile's JSON, from embed.sh. Both are empty in a build
    that lacked the page's libraries. */

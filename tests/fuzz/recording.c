@@ -165,7 +165,7 @@ static void diff(void)
         diff_print(&all, (struct layout){notation, .out = sink});
     diff_markdown(&all, (struct layout){.out = sink});
     struct text page = {0};
-    html_comparison(&page, &comparison);
+    html_comparisons(&page, &all);
     text_free(&page);
     comparison_free(&comparison);
 }

@@ -49,7 +49,7 @@ export function viewFrom(hash) {
         range: spanFrom(fields.get("range")),
         axis: spanFrom(fields.get("axis")),
         own: fields.has("own") && !profile.comparison,
-        bottomUp: fields.has("bottomUp") && !profile.comparison,
+        bottomUp: fields.has("bottomUp"),
         zoom: fields.get("zoom")?.split(".") ?? [],
         fn: positionFrom(fields.get("fn"), profile.functions.length, 0),
         search: fields.get("search") ?? "",

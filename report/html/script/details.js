@@ -10,7 +10,7 @@ import { fullName, isFunction, labelName, moduleOf, profile } from "./profile.js
 import { sourceOf } from "./source.js";
 import { callsTitle } from "./sums.js";
 
-const MAX_LISTED = 200;
+export const MAX_LISTED = 200;
 
 /** @typedef {Neighbour & {choose?: () => void}} Listed */
 
@@ -63,10 +63,14 @@ function listOf(id, title, all, whole, view, sums) {
     return list;
 }
 
+/** @type {(fn: number) => HTMLElement[]} */
+export const titleParts = fn => [
+    make("h2", "", labelName(fn), " ", make("small", "", moduleOf(fn))),
+    ...(fullName(fn) === labelName(fn) ? [] : [make("pre", "", fullName(fn))]),
+];
+
 /** @type {(view: View, sums: Sums, row: Row | undefined, go: Navigate) => HTMLElement[]} */
 function functionParts(view, sums, row, go) {
-    const whole =
-        fullName(view.fn) === labelName(view.fn) ? [] : [make("pre", "", fullName(view.fn))];
     const byLevel = levelSums(view, sums);
     const lists = ["Callers", "Callees"].map(title => {
         const all = neighboursOf(view, sums, byLevel, title === "Callers").map(other =>
@@ -75,8 +79,7 @@ function functionParts(view, sums, row, go) {
         return listOf(title.toLowerCase(), title, all, row?.total ?? 0, view, sums);
     });
     return [
-        make("h2", "", labelName(view.fn), " ", make("small", "", moduleOf(view.fn))),
-        ...whole,
+        ...titleParts(view.fn),
         make("p", "", selfAndTotal(row?.self ?? 0, row?.total ?? 0, sums)),
         ...sourceOf(view, sums, byLevel),
         ...lists,

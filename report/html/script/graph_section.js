@@ -1,35 +1,26 @@
 // report/html/script/graph_section.js: what the flame graph's colours and figures say, and its legend.
 
+import { deltaColour, deltaSentence, frameDelta } from "./changes.js";
 import { COLOURS, changeColour, labelColour, moduleColour } from "./colours.js";
 import { element, fillLegend } from "./dom.js";
-import { amount, amountWithShares, percent, signed } from "./format.js";
+import { amount, amountWithShares, percent } from "./format.js";
 import { frameName, zoomOf } from "./frames.js";
 import { drawGraph } from "./graph.js";
-import { CUT_LABEL, fullName, isFunction, labelName, moduleOf, profile } from "./profile.js";
+import {
+    CUT_LABEL,
+    fullName,
+    isFunction,
+    isProcess,
+    labelName,
+    moduleOf,
+    profile,
+} from "./profile.js";
 import { revealSource } from "./source.js";
-import { sumsOf } from "./sums.js";
-
-/** @type {Sums[] | undefined} */
-let comparedRuns;
-
-/** @type {(view: View, node: number) => {old: number, latest: number, isNoise: boolean}} */
-function changeAt(view, node) {
-    comparedRuns ??= profile.measures.map(({ id, costs }) =>
-        sumsOf({ ...view, measure: id, thread: -1, phase: -1 }, Float64Array.from(costs)),
-    );
-    const [latest, old] = comparedRuns.map(({ total }) => total[node]);
-    const noise = profile.comparison?.noise[comparedRuns[0].stacks.origin[node]] ?? 0;
-    return { old, latest, isNoise: Math.abs(latest - old) <= noise };
-}
 
 /** @type {(view: View, sums: Sums, frame: Frame) => string} */
 function figuresOf(view, sums, frame) {
     const { unit } = sums.measure;
-    if (profile.comparison && !frame.members) {
-        const { old, latest, isNoise } = changeAt(view, frame.node);
-        const change = signed(latest - old, unit) + (isNoise ? ", which is noise" : "");
-        return `Old ${amount(old, unit)}, new ${amount(latest, unit)}: ${change}`;
-    }
+    if (profile.comparison && !frame.members) return deltaSentence(frameDelta(view, frame), unit);
     const hasSelf = frame.node && isFunction(frame.label);
     const own = frame.nodes.reduce((sum, node) => sum + sums.self[node], 0);
     const self = hasSelf ? `, ${amount(own, unit)} in itself` : "";
@@ -39,6 +30,7 @@ function figuresOf(view, sums, frame) {
 /** @type {(sums: Sums, frame: Frame) => string} */
 function kindOf({ stacks }, { label, node, members }) {
     if (members) return "Choose it to see them";
+    if (isProcess(label)) return "A process, or all those of one name";
     if (label > CUT_LABEL) return "A phase";
     if (label === CUT_LABEL)
         return "These stacks do not reach their thread's root, so outer callers are missing";
@@ -48,14 +40,13 @@ function kindOf({ stacks }, { label, node, members }) {
 /** @type {(view: View, frame: Frame) => string} */
 function frameColour(view, frame) {
     if (!profile.comparison || frame.members) return labelColour(frame.label);
-    const { old, latest, isNoise } = changeAt(view, frame.node);
-    return isNoise ? COLOURS.plain : changeColour((latest - old) / Math.max(latest, old));
+    return deltaColour(frameDelta(view, frame));
 }
 
 /** @type {(sums: Sums, rows: Row[]) => void} */
 export function showLegend(sums, rows) {
     if (profile.comparison) {
-        element("legend-title").textContent = "Change in total:";
+        element("legend-title").textContent = "Change:";
         fillLegend("legend", [
             [changeColour(1), "grew"],
             [changeColour(-1), "shrank"],

@@ -1,6 +1,9 @@
 // report/html/script/page.js: shows the view that the address holds, and redraws only what has changed.
 
 import { hashOf, viewFrom } from "./address.js";
+import { showChangeDetails } from "./change_details.js";
+import { showSummary } from "./change_summary.js";
+import { comparedOf } from "./changes.js";
 import { isMeasureAsked, makeControls, showControls } from "./controls.js";
 import { showDetails } from "./details.js";
 import { element, input } from "./dom.js";
@@ -46,6 +49,7 @@ const steps = {
     objects: remembered(),
     notes: remembered(),
     tracks: remembered(),
+    summary: remembered(),
     legend: remembered(),
     found: remembered(),
     graph: remembered(),
@@ -72,6 +76,7 @@ function show() {
     showPickers(view, go);
     steps.objects(chosen, () => showObjects(view, go));
     showControls(view, sums);
+    if (comparison) steps.summary([root], () => showSummary(view, comparison, go));
     if (timeline) {
         steps.tracks([width, `${view.axis}`, view.process, view.thread, view.path], () =>
             showTracks(view, timeline, go),
@@ -87,11 +92,13 @@ function show() {
     steps.legend([rows], () => showLegend(sums, rows));
     steps.graph([focus, matches, width], () => showGraph(view, sums, focus, matches, go));
     steps.table([rows, matches, view.sort, view.ascending], () => {
-        const all = comparison ? changeRows(comparison) : rows;
+        const all = comparison ? changeRows(comparedOf(view)) : rows;
         showTable(view, sums, matches ? all.filter(({ fn }) => matches[fn]) : all, go);
     });
     markRow(view.fn);
-    steps.details([focus, view.fn], () => showDetails(view, sums, rows, focus, go));
+    steps.details([focus, view.fn], () =>
+        comparison ? showChangeDetails(view, focus, go) : showDetails(view, sums, rows, focus, go),
+    );
     fitColumns();
     steps.listings([focus, view.fn], centreListings);
 }

@@ -36,6 +36,11 @@ export const moduleOf = label => profile.modules[profile.functions[label]?.[1] ?
 /** @type {(fn: number) => boolean} */
 export const isOwn = fn => Boolean(profile.functions[fn][3]);
 
+const processLabels = new Set(profile.comparison?.processes);
+
+/** @type {(label: number) => boolean} A comparison lists its processes among the functions. */
+export const isProcess = label => processLabels.has(label);
+
 /** By label: 1 for a library function that is never under the program's code. */
 export const startsThreads = new Uint8Array(LABEL_COUNT);
 for (const fn of profile.threadStarters ?? []) startsThreads[fn] = 1;

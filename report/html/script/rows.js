@@ -52,8 +52,9 @@ export function rowsOf(view, sums) {
     return rows;
 }
 
-/** @type {(comparison: Comparison) => Row[]} Their self and total are changes. */
-export const changeRows = comparison =>
-    comparison.changes.map(([fn, self, total, verdict]) =>
-        rowOf(fn, self[1] - self[0], total[1] - total[0], 0n, verdict),
-    );
+/** @type {(compared: Compared) => Row[]} Their self and total are changes. */
+export const changeRows = compared =>
+    compared.changes.map(([fn, self, total, verdict]) => ({
+        ...rowOf(fn, self[1] - self[0], total[1] - total[0], 0n, verdict),
+        deltas: [self, total],
+    }));

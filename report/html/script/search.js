@@ -5,6 +5,7 @@ import { selfAndTotal } from "./format.js";
 import {
     CUT_LABEL,
     fullName,
+    isProcess,
     LABEL_COUNT,
     labelName,
     moduleOf,
@@ -37,7 +38,9 @@ const searchedTexts = new Map();
 function labelsWith(textOf, term) {
     const texts =
         searchedTexts.get(textOf) ??
-        Array.from({ length: LABEL_COUNT }, (_, at) => (at ? textOf(at).toLowerCase() : ""));
+        Array.from({ length: LABEL_COUNT }, (_, at) =>
+            at && !isProcess(at) ? textOf(at).toLowerCase() : "",
+        );
     searchedTexts.set(textOf, texts);
     return Uint8Array.from(texts, text => Number(text.includes(term)));
 }

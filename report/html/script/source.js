@@ -53,7 +53,6 @@ function listingOf({ file, lines }, costs, sums) {
 
 /** @type {(view: View, sums: Sums, byLevel: LevelSums) => HTMLElement[]} */
 export function sourceOf(view, sums, byLevel) {
-    if (profile.comparison) return [];
     if (!profile.sources) {
         const advice = "To add it, run tickprof export --format html --sources.";
         return [make("p", "faint", `This page holds no source text. ${advice}`)];

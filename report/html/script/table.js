@@ -1,8 +1,9 @@
 // report/html/script/table.js: the table of functions.
 
+import { briefDeltaCells } from "./changes.js";
 import { moduleColour } from "./colours.js";
 import { breakable, element, link, make, refill, swatch } from "./dom.js";
-import { amount, grouped, percent, signed } from "./format.js";
+import { amount, grouped, percent } from "./format.js";
 import { fullName, profile } from "./profile.js";
 import { callsTitle } from "./sums.js";
 
@@ -44,10 +45,12 @@ function sortRows(view, rows) {
 /** @type {(row: Row, sums: Sums, go: Navigate) => HTMLElement} */
 function tableRow(row, sums, go) {
     const { unit } = sums.measure;
-    const figures = [row.self, row.total].flatMap(cost => [
-        make("td", "share", profile.comparison ? "" : percent(cost, sums.total[0])),
-        make("td", "number amount", profile.comparison ? signed(cost, unit) : amount(cost, unit)),
-    ]);
+    const figures =
+        row.deltas?.flatMap(delta => briefDeltaCells(delta, unit)) ??
+        [row.self, row.total].flatMap(cost => [
+            make("td", "share", percent(cost, sums.total[0])),
+            make("td", "number amount", amount(cost, unit)),
+        ]);
     const mark = profile.functions[row.fn][2].endsWith("+") ? "+" : "";
     const line = make(
         "tr",

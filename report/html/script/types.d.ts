@@ -141,13 +141,51 @@ interface SourceFile {
     lines: [number: number, text: string][];
 }
 
-type Pair = [old: number, latest: number];
+/**
+ * `direction` is the command's word for the change, or empty if that is within the noise.
+ * Single runs do not show the noise of a whole time, which is then null.
+ */
+type Delta = [old: number, latest: number, noise: number | null, direction: string];
 
-/** Its measures are the new run and then the old one. */
+/**
+ * `parent` is the entry of the frame above, counted from 1, and `depth` that frame's. The root is
+ * entry 0, at depth 0. A frame that holds all that the one above holds shares its entry.
+ */
+type FrameDelta = [parent: number, depth: number, label: number, total: Delta];
+
+/** `other` is a caller or a process, or 0. */
+type PartDelta = [fn: number, other: number, total: Delta, self?: Delta];
+
+/** How one measure changed. */
+interface Compared {
+    /** The ids of its two Measures. */
+    runs: [old: string, latest: string];
+    heading: string;
+    /** What a limit is on, and its name. */
+    judged: Delta;
+    title: string;
+    verdict: string | null;
+    growth?: [fn: number, text: string];
+    whole: Delta;
+    /** The command's table. `counts` are of what `counted` names. */
+    changes: [fn: number, self: Delta, total: Delta, verdict: string, counts?: string[]][];
+    counted: string;
+    topDown: FrameDelta[];
+    bottomUp: FrameDelta[];
+    processes: [label: number, total: Delta][];
+    inAll: PartDelta[];
+    byCaller: PartDelta[];
+    inProcess: PartDelta[];
+}
+
 interface Comparison {
-    /** Of each node's total. */
-    noise: number[];
-    changes: [fn: number, self: Pair, total: Pair, verdict: string][];
+    /** Null with no limit. */
+    verdict: string | null;
+    /** Why there can be no verdict. */
+    cutShort: string | null;
+    /** The functions that stand for processes. One alone has none. */
+    processes: number[];
+    measures: Compared[];
 }
 
 /** All that the user has chosen. A process, thread or phase of -1 takes all, as a lock or file of 0 does. */
@@ -270,6 +308,8 @@ interface Row {
     calls: bigint;
     /** A wait's call, or the verdict of a comparison. */
     remark: string;
+    /** In a comparison: of its self and its total. */
+    deltas?: Delta[];
 }
 
 /** What the page uses of d3 and d3-flame-graph. */

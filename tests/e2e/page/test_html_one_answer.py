@@ -141,23 +141,6 @@ def test_the_page_opens_on_the_measure_asked_for(page, shared_work, runs, measur
     assert table(page) == Expected(runs[0], "cpu").rows("function")
 
 
-@pytest.mark.parametrize("measure", ["cpu", "wall", "heap", "locks"])
-def test_the_page_of_a_diff(page, shared_work, runs, measure):
-    shared_work.tickprof("diff", "0", "1", "--html", "diff.html",
-                         *["--" + measure] * (measure != "cpu"))
-    page.open(shared_work.folder / "diff.html")
-    old, new = (Expected(run, measure).rows("function") for run in runs)
-    changes = table(page)
-    assert set(changes) | {"system.dll+0x9000"} == set(old) | set(new)
-    for name, change in changes.items():
-        before, after = (rows.get(name, (0, 0)) for rows in (old, new))
-        assert change == (after[0] - before[0], after[1] - before[1])
-    page.click("#rows button", "inner")
-    for label, rows in ("Old run", old), ("New run", new):
-        page.click("#measures label", label)
-        assert amounts(page.each("#details > p", "e.textContent")[0]) == rows["inner"]
-
-
 def test_waits_in_templates_and_inlined_code_are_as_the_command_has_them(page, work):
     profile_template_waits(work)
     work.tickprof("export", "--format", "html", "--wall", "--full-names")

@@ -224,7 +224,7 @@ def test_a_diff_is_coloured_by_change(page, pages):
     assert [page.rows()[0][i] for i in (1, 6, 7)] == ["+8.000 s", "marked", "slower"]
     assert page["heading"].text in pages.tickprof("diff", "gmon.out.tick", "slow.tick").out
     before = page.frames()["leaf"][0]
-    page["old"].click()
+    page["old-cpu"].click()
     assert page.frames()["leaf"][0] == pytest.approx(before * 11.5 / 3.5)
 
 
