@@ -56,7 +56,7 @@ tests_unit_run_LDADD = $(unit_libraries) libshared.a $(CUNIT_LIBS)
 
 EXTRA_DIST += pytest.ini tests/e2e tests/harness tests/programs tests/windows_model
 EXTRA_DIST += tests/recordings/packed.tick.gz tests/recordings/a02860d tests/recordings/a6e3182
-EXTRA_DIST += tests/recordings/keep tests/recordings/everything.c
+EXTRA_DIST += tests/recordings/d1b9790 tests/recordings/keep tests/recordings/everything.c
 
 .PHONY: unit-tests check-cunit check-e2e
 unit-tests: $(BUILT_SOURCES)

@@ -28,6 +28,12 @@ KEEP void solve(void)
     spin(120);
 }
 
+/* Passes for generated code. */
+KEEP void formula(void)
+{
+    spin(60);
+}
+
 KEEP void churn(void)
 {
     for (int i = 0; i < 20000; i++)
@@ -101,6 +107,9 @@ int main(int argc, char **argv)
     }
     tickprof_phase_begin("outer");
     parse();
+    tickprof_code_added((const void *)formula, 96, "named formula");
+    formula();
+    tickprof_code_removed((const void *)formula);
     churn();
     commit_pages();
     use_files();

@@ -18,6 +18,7 @@ FIRST = "a02860d"
 RELEASES = {FIRST: ({*range(1, 14), *range(16, 20), *range(32, 38), *range(40, 43)}, 13),
             "a6e3182": ({*range(1, 21), *range(33, 44), *range(48, 51), *range(56, 59),
                          *range(64, 67)}, 18)}
+RELEASES["d1b9790"] = {*RELEASES["a6e3182"][0], 72}, 18
 HEAP_FIGURES = {"allocations", "allocated_bytes", "peak_bytes", "leaked_bytes", "leaked_blocks"}
 VIEWS = [["--by", "function"], ["--by", "line"], ["--by", "module"], ["--by", "thread"],
          ["--by", "phase"], ["--wall"], ["--csv"]]
@@ -37,6 +38,15 @@ def extract(work, release, name):
         (work.folder / name).mkdir()
         for member in archive:
             (work.folder / member.name).write_bytes(archive.extractfile(member).read())
+
+
+def recordings_in(file):
+    if not file.startswith(b"TICKPACK"):
+        return [file]
+    [count] = struct.unpack_from("<I", file, 12)
+    body = file[16 + 64 * count:]
+    entries = (struct.unpack_from("<QI", file, 16 + 64 * i) for i in range(count))
+    return [body[offset:offset + size] + bytes(-size % 65536) for offset, size in entries]
 
 
 def in_todays_terms(answer):
@@ -80,7 +90,8 @@ def test_kept_recordings_give_their_releases_answers(work, release, heap):
     name = f"{work.target.arch}-heap-{heap}"
     extract(work, release, name)
     types = {kind for path in (work.folder / name).iterdir()
-             for kind in records_by_type(path.read_bytes())}
+             for recording in recordings_in(path.read_bytes())
+             for kind in records_by_type(recording)}
     kept = KEPT / release / f"{name}.answers.gz"
     answers = gzip.decompress(kept.read_bytes()).decode().splitlines()
     assert (RELEASES[release][0] - types, len(answers)) == (set(), RELEASES[release][1])
