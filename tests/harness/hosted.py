@@ -23,7 +23,7 @@ class Program:
             timeout: float = TIMEOUT_SECONDS) -> Result:
         """Runs it under `tickprof run` with these options, or unprofiled if they are None."""
         profiler: list[Argument] = [work.target.command, "run", *(options or ())]
-        starter: Sequence[Argument] = WINE if options is None else profiler
+        starter: list[Argument] = [*WINE] if options is None else profiler
         shell = ["sh", "-c", THROUGH_FILES, "sh"] if self.needs_files and not ON_WINDOWS else []
         return run([*shell, *starter, *self.command, *arguments], work.folder, self.env,
                    timeout=timeout)
