@@ -37,7 +37,7 @@ shared_sources = \
 	gmon/static_functions.c gmon/static_functions.h \
 	record/build_id.c record/build_id.h \
 	record/call_sites.c record/call_sites.h \
-	record/reader_counting.c \
+	record/reader_chunks.c record/reader_counting.c record/reader_modules.c \
 	record/format.h \
 	record/reader.c record/reader.h record/reader_backtraces.c \
 	record/format_code.h record/reader_code.c \

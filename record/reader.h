@@ -237,6 +237,12 @@ const struct record_named_function *recording_frame_function(const struct record
 const char *record_function_file(const struct record_named_function *function);
 const char *record_function_language(const struct record_named_function *function);
 
+/* The reader's own steps, in reader_chunks.c. The first two need the `header` set. */
+enum recording_status chunks_list_all(struct recording *recording, const struct record_span *spans,
+                                      size_t span_count);
+void chunks_find_process(struct recording *recording, struct record_span span);
+void chunks_free_lists(struct recording *recording);
+
 /* The reader's own steps, in reader_code.c, reader_commits.c, reader_io.c and reader_waits.c. */
 bool named_function_is_valid(const uint8_t *record, size_t bytes);
 bool commits_are_valid(const struct recording *recording);

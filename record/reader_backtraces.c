@@ -162,7 +162,6 @@ void backtraces_free(struct recording *recording)
 {
     struct backtrace_list *lists[] = {&recording->backtrace_frames, &recording->backtrace_threads};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        vector_free(&lists[i]->records);
         vector_free(&lists[i]->ids);
         vector_free(&lists[i]->added);
     }
