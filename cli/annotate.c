@@ -15,8 +15,8 @@ static const char *function, *encoding;
 static struct annotate_view view;
 
 static const struct option_spec options[] = {
-    {"--function", "NAME", "this function, uncut; a part of its name is enough",
-     .value = &function},
+    {"--function", "NAME", "this function, uncut; a part of its name is enough", .value = &function,
+     .is_single = true},
     {"--asm", NULL, "add the machine instructions, which needs no source or symbols",
      .flag = &view.has_code},
     {"--encoding", "NAME",

@@ -21,11 +21,14 @@ struct option_spec {
     const char **value;
     struct vector *values;
     size_t *number; /* the position among the choices; without any, a count of rows */
+    uint32_t *bits; /* gains a bit for each choice that is given, by its position */
 
     const void *choices; /* set by CHOICES */
     size_t choice_bytes;
-    char letter;         /* of its short form, or 0 */
-    bool is_single;      /* a second, different value is an error */
+    char letter; /* of its short form, or 0 */
+    /* A second, different value is an error. For an option that names something to judge, show or
+       write, where a repeat asks for one more, and is no override. */
+    bool is_single;
     const char *heading; /* of the group in --help that it starts */
 };
 
@@ -66,6 +69,7 @@ struct arguments {
     bool topics[TOPIC_COUNT];
     const char *sort;
     size_t sort_key;
+    uint32_t sort_keys; /* a bit to each; only diff takes several */
     struct selection selection;
     const char *settings[SETTING_COUNT];
     struct vector symbols;

@@ -25,16 +25,18 @@ static const struct option_spec options[] = {
      "name "
      "what grew; with 2 if a process was cut short, or ended unlike in the other run. With --wall "
      "the total is elapsed time, or the time of "
-     "the chosen threads, phases or modules; with --heap, bytes allocated, or the figure of --sort",
-     .value = &limit},
+     "the chosen threads, phases or modules; with --heap, bytes allocated, or the figure of each "
+     "--sort",
+     .value = &limit, .is_single = true},
     {"--cpu", NULL, "CPU time too, beside the measures below; diff takes any number of them",
      .flag = &cpu},
-    {"--by", NULL, "what a row stands for; a function by default", .number = &by,
+    {"--by", NULL, "what a row stands for; a function by default", .number = &by, .is_single = true,
      CHOICES(key_names)},
     {"--markdown", NULL, "a summary for a pull request: the verdict, and the rows that matter",
      .flag = &markdown},
     {"--csv", NULL, "print the tables of all measures as one, in CSV", .flag = &csv},
-    {"--html", "OUT", "also write a page with a flame graph coloured by change", .value = &html},
+    {"--html", "OUT", "also write a page with a flame graph coloured by change", .value = &html,
+     .is_single = true},
     {0}};
 
 static double percent_from(const char *value)
@@ -47,34 +49,45 @@ static double percent_from(const char *value)
     return percent;
 }
 
+/* Adds a comparison to each of a topic's figures that --sort names, or else one of its lead. */
+static void add_topic(struct vector *comparisons, const struct arguments *given, enum topic topic,
+                      struct comparison request)
+{
+    struct arguments one = *given;
+    size_t count = comparisons->count;
+    memset(one.topics, 0, sizeof one.topics);
+    one.topics[topic] = true;
+    for (size_t key = 0; sort_choices[key].name; key++) {
+        enum topic of_sort = measures[sort_choices[key].measure].topic;
+        bool is_for_another = key > SORT_CALLS && of_sort != topic && given->topics[of_sort];
+        if (!(given->sort_keys >> key & 1) || is_for_another)
+            continue;
+        one.sort = sort_choices[key].name;
+        one.sort_key = key;
+        request.measure = command_measure(&one, request.key);
+        *APPEND(comparisons, struct comparison) = request;
+    }
+    if (comparisons->count > count)
+        return;
+    one.sort = NULL;
+    one.sort_key = SORT_SELF;
+    request.measure = command_measure(&one, request.key);
+    *APPEND(comparisons, struct comparison) = request;
+}
+
 /* Returns a comparison, still to be made, to each measure that was asked for. */
 static struct vector choose_measures(const struct arguments *given, struct comparison request)
 {
     struct vector comparisons = {0};
-    struct arguments all = *given;
-    enum topic of_sort = measures[sort_choices[given->sort_key].measure].topic;
     if (cpu && key_topic(request.key) != TOPIC_CPU)
         fail("--by %s has no CPU time; leave out --cpu", key_names[request.key]);
     if (cpu && given->selection.critical_path)
         fail("--critical-path shows wall-clock time; leave out --cpu");
-    all.topics[TOPIC_CPU] = cpu;
-    for (enum topic topic = 0; topic < TOPIC_COUNT; topic++) {
-        struct arguments one = all;
-        if (!all.topics[topic])
-            continue;
-        memset(one.topics, 0, sizeof one.topics);
-        one.topics[topic] = true;
-        if (given->sort_key > SORT_CALLS && topic != of_sort && all.topics[of_sort]) {
-            one.sort = NULL;
-            one.sort_key = SORT_SELF;
-        }
-        request.measure = command_measure(&one, request.key);
-        *APPEND(&comparisons, struct comparison) = request;
-    }
-    if (!comparisons.count) {
-        request.measure = command_measure(given, request.key);
-        *APPEND(&comparisons, struct comparison) = request;
-    }
+    for (enum topic topic = 0; topic < TOPIC_COUNT; topic++)
+        if (topic == TOPIC_CPU ? cpu : given->topics[topic])
+            add_topic(&comparisons, given, topic, request);
+    if (!comparisons.count)
+        add_topic(&comparisons, given, TOPIC_CPU, request);
     return comparisons;
 }
 
@@ -87,6 +100,16 @@ static struct layout choose_layout(const struct arguments *given)
                            : csv       ? AS_CSV
                                        : AS_TEXT,
                            given->json || csv ? 0 : columns, given->max_rows, .out = stdout};
+}
+
+/* An error, such as that of a filter which matches nothing, names the run by `subject`. */
+static void load_run(struct profile *profile, const struct run_files *run, uint32_t flags,
+                     const struct selection *selection, const char *subject)
+{
+    selection_range(selection); /* a mistake in it is of neither side */
+    failure_subject = subject;
+    profile_load_runs(profile, run, 1, flags, selection);
+    failure_subject = NULL;
 }
 
 /* Fills a vector with the two profiles that are shown, and then the other runs of their sets. */
@@ -109,7 +132,10 @@ static void load(struct vector *all, const struct arguments *given, struct vecto
         const struct run_files *tree = &trees[side];
         if (html)
             command_spare_recordings("--html", html, *tree);
-        profile_load_runs(&profiles[side], tree, 1, flags, &given->selection);
+        /* The noise of a row's wall-clock time depends on its waits. */
+        load_run(&profiles[side], tree, flags | (given->topics[TOPIC_WALL] ? PROFILE_TIMELINE : 0U),
+                 &given->selection,
+                 arena_format("in the %s run (%s)", side_names[side], operands[side]));
         FOR_EACH (struct comparison, comparison, comparisons) {
             checks_need(&profiles[side], comparison->measure, operands[side]);
             comparison->profiles[side] = &profiles[side];
@@ -118,7 +144,9 @@ static void load(struct vector *all, const struct arguments *given, struct vecto
         }
         for (size_t i = 0; i < tree->set_size; i++)
             if (i != tree->set_position)
-                profile_load_runs(other++, &tree->set[i], 1, flags, &given->selection);
+                load_run(other++, &tree->set[i], flags, &given->selection,
+                         arena_format("in run %zu of the %s set (%s)", i + 1, side_names[side],
+                                      operands[side]));
     }
 }
 
@@ -173,6 +201,10 @@ static int run(struct arguments *given)
     FOR_EACH (struct comparison, comparison, &comparisons)
         compare(comparison);
     (markdown ? diff_markdown : diff_print)(&comparisons, layout);
+
+    FOR_EACH (const struct comparison, comparison, &comparisons)
+        if (csv && diff_caveat(comparison)) /* the table has no place for it */
+            warn_user("%s passed, but %s", diff_title(comparison), diff_caveat(comparison));
 
     const struct comparison *worst = comparison_worst(&comparisons);
     enum verdict verdict = comparison_verdict(worst);

@@ -48,7 +48,7 @@ static const struct option_spec options[] = {
      "firefox is for the Firefox Profiler, callgrind for KCachegrind and folded for flame graph "
      "tools; html is one offline page with a timeline, a flame graph and a table; gmon is for "
      "stock gprof, with OUT.NAME.dll for each DLL",
-     .number = &request.format, CHOICES(formats)},
+     .number = &request.format, .is_single = true, CHOICES(formats)},
     {"--output", "OUT",
      "the file to write, or - for standard output; by default, in the order of the formats, "
      "profile.pb.gz, profile.speedscope.json, profile.firefox.json, callgrind.out, profile.folded, "

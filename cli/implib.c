@@ -18,7 +18,8 @@ static const char *out, *data = "";
 
 static const struct option_spec options[] = {
     {"--output", "LIB", "the library to write", .value = &out, .letter = 'o'},
-    {"--data", "NAME,...", "variables that the input does not mark as such", .value = &data},
+    {"--data", "NAME,...", "variables that the input does not mark as such", .value = &data,
+     .is_single = true},
     {0}};
 
 static const char *find_dll(const char *folder, const char *name)

@@ -32,6 +32,8 @@ static void add_measures(struct vector *options, struct arguments *given)
                              "order a report; with --heap, calls are allocations",
                              .value = &given->sort,
                              .number = &given->sort_key,
+                             .bits = &given->sort_keys,
+                             .is_single = given->command != &diff_command,
                              CHOICES(sort_choices)};
 }
 
@@ -45,6 +47,7 @@ static void add_settings(struct vector *options, struct arguments *given)
             arena_format("%s (%s)", flag->help, setting_variable(i)),
             .value = &given->settings[i],
             .letter = flag->letter,
+            .is_single = i == SETTING_CALLS,
             .heading = i ? NULL : "Settings, where a flag overrides its environment variable"};
     }
 }
@@ -167,6 +170,27 @@ static const char *implied_value(const char *value_name, const char *next)
     return arena_string(value_name + 1, strcspn(value_name + 1, "|]"));
 }
 
+static size_t number_of(const struct option_spec *option, const char *value)
+{
+    if (option->choices) {
+        for (size_t i = 0; choice_at(option, i); i++)
+            if (text_same_caseless(value, choice_at(option, i)))
+                return i;
+        fail("%s cannot be '%s'; choose from: %s", option->name, value,
+             choices_joined(option, ", "));
+    }
+    char *end = NULL;
+    long long count = strtoll(value, &end, 10);
+    if (count < 1 || end[strspn(end, " ")])
+        fail("%s cannot be '%s'; give a number of rows, such as 20", option->name, value);
+    return (size_t)count;
+}
+
+static bool same_value(const struct option_spec *option, const char *a, const char *b)
+{
+    return option->choices ? text_same_caseless(a, b) : strcmp(a, b) == 0;
+}
+
 /* Returns how many further words it took. */
 static size_t take_option(const struct command *command, const struct vector *options, char **words)
 {
@@ -189,9 +213,11 @@ static size_t take_option(const struct command *command, const struct vector *op
             fail("%s needs a value; see tickprof %s --help", words[0], command->name);
         if (option->values)
             *APPEND(option->values, const char *) = value;
+        if (option->bits)
+            *option->bits |= UINT32_C(1) << number_of(option, value);
         if (!option->value) /* so that only the last is made a number */
             option->value = arena_alloc(sizeof value);
-        if (option->is_single && *option->value && strcmp(*option->value, value) != 0)
+        if (option->is_single && *option->value && !same_value(option, *option->value, value))
             fail("%s is given twice, as '%s' and as '%s'; choose one", option->name, *option->value,
                  value);
         *option->value = value;
@@ -204,22 +230,6 @@ static size_t take_option(const struct command *command, const struct vector *op
                      ? "; report --stalls and --critical-path show what it records"
                      : "");
     fail("unknown option %s; see tickprof %s --help", words[0], command->name);
-}
-
-static size_t number_of(const struct option_spec *option, const char *value)
-{
-    if (option->choices) {
-        for (size_t i = 0; choice_at(option, i); i++)
-            if (text_same_caseless(value, choice_at(option, i)))
-                return i;
-        fail("%s cannot be '%s'; choose from: %s", option->name, value,
-             choices_joined(option, ", "));
-    }
-    char *end = NULL;
-    long long count = strtoll(value, &end, 10);
-    if (count < 1 || end[strspn(end, " ")])
-        fail("%s cannot be '%s'; give a number of rows, such as 20", option->name, value);
-    return (size_t)count;
 }
 
 void options_parse(struct arguments *given, char **words)

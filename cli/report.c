@@ -19,18 +19,19 @@ static const struct option_spec options[] = {
     {"--by", NULL,
      "what a row stands for; a function by default. A process has its command line, parent, start "
      "and ending",
-     .value = &request.by, .number = &request.key, CHOICES(key_names)},
+     .value = &request.by, .is_single = true, .number = &request.key, CHOICES(key_names)},
     {"--callers", "NAME",
      "the callers and callees of a function, or of NAME@MODULE, with the line of each call. Any "
      "part of a name that fits only one will do; its overloads and template instances are taken "
      "together",
-     .value = &request.callers},
+     .value = &request.callers, .is_single = true},
     {"--tree", NULL,
      "the call tree, less its branches under 0.5%; or, with --top, its costliest rows",
      .flag = &request.tree},
     {"--bottom-up", NULL, "the tree from the functions that took the time up to their callers",
      .flag = &request.bottom_up},
-    {"--function", "NAME", "root either tree at this function", .value = &request.function},
+    {"--function", "NAME", "root either tree at this function", .value = &request.function,
+     .is_single = true},
     {"--stalls", NULL,
      "the longest single waits, unusually long stays and unbroken runs in one function, each "
      "with its thread, start, length, error and calling line. The waits of idle threads show only "

@@ -7,12 +7,17 @@
 #include <stdlib.h>
 
 void (*on_failure)(void);
+const char *failure_subject;
 
-PRINTF_LIKE(2, 0) static void print_line(const char *kind, const char *format, va_list arguments)
+PRINTF_LIKE(2, 0) static void print_line(const char *lead, const char *format, va_list arguments)
 {
     char line[8192];
     vsnprintf(line, sizeof line, format, arguments);
-    fprintf(stderr, "tickprof: %s", kind);
+    fputs("tickprof: ", stderr);
+    if (lead) {
+        escape_terminal(stderr, lead);
+        fputs(": ", stderr);
+    }
     escape_terminal(stderr, line);
     fputc('\n', stderr);
 }
@@ -21,7 +26,7 @@ void warn_user(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    print_line("warning: ", format, arguments);
+    print_line("warning", format, arguments);
     va_end(arguments);
 }
 
@@ -29,7 +34,7 @@ void fail(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    print_line("", format, arguments);
+    print_line(failure_subject, format, arguments);
     va_end(arguments);
     if (on_failure)
         on_failure();

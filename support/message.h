@@ -13,4 +13,7 @@ void warn_user(const char *format, ...) PRINTF_LIKE(1, 2);
 _Noreturn void fail(const char *format, ...) PRINTF_LIKE(1, 2);
 extern void (*on_failure)(void);
 
+/* Unless NULL, it leads an error, to say which of several inputs that is about. */
+extern const char *failure_subject;
+
 #endif

@@ -109,10 +109,36 @@ const char *comparison_program(const struct comparison *comparison, enum side si
                : process->name;
 }
 
+static bool first_has_namesakes(const struct profile *profile)
+{
+    const struct profile_process *first = process_at(profile, 0);
+    FOR_EACH (const struct profile_process, process, &profile->processes)
+        if (process != first && !process->is_left_out && !first->is_left_out &&
+            text_same_caseless(process->name, first->name))
+            return true;
+    return false;
+}
+
+const struct matched_name *comparison_processes(const struct comparison *comparison, enum side side)
+{
+    const struct profile *profile = comparison->profiles[side];
+    struct matched_name *names = arena_alloc(profile->processes.count * sizeof *names);
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        const char *name = comparison_program(comparison, side, process_at(profile, i));
+        if (comparison->keeps_first_apart &&
+            text_same_caseless(process_at(profile, i)->name, process_at(profile, 0)->name))
+            name = arena_format("%s [%s]", name, i ? "children" : "first process");
+        names[i] = (struct matched_name){.name = name, "", .is_caseless = true};
+    }
+    return names;
+}
+
 uint64_t matched_name_hash(struct matched_name matched)
 {
     uint64_t place = hash_mix(hash_string(matched.file ? matched.file : ""), matched.line);
-    return hash_mix(hash_mix(place, hash_string(matched.module)), hash_string(matched.name));
+    return hash_mix(hash_mix(place, hash_string(matched.module)),
+                    matched.is_caseless ? record_name_hash(matched.name)
+                                        : hash_string(matched.name));
 }
 
 static const struct pairing *pair_modules(struct comparison *comparison, enum side side,
@@ -160,9 +186,9 @@ static struct matched_name match(const struct profile *profile, enum key key, co
         return (struct matched_name){
             .name = pairing->folds_all ? "[all functions]" : "[unnamed functions]", pairing->name};
     if (key == BY_FUNCTION)
-        return (struct matched_name){row->name, pairing->name, function->file_tail, 0};
+        return (struct matched_name){row->name, pairing->name, .file = function->file_tail};
     return (struct matched_name){row->name, pairing->name,
-                                 row->file ? text_file_name(row->file) : NULL, row->line};
+                                 row->file ? text_file_name(row->file) : NULL, .line = row->line};
 }
 
 /* Several rows of one stack may share a change, so they are grouped again by their changes. */
@@ -176,13 +202,13 @@ static void add_rows(struct comparison *comparison, enum side side, struct table
     enum measure measure = comparison->measure;
     uint32_t *positions = arena_alloc(groups->rows.count * sizeof *positions);
     struct matched_name *names = arena_alloc(groups->rows.count * sizeof *names);
+    const struct matched_name *processes = comparison_processes(comparison, side);
     comparison->names[side] = names;
     for (size_t i = 1; i < groups->rows.count; i++) {
         const struct row *row = row_at(groups, i);
         struct matched_name matched = names[i] = match(profile, comparison->key, row, pairings);
         if (comparison->key == BY_PROCESS)
-            matched.name = names[i].name =
-                comparison_program(comparison, side, process_at(profile, row->number));
+            matched = names[i] = processes[row->number];
         uint64_t count = measure_is_sampled(measure)
                              ? row->calls
                              : row_amount(row, PART_SELF, topic_of(measure)->count);
@@ -191,6 +217,8 @@ static void add_rows(struct comparison *comparison, enum side side, struct table
         struct change *change = PAIR_ITEM(index, matched_name_hash(matched), 0,
                                           &comparison->changes, struct change, .matched = matched);
         change->does_work |= count || !row->comes_last || row_amount(row, PART_SELF, measure);
+        change->is_library_code = key_is_in_function(comparison->key) &&
+                                  !PROFILE_AT(profile, function, row->number)->is_own;
         bool is_folded = key_is_in_function(comparison->key) && matched.name != row->name;
         change->counts[side] += is_folded && measure_is_sampled(measure) ? 0 : count;
         change->has_uncounted_calls[side] |=
@@ -207,6 +235,8 @@ static void add_rows(struct comparison *comparison, enum side side, struct table
         for (enum part part = 0; part < PART_COUNT; part++)
             change->parts[part].amounts[side] = row_amount(row_at(joined, i), part, measure);
     }
+    if (measure == MEASURE_WALL)
+        comparison_add_waits(comparison, side, joined);
 }
 
 static void add_side(struct comparison *comparison, enum side side, struct table *index,
@@ -302,6 +332,31 @@ static bool matters_more(const void *first, const void *second)
     return strcmp(a->matched.name, b->matched.name) < 0;
 }
 
+static bool has_grown(const struct delta *delta)
+{
+    return delta->amounts[NEW] > delta->amounts[OLD];
+}
+
+/* A system call sums the waits of all its callers, so it may be beyond the noise where none of them
+   is. It is still not the cause: the function whose self moved furthest that way goes before it. */
+static void lead_with_own_code(struct comparison *comparison)
+{
+    struct change *changes = comparison->changes.items;
+    if (!comparison->changes.count || !measures[comparison->measure].goes_to_own_code ||
+        !changes->is_library_code || delta_size(&changes->parts[PART_SELF]))
+        return;
+    size_t best = 0;
+    for (size_t i = 1; i < comparison->changes.count; i++) {
+        const struct delta *self = &changes[i].parts[PART_SELF];
+        if (has_grown(self) == has_grown(&changes->parts[PART_TOTAL]) &&
+            delta_size(self) > delta_size(&changes[best].parts[PART_SELF]))
+            best = i;
+    }
+    struct change leader = changes[best];
+    memmove(changes + 1, changes, best * sizeof *changes);
+    changes[0] = leader;
+}
+
 static bool self_matters_more(const void *first, const void *second)
 {
     const struct delta *a = &((const struct change *)first)->parts[PART_SELF];
@@ -334,16 +389,21 @@ void comparison_match(struct comparison *comparison)
 
 void comparison_make(struct comparison *comparison)
 {
+    comparison->keeps_first_apart = first_has_namesakes(comparison->profiles[OLD]) ||
+                                    first_has_namesakes(comparison->profiles[NEW]);
     comparison_match(comparison);
     drop_roots(comparison);
     comparison_add_noise(comparison);
     need_memory(vector_sort(&comparison->changes, sizeof(struct change), matters_more));
+    lead_with_own_code(comparison);
 }
 
 void comparison_free(struct comparison *comparison)
 {
     vector_free(&comparison->changes);
     vector_free(&comparison->notes);
+    vector_free(&comparison->wall_noises);
+    table_free(&comparison->wall_noise_index);
 }
 
 const struct delta *comparison_judged(const struct comparison *comparison)
@@ -369,6 +429,14 @@ enum verdict comparison_verdict(const struct comparison *comparison)
     if (comparison->cut_short)
         return VERDICT_NONE;
     return comparison_regressed(comparison) ? VERDICT_FAILED : VERDICT_PASSED;
+}
+
+bool comparison_is_too_noisy(const struct comparison *comparison)
+{
+    const struct delta *judged = comparison_judged(comparison);
+    return comparison_verdict(comparison) == VERDICT_PASSED &&
+           (judged->amounts[OLD] || judged->amounts[NEW]) &&
+           100 * (double)judged->noise > comparison->limit_percent * (double)judged->amounts[OLD];
 }
 
 const struct comparison *comparison_worst(const struct vector *comparisons)

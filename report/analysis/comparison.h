@@ -24,15 +24,24 @@ struct matched_name {
     const char *name, *module;
     const char *file; /* of a line, without its folder; of a function, its `file_tail` */
     uint32_t line;
+    bool is_caseless; /* as the name of an exe is */
+};
+
+/* The part of some wall-clock time that is known from when its waits began and ended, and not from
+   a count of samples. */
+struct known_waits {
+    uint64_t ns, variance_us2;
 };
 
 struct change {
     struct matched_name matched;
     struct delta parts[PART_COUNT];
+    struct known_waits waits[PART_COUNT][SIDE_COUNT];
     /* Of calls, and 0 where nothing counted them; or of the topic's events, if it is not sampled.
      */
     uint64_t counts[SIDE_COUNT];
     bool has_uncounted_calls[SIDE_COUNT];
+    bool is_library_code;
     bool does_work; /* in either run; else it only starts threads, and is dropped */
 };
 
@@ -52,6 +61,9 @@ struct comparison {
     const char *cut_short;            /* why there can be no verdict, or NULL */
 
     const struct matched_name *names[SIDE_COUNT]; /* by the row's position in its grouping */
+    bool keeps_first_apart;                       /* see comparison_processes */
+    struct vector wall_noises;                    /* see comparison_noise.c */
+    struct table wall_noise_index;
     double clock_variances[SIDE_COUNT];
     double drift; /* the share of any amount by which the runs may differ by chance */
 };
@@ -72,6 +84,9 @@ bool comparison_regressed(const struct comparison *comparison);
 
 enum verdict comparison_verdict(const struct comparison *comparison);
 
+/* Whether it passed with a noise above the limit, so that a regression may have gone unseen. */
+bool comparison_is_too_noisy(const struct comparison *comparison);
+
 /* Of a vector of comparisons, the first whose verdict decides. */
 const struct comparison *comparison_worst(const struct vector *comparisons);
 
@@ -87,11 +102,21 @@ void comparison_refuse(struct comparison *comparison, enum side side, const char
 const char *comparison_program(const struct comparison *comparison, enum side side,
                                const struct profile_process *process);
 
+/* The names under which one side's processes are summed, by their positions. Each is that of its
+   program; but where the first has children of its name, "app.exe [first process]" or
+   "app.exe [children]". */
+const struct matched_name *comparison_processes(const struct comparison *comparison,
+                                                enum side side);
+
 uint64_t matched_name_hash(struct matched_name matched);
 
 /* Steps of comparison_make. The first fills in the amounts and the notes; the second, the noise. */
 void comparison_match(struct comparison *comparison);
 void comparison_add_noise(struct comparison *comparison);
+
+/* A step of comparison_match, for wall-clock time: fills in one side of the changes' `waits`. Each
+   of `rows` has the position of its change for a number. */
+void comparison_add_waits(struct comparison *comparison, enum side side, struct groups *rows);
 
 /* The noise of a part of the runs, given its amount on each side. */
 uint64_t comparison_noise(const struct comparison *comparison, const uint64_t *amounts);

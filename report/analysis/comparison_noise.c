@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "record/heap_blocks.h"
 #include "report/model/timeline.h"
+#include "support/arena.h"
 
 #include <math.h>
 
@@ -116,11 +117,43 @@ static uint64_t noise_of(double old_variance, double new_variance)
     return (uint64_t)(DEVIATIONS * sqrt(old_variance + new_variance));
 }
 
+/* Only what lies outside a row's known waits is a count of samples. A row that is nothing but such
+   waits still ends at a step of the scheduler. */
+static double row_variance(const struct comparison *comparison, enum side side, uint64_t amount,
+                           struct known_waits waits)
+{
+    double of_samples = part_variance(comparison, side, (double)amount);
+    if (!waits.ns)
+        return of_samples;
+    double of_rest =
+        amount > waits.ns ? part_variance(comparison, side, (double)(amount - waits.ns)) : 0;
+    return fmin(of_samples, of_rest + 1e6 * (double)waits.variance_us2 +
+                                (double)CLOCK_STEP_NS * CLOCK_STEP_NS / 6);
+}
+
+static uint64_t row_noise(const struct comparison *comparison, const uint64_t *amounts,
+                          const struct known_waits *waits)
+{
+    return noise_of(row_variance(comparison, OLD, amounts[OLD], waits[OLD]),
+                    row_variance(comparison, NEW, amounts[NEW], waits[NEW])) +
+           (uint64_t)(comparison->drift * (double)min_u64(amounts[OLD], amounts[NEW]));
+}
+
+/* A part with a row's wall-clock time in both runs, to the nanosecond, is that row seen another
+   way, as its frame in a graph is. So the rows' noises are kept by their amounts. */
+static void keep_noise(struct comparison *comparison, const struct delta *delta)
+{
+    uint64_t *noise = PAIR_ITEM(&comparison->wall_noise_index, delta->amounts[OLD],
+                                delta->amounts[NEW], &comparison->wall_noises, uint64_t, 0);
+    *noise = max_u64(*noise, delta->noise);
+}
+
 uint64_t comparison_noise(const struct comparison *comparison, const uint64_t *amounts)
 {
-    return noise_of(part_variance(comparison, OLD, (double)amounts[OLD]),
-                    part_variance(comparison, NEW, (double)amounts[NEW])) +
-           (uint64_t)(comparison->drift * (double)min_u64(amounts[OLD], amounts[NEW]));
+    static const struct known_waits none[SIDE_COUNT];
+    size_t number = pair_find(&comparison->wall_noise_index, amounts[OLD], amounts[NEW]);
+    return number ? ((const uint64_t *)comparison->wall_noises.items)[number - 1]
+                  : row_noise(comparison, amounts, none);
 }
 
 /* For all that single runs show, a small change of the whole is the machine's, and so is a row's
@@ -148,8 +181,12 @@ void comparison_add_noise(struct comparison *comparison)
         noise_of(whole_variance(comparison, OLD), whole_variance(comparison, NEW));
     comparison->drift = drift_of_single_runs(comparison);
     FOR_EACH (struct change, change, &comparison->changes)
-        for (enum part part = 0; part < PART_COUNT; part++)
-            change->parts[part].noise = comparison_noise(comparison, change->parts[part].amounts);
+        for (enum part part = 0; part < PART_COUNT; part++) {
+            struct delta *delta = &change->parts[part];
+            delta->noise = row_noise(comparison, delta->amounts, change->waits[part]);
+            if (comparison->measure == MEASURE_WALL)
+                keep_noise(comparison, delta);
+        }
     if (comparison_has_set(comparison))
         comparison_add_variation(comparison);
 }

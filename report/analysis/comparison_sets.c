@@ -86,7 +86,8 @@ struct comparison comparison_of_other_run(const struct comparison *comparison, e
 {
     struct comparison other = {.profiles = {comparison->profiles[OLD], comparison->profiles[NEW]},
                                .measure = comparison->measure,
-                               .key = comparison->key};
+                               .key = comparison->key,
+                               .keeps_first_apart = comparison->keeps_first_apart};
     other.profiles[side] = &comparison->other_runs[side][run];
     comparison_match(&other);
     return other;

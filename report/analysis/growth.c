@@ -18,6 +18,7 @@ enum step { BY_PROGRAM, BY_OWN_FUNCTION, STEP_COUNT };
 struct share {
     enum side side;
     const struct profile_tally *tally;
+    const char *process;
     uint64_t amount;
     enum circle circle; /* the narrowest that holds it */
     uint64_t keys[STEP_COUNT];
@@ -39,14 +40,6 @@ static enum circle circle_of(const struct profile *profile, const struct profile
     return NOT_WAITING_FOR_OTHERS;
 }
 
-static const char *program_of(const struct comparison *comparison, const struct share *share)
-{
-    const struct profile *profile = comparison->profiles[share->side];
-    return comparison_program(
-        comparison, share->side,
-        process_at(profile, PROFILE_AT(profile, thread, share->tally->thread)->process));
-}
-
 static struct matched_name function_of(const struct comparison *comparison,
                                        const struct share *share)
 {
@@ -57,6 +50,7 @@ static struct matched_name function_of(const struct comparison *comparison,
 static void add_shares(struct vector *shares, const struct comparison *comparison, enum side side)
 {
     const struct profile *profile = comparison->profiles[side];
+    const struct matched_name *processes = comparison_processes(comparison, side);
     FOR_EACH (const struct profile_tally, tally, &profile->tallies) {
         struct share share = {side, tally,
                               .amount = tally_amount(profile, tally, comparison->measure)};
@@ -64,7 +58,10 @@ static void add_shares(struct vector *shares, const struct comparison *compariso
             continue;
         share.circle =
             comparison->measure == MEASURE_WALL ? circle_of(profile, tally) : ALL_TALLIES;
-        share.keys[BY_PROGRAM] = record_name_hash(program_of(comparison, &share));
+        struct matched_name process =
+            processes[PROFILE_AT(profile, thread, tally->thread)->process];
+        share.process = process.name;
+        share.keys[BY_PROGRAM] = matched_name_hash(process);
         share.keys[BY_OWN_FUNCTION] = matched_name_hash(function_of(comparison, &share));
         *APPEND(shares, struct share) = share;
     }
@@ -154,7 +151,10 @@ const struct growth *growth_find(const struct comparison *comparison)
     if (shares.count) {
         const struct share *last = (const struct share *)shares.items + shares.count - 1;
         growth = arena_alloc(sizeof *growth);
-        growth->process = program_of(comparison, last);
+        const struct profile *profile = comparison->profiles[last->side];
+        uint32_t process = PROFILE_AT(profile, thread, last->tally->thread)->process;
+        growth->process = last->process;
+        growth->program = comparison_program(comparison, last->side, process_at(profile, process));
         growth->function = function_of(comparison, last);
         FOR_EACH (const struct share, share, &shares)
             growth->delta.amounts[share->side] += share->amount;

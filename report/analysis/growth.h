@@ -6,7 +6,8 @@
 
 /* The function is the user's own, and has the amounts of the library code that it calls. */
 struct growth {
-    const char *process;
+    const char *process; /* see comparison_processes */
+    const char *program; /* its bare name */
     struct matched_name function;
     struct delta delta; /* of that function, in the processes of that name */
     const char *file;   /* of the line, in the new build; NULL if it is not known */

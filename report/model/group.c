@@ -119,11 +119,11 @@ struct vector groups_by_place(const struct groups *groups, enum part part, enum 
     return list;
 }
 
-static void sum_rows(struct groups *groups, enum measure measure)
+/* Takes over `list`, which has the amount at each place. */
+static struct vector sum_rows(struct groups *groups, enum measure measure, struct vector list)
 {
-    uint64_t(*sums)[PART_COUNT] =
-        must_extend(&groups->sums[measure], groups->rows.count, sizeof *sums);
-    struct vector list = groups_by_place(groups, PART_SELF, measure, groups->is_of_code);
+    struct vector by_row = {0};
+    uint64_t(*sums)[PART_COUNT] = must_extend(&by_row, groups->rows.count, sizeof *sums);
     uint64_t *amounts = list.items;
     const struct place *places = groups->places.items;
     for (uint32_t at = 0; at < list.count; at++) {
@@ -138,6 +138,18 @@ static void sum_rows(struct groups *groups, enum measure measure)
         if (places[at].is_outermost)
             add_to(&sums[places[at].row][PART_TOTAL], measure, amounts[at]);
     vector_free(&list);
+    return by_row;
+}
+
+struct vector groups_sum_like(struct groups *groups, enum measure measure, const uint64_t *figures)
+{
+    const uint32_t *leaf = (groups->source ? groups->source : groups)->leaves.items;
+    struct vector list = {0};
+    uint64_t *amounts = must_extend(&list, groups->places.count, sizeof *amounts);
+    for (size_t i = 0; i < groups->profile->tallies.count; i++)
+        if (groups->is_of_code || tally_counts(tally_at(groups->profile, i), measure))
+            add_to(&amounts[leaf[i]], measure, figures[i]);
+    return sum_rows(groups, measure, list);
 }
 
 uint64_t row_amount(const struct row *row, enum part part, enum measure measure)
@@ -146,7 +158,8 @@ uint64_t row_amount(const struct row *row, enum part part, enum measure measure)
     if (!groups || !groups->profile->columns[measure].count)
         return 0;
     if (!groups->sums[measure].count)
-        sum_rows(groups, measure);
+        groups->sums[measure] = sum_rows(
+            groups, measure, groups_by_place(groups, PART_SELF, measure, groups->is_of_code));
     return (
         (const uint64_t *)groups->sums[measure].items)[(size_t)row->position * PART_COUNT + part];
 }

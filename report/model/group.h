@@ -97,6 +97,10 @@ void groups_link(struct groups *groups);
 struct vector groups_by_place(const struct groups *groups, enum part part, enum measure measure,
                               bool in_any_module);
 
+/* Sums any figure of the tallies, given by their positions, as `measure` is summed. Returns
+   PART_COUNT of uint64_t for each row, to be freed. */
+struct vector groups_sum_like(struct groups *groups, enum measure measure, const uint64_t *figures);
+
 uint64_t row_amount(const struct row *row, enum part part, enum measure measure);
 
 /* Whether it has some of any measure of that topic. */

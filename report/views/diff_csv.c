@@ -59,7 +59,7 @@ static void add_comparison(struct sheet *sheet, const struct comparison *compari
         add_line(sheet, comparison->measure,
                  (struct line){"grew", .process = growth->process, .self = &growth->delta,
                                .matched = {growth->function.name, growth->function.module,
-                                           growth->file, growth->line}});
+                                           growth->file, .line = growth->line}});
     for (size_t i = 0; i < comparison->changes.count && (!max_rows || i < max_rows); i++)
         add_line(sheet, comparison->measure,
                  (struct line){

@@ -80,6 +80,8 @@ const char *diff_heading(const struct comparison *comparison)
                                                             : "",
                     verdict_name(comparison_verdict(comparison)),
                     comparison_regressed(comparison) ? ": this is a regression" : "");
+    if (diff_caveat(comparison))
+        text_printf(&out, "Warning:  %s\n", diff_caveat(comparison));
     if (comparison->growth)
         add_escaped_line(&out, "Grew:     ", growth_text(comparison, NULL));
     if (comparison->measure != topic_of(comparison->measure)->lead)

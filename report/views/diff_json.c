@@ -139,6 +139,8 @@ static void add_summary(struct text *json, const struct comparison *comparison)
     add_amounts(json, judged, unit);
     json_literal(json, "percent", delta_percent_exact(judged));
     json_amount(json, "noise", unit, judged->noise);
+    json_flag(json, "too_noisy", comparison_is_too_noisy(comparison));
+    json_string(json, "warning", diff_caveat(comparison));
     add_growth(json, comparison->growth, unit);
 }
 
@@ -150,6 +152,10 @@ void diff_json(const struct vector *comparisons, struct layout layout)
     layout.json = &json;
     json_open(&json, NULL, '{');
     add_verdict(&json, worst);
+    bool is_too_noisy = false;
+    FOR_EACH (const struct comparison, comparison, comparisons)
+        is_too_noisy |= comparison_is_too_noisy(comparison);
+    json_flag(&json, "too_noisy", is_too_noisy);
     json_string(&json, "selection", *selection ? selection : NULL);
     json_count(&json, "old_processes", worst->profiles[OLD]->processes.count);
     json_count(&json, "new_processes", worst->profiles[NEW]->processes.count);

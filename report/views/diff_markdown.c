@@ -101,6 +101,10 @@ static void print_measures(FILE *out, const struct vector *comparisons)
                 bold, diff_outcome(comparison), bold);
         basis = basis ? basis : comparison_noise_basis(comparison);
     }
+    FOR_EACH (const struct comparison, comparison, comparisons)
+        if (diff_caveat(comparison))
+            fprintf(out, "\n**Too noisy:** %s passed, but %s.\n", diff_title(comparison),
+                    diff_caveat(comparison));
     if (basis)
         fprintf(out, "\nNoise: %s.\n", basis);
 }

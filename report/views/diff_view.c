@@ -22,6 +22,9 @@ static void print_summary(const struct vector *comparisons, struct layout layout
     }
     sheet_close(&sheet);
     FOR_EACH (const struct comparison, comparison, comparisons) {
+        if (diff_caveat(comparison))
+            fprintf(layout.out, "%s passed, but %s\n", diff_title(comparison),
+                    diff_caveat(comparison));
         if (!comparison->growth)
             continue;
         fprintf(layout.out, "%s grew in ", diff_title(comparison));

@@ -22,6 +22,9 @@ const char *verdict_name(enum verdict verdict);
 /* That; or with no limit, the direction of the whole. */
 const char *diff_outcome(const struct comparison *comparison);
 
+/* A clause on what a pass is worth where the noise is above the limit, and what to do; or NULL. */
+const char *diff_caveat(const struct comparison *comparison);
+
 /* The difference, with its sign: for people, or else exactly and as JSON has a number. */
 const char *delta_text(const struct delta *delta, enum unit unit, bool is_exact);
 

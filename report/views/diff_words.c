@@ -1,4 +1,5 @@
 /* report/views/diff_words.c: the words and figures that a comparison has in every format. */
+#include "report/analysis/comparison_sets.h"
 #include "report/views/diff_view.h"
 #include "support/arena.h"
 
@@ -26,6 +27,22 @@ const char *diff_outcome(const struct comparison *comparison)
     const struct change whole = {.parts[PART_SELF] = *comparison_judged(comparison)};
     return comparison->has_limit ? verdict_name(comparison_verdict(comparison))
                                  : change_direction(comparison, &whole);
+}
+
+const char *diff_caveat(const struct comparison *comparison)
+{
+    if (!comparison_is_too_noisy(comparison))
+        return NULL;
+    const struct delta *judged = comparison_judged(comparison);
+    uint64_t old = judged->amounts[OLD];
+    return arena_format(
+        "a change as small as the limit of %g%% could not have been detected, as the noise is %s; "
+        "record %s",
+        comparison->limit_percent,
+        old ? arena_format("%.1f%%", 100 * (double)judged->noise / (double)old)
+            : amount_with_unit(measures[comparison->measure].unit, judged->noise),
+        comparison_has_set(comparison) ? "more repeats (run --repeat) or a longer run"
+                                       : "a longer run, and repeat it (run --repeat 5)");
 }
 
 const char *delta_text(const struct delta *delta, enum unit unit, bool is_exact)
@@ -68,7 +85,7 @@ const char *growth_text(const struct comparison *comparison, const char *(*quote
     text_add(&out, quote(growth->function.name));
     if (growth->file)
         text_printf(&out, " at %s", quote(file_and_line(growth->file, growth->line)));
-    if (*module && !text_same_caseless(module, growth->process))
+    if (*module && !text_same_caseless(module, growth->program))
         text_printf(&out, " of %s", quote(module));
     text_printf(&out, ", in %s: %s -> %s", quote(growth->process),
                 amount_text(unit, growth->delta.amounts[OLD]),

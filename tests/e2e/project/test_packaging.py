@@ -88,10 +88,17 @@ def test_help_fits_a_terminal(work):
 
 
 @once
-def test_a_repeated_option_takes_the_last_value(work):
+def test_a_repeated_option_takes_the_last_value_unless_that_loses_a_request(work):
     assert "does not exist" in work.tickprof(
-        "report", "--top=x", "--by", "x", "--top", "3", "--by=LINE", status=2).err
+        "report", "--top=x", "--by", "line", "--top", "3", "--by=LINE", status=2).err
     assert "--top cannot be 'x'" in work.tickprof("report", "--top=3", "--top=x", status=2).err
+    for words in ["diff --fail-above 10 50", "diff --by line thread", "diff --html a b",
+                  "report --by line thread", "report --sort peak leaks", "report --callers a b",
+                  "report --function a b", "annotate --function a b", "implib --data a b",
+                  "export --format pprof folded", "run --calls a.dll b.dll"]:
+        command, option, first, second = words.split()
+        assert f"{option} is given twice" in work.tickprof(command, option, first, option, second,
+                                                           status=2).err
 
 
 @once

@@ -215,6 +215,45 @@ def test_options_go_with_several_measures_or_are_refused(measured):
         assert message in result.err and not result.out
 
 
+def test_each_figure_of_sort_is_judged(measured):
+    for words, judged in [("--heap --sort peak --sort leaks", ["peak", "leaks"]),
+                          ("--sort leaks --heap --sort peak --sort LEAKS", ["peak", "leaks"]),
+                          ("--locks --heap --cpu --sort leaks --sort peak",
+                           ["cpu", "peak", "leaks", "locks"])]:
+        found = gate(measured, *words.split(), "--html", "page.html", status=1)
+        assert [each["measure"] for each in found["measures"]] == judged
+    for lost, message in ("read", "add --io"), ("total", "leave it out"), ("x", "choose from"):
+        assert message in measured.tickprof("diff", *GATE, "--heap", "--sort", lost, "--sort",
+                                            "peak", status=2).err
+
+
+@pytest.mark.parametrize("words", ["--thread ui", "--phase load", "--module plugin.dll",
+                                   "--process 9", "--from 1.5"])
+def test_a_filter_says_which_side_lacks_it(work, fresh, words):
+    more, less = fresh(), fresh()
+    more.interval(0, 2000, more.frame_in(more.module("C:\\nowhere\\plugin.dll"), 0x1000),
+                  thread=more.thread(40, b"ui"), phase=more.phase(b"load"))
+    less.interval(0, 1000, less.frame("main"))
+    more.write(work.folder / "more", process_id=9)
+    less.write(work.folder / "less")
+    for side, operands in ("old", ["less", "more"]), ("new", ["more", "less"]):
+        assert f"tickprof: in the {side} run (less): the profile " in work.tickprof(
+            "diff", *operands, *words.split(), status=2).err
+
+
+@pytest.mark.parametrize("renamed", ["app.exe", "other.exe"])
+def test_the_first_process_is_apart_from_its_namesakes(work, fresh, renamed):
+    write_pair(work, {
+        "old": (spend(fresh(), "job", {3: 500}), spend(fresh(), "job", {3: 100})),
+        "new": (spend(fresh(renamed), "job", {3: 500}), spend(fresh(renamed), "job", {3: 300}))})
+    found = gate(work, "--by", "process", "--html", "page.html", status=1)
+    rows = [(row["name"], row["old_self_seconds"], row["new_self_seconds"])
+            for row in found["processes"]]
+    assert rows == [(f"{renamed} [children]", 1, 3), (f"{renamed} [first process]", 5, 5)]
+    grew = found["measures"][0]["grew"]
+    assert (grew["process"], grew["old"], grew["new"]) == rows[0]
+
+
 NAMES = ["a|b", "a\\|b", "ends\\", "`a``b`", "<img src=x>", "@octocat #123", "**a** _b_ ~~c~~ $d$",
          "[a](https://example.com) www.example.com me@example.com", "&amp; :smile:", " a ",
          "a\n# b\r\n\n| c |"]

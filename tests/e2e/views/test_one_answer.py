@@ -228,7 +228,11 @@ def test_diff(case, new_run):
         diff = case.json("diff", "99", "--by", by)
         for side, expected in sides.items():
             assert case.amount(diff[f"{side}_{case.key}"]) == expected.whole
-            rows = {EXE: (expected.whole,) * 2} if by == "process" else expected.rows(by)
+            rows = expected.rows(by)
+            if by == "process":
+                names = {"100": f"{EXE} [first process]", "200": f"{EXE} [children]"}
+                is_alone = expected.chosen.get("process") == ["200"]
+                rows = {EXE if is_alone else names[key]: row for key, row in rows.items()}
             for which, key in enumerate(keys):
                 found = summed((name_of(row, "line") if by == "line" else row["name"],
                                 case.amount(row[f"{side}_{key}"])) for row in diff[list_key])

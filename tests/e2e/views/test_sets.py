@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import struct
 
 import pytest
@@ -92,6 +93,27 @@ def test_single_runs_claim_no_noise_of_time(work, record):
     text = work.tickprof("diff", "old", "new").out
     assert "beyond the noise" not in text and "--repeat" in text
     assert all(row["is_noise"] for row in gate(work, status=0)["functions"])
+
+
+def test_a_pass_says_when_the_noise_is_above_the_limit(work, record):
+    record("old", [100, 125, 130, 140, 150])
+    record("new", [139, 164, 170, 180, 190])
+    found = gate(work, status=0)
+    [measure] = found["measures"]
+    assert (found["verdict"], found["too_noisy"], measure["too_noisy"]) == ("passed", True, True)
+    assert re.fullmatch(r".* limit of 10% could not have been detected, as the noise is 60\.0%; "
+                        "record more repeats .* a longer run", measure["warning"])
+    words = "diff", "old", "new", "--fail-above", "10"
+    for form, count in ([], 1), (["--markdown"], 1), (["--cpu", "--wall"], 4):
+        assert work.tickprof(*words, *form).out.count(measure["warning"]) == count
+    assert measure["warning"] in work.tickprof(*words, "--csv").err
+    for limit in [], ["--fail-above", "61"]:
+        assert "detected" not in work.tickprof("diff", "old", "new", *limit).out
+    record("old", [100, 101, 102, 101, 100])
+    for least, status in (100, 0), (200, 1):
+        record("new", [least + i for i in range(5)])
+        found = gate(work, status=status)
+        assert (found["too_noisy"], found["measures"][0]["warning"]) == (False, None)
 
 
 def noisy_runs(dice):
