@@ -8,7 +8,7 @@ libreport_a_SOURCES += \
 	report/analysis/comparison_noise.c \
 	report/analysis/endings.c \
 	report/analysis/comparison_sets.c report/analysis/comparison_sets.h \
-	report/analysis/comparison_waits.c \
+	report/analysis/comparison_processes.c report/analysis/comparison_waits.c \
 	report/analysis/growth.c report/analysis/growth.h \
 	report/analysis/moved_lines.c report/analysis/moved_lines.h \
 	report/analysis/focus.c report/analysis/focus.h \

@@ -101,38 +101,6 @@ void comparison_refuse(struct comparison *comparison, enum side side, const char
             ((const char *const *)comparison->notes.items)[comparison->notes.count - 1];
 }
 
-const char *comparison_program(const struct comparison *comparison, enum side side,
-                               const struct profile_process *process)
-{
-    return text_same_caseless(process->name, process_at(comparison->profiles[side], 0)->name)
-               ? process_at(comparison->profiles[NEW], 0)->name
-               : process->name;
-}
-
-static bool first_has_namesakes(const struct profile *profile)
-{
-    const struct profile_process *first = process_at(profile, 0);
-    FOR_EACH (const struct profile_process, process, &profile->processes)
-        if (process != first && !process->is_left_out && !first->is_left_out &&
-            text_same_caseless(process->name, first->name))
-            return true;
-    return false;
-}
-
-const struct matched_name *comparison_processes(const struct comparison *comparison, enum side side)
-{
-    const struct profile *profile = comparison->profiles[side];
-    struct matched_name *names = arena_alloc(profile->processes.count * sizeof *names);
-    for (size_t i = 0; i < profile->processes.count; i++) {
-        const char *name = comparison_program(comparison, side, process_at(profile, i));
-        if (comparison->keeps_first_apart &&
-            text_same_caseless(process_at(profile, i)->name, process_at(profile, 0)->name))
-            name = arena_format("%s [%s]", name, i ? "children" : "first process");
-        names[i] = (struct matched_name){.name = name, "", .is_caseless = true};
-    }
-    return names;
-}
-
 uint64_t matched_name_hash(struct matched_name matched)
 {
     uint64_t place = hash_mix(hash_string(matched.file ? matched.file : ""), matched.line);
@@ -389,8 +357,7 @@ void comparison_match(struct comparison *comparison)
 
 void comparison_make(struct comparison *comparison)
 {
-    comparison->keeps_first_apart = first_has_namesakes(comparison->profiles[OLD]) ||
-                                    first_has_namesakes(comparison->profiles[NEW]);
+    comparison_pair_processes(comparison);
     comparison_match(comparison);
     drop_roots(comparison);
     comparison_add_noise(comparison);

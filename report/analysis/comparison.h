@@ -61,6 +61,7 @@ struct comparison {
     const char *cut_short;            /* why there can be no verdict, or NULL */
 
     const struct matched_name *names[SIDE_COUNT]; /* by the row's position in its grouping */
+    bool renames_children;                        /* see comparison_program */
     bool keeps_first_apart;                       /* see comparison_processes */
     struct vector wall_noises;                    /* see comparison_noise.c */
     struct table wall_noise_index;
@@ -98,7 +99,12 @@ void comparison_check_endings(struct comparison *comparison, enum side side);
 void comparison_note(struct comparison *comparison, enum side side, const char *note);
 void comparison_refuse(struct comparison *comparison, enum side side, const char *note);
 
-/* What a process is known by in both runs: its exe's name; for the first exe, the new one's. */
+/* The first step of comparison_make, which the next two depend on. */
+void comparison_pair_processes(struct comparison *comparison);
+
+/* What a process is known by in both runs: its exe's name; for the first exe, the new one's.
+   Children of the first exe's name are renamed with it, unless the new run has some of the old
+   name. */
 const char *comparison_program(const struct comparison *comparison, enum side side,
                                const struct profile_process *process);
 

@@ -87,6 +87,7 @@ struct comparison comparison_of_other_run(const struct comparison *comparison, e
     struct comparison other = {.profiles = {comparison->profiles[OLD], comparison->profiles[NEW]},
                                .measure = comparison->measure,
                                .key = comparison->key,
+                               .renames_children = comparison->renames_children,
                                .keeps_first_apart = comparison->keeps_first_apart};
     other.profiles[side] = &comparison->other_runs[side][run];
     comparison_match(&other);

@@ -31,7 +31,8 @@ def record(work, exe, name, waits, is_timed=False, runs=1):
         run.write(work.folder)
     else:
         run.script.write(work.folder / "gmon.out.tick")
-    (work.folder / name).write_bytes(bundle([[(work.folder / "gmon.out.tick").read_bytes()]] * runs))
+    recording = (work.folder / "gmon.out.tick").read_bytes()
+    (work.folder / name).write_bytes(bundle([[recording]] * runs))
 
 
 def verdicts(work, *words):

@@ -254,6 +254,18 @@ def test_the_first_process_is_apart_from_its_namesakes(work, fresh, renamed):
     assert (grew["process"], grew["old"], grew["new"]) == rows[0]
 
 
+@pytest.mark.parametrize("old, new, names", [
+    ("app::0 app:a:0", "other::0 app:a:0", {"other.exe", "app.exe"}),
+    ("other::0 app:a:0", "app::0 app:a:0", {"app.exe [first process]", "app.exe [children]"}),
+    ("app::0 worker:a:0", "other::0 worker:a:0", {"other.exe", "worker.exe"})])
+def test_children_are_paired_where_only_the_first_exe_is_renamed(work, fresh, old, new, names):
+    write_tree(work.folder / "old", tree(fresh, old))
+    write_tree(work.folder / "new", tree(fresh, new))
+    assert {row["name"]: (row["old_self_seconds"], row["new_self_seconds"])
+            for row in gate(work, "--by", "process", status=0)["processes"]} \
+        == dict.fromkeys(names, (3, 3))
+
+
 NAMES = ["a|b", "a\\|b", "ends\\", "`a``b`", "<img src=x>", "@octocat #123", "**a** _b_ ~~c~~ $d$",
          "[a](https://example.com) www.example.com me@example.com", "&amp; :smile:", " a ",
          "a\n# b\r\n\n| c |"]
