@@ -2,7 +2,8 @@
 
    Samples lean towards waits when the sampler has to queue for a core. What they gave to a timed
    wait beyond its length goes to the thread's other samples, a period to each at most, and the rest
-   is [not sampled]. */
+   is [not sampled]. That lies between the timed waits, as does the CPU time that no sample caught.
+ */
 #include "report/load/exact_times.h"
 
 #include "report/load/aggregate.h"
@@ -131,6 +132,62 @@ struct profile_tally exact_times_unsampled(struct profile *profile, uint32_t thr
     return tally;
 }
 
+static void add_interval(struct divider *divider, uint32_t tally, struct profile_interval interval)
+{
+    if (interval.times.samples || interval.times.wall_ns)
+        *APPEND(&divider->added, struct added) = (struct added){tally, interval};
+}
+
+/* A thread's clock moves in steps, so it may show during a wait the work that came before. */
+static struct profile_interval moved_out_of(const struct profile *profile,
+                                            const struct profile_wait *wait,
+                                            struct profile_interval interval)
+{
+    const struct profile_thread *thread = PROFILE_AT(profile, thread, wait->thread);
+    bool ran_before = wait->range.from_ns > thread->start_ns;
+    if (interval.times.cpu_ns && (ran_before || wait->range.to_ns < thread->end_ns)) {
+        interval.start_ns = ran_before ? wait->range.from_ns - 1 : wait->range.to_ns;
+        interval.length_ns = 0;
+    }
+    return interval;
+}
+
+/* Spreads an interval over those of its parts that lie between the timed waits. */
+static void add_between_waits(struct divider *divider, uint32_t tally,
+                              struct profile_interval interval)
+{
+    const struct vector *singles = &divider->profile->waits->singles;
+    struct stretch stretch = {tally_at(divider->profile, tally)->thread, interval_range(&interval)};
+    const struct profile_wait *earliest = NULL;
+    struct profile_interval gaps = interval; /* as if they were laid end to end */
+    FOR_EACH_WAIT (wait, singles, stretch) {
+        gaps.length_ns = excess_u64(gaps.length_ns, range_overlap_ns(wait->range, stretch.range));
+        earliest = wait;
+    }
+    if (!earliest || !gaps.length_ns) {
+        add_interval(divider, tally,
+                     earliest ? moved_out_of(divider->profile, earliest, interval) : interval);
+        return;
+    }
+    struct time_range gap = stretch.range;
+    uint64_t end_ns = gaps.start_ns + gaps.length_ns;
+    for (const struct profile_wait *wait = NULL; end_ns > gaps.start_ns;) {
+        wait = waits_latest(singles, stretch, wait);
+        gap.from_ns = wait ? wait->range.to_ns : stretch.range.from_ns;
+        if (range_ns(gap)) {
+            uint64_t from_ns = excess_u64(end_ns, range_ns(gap));
+            struct profile_interval part =
+                timeline_clip(&gaps, (struct time_range){from_ns, end_ns});
+            part.start_ns = gap.from_ns;
+            add_interval(divider, tally, part);
+            end_ns = from_ns;
+        }
+        if (!wait)
+            break;
+        gap.to_ns = wait->range.from_ns;
+    }
+}
+
 static void add_unsampled(struct divider *divider, struct stretch stretch, uint64_t ns)
 {
     struct profile *profile = divider->profile;
@@ -141,25 +198,9 @@ static void add_unsampled(struct divider *divider, struct stretch stretch, uint6
         tally_add(profile, exact_times_unsampled(profile, stretch.thread));
         budget->unsampled_tally = (uint32_t)profile->tallies.count;
     }
-    *APPEND(&divider->added, struct added) = (struct added){
-        budget->unsampled_tally - 1,
-        {stretch.range.from_ns, range_ns(stretch.range), .times.wall_ns = ns, .is_summary = true}};
-}
-
-/* Spreads it over the parts of a stretch that lie between the timed waits. */
-static void add_between_waits(struct divider *divider, struct stretch stretch, uint64_t ns)
-{
-    const struct vector *singles = &divider->profile->waits->singles;
-    struct fund fund = {ns, range_ns(stretch.range)};
-    struct stretch gap = stretch;
-    FOR_EACH_WAIT (wait, singles, stretch)
-        fund.weight_ns -= range_overlap_ns(wait->range, stretch.range);
-    FOR_EACH_WAIT (wait, singles, stretch) {
-        gap.range.from_ns = wait->range.to_ns;
-        add_unsampled(divider, gap, draw(&fund, range_ns(gap.range)));
-        gap.range = (struct time_range){stretch.range.from_ns, wait->range.from_ns};
-    }
-    add_unsampled(divider, range_ns(gap.range) ? gap : stretch, fund.ns);
+    add_between_waits(divider, budget->unsampled_tally - 1,
+                      (struct profile_interval){stretch.range.from_ns, range_ns(stretch.range),
+                                                .times.wall_ns = ns, .is_summary = true});
 }
 
 /* A sample that is not of a timed wait was taken outside it. */
@@ -186,6 +227,8 @@ static void refit(struct divider *divider, size_t position)
     struct budget *budget = &divider->budgets[tally.thread];
     struct times sum = {0};
     uint32_t count = 0;
+    bool has_time = false;
+    bool is_unsampled = PROFILE_AT(profile, node, tally.node)->function == FUNCTION_NOT_SAMPLED;
     if (!budget->timed_ns || !tally.interval_count)
         return;
     for (uint32_t i = 0; i < tally.interval_count; i++) {
@@ -193,8 +236,13 @@ static void refit(struct divider *divider, size_t position)
         struct claims claims = claims_of(profile, &tally, &interval);
         interval.times.wall_ns = interval.times.cpu_ns + draw(&budget->kept, claims.kept_ns) +
                                  draw(&budget->grown, claims.grown_ns);
-        add_between_waits(divider, (struct stretch){tally.thread, interval_range(&interval)},
-                          draw(&budget->unsampled, claims.unsampled_ns));
+        add_unsampled(divider, (struct stretch){tally.thread, interval_range(&interval)},
+                      draw(&budget->unsampled, claims.unsampled_ns));
+        has_time |= interval.times.samples || interval.times.wall_ns;
+        if (is_unsampled) { /* store_added gives it back to the tally */
+            add_between_waits(divider, (uint32_t)position, interval);
+            continue;
+        }
         if (!interval.is_timed)
             trim(profile, tally.thread, &interval);
         times_add(&sum, interval.times);
@@ -203,7 +251,7 @@ static void refit(struct divider *divider, size_t position)
     }
     tally_at(profile, position)->interval_count = count;
     tally_set_times(profile, &tally, sum);
-    if (!count)
+    if (!has_time)
         tally_at(profile, position)->node = 0; /* see drop_emptied */
 }
 
@@ -278,8 +326,8 @@ void exact_times_apply(struct profile *profile)
     for (size_t i = 0, count = profile->tallies.count; i < count; i++)
         refit(&divider, i);
     for (uint32_t i = 0; i < budgets.count; i++)
-        add_between_waits(&divider, (struct stretch){i, divider.budgets[i].life},
-                          divider.budgets[i].unsampled.ns);
+        add_unsampled(&divider, (struct stretch){i, divider.budgets[i].life},
+                      divider.budgets[i].unsampled.ns);
     must_extend(&tallies, waits->stacks.count, sizeof(uint32_t));
     add_waits(&divider, &waits->singles, tallies.items);
     add_waits(&divider, &waits->sums, tallies.items);

@@ -48,6 +48,23 @@ def test_timed_waits_have_their_exact_length_in_every_view(work, exe):
         assert "Unplaced: 0.100 s (10.0%)" in work.tickprof("report", option).out
 
 
+@pytest.mark.parametrize("start, length, before, after", [(50, 600, 30, 30), (300, 100, 60, 0)])
+def test_cpu_time_that_no_sample_caught_lies_outside_the_timed_waits(work, exe, start, length,
+                                                                     before, after):
+    """The recording spreads 60 ms over a stretch around the wait, or within it."""
+    run = Process(work, exe)
+    main = run.thread("main")
+    main.runs(0, 40, "prepare")
+    main.waits(100, 600, "await", TIMED_OUT, kind=SLEEP)
+    main.runs(660, 1000, "finish")
+    run.script.interval(start, length, 0, queued_ms=length - 60)
+    run.write(work.folder)
+    assert [round(1000 * work.report(*part).self_seconds.get("[not sampled]", 0), 3)
+            for part in (["--to=0.1"], ["--from=0.1", "--to=0.6"], ["--from=0.6"])
+            ] == [before, 0, after]
+    assert times_of(work, "--from=0.1", "--to=0.6") == {"await": 500}
+
+
 def test_a_sleep_has_one_name_whether_or_not_a_sample_caught_it(work, exe):
     run = Process(work, exe)
     main = run.thread("main")
