@@ -20,7 +20,8 @@ static void add_delta(struct text *out, const char *key, const struct comparison
         json_count(out, NULL, delta.noise);
     else
         json_literal(out, NULL, NULL);
-    json_string(out, NULL, delta_is_noise(&delta) ? "" : change_direction(comparison, &change));
+    json_string(out, NULL, change_direction(comparison, &change));
+    json_count(out, NULL, !delta_is_noise(&delta));
     json_close(out, ']');
 }
 

@@ -116,6 +116,8 @@ static void add_verdict(struct text *out, struct joined_names *names,
                         const struct comparison *comparison)
 {
     json_string(out, "title", diff_title(comparison));
+    if (comparison->measure == MEASURE_WALL)
+        json_string(out, "partsTitle", "Wall-clock time, summed over threads");
     json_string(out, "heading", diff_heading(comparison));
     json_string(out, "verdict", verdict_name(comparison_verdict(comparison)));
     data_add_whole(out, "judged", comparison, *comparison_judged(comparison));

@@ -42,8 +42,9 @@ function changedList(id, title, all, view, go) {
     return list;
 }
 
-/** @type {(lines: HTMLElement[]) => HTMLElement} */
-const chosenTable = lines => Object.assign(deltaTable("", lines), { id: "chosen-change" });
+/** @type {(view: View, lines: HTMLElement[]) => HTMLElement} */
+const chosenTable = (view, lines) =>
+    Object.assign(deltaTable("", lines, comparedOf(view).partsTitle), { id: "chosen-change" });
 
 /** @type {(view: View, go: Navigate) => HTMLElement[]} */
 function changedFunction(view, go) {
@@ -58,7 +59,7 @@ function changedFunction(view, go) {
         caller === view.fn ? { label, delta } : [],
     );
     return [
-        chosenTable([deltaLine("Self", self, unit), deltaLine("Total", total, unit)]),
+        chosenTable(view, [deltaLine("Self", self, unit), deltaLine("Total", total, unit)]),
         ...(counts ? [make("p", "", `Old ${counts[0]}, new ${counts[1]} ${counted}`)] : []),
         ...(inProcess.length
             ? [changedList("in-processes", "Total in each process", sharesOf(inProcess), view, go)]
@@ -76,7 +77,7 @@ function changedProcess(view, go) {
         process === view.fn ? { label, delta } : [],
     );
     return [
-        chosenTable([deltaLine("Total", total, unitOf(comparedOf(view)))]),
+        chosenTable(view, [deltaLine("Total", total, unitOf(comparedOf(view)))]),
         changedList("its-functions", "Self of each function", functions, view, go),
     ];
 }

@@ -39,7 +39,7 @@ function processesTable(view, go) {
         const name = link(breakable(labelName(label)), () => go({ fn: label, zoom }));
         return deltaLine(name, delta, unitOf(compared));
     });
-    return deltaTable("Process", lines);
+    return deltaTable("Process", lines, compared.partsTitle);
 }
 
 /** @type {(view: View, comparison: Comparison, go: Navigate) => HTMLElement[]} */

@@ -17,7 +17,7 @@ export const unitOf = ({ runs }) =>
     (profile.measures.find(({ id }) => id === runs[0]) ?? profile.measures[0]).unit;
 
 /** @type {Delta} */
-export const NO_DELTA = [0, 0, 0, ""];
+export const NO_DELTA = [0, 0, 0, "", 0];
 
 /** @type {WeakMap<FrameDelta[], Map<string, number>>} */
 const entryIndexes = new WeakMap();
@@ -43,12 +43,12 @@ const growthOf = ([old, latest]) => latest - old;
 
 /** @type {(delta: Delta) => string} */
 export function deltaColour(delta) {
-    const [old, latest, , direction] = delta;
-    return direction ? changeColour(growthOf(delta) / Math.max(old, latest)) : COLOURS.plain;
+    const [old, latest, , , isBeyondNoise] = delta;
+    return isBeyondNoise ? changeColour(growthOf(delta) / Math.max(old, latest)) : COLOURS.plain;
 }
 
 /** @type {(delta: Delta) => string} The class of its figures. */
-const deltaStyle = delta => (!delta[3] ? "steady" : growthOf(delta) > 0 ? "grew" : "shrank");
+const deltaStyle = delta => (!delta[4] ? "steady" : growthOf(delta) > 0 ? "grew" : "shrank");
 
 /** @type {(delta: Delta) => string} */
 function deltaPercent([old, latest]) {
@@ -59,21 +59,17 @@ function deltaPercent([old, latest]) {
 
 /** @type {(a: Delta, b: Delta) => number} The largest beyond its noise first. */
 export const mostChangedFirst = (a, b) =>
-    Number(!a[3]) - Number(!b[3]) || Math.abs(growthOf(b)) - Math.abs(growthOf(a)) || b[1] - a[1];
-
-/** @type {(delta: Delta) => string} */
-const deltaVerdict = ([old, latest, noise, direction]) =>
-    direction || (noise || old !== latest ? "noise" : "same");
+    b[4] - a[4] || Math.abs(growthOf(b)) - Math.abs(growthOf(a)) || b[1] - a[1];
 
 /** @type {(delta: Delta, unit: Unit) => string} */
 export function deltaSentence(delta, unit) {
-    const [old, latest, noise, direction] = delta;
+    const [old, latest, noise, verdict, isBeyondNoise] = delta;
     return [
         `Old ${amount(old, unit)}, new ${amount(latest, unit)}: ${signed(latest - old, unit)}`,
         deltaPercent(delta) && ` (${deltaPercent(delta)})`,
-        direction && `, ${direction}`,
+        isBeyondNoise && `, ${verdict}`,
         noise === null && " in single runs",
-        noise && (direction ? "; noise " : ", within the noise of ") + amount(noise, unit),
+        noise && (isBeyondNoise ? "; noise " : ", within the noise of ") + amount(noise, unit),
     ]
         .filter(Boolean)
         .join("");
@@ -101,18 +97,16 @@ export function briefDeltaCells(delta, unit) {
     ];
 }
 
-/** @type {(first: string, lines: HTMLElement[]) => HTMLElement} */
-export function deltaTable(first, lines) {
+/** @type {(first: string, lines: HTMLElement[], caption?: string) => HTMLElement} */
+export function deltaTable(first, lines, caption) {
     const titles = ["Old", "New", "Change", ""].map(title => make("th", "number", title));
     titles.push(make("th", "number noise", "Noise"));
     const head = make("tr", "", make("th", "", first), ...titles, make("th", "", "Verdict"));
-    return make(
-        "div",
-        "list",
-        make("table", "deltas", make("thead", "", head), make("tbody", "", ...lines)),
-    );
+    const table = make("table", "deltas", make("thead", "", head), make("tbody", "", ...lines));
+    if (caption) table.prepend(make("caption", "", caption));
+    return make("div", "list", table);
 }
 
 /** @type {(name: Node | string, delta: Delta, unit: Unit, verdict?: Node | string) => HTMLElement} */
-export const deltaLine = (name, delta, unit, verdict = deltaVerdict(delta)) =>
+export const deltaLine = (name, delta, unit, verdict = delta[3]) =>
     make("tr", "", make("td", "name", name), ...deltaCells(delta, unit), make("td", "", verdict));

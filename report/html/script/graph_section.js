@@ -50,7 +50,7 @@ export function showLegend(sums, rows) {
         fillLegend("legend", [
             [changeColour(1), "grew"],
             [changeColour(-1), "shrank"],
-            [COLOURS.plain, "noise"],
+            [COLOURS.plain, "same or noise"],
         ]);
         return;
     }

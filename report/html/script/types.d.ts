@@ -20,7 +20,7 @@ interface Profile {
     arcs: [caller: number, callee: number, thread: number, count: string][];
     arcsHaveThreads?: number;
     processes?: Process[];
-    threads: [name: string, id: number][];
+    threads: [name: string, id: number, startFunction?: string | null][];
     phases: [name: string, parent: number][];
     /** The call tree. A parent comes before its children. */
     nodes: [parent: number, fn: number, isInlined: number][];
@@ -142,10 +142,16 @@ interface SourceFile {
 }
 
 /**
- * `direction` is the command's word for the change, or empty if that is within the noise.
+ * `verdict` is the command's word for the change, and `isBeyondNoise` is 1 or 0.
  * Single runs do not show the noise of a whole time, which is then null.
  */
-type Delta = [old: number, latest: number, noise: number | null, direction: string];
+type Delta = [
+    old: number,
+    latest: number,
+    noise: number | null,
+    verdict: string,
+    isBeyondNoise: number,
+];
 
 /**
  * `parent` is the entry of the frame above, counted from 1, and `depth` that frame's. The root is
@@ -167,6 +173,8 @@ interface Compared {
     verdict: string | null;
     growth?: [fn: number, text: string];
     whole: Delta;
+    /** What the parts are amounts of, where `title` does not say that. */
+    partsTitle?: string;
     /** The command's table. `counts` are of what `counted` names. */
     changes: [fn: number, self: Delta, total: Delta, verdict: string, counts?: string[]][];
     counted: string;

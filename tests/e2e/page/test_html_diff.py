@@ -203,6 +203,19 @@ def test_a_renamed_exe_is_the_same_process(blank_page, runs):  # noqa: F811
     assert hues(page) == dict.fromkeys(["all", "main", "steady"], "grey")
 
 
+@in_one_browser
+def test_an_unchanged_part_has_the_word_of_the_command(blank_page, shared_work):  # noqa: F811
+    page, work = blank_page, shared_work
+    generate(work, 0)
+    words = "0", "0", "--cpu", "--wall", "--heap", "--locks", "--io"
+    summary = open_diff(page, work, *words).split("\n\n")[0].splitlines()[1:]
+    verdicts = {title: row[3] for title, row in deltas(page, "#compared").items()}
+    assert list(verdicts.values()) == [line.split()[-1] for line in summary]
+    for title, verdict in verdicts.items():
+        page.click("#compared button", title)
+        assert {row[3] for row in deltas(page, "#changed-processes").values()} == {verdict}
+
+
 def paths_of(expected, is_bottom_up):
     """The total of each path of the graph, which unlike --tree keeps recursion."""
     totals = Counter()
@@ -236,6 +249,8 @@ def test_each_of_several_measures(blank_page, shared_work, options, measures):  
     for title, measure in zip(titles, measures, strict=True):
         page.click("#compared button", title)
         assert page["heading"].text in text
+        assert page.each("#changed-processes caption", "e.textContent") == [
+            "Wall-clock time, summed over threads"] * (measure == "wall")
         assert page.each("#measures label:not([hidden])", "e.textContent") == ["Old run", "New run"]
         old, new = (Expected(run, measure, options) for run in events)
         before, after = old.rows("process"), new.rows("process")

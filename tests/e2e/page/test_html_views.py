@@ -217,7 +217,7 @@ def test_dark_scheme_and_forced_colours(page, emulate):
 def test_a_diff_is_coloured_by_change(page, pages):
     page.open(pages.folder / "diff.html")
     legend = dict(page.each("#legend li", "[e.textContent, e.firstChild.style.background]"))
-    assert page.box("leaf").value_of_css_property("fill") == legend["noise"]
+    assert page.box("leaf").value_of_css_property("fill") == legend["same or noise"]
     red, _, blue = map(int, re.findall(r"\d+", page.box("marked").value_of_css_property("fill")))
     assert red > blue + 80
     assert "Old 1.000 s, new 9.000 s: +8.000 s" in page.tip("marked")
