@@ -84,6 +84,7 @@ libreport_a_SOURCES += \
 	report/model/process.c report/model/process.h \
 	report/model/profile.c report/model/profile.h \
 	report/model/short_name.c report/model/short_name.h \
+	report/model/thread_names.c report/model/thread_names.h \
 	report/model/timeline.c report/model/timeline.h \
 	report/model/toolchain_code.c report/model/toolchain_code.h \
 	report/model/waits.c report/model/waits.h \

@@ -147,7 +147,7 @@ static struct matched_name match(const struct profile *profile, enum key key, co
         return (struct matched_name){.name = row->name,
                                      pairings[PROFILE_AT(profile, lock, row->number)->module].name};
     if (!key_is_in_function(key))
-        return (struct matched_name){.name = *row->name ? row->name : "[unnamed threads]", ""};
+        return (struct matched_name){.name = row->name, ""};
     const struct profile_function *function = PROFILE_AT(profile, function, row->number);
     const struct pairing *pairing = &pairings[function->module];
     if (pairing->folds_all || (pairing->folds_offsets && !function->symbol))

@@ -78,6 +78,7 @@ static void add_threads_and_phases(struct text *out, const struct profile *profi
         json_open(out, NULL, '[');
         json_string(out, NULL, thread->name);
         json_count(out, NULL, thread->system_id);
+        json_string(out, NULL, thread->start_function);
         json_close(out, ']');
     }
     json_close(out, ']');

@@ -10,6 +10,7 @@
 #include "report/model/marks.h"
 #include "report/model/other_runtimes.h"
 #include "report/model/short_name.h"
+#include "report/model/thread_names.h"
 #include "report/model/timeline.h"
 #include "report/model/waits.h"
 #include "support/arena.h"
@@ -160,6 +161,7 @@ static void complete(struct profile *profile, const struct selection *selection)
         function->short_name = function->symbol ? short_name_of(function->name) : function->name;
     }
     aggregate_finish(profile);
+    threads_find_start_functions(profile);
     profile->other_runtime = other_runtimes_warning(profile);
     if (profile->topics[TOPIC_HEAP].recording_count)
         profile->topics[TOPIC_HEAP].unseen = other_runtimes_heap_note(profile);

@@ -7,6 +7,7 @@
 #include "report/load/exact_times.h"
 #include "report/load/own.h"
 #include "report/model/group.h"
+#include "report/model/thread_names.h"
 #include "report/model/timeline.h"
 #include "support/arena.h"
 #include "support/duration.h"
@@ -57,8 +58,9 @@ static const char *trimmed(const char *string)
     return arena_string(string, length);
 }
 
-/* Names are tried as given first, so that two which differ only in case can be told apart. */
-enum strictness { EXACT, LOOSE };
+/* Names are tried as given first, so that two which differ only in case can be told apart. Last
+   comes what is only shown beside a name, as a named thread's start function is. */
+enum strictness { EXACT, LOOSE, INDIRECT };
 
 static bool same_name(const char *name, const char *wanted, enum strictness strictness)
 {
@@ -67,17 +69,37 @@ static bool same_name(const char *name, const char *wanted, enum strictness stri
     return *name && text_same_caseless(name, trimmed(wanted));
 }
 
-/* Each of these says whether item `i` of its list is the wanted one, and what to offer instead. */
+/* Each of these says whether item `i` of its list is the wanted one, and what to offer instead,
+   if anything. What a stricter pass offers is listed first. */
 typedef bool matcher(const struct profile *profile, size_t i, const char *wanted,
                      enum strictness strictness, const char **offered);
 
+/* The ways in which the tables, the page and the exports write a thread. */
+static bool is_thread_as_shown(const struct profile_thread *thread, const char *id,
+                               const char *wanted)
+{
+    const char *start = thread->start_function ? thread->start_function : "";
+    const char *const spellings[] = {
+        start, thread_title(thread), arena_format("%s (%s)", thread_title(thread), start),
+        arena_format("%s (%s)", thread->name, id), arena_format("thread %s", id)};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        if (same_name(spellings[i], wanted, LOOSE))
+            return true;
+    return false;
+}
+
+/* Ids differ from run to run, so one is offered only for a thread that has no name. */
 static bool is_thread(const struct profile *profile, size_t i, const char *wanted,
                       enum strictness strictness, const char **offered)
 {
     const struct profile_thread *thread = PROFILE_AT(profile, thread, i);
     const char *id = arena_format("%" PRIu32, thread->system_id);
-    *offered = *thread->name ? arena_format("%s (%s)", id, thread->name) : id;
-    return same_name(id, wanted, strictness) || same_name(thread->name, wanted, strictness);
+    bool has_name = *thread->name || thread->start_function;
+    *offered = has_name ? thread_key(thread) : strictness == INDIRECT ? id : NULL;
+    if (strictness == INDIRECT)
+        return is_thread_as_shown(thread, id, wanted);
+    return same_name(id, wanted, strictness) || same_name(thread_key(thread), wanted, strictness) ||
+           same_name(arena_format("(%s)", thread_key(thread)), wanted, strictness);
 }
 
 static bool is_phase(const struct profile *profile, size_t i, const char *wanted,
@@ -119,12 +141,13 @@ static const bool *choose(const struct profile *profile, const char *kind,
     FOR_EACH (const char *const, wanted, names) {
         struct choices choices = {0};
         bool found = false;
-        for (enum strictness strictness = EXACT; !found && strictness <= LOOSE; strictness++) {
+        for (enum strictness strictness = EXACT; !found && strictness <= INDIRECT; strictness++) {
             for (size_t i = 1; i < count; i++) {
                 const char *offered = NULL;
                 if (matches(profile, i, *wanted, strictness, &offered))
                     found = is_chosen[i] = true;
-                offer(&choices, offered);
+                if (offered)
+                    offer(&choices, offered);
             }
         }
         if (!found)

@@ -1,6 +1,7 @@
 /* report/model/keys.c: gives each key its rows and its tree of places. */
 #include "report/model/keys.h"
 
+#include "report/model/thread_names.h"
 #include "support/arena.h"
 
 _Static_assert((int)KEY_COUNT <= (int)MAX_KEYS, "a profile keeps a grouping to each key");
@@ -155,7 +156,7 @@ static struct groups *by_thread_or_process(const struct profile *profile, bool b
         add_flat_row(groups, process_at(profile, i)->name, process_at(profile, i)->is_left_out,
                      true);
     for (size_t i = 0; !by_process && i < profile->threads.count; i++)
-        add_flat_row(groups, threads[i].name, threads[i].is_left_out, i != 0);
+        add_flat_row(groups, thread_key(&threads[i]), threads[i].is_left_out, i != 0);
     FOR_EACH (const struct profile_tally, tally, &profile->tallies)
         *leaf_of(groups, tally) = 1 + (by_process ? threads[tally->thread].process : tally->thread);
     FOR_EACH (const struct profile_arc, arc, &profile->arcs)

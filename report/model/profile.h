@@ -163,7 +163,8 @@ struct profile_arc {
 };
 
 struct profile_thread {
-    const char *name; /* may be empty */
+    const char *name;           /* that the program gave it; may be empty */
+    const char *start_function; /* or NULL; see report/model/thread_names.h */
     uint32_t system_id, process_id;
     uint32_t process;          /* its position in `processes` */
     uint64_t start_ns, end_ns; /* on the run's time axis */

@@ -79,8 +79,10 @@ static void add_thread(struct sheet *sheet, const struct named_waits *waits, con
     const struct profile_thread *thread = PROFILE_AT(row->groups->profile, thread, row->number);
     cell_thread(sheet, waits->of_number ? "thread, and where it waited most in all" : "thread",
                 "id", "name", thread);
-    if (sheet->layout.notation == AS_JSON)
+    if (sheet->layout.notation == AS_JSON) {
         json_count(sheet->layout.json, "process_id", thread->process_id);
+        json_string(sheet->layout.json, "start_function", thread->start_function);
+    }
     for (size_t i = 0; waits->of_number && sheet->layout.notation == AS_TEXT && i < MAX_NAMED_WAITS;
          i++) {
         const struct row *wait = waits->of_number[row->number][i];

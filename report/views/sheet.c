@@ -1,6 +1,7 @@
 /* report/views/sheet.c: writes each kind of cell in each notation. */
 #include "report/views/sheet.h"
 
+#include "report/model/thread_names.h"
 #include "support/arena.h"
 #include "support/json.h"
 
@@ -191,9 +192,7 @@ void cell_thread(struct sheet *sheet, const char *title, const char *id_key, con
     cell_count(sheet, NULL, id_key, thread->system_id);
     cell_name(sheet, NULL, name_key, thread->name);
     if (sheet->layout.notation == AS_TEXT)
-        cell_name(sheet, title, NULL,
-                  arena_format("%" PRIu32 "%s%s", thread->system_id, *thread->name ? " " : "",
-                               thread->name));
+        cell_name(sheet, title, NULL, thread_title(thread));
 }
 
 void cell_function(struct sheet *sheet, const char *title, const struct row *row)

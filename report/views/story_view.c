@@ -1,6 +1,7 @@
 /* report/views/story_view.c: writes the chain of waits behind a stall as text, CSV or JSON. */
 #include "report/views/story_view.h"
 
+#include "report/model/thread_names.h"
 #include "support/arena.h"
 #include "support/escape.h"
 #include "support/json.h"
@@ -123,9 +124,11 @@ static void tell_process(struct text *out, const struct profile *profile, const 
 static void tell_thread(struct text *out, const struct profile *profile, uint32_t number,
                         uint32_t system_id)
 {
-    const char *name = number ? PROFILE_AT(profile, thread, number)->name : "";
-    text_printf(out, "thread %" PRIu32 "%s", system_id, *name ? " " : "");
-    escape_add_text(out, name, "");
+    text_add(out, "thread ");
+    if (number)
+        escape_add_text(out, thread_title(PROFILE_AT(profile, thread, number)), "");
+    else
+        text_printf(out, "%" PRIu32, system_id);
 }
 
 static void tell_waker(struct text *out, const struct profile *profile,

@@ -83,7 +83,7 @@ def test_module_filter_leaves_out_other_code(work, script):
 
 
 @pytest.mark.parametrize("words, hint", [
-    (["--thread", "9"], "36 (main), 40 (作業者)"), (["--phase", "io"], "eval, gc"),
+    (["--thread", "9"], "from: main, 作業者\n"), (["--phase", "io"], "eval, gc"),
     (["--module", "z.dll"], "named_steps.exe"), (["--top", "0"], "number of rows"),
     (["--top", "-3"], "number of rows"), (["--top", "2x"], "number of rows"),
     (["--csv", "--json"], "choose one")])
