@@ -338,8 +338,11 @@ void sampler_reset(struct sampler *sampler)
     struct record_header *header = sampler->header;
     sampler_flush(sampler, true);
     accounting_reset(&sampler->accounting);
-    for (size_t i = 0; i < sampler->threads.count; i++)
-        accounting_restart(&sampler->accounting, &thread_at(sampler, i)->account);
+    for (size_t i = 0; i < sampler->threads.count; i++) {
+        struct thread *thread = thread_at(sampler, i);
+        accounting_restart(&sampler->accounting, &thread->account);
+        thread->visit.is_from_before_reset = thread->visit.is_pending;
+    }
     sampler->accepted_ns = 0;
     sampler->process_unprofiled = clock_sum(sampler->process_unprofiled, sampler->process);
     sampler->own_unprofiled = system_sampler_clock(sampler->system);

@@ -33,6 +33,7 @@ struct watch {
 
 struct pending_visit {
     bool is_pending; /* a worker has it */
+    bool is_from_before_reset;
     bool has_not_run;
     uint32_t pause_epoch;
     struct sample_span span;

@@ -118,6 +118,10 @@ static void collect(struct sampler *sampler, uint64_t now_ns)
         note_delay(sampler, done.sample.delay_ns, now_ns);
         if (!thread || !thread->visit.is_pending)
             continue;
+        if (thread->visit.is_from_before_reset) {
+            thread->visit = (struct pending_visit){.span.wall_ns = thread->visit.span.wall_ns};
+            continue;
+        }
         bool is_read = done.read_ns > thread->read_ns;
         if (is_read)
             readings_add_clock(sampler, thread, done.reading, done.read_ns,

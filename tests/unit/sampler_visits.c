@@ -92,6 +92,26 @@ SIMULATE(ended_threads_take_no_visits_from_short_ones)
     CHECK_TIME(B, 20);
 }
 
+SIMULATE(a_reset_drops_the_samples_that_workers_still_hold)
+{
+    enum { BUSY = 6, BEFORE_RESET = SLEEP + 1 };
+    options.stops_need_cores = true;
+    struct system *system = simulation_begin(options);
+    for (uint32_t i = 0; i < BUSY; i++)
+        simulation_spawn(steady, 0);
+    simulation_run(SECOND);
+    CHECK(system->job_count > 0);
+    const struct frame_node *mark = frame_tree_add(&system->sampler.accounting.frames, NULL, 0,
+                                                   BEFORE_RESET, FRAME_TREE_NO_LIMIT);
+    for (uint32_t i = 0; i < system->job_count; i++)
+        system->jobs[i].sample.frame = frame_number(mark);
+    sampler_reset(&system->sampler);
+    simulation_run(SECOND);
+    simulation_end();
+    CHECK_NEAR(billed_ms(BEFORE_RESET), 0, 0);
+    CHECK_NEAR(billed_ms(EVERYWHERE), 1000 * CORES, 200);
+}
+
 static struct system *run_idle_beside_busy(uint32_t rate_hz)
 {
     struct system *system = simulation_begin((struct options){.platform = WINDOWS_CYCLES,
