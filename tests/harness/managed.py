@@ -50,7 +50,9 @@ def dotnet_stress(work: Workspace) -> Program:
 
 
 def node_split(work: Workspace) -> Program:
-    return node(work, "split.js")
+    """If V8 compiles in the background, then on a busy machine either function may stay in a tier
+    that is four times slower, and the split is no longer 75 to 25."""
+    return node(work, "split.js", "--no-concurrent-recompilation")
 
 
 def node_stress(work: Workspace) -> Program:

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <windows.h>
 
 #define KEEP __attribute__((noipa))
 
@@ -104,9 +105,12 @@ static KEEP void leaks_mutexes(void)
 
 static KEEP void leaks_threads(void)
 {
-    pthread_t thread;
+    pthread_t threads[4 * rounds];
     for (int i = 0; i < 4 * rounds; i++)
-        pthread_create(&thread, NULL, (void *(*)(void *))nothing, NULL);
+        pthread_create(&threads[i], NULL, (void *(*)(void *))nothing, NULL);
+    /* None is joined. But one that still ran at the exit would hold more than its record. */
+    for (int i = 0; i < 4 * rounds; i++)
+        WaitForSingleObject(pthread_gethandle(threads[i]), INFINITE);
 }
 
 static void leaks_at_exit(void)

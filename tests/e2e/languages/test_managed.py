@@ -59,7 +59,7 @@ def test_annotate_leads_to_dotnets_hot_method_and_says_that_it_has_no_lines(work
 
 
 def test_annotate_leads_to_nodes_hot_line(work):
-    managed.node_split(work).run(work, 30, options=FAST)
+    managed.node_split(work).run(work, 90, options=FAST)
     profile = work.report()
     assert 60 < heavy_percent(profile, "heavy", "light") < 90
     assert profile.percent("[unknown]") + profile.json["cut_percent"] < 15

@@ -55,8 +55,11 @@ def test_shared_mutexes_have_their_names_waiters_and_holders(shared):
     assert set(locks) == {"table_lock", "index_lock", "timed_lock"}
     assert summary(locks["table_lock"]) == ("pthread rwlock", [("look_up()", 1)], [("update()", 1)])
     assert summary(locks["timed_lock"]) == ("pthread rwlock", [("give_up()", 1)], [])
-    assert summary(locks["index_lock"])[1:] == ([("read_late()", 1), ("reindex()", 1)],
-                                                [("reindex()", 1), ("scan()", 1)])
+    _, waiters, holders = summary(locks["index_lock"])
+    assert waiters == [("read_late()", 1), ("reindex()", 1)]
+    # The lambda probes the lock, and so may hold it at the moment when the writer comes.
+    assert [holder for holder in holders if "lambda" not in holder[0]] \
+        == [("reindex()", 1), ("scan()", 1)]
     assert locks["table_lock"]["wait_seconds"] > 0.5
     assert_waiters_are_at_their_lines(locks, "shared_mutexes.cpp")
 
