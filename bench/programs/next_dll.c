@@ -1,4 +1,4 @@
-/* Built with -shared as next.dll, for cost.c. */
+/* Built with -shared as next.dll, for calls.c. */
 __declspec(dllexport) int next(int value)
 {
     return value + 1;
