@@ -14,7 +14,7 @@ TARGETS = {"x86_64": (0.33, 0.4), "i686": (0.36, 0.45)}
 
 def call_ns(bench: Bench, exes: Mapping[str, Path], scene: str) -> dict[str, float]:
     loops, turns = (bench.amount(10), 1) if scene == "two" else (2, bench.amount(40))
-    ns = bench.take_turns({name: (exe, [scene, loops], APP if name == "patched" else {})
+    ns = bench.take_turns({name: (exe, [scene, loops], APP if "patched" in name else {})
                            for name, exe in exes.items()}, turns)
     return {name: min(each) for name, each in ns.items()}
 
@@ -28,6 +28,9 @@ def rows(bench: Bench) -> Iterator[Row]:
     for name, link, library in (("dll", Link.PLAIN, dll), ("patched", Link.PG, dll),
                                 ("linked", Link.PG, counting(work, dll, "libnext.a"))):
         exes[name] = bench.build("calls.c", name, link, "-DNEXT_IN_DLL", library)
+    # Such a call is counted twice, by the thunk and by the function, from one call site.
+    counted_dll = build_dll(work, PROGRAMS / "next_dll.c", "next_pg.dll", Link.PG)
+    exes["patched twice"] = bench.build("calls.c", "twice", Link.PG, "-DNEXT_IN_DLL", counted_dll)
     for scene, title in SCENES.items():
         rounds = [call_ns(bench, exes, scene) for _ in range(bench.rounds)]
         ns = {name: [each[name] for each in rounds] for name in exes}
@@ -43,3 +46,5 @@ def rows(bench: Bench) -> Iterator[Row]:
         for route in "linked", "patched":
             yield Row(f"{title}: added to a {route} DLL call, stock's as 1",
                       over(less(ns[route], ns["dll"]), stock_adds), most=max_dll)
+        yield Row(f"{title}: added to a patched call of a -pg DLL, stock's as 1",
+                  over(less(ns["patched twice"], ns["dll"]), stock_adds), most=max_local + max_dll)
