@@ -6,14 +6,15 @@
 #define INNERMOST ARCS_OPEN_CALLS + OPEN_CALLS_INNERMOST
 #define ANY_ADDRESS 0x7fffffff /* takes four bytes */
 
-/* After the pushes:   8(%esp)  the caller's return address, "from"
+/* Once two are saved: 8(%esp)  the caller's return address, "from"
                        4(%esp)  eax
                         (%esp)  edx */
     .section .rdata, "dr"
     .globl _thunk_template
 _thunk_template:
-0:  pushl %eax
-    pushl %edx
+0:  subl $8, %esp /* on Zen 3, pushes and pops are slower */
+    movl %eax, 4(%esp)
+    movl %edx, (%esp)
     movl %fs:0, %eax
 1:  testl %eax, %eax
     jz 4f
@@ -36,8 +37,9 @@ _thunk_template:
     incl %edx
     jz 4f /* the carry is left to the call */
     movl %edx, ARC_COUNT(%eax)
-    popl %edx
-    popl %eax
+    movl (%esp), %edx
+    movl 4(%esp), %eax
+    addl $8, %esp
     jmp *ANY_ADDRESS
 3:
 4:  popl %edx
