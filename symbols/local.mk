@@ -5,11 +5,13 @@ libreport_a_SOURCES += \
 	symbols/addresses.c symbols/addresses.h \
 	symbols/code_names.c symbols/code_names.h \
 	symbols/disassemble.c symbols/disassemble.h \
+	symbols/dwarf/dwarf_ahead.c symbols/dwarf/dwarf_ahead.h \
 	symbols/dwarf/dwarf_file.c symbols/dwarf/dwarf_file.h \
 	symbols/dwarf/dwarf_lines.c symbols/dwarf/dwarf_lines.h \
 	symbols/dwarf/dwarf_names.c symbols/dwarf/dwarf_names.h \
 	symbols/dwarf/dwarf_reader.c symbols/dwarf/dwarf_reader.h \
 	symbols/dwarf/dwarf_spans.c symbols/dwarf/dwarf_spans.h \
+	symbols/dwarf/dwarf_units.c symbols/dwarf/dwarf_units.h \
 	symbols/dwarf/source_dwarf.c \
 	symbols/files/build_id.c symbols/files/build_id.h \
 	symbols/files/debug_file.c symbols/files/debug_file.h \
@@ -47,7 +49,7 @@ libreport_a_SOURCES += \
 	symbols/sources/source.h \
 	symbols/sources/source_coff.c \
 	symbols/sources/source_exports.c \
-	symbols/sources/source_flow.c \
+	symbols/sources/source_flow.c symbols/sources/source_flow.h \
 	symbols/sources/source_go.c \
 	symbols/sources/source_unwind.c \
 	symbols/sources/symbol.c symbols/sources/symbol.h \

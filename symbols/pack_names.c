@@ -19,6 +19,11 @@ static const uint32_t item_bytes[] = {[PACKED_STRINGS] = sizeof(uint32_t),
                                       [PACKED_TEXT] = 1,
                                       [PACKED_CHECKS] = sizeof(struct packed_check)};
 
+struct numbered_level {
+    struct symbol_level level;
+    uint32_t number;
+};
+
 struct writer {
     const struct pack_origin *origin;
     enum pack_detail detail;
@@ -26,6 +31,10 @@ struct writer {
     struct table strings, functions, levels, checks; /* to their numbers */
     struct vector extents;         /* packed_extent, in any order and with repeats */
     struct vector gprof_positions; /* uint32_t, likewise: in the origin's list */
+    /* The next address shares most of its outer levels and its checks with the last one. */
+    struct numbered_level last_levels[PACKED_MAX_LEVELS];
+    size_t last_level_count;
+    struct vector last_checks, new_checks; /* source_check */
 };
 
 static uint32_t add_item(struct writer *writer, enum packed_table table, const void *item)
@@ -111,6 +120,26 @@ static uint32_t level_number(struct writer *writer, uint32_t outer, struct symbo
     return *number;
 }
 
+static bool same_level(struct symbol_level a, struct symbol_level b)
+{
+    return a.symbol.rva == b.symbol.rva && a.file == b.file && a.line == b.line;
+}
+
+/* Returns the number of the innermost. */
+static uint32_t add_levels(struct writer *writer, const struct symbol_level *levels, size_t count)
+{
+    uint32_t number = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct numbered_level *last = &writer->last_levels[i];
+        if (i >= writer->last_level_count || !same_level(last->level, levels[i])) {
+            *last = (struct numbered_level){levels[i], level_number(writer, number, levels[i])};
+            writer->last_level_count = i + 1;
+        }
+        number = last->number;
+    }
+    return number;
+}
+
 /* Keeps the symbols that gmon/static_functions.c looks up for the address. */
 static const struct gprof_symbol *keep_gprof_symbols(struct writer *writer, uint32_t rva)
 {
@@ -124,11 +153,24 @@ static const struct gprof_symbol *keep_gprof_symbols(struct writer *writer, uint
     return found[0];
 }
 
+static bool has_check(const struct vector *checks, const struct source_check *wanted)
+{
+    FOR_EACH (const struct source_check, check, checks)
+        if (check->name == wanted->name && check->line == wanted->line &&
+            check->file == wanted->file && check->kind == wanted->kind &&
+            memcmp(check->digest, wanted->digest, sizeof check->digest) == 0)
+            return true;
+    return false;
+}
+
 static void add_checks(struct writer *writer, uint32_t rva)
 {
-    struct vector checks = {0};
+    struct vector checks = writer->new_checks;
+    checks.count = 0;
     symbols_checks(writer->origin->symbols, rva, &checks);
     FOR_EACH (const struct source_check, check, &checks) {
+        if (has_check(&writer->last_checks, check))
+            continue;
         struct packed_check item = {.kind = check->kind, .line = check->line};
         item.file = short_string_number(writer, check->file);
         item.name = short_string_number(writer, check->name);
@@ -139,7 +181,8 @@ static void add_checks(struct writer *writer, uint32_t rva)
         if (!*number)
             *number = add_item(writer, PACKED_CHECKS, &item);
     }
-    vector_free(&checks);
+    writer->new_checks = writer->last_checks;
+    writer->last_checks = checks;
 }
 
 static void add_address(struct writer *writer, uint32_t rva)
@@ -165,8 +208,7 @@ static void add_address(struct writer *writer, uint32_t rva)
                                      .flags = levels[0].symbol.is_part ? PACKED_IN_PART : 0,
                                      .file = short_string_number(writer, outermost.file),
                                      .line = outermost.line};
-    for (size_t i = 0; i < count; i++)
-        address.level = level_number(writer, address.level, levels[i]);
+    address.level = add_levels(writer, levels, count);
     add_extent(writer, function_number(writer, levels[0].symbol), rva);
     const struct gprof_symbol *symbol = keep_gprof_symbols(writer, rva);
     if (symbol && symbol->original_rva)
@@ -260,6 +302,8 @@ const struct packed_names *pack_names(const struct pack_origin *origin, const st
                                       enum pack_detail detail)
 {
     struct writer writer = {.origin = origin, .detail = detail};
+    if (detail != PACK_FUNCTIONS)
+        symbols_expect_lines(origin->symbols, rvas->items, rvas->count);
     symbols_prefetch(origin->symbols, rvas->items, rvas->count);
     FOR_EACH (const uint32_t, rva, rvas)
         add_address(&writer, *rva);
@@ -281,6 +325,8 @@ const struct packed_names *pack_names(const struct pack_origin *origin, const st
     table_free(&writer.functions);
     table_free(&writer.levels);
     table_free(&writer.checks);
+    vector_free(&writer.last_checks);
+    vector_free(&writer.new_checks);
     vector_free(&writer.extents);
     vector_free(&writer.gprof_positions);
     return join_tables(&writer, head);

@@ -6,7 +6,7 @@
 #include "symbols/files/debug_file.h"
 #include "symbols/packed_answers.h"
 #include "symbols/sources/demangle.h"
-#include "symbols/sources/source.h"
+#include "symbols/sources/source_flow.h"
 
 #include <string.h>
 
@@ -24,6 +24,8 @@ struct symbols {
     bool is_packed;                  /* then it has no source but `packed` */
     struct packed_answers packed;
     struct vector frames, chain; /* scratch */
+    uint32_t frames_rva;
+    size_t frames_source;
 };
 
 struct symbols *symbols_open(const struct module_file *file)
@@ -75,6 +77,13 @@ void symbols_prefetch(struct symbols *symbols, const uint32_t *rvas, size_t coun
     for (size_t i = 0; i < COUNT_OF(sources); i++)
         if (symbols->states[i] && sources[i]->prefetch)
             sources[i]->prefetch(symbols->states[i], rvas, count);
+}
+
+void symbols_expect_lines(struct symbols *symbols, const uint32_t *rvas, size_t count)
+{
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        if (symbols->states[i] && sources[i]->expect_frames)
+            sources[i]->expect_frames(symbols->states[i], rvas, count);
 }
 
 struct symbols_status symbols_status(const struct symbols *symbols)
@@ -151,11 +160,14 @@ struct folding symbols_folding(const struct symbols *symbols, uint32_t rva)
 /* Fills in `frames`. Unless that stays empty, returns the position of their source. */
 static size_t read_frames(struct symbols *symbols, uint32_t rva)
 {
+    if (symbols->frames.count && symbols->frames_rva == rva)
+        return symbols->frames_source;
     size_t i = 0;
     for (symbols->frames.count = 0; i < COUNT_OF(sources) && !symbols->frames.count; i++)
         if (symbols->states[i] && sources[i]->frames)
             sources[i]->frames(symbols->states[i], rva, &symbols->frames);
-    return i - 1;
+    symbols->frames_rva = rva;
+    return symbols->frames_source = i - 1;
 }
 
 const struct vector *symbols_chain(struct symbols *symbols, uint32_t rva)
@@ -213,7 +225,7 @@ struct source_frame symbols_start(struct symbols *symbols, struct symbol symbol)
 struct pe_range symbols_extent_at(const struct symbols *symbols, uint32_t rva)
 {
     const struct module_info *module = &symbols->module;
-    const struct vector *maps[] = {&module->go, &module->bounds, &module->coff, &module->traced};
+    const struct vector *maps[] = {&module->go, &module->bounds, &module->coff};
     for (size_t i = 0; i < COUNT_OF(maps); i++) {
         const struct code_range *range = code_map_find(maps[i], rva);
         if (!range)
@@ -224,7 +236,9 @@ struct pe_range symbols_extent_at(const struct symbols *symbols, uint32_t rva)
             end_rva = (uint32_t)min_u64(end_rva, range[1].begin_rva);
         return (struct pe_range){range->begin_rva, end_rva - range->begin_rva};
     }
-    return (struct pe_range){0};
+    const struct code_range *traced = flow_range_at(module, rva);
+    return traced ? (struct pe_range){traced->begin_rva, traced->end_rva - traced->begin_rva}
+                  : (struct pe_range){0};
 }
 
 void symbols_extents(const struct symbols *symbols, struct symbol symbol, struct vector *ranges)
@@ -240,7 +254,6 @@ void symbols_close(struct symbols *symbols)
     vector_free(&symbols->module.bounds);
     vector_free(&symbols->module.coff);
     vector_free(&symbols->module.coff_aliases);
-    vector_free(&symbols->module.traced);
     vector_free(&symbols->module.go);
     vector_free(&symbols->module.variables);
     function_ids_free(&symbols->module.ids);

@@ -9,7 +9,7 @@
 
 struct symbols;
 
-/* Answers from a module's files, or from its PDB alone. The file may be unmapped afterwards. */
+/* Answers from a module's files, or from its PDB alone. The file must stay mapped. */
 struct symbols *symbols_open(const struct module_file *file);
 
 /* Answers from the packed names that are added, which must outlive it, and so only about the
@@ -21,6 +21,10 @@ void symbols_close(struct symbols *symbols);
 
 /* Some sources read in batches. So prefetch addresses before asking about them. */
 void symbols_prefetch(struct symbols *symbols, const uint32_t *rvas, size_t count);
+
+/* Optional: lets the sources read the lines of these addresses on several cores. */
+void symbols_expect_lines(struct symbols *symbols, const uint32_t *rvas, size_t count);
+
 struct symbols_status symbols_status(const struct symbols *symbols);
 bool symbols_had_problem(const struct symbols *symbols); /* in reading its debug data */
 

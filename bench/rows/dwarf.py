@@ -1,15 +1,12 @@
 """How long it takes to name addresses all over a large C++ program, beside llvm-symbolizer."""
 
 import re
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import dwarf
-from harness.process import Argument, run
-from harness.scripted import Script
 from harness.workspace import Workspace
-from measure import PROGRAMS, Bench, Row, over
+from measure import PROGRAMS, Bench, Row
+from naming import spread_rows
 
 ADDRESSES, DWARF_BYTES = 100_000, 100_000_000
 
@@ -25,24 +22,6 @@ def build(work: Workspace, dwarf_bytes: int) -> Path:
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    work = bench.work
-    exe = build(work, bench.amount(DWARF_BYTES))
-    addresses = dwarf.code_addresses(exe, bench.amount(ADDRESSES))
-    script = Script(work, exe)
-    script.thread(1)
-    for address in addresses:
-        script.samples(1, script.frame("main", offset=address - script.addresses["main"]))
-    script.write(work.folder / "gmon.out.tick")
-    questions = dwarf.as_input(addresses)
-
-    def seconds(command: list[Argument]) -> float:
-        start = time.perf_counter()
-        run(["sh", "-c", '"$@" >/dev/null', "sh", *command], work.folder, stdin=questions,
-            timeout=600)
-        return time.perf_counter() - start
-
-    commands: dict[str, list[Argument]] = {"ours": [work.target.command, "report", "--by", "line"],
-                                           "llvm": ["llvm-symbolizer", "--obj", exe]}
-    times = bench.interleave(commands, seconds, rounds=3)
-    yield Row("dwarf: time to name addresses, llvm-symbolizer's as 1",
-              over(times["ours"], times["llvm"]), most=1)
+    exe = build(bench.work, bench.amount(DWARF_BYTES))
+    yield from spread_rows(bench, "100 MB of DWARF", exe, ADDRESSES, "llvm-symbolizer",
+                           {"100 MB of DWARF: a report of every line": ["report", "--by", "line"]})

@@ -6,6 +6,7 @@
 #include "symbols/files/libbfd.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* libdwarf renamed these when it went from dates (Debian 12) to version numbers (Debian 13). */
 #ifdef DW_LIBDWARF_VERSION_MAJOR
@@ -44,6 +45,7 @@ enum { PADDING_BYTES = 4096, STEPS_PER_BYTE = 16 };
 struct open_file {
     struct dwarf_file file; /* first, so that each leads to the other */
     access_interface access;
+    struct host_file mapping;
     uint8_t pointer_bytes;
 };
 
@@ -103,19 +105,37 @@ static const access_methods methods = {describe_section,  get_byte_order,
 #endif
                                        get_section_count, .LOAD_SECTION = load_section};
 
-static void read_section(struct dwarf_file *file, bfd *object, size_t index)
+/* The entries are most of the DWARF, so they are read in place if what follows them can stand in
+   for the padding. NULL otherwise. */
+static uint8_t *bytes_in_place(struct host_file mapping, const asection *section)
 {
+    uint64_t end = (uint64_t)section->filepos + section->size;
+    if (section->compress_status != COMPRESS_SECTION_NONE || !(section->flags & SEC_HAS_CONTENTS) ||
+        section->filepos <= 0 || end > UINT32_MAX || end + PADDING_BYTES > mapping.size)
+        return NULL;
+    uint8_t *bytes = (uint8_t *)(uintptr_t)mapping.bytes; /* libdwarf only reads them */
+    return memchr(bytes + end, 0, PADDING_BYTES) ? bytes + section->filepos : NULL;
+}
+
+static void read_section(struct open_file *open, bfd *object, size_t index)
+{
+    struct dwarf_file *file = &open->file;
     const char *name = section_names[index];
     asection *section = bfd_get_section_by_name(object, name);
     if (!section)
         section = bfd_get_section_by_name(object, arena_format(".z%s", name + 1));
     if (!section || !section->size)
         return;
-    bfd_byte *bytes = section->size <= UINT32_MAX - PADDING_BYTES
-                          ? calloc((size_t)section->size + PADDING_BYTES, 1)
-                          : NULL;
+    bfd_byte *bytes = index == SECTION_INFO ? bytes_in_place(open->mapping, section) : NULL;
+    if (bytes) {
+        file->sections[index] = (struct dwarf_section){bytes, section->size, false};
+        return;
+    }
+    bytes = section->size <= UINT32_MAX - PADDING_BYTES
+                ? calloc((size_t)section->size + PADDING_BYTES, 1)
+                : NULL;
     if (bytes && bfd_get_full_section_contents(object, section, &bytes)) {
-        file->sections[index] = (struct dwarf_section){bytes, section->size};
+        file->sections[index] = (struct dwarf_section){bytes, section->size, true};
     } else {
         free(bytes);
         file->is_damaged = true;
@@ -150,6 +170,19 @@ static void check_range_lists(struct dwarf_file *file)
     }
 }
 
+static struct dwarf_file *start_libdwarf(struct open_file *open)
+{
+    struct dwarf_file *file = &open->file;
+    open->access = (access_interface){open, &methods};
+    file->steps_left = STEPS_PER_BYTE * get_file_bytes(open);
+    if (!dwarf_file_ok(file, dwarf_object_init_b(&open->access, NULL, NULL, DW_GROUPNUMBER_ANY,
+                                                 &file->debug, &file->error))) {
+        file->debug = NULL;
+        file->is_damaged = true;
+    }
+    return file;
+}
+
 struct dwarf_file *dwarf_file_open(const char *path, const struct pe_image *image)
 {
     bfd *object = libbfd_open(path, image);
@@ -161,22 +194,33 @@ struct dwarf_file *dwarf_file_open(const char *path, const struct pe_image *imag
     }
     struct open_file *open = arena_alloc(sizeof *open);
     struct dwarf_file *file = &open->file;
+    host_map(&open->mapping, path); /* if that fails, all is copied */
     for (size_t i = 1; i < SECTION_COUNT; i++)
-        read_section(file, object, i);
+        read_section(open, object, i);
     check_range_lists(file);
     bfd_close(object);
-    open->access = (access_interface){open, &methods};
     open->pointer_bytes = image->machine == PE_MACHINE_I386 ? 4 : 8;
     file->link_base = image->image_base;
     file->image_bytes = image->image_bytes;
-    file->steps_left = STEPS_PER_BYTE * get_file_bytes(open);
     dwarf_set_de_alloc_flag(0); /* tracking each allocation takes a third of the time */
-    if (!dwarf_file_ok(file, dwarf_object_init_b(&open->access, NULL, NULL, DW_GROUPNUMBER_ANY,
-                                                 &file->debug, &file->error))) {
-        file->debug = NULL;
-        file->is_damaged = true;
+    return start_libdwarf(open);
+}
+
+struct dwarf_file *dwarf_file_twin(const struct dwarf_file *file)
+{
+    struct open_file *open = arena_alloc(sizeof *open);
+    *open = *(const struct open_file *)file;
+    open->mapping = (struct host_file){0};
+    /* Line tables are changed while they are read. */
+    for (size_t i = 0; i < SECTION_COUNT; i++)
+        open->file.sections[i].is_owned = i == SECTION_LINE;
+    struct dwarf_section *lines = &open->file.sections[SECTION_LINE];
+    if (lines->bytes) {
+        uint8_t *copy = malloc((size_t)lines->size + PADDING_BYTES);
+        need_memory(copy != NULL);
+        lines->bytes = memcpy(copy, lines->bytes, (size_t)lines->size + PADDING_BYTES);
     }
-    return file;
+    return start_libdwarf(open);
 }
 
 void dwarf_file_close(struct dwarf_file *file)
@@ -184,7 +228,9 @@ void dwarf_file_close(struct dwarf_file *file)
     if (file->debug)
         FINISH(file);
     for (size_t i = 0; i < SECTION_COUNT; i++)
-        free(file->sections[i].bytes);
+        if (file->sections[i].is_owned)
+            free(file->sections[i].bytes);
+    host_unmap(&((struct open_file *)file)->mapping);
 }
 
 bool dwarf_file_ok(struct dwarf_file *file, int result)
@@ -209,6 +255,16 @@ bool dwarf_file_rva(const struct dwarf_file *file, uint64_t address, uint32_t *r
 {
     *rva = (uint32_t)(address - file->link_base);
     return address > file->link_base && address - file->link_base <= file->image_bytes;
+}
+
+bool dwarf_file_next_unit(struct dwarf_file *file)
+{
+    Dwarf_Unsigned next = 0;
+    bool has_unit =
+        dwarf_file_ok(file, dwarf_next_cu_header_d(file->debug, true, NULL, NULL, NULL, NULL, NULL,
+                                                   NULL, NULL, NULL, &next, NULL, &file->error));
+    file->next_unit_offset = has_unit ? next : 0;
+    return has_unit && dwarf_file_spend(file, 1);
 }
 
 Dwarf_Die entry_at(struct dwarf_file *file, uint64_t offset)
@@ -297,4 +353,21 @@ bool entry_has(struct dwarf_file *file, Dwarf_Die entry, uint16_t name)
 {
     Dwarf_Bool has = false;
     return dwarf_file_ok(file, dwarf_hasattr(entry, name, &has, &file->error)) && has;
+}
+
+static bool is_any(const void *item, const void *key)
+{
+    (void)item;
+    (void)key;
+    return true;
+}
+
+/* No two offsets in a section have the same hash, so the table needs no items. */
+uint32_t *entry_value(struct table *table, uint64_t offset)
+{
+    uint32_t hash = (uint32_t)min_u64(offset, UINT32_MAX) * UINT32_C(0x9e3779b1);
+    hash ^= hash >> 16;
+    if (!table_find(table, hash, is_any, NULL))
+        need_memory(table_add(table, hash, table, 0));
+    return &table_find(table, hash, is_any, NULL)->value;
 }

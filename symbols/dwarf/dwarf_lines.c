@@ -10,6 +10,8 @@
 
 enum { MAX_FILES = 65536 };
 
+static const Dwarf_Form_Data16 no_checksum;
+
 struct line_file {
     const char *folder, *name;
     const char *path;      /* NULL until needed */
@@ -44,6 +46,7 @@ static void read_files(struct dwarf_lines *lines, struct dwarf_file *file,
             continue;
         if (md5)
             entry->md5 = *md5;
+        lines->has_checksums |= md5 && memcmp(md5, &no_checksum, sizeof *md5) != 0;
         /* Before DWARF 5 both lists start at 1, and folder 0 is that of the build. */
         if ((folder || !first) &&
             !dwarf_file_ok(file, dwarf_srclines_include_dir_data(context, (Dwarf_Signed)folder,
@@ -188,9 +191,10 @@ struct source_frame dwarf_lines_place(struct dwarf_lines *lines, uint32_t file, 
 void dwarf_lines_add_checksum(const struct dwarf_lines *lines, const char *path,
                               struct vector *checks)
 {
-    static const Dwarf_Form_Data16 none;
+    if (!lines->has_checksums)
+        return;
     FOR_EACH (const struct line_file, entry, &lines->files) {
-        if (entry->path != path || memcmp(&entry->md5, &none, sizeof none) == 0)
+        if (entry->path != path || memcmp(&entry->md5, &no_checksum, sizeof no_checksum) == 0)
             continue;
         struct source_check *check = APPEND(checks, struct source_check);
         *check = (struct source_check){.kind = PACKED_MD5, .file = path};

@@ -8,6 +8,7 @@
 /* All zeros is an empty table. */
 struct dwarf_lines {
     const char *build_folder;
+    bool has_checksums;
     struct vector files, rows;
     struct vector sequences, spans; /* runs of rows in the order of their addresses */
 };

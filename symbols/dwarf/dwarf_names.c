@@ -25,7 +25,6 @@ struct declaration {
 /* The children of one entry, as a range of `children`. */
 struct family {
     size_t first, end;
-    bool is_read;
 };
 
 static struct declaration declaration_of(struct dwarf_file *file, uint64_t offset)
@@ -60,10 +59,12 @@ static struct declaration declaration_of(struct dwarf_file *file, uint64_t offse
 
 static struct family family_of(struct entry_names *names, uint64_t offset)
 {
-    struct family *family =
-        PAIR_ITEM(&names->family_index, offset, 0, &names->families, struct family, 0);
-    Dwarf_Die parent = family->is_read ? NULL : entry_at(names->file, offset);
-    family->is_read = true;
+    uint32_t *position = entry_value(&names->family_index, offset);
+    if (*position)
+        return ((const struct family *)names->families.items)[*position - 1];
+    struct family *family = APPEND(&names->families, struct family);
+    *position = (uint32_t)names->families.count;
+    Dwarf_Die parent = entry_at(names->file, offset);
     if (parent) {
         family->first = names->children.count;
         for (Dwarf_Die child = entry_child(names->file, parent); child;
@@ -98,6 +99,44 @@ static uint64_t parent_of(struct entry_names *names, struct declaration declarat
     return 0;
 }
 
+static void add_qualifiers(struct entry_names *names, struct declaration function,
+                           struct vector *parts)
+{
+    struct declaration scope = function;
+    for (size_t i = 0; i < MAX_QUALIFIERS; i++) {
+        scope = declaration_of(names->file, parent_of(names, scope));
+        /* A namespace is no part of the name of an extern "C" function. */
+        if (!scope.offset || (!i && scope.tag == DW_TAG_namespace && function.is_external &&
+                              !strchr(function.name, '<')))
+            break;
+        *APPEND(parts, struct declaration) = scope;
+        if (scope.tag == DW_TAG_subprogram && scope.mangled)
+            break;
+    }
+}
+
+/* The parts are the function's declaration, and then those around it that its name needs. */
+struct name_parts entry_names_read(struct entry_names *names, uint64_t offset,
+                                   enum unit_language language, struct vector *parts)
+{
+    size_t first = parts->count;
+    struct declaration found = declaration_of(names->file, offset);
+    *APPEND(parts, struct declaration) = found;
+    bool is_plain = found.name && !found.mangled;
+    if (is_plain && language == LANGUAGE_CXX)
+        add_qualifiers(names, found, parts);
+    else if (is_plain && language == LANGUAGE_FORTRAN && !found.is_main)
+        *APPEND(parts, struct declaration) = declaration_of(names->file, parent_of(names, found));
+    return (struct name_parts){(uint32_t)first, (uint32_t)(parts->count - first)};
+}
+
+void entry_names_free(struct entry_names *names)
+{
+    table_free(&names->family_index);
+    vector_free(&names->families);
+    vector_free(&names->children);
+}
+
 /* NULL for what adds nothing to a name, such as a block. */
 static const char *qualifier_of(struct declaration scope, const char *member)
 {
@@ -111,57 +150,33 @@ static const char *qualifier_of(struct declaration scope, const char *member)
     return arena_format("{%s:%" PRIu32 "}", is_lambda ? "lambda" : "unnamed type", scope.line);
 }
 
-static const char *qualify(struct entry_names *names, struct declaration function)
+static const char *qualify(const struct declaration *parts, size_t count)
 {
-    const char *name = function.name;
-    struct declaration scope = function;
-    for (size_t i = 0; i < MAX_QUALIFIERS && strlen(name) < MAX_QUALIFIED_BYTES; i++) {
-        scope = declaration_of(names->file, parent_of(names, scope));
-        /* A namespace is no part of the name of an extern "C" function. */
-        if (!scope.offset ||
-            (!i && scope.tag == DW_TAG_namespace && function.is_external && !strchr(name, '<')))
-            break;
-        const char *qualifier = qualifier_of(scope, name);
+    const char *name = parts->name;
+    for (size_t i = 1; i < count && strlen(name) < MAX_QUALIFIED_BYTES; i++) {
+        const char *qualifier = qualifier_of(parts[i], name);
         if (qualifier)
             name = arena_format("%s::%s", qualifier, name);
-        if (scope.tag == DW_TAG_subprogram && scope.mangled)
-            break;
     }
     return name;
 }
 
 /* The main program and the private procedures of a module have no mangled name in DWARF. */
-static const char *fortran_symbol(struct entry_names *names, struct declaration procedure)
+static const char *fortran_symbol(const struct declaration *parts)
 {
-    if (procedure.is_main)
+    if (parts->is_main)
         return FORTRAN_MAIN_SYMBOL;
-    struct declaration scope = declaration_of(names->file, parent_of(names, procedure));
-    return scope.tag == DW_TAG_module && scope.name
-               ? arena_format("__%s_MOD_%s", scope.name, procedure.name)
-               : procedure.name;
+    return parts[1].tag == DW_TAG_module && parts[1].name
+               ? arena_format("__%s_MOD_%s", parts[1].name, parts->name)
+               : parts->name;
 }
 
-const char *entry_names_get(struct entry_names *names, uint64_t offset, enum unit_language language)
+const char *name_parts_join(const struct vector *parts, struct name_parts name,
+                            enum unit_language language)
 {
-    size_t known = names->names.count;
-    const char **name = PAIR_ITEM(&names->name_index, offset, 0, &names->names, const char *, 0);
-    if (names->names.count != known) {
-        struct declaration found = declaration_of(names->file, offset);
-        if (found.mangled)
-            *name = intern_name(found.mangled);
-        else if (found.name && language == LANGUAGE_FORTRAN)
-            *name = intern_name(fortran_symbol(names, found));
-        else if (found.name)
-            *name = intern_name(language == LANGUAGE_CXX ? qualify(names, found) : found.name);
-    }
-    return *name;
-}
-
-void entry_names_free(struct entry_names *names)
-{
-    table_free(&names->name_index);
-    table_free(&names->family_index);
-    vector_free(&names->names);
-    vector_free(&names->families);
-    vector_free(&names->children);
+    const struct declaration *function = (const struct declaration *)parts->items + name.first;
+    if (function->mangled || !function->name)
+        return intern_name(function->mangled);
+    return intern_name(language == LANGUAGE_FORTRAN ? fortran_symbol(function)
+                                                    : qualify(function, name.count));
 }

@@ -11,6 +11,9 @@ struct dwarf;
 /* NULL if the file at `path` has no DWARF. `image` is the module that the file describes. */
 struct dwarf *dwarf_open(const char *path, const struct pe_image *image);
 
+/* Optional: reads on several cores what the frames of these addresses will need. */
+void dwarf_read_ahead(struct dwarf *dwarf, const uint32_t *rvas, size_t count);
+
 /* Replaces the contents of a vector of source_frame. Leaves it empty for an unknown address. */
 void dwarf_frames(struct dwarf *dwarf, uint32_t rva, struct vector *frames);
 

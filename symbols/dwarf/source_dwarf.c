@@ -14,8 +14,8 @@ struct dwarf_names {
     struct dwarf *dwarf;
     const struct vector *coff, *bounds;
     struct function_ids *ids;
-    struct vector copies, scratch;
-    struct table by_name, answers;
+    struct vector copies, scratch, answers;
+    struct table by_name, answer_index;
 };
 
 /* A function in the symbol table, which may be the out-of-line copy of an inlined one. */
@@ -120,27 +120,36 @@ static uint32_t find_copy(struct dwarf_names *names, uint32_t position, struct s
 }
 
 /* The function's out-of-line copy where it provably has one, and otherwise a synthetic symbol. */
+static struct symbol seek_function(struct dwarf_names *names, struct source_frame frame,
+                                   bool is_mangled)
+{
+    if (!names->copies.count)
+        index_copies(names);
+    /* The variants of a constructor differ only while they are mangled. */
+    const char *name = name_demangle(name_parse(frame.name, false).name);
+    uint32_t position = find_copy(names, *chain_of(names, name, strlen(name)), frame, is_mangled);
+    if (!position && !is_mangled)
+        position = find_copy(names, *bare_chain_of(names, name), frame, false);
+    return position ? ((const struct code_range *)names->coff->items)[(position - 1) / 2].symbol
+                    : function_ids_get(names->ids, frame.name, frame.file);
+}
+
+/* Remembers the answer by the name alone if that is unique, and otherwise by the place too. */
 static struct symbol identify(void *self, struct source_frame frame)
 {
     struct dwarf_names *names = self;
-    enum { NO_COPY = INT32_MAX };
+    uintptr_t name = (uintptr_t)frame.name;
+    uint64_t place = hash_mix((uintptr_t)frame.file, (uint64_t)frame.line << 40 | 1);
+    uint32_t position = pair_find(&names->answer_index, name, 0);
+    if (!position)
+        position = pair_find(&names->answer_index, name, place);
+    if (position)
+        return ((const struct symbol *)names->answers.items)[position - 1];
     bool is_mangled = name_is_unique(frame.name);
-    uint64_t key = is_mangled ? 0 : hash_mix((uintptr_t)frame.file, (uint64_t)frame.line << 40);
-    uint32_t position = pair_find(&names->answers, (uintptr_t)frame.name, key);
-    if (!position) {
-        if (!names->copies.count)
-            index_copies(names);
-        /* The variants of a constructor differ only while they are mangled. */
-        const char *name = name_demangle(name_parse(frame.name, false).name);
-        position = find_copy(names, *chain_of(names, name, strlen(name)), frame, is_mangled);
-        if (!position && !is_mangled)
-            position = find_copy(names, *bare_chain_of(names, name), frame, false);
-        position = position ? position : NO_COPY;
-        *pair_value(&names->answers, (uintptr_t)frame.name, key) = position;
-    }
-    if (position == NO_COPY)
-        return function_ids_get(names->ids, frame.name, frame.file);
-    return ((const struct code_range *)names->coff->items)[(position - 1) / 2].symbol;
+    struct symbol symbol = seek_function(names, frame, is_mangled);
+    pair_item(&names->answer_index, name, is_mangled ? 0 : place, &names->answers, &symbol,
+              sizeof symbol);
+    return symbol;
 }
 
 /* Names the functions that the symbol table lacks. Where no unwind data ends the symbol before
@@ -183,6 +192,11 @@ static void *open_dwarf(struct module_info *module, const struct module_file *fi
     return names;
 }
 
+static void expect_frames(void *self, const uint32_t *rvas, size_t count)
+{
+    dwarf_read_ahead(((struct dwarf_names *)self)->dwarf, rvas, count);
+}
+
 static void read_frames(void *self, uint32_t rva, struct vector *frames)
 {
     dwarf_frames(((struct dwarf_names *)self)->dwarf, rva, frames);
@@ -200,7 +214,8 @@ static void close_dwarf(void *self)
     vector_free(&names->copies);
     vector_free(&names->scratch);
     table_free(&names->by_name);
-    table_free(&names->answers);
+    vector_free(&names->answers);
+    table_free(&names->answer_index);
 }
 
 const struct symbol_source dwarf_source = {.open = open_dwarf,
@@ -209,4 +224,5 @@ const struct symbol_source dwarf_source = {.open = open_dwarf,
                                            .frames = read_frames,
                                            .identify = identify,
                                            .close = close_dwarf,
-                                           .checks = add_checks};
+                                           .checks = add_checks,
+                                           .expect_frames = expect_frames};

@@ -86,6 +86,25 @@ struct cursor msf_read_start(struct msf *msf, uint32_t stream, uint64_t max_byte
     return gather(msf, found->blocks, min_u64(found->bytes, max_bytes), copy);
 }
 
+struct cursor msf_view_start(struct msf *msf, uint32_t stream, uint64_t max_bytes,
+                             struct vector *copy)
+{
+    if (stream >= msf->streams.count)
+        return msf_read_start(msf, stream, max_bytes, copy);
+    const struct stream *found = (const struct stream *)msf->streams.items + stream;
+    uint64_t bytes = min_u64(found->bytes, max_bytes);
+    uint64_t first = peek_u32(found->blocks, 0);
+    uint64_t in_a_row = 0;
+    for (struct cursor blocks = found->blocks;
+         blocks.left >= 4 && take_u32(&blocks) == first + in_a_row;)
+        in_a_row++;
+    struct cursor rest =
+        cursor_after((struct cursor){msf->file.bytes, msf->file.size}, first * msf->block_bytes);
+    return bytes <= min_u64(in_a_row * msf->block_bytes, rest.left)
+               ? take_bytes(&rest, bytes)
+               : msf_read_start(msf, stream, max_bytes, copy);
+}
+
 /* The info stream holds the names, and then a hash table: a count, a capacity, two bit sets, and
    pairs of a name's offset and a stream. */
 uint32_t msf_named_stream(struct msf *msf, const char *name)

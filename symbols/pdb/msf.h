@@ -29,6 +29,10 @@ void msf_close(struct msf *msf);
 struct cursor msf_read_start(struct msf *msf, uint32_t stream, uint64_t max_bytes,
                              struct vector *copy);
 
+/* The same, but `copy` stays empty if those bytes lie in one piece in the file. */
+struct cursor msf_view_start(struct msf *msf, uint32_t stream, uint64_t max_bytes,
+                             struct vector *copy);
+
 static inline struct cursor msf_read(struct msf *msf, uint32_t stream, struct vector *copy)
 {
     return msf_read_start(msf, stream, UINT64_MAX, copy);

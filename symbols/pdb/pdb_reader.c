@@ -11,6 +11,7 @@
 struct object {
     struct vector bytes;
     struct pdb_symbols symbols;
+    struct cursor unread_lines; /* most objects are read only for the names of folded code */
     struct pdb_lines lines;
 };
 
@@ -65,7 +66,7 @@ bool pdb_is_damaged(const struct pdb *pdb)
     return pdb->msf.is_damaged;
 }
 
-static const struct object *read_object(struct pdb *pdb, size_t position)
+static struct object *read_object(struct pdb *pdb, size_t position)
 {
     enum { SIGNATURE_BYTES = 4 };
     struct object **slot = (struct object **)pdb->objects.items + position;
@@ -77,12 +78,22 @@ static const struct object *read_object(struct pdb *pdb, size_t position)
     if (parts->stream == MSF_NO_STREAM)
         return object;
     struct cursor rest =
-        msf_read_start(&pdb->msf, parts->stream, min_u64(bytes, pdb->budget_bytes), &object->bytes);
-    pdb->budget_bytes = excess_u64(pdb->budget_bytes, object->bytes.capacity_bytes ? bytes : 0);
+        msf_view_start(&pdb->msf, parts->stream, min_u64(bytes, pdb->budget_bytes), &object->bytes);
+    pdb->budget_bytes =
+        excess_u64(pdb->budget_bytes, rest.left || object->bytes.capacity_bytes ? bytes : 0);
     pdb->msf.is_damaged |= rest.left < bytes;
     pdb_symbols_read_object(&object->symbols, &pdb->dbi,
                             cursor_after(take_bytes(&rest, parts->symbol_bytes), SIGNATURE_BYTES));
-    pdb_lines_read(&object->lines, &pdb->dbi, cursor_after(rest, parts->old_line_bytes));
+    object->unread_lines = cursor_after(rest, parts->old_line_bytes);
+    return object;
+}
+
+static const struct object *read_with_lines(struct pdb *pdb, size_t position)
+{
+    struct object *object = read_object(pdb, position);
+    if (object->unread_lines.left)
+        pdb_lines_read(&object->lines, &pdb->dbi, object->unread_lines);
+    object->unread_lines.left = 0;
     return object;
 }
 
@@ -108,7 +119,7 @@ static struct location locate(struct pdb *pdb, uint32_t rva)
     struct location at = {dbi_translate(&pdb->dbi.to_linked, rva), &none, NULL};
     const struct code_range *range = code_map_find_first(&pdb->dbi.contributions, at.linked);
     if (range)
-        at.object = read_object(pdb, range->symbol.rva);
+        at.object = read_with_lines(pdb, range->symbol.rva);
     range = code_map_find_first(&at.object->symbols.code, at.linked);
     if (range)
         at.procedure =

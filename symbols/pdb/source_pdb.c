@@ -7,7 +7,7 @@
 #include "symbols/pdb/pdb.h"
 #include "symbols/pdb/pdb_reader.h"
 #include "symbols/sources/demangle.h"
-#include "symbols/sources/source.h"
+#include "symbols/sources/source_flow.h"
 
 #include <string.h>
 
@@ -38,7 +38,7 @@ static struct symbol function_at(struct pdb_names *names, uint32_t rva)
         function_ids_bind(&module->ids, procedure.name, file, procedure.rva);
         return function_ids_get(&module->ids, procedure.name, file);
     }
-    const struct code_range *extent = bound ? bound : code_map_find(&module->traced, rva);
+    const struct code_range *extent = module_range_at(module, rva);
     uint32_t start_rva = extent ? extent->symbol.rva : rva; /* a lock has no extent */
     return (struct symbol){.rva = start_rva, .name = pdb_label_at(names->pdb, start_rva)};
 }
@@ -161,5 +161,11 @@ static void close_pdb(void *self)
     host_unmap(&names->file);
 }
 
-const struct symbol_source pdb_source = {open_pdb, prefetch,  find,       read_frames,
-                                         identify, close_pdb, add_checks, add_aliases};
+const struct symbol_source pdb_source = {.open = open_pdb,
+                                         .prefetch = prefetch,
+                                         .find = find,
+                                         .frames = read_frames,
+                                         .identify = identify,
+                                         .close = close_pdb,
+                                         .checks = add_checks,
+                                         .aliases = add_aliases};

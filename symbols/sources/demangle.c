@@ -19,7 +19,7 @@ int cplus_demangle_v3_callback(const char *mangled, int options,
 int rust_demangle_callback(const char *mangled, int options,
                            void (*take)(const char *, size_t, void *), void *context);
 
-enum { HARMLESS_SYMBOL_BYTES = 64, MAX_DEMANGLED_BYTES = 65536 };
+enum { MAX_DEMANGLED_BYTES = 65536 };
 
 /* The @N of stdcall and fastcall, or vectorcall's @@N, stands before or after a clone suffix. */
 static void drop_argument_bytes(char *name)
@@ -72,34 +72,37 @@ const char *name_without_unit(const char *name)
     return suffix && suffix != name ? arena_string(name, (size_t)(suffix - name)) : name;
 }
 
-struct meter {
+struct output {
     size_t bytes;
     jmp_buf overflow;
+    char text[MAX_DEMANGLED_BYTES];
 };
 
-static void measure(const char *piece, size_t bytes, void *context)
+static void take_piece(const char *piece, size_t bytes, void *context)
 {
-    struct meter *meter = context;
-    (void)piece;
-    meter->bytes += bytes;
-    if (meter->bytes > MAX_DEMANGLED_BYTES)
-        longjmp(meter->overflow, 1);
+    struct output *output = context;
+    if (bytes > sizeof output->text - output->bytes)
+        longjmp(output->overflow, 1);
+    memcpy(output->text + output->bytes, piece, bytes);
+    output->bytes += bytes;
 }
 
 /* A mangled name refers back to its own parts, so every few bytes can double what it stands for.
-   The callback form of the demangler allocates nothing, so longjmp may leave it at any point. */
-static bool is_too_long(const char *name, int options)
+   The callback form of the demangler allocates nothing, so longjmp may leave it at any point.
+   Returns the name itself if it is too long, or NULL if libbfd has to decide: it knows Rust's older
+   names from those of C++, and takes suffixes off. */
+static const char *demangle_bounded(const char *name, int options)
 {
-    struct meter meter = {0};
-    if (strlen(name) <= HARMLESS_SYMBOL_BYTES && name[1] != 'R')
-        return false;
-    if (setjmp(meter.overflow))
-        return true;
+    struct output output;
+    output.bytes = 0;
+    if (setjmp(output.overflow))
+        return name;
     if (name[1] == 'R')
-        rust_demangle_callback(name, options, measure, &meter);
-    else
-        cplus_demangle_v3_callback(name, options, measure, &meter);
-    return false;
+        rust_demangle_callback(name, options, take_piece, &output);
+    else if (cplus_demangle_v3_callback(name, options, take_piece, &output) && !strchr(name, '@') &&
+             !strstr(name, "17h"))
+        return arena_string(output.text, output.bytes);
+    return NULL;
 }
 
 /* The demangler works on the stack, and so refuses a name of over 1,024 bytes unless told
@@ -137,8 +140,9 @@ static const char *demangle(const char *name, int options)
         return without_number(name);
     if (name[1] != 'R' && fits_stack(name))
         options |= DEMANGLE_ANY_LENGTH;
-    if (is_too_long(name, options))
-        return name;
+    const char *bounded = demangle_bounded(name, options);
+    if (bounded)
+        return bounded;
     char *demangled = bfd_demangle(NULL, name, options);
     if (demangled)
         name = arena_string(demangled, strlen(demangled));

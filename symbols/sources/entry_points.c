@@ -3,10 +3,13 @@
 #include "symbols/sources/entry_points.h"
 
 #include "base/bytes.h"
+#include "host/threads.h"
 #include "pe/x86.h"
 #include "support/arena.h"
 
-enum { BLOCK_HEADER_BYTES = 8, RELOCATION_32 = 3, RELOCATION_64 = 10 };
+#include <string.h>
+
+enum { BLOCK_HEADER_BYTES = 8, RELOCATION_32 = 3, RELOCATION_64 = 10, INT3 = 0xcc };
 
 struct jump {
     uint32_t from_rva, to_rva;
@@ -18,6 +21,14 @@ struct search {
     struct entry_points found;
     struct vector jumps;
     bool after_int3;
+};
+
+/* One thread's part of a section. `rva` moves on to the first instruction at or past the end. */
+struct stretch {
+    struct search search;
+    struct pe_range section;
+    const uint8_t *code; /* of the section */
+    uint32_t begin_rva, end_rva, rva;
 };
 
 static bool is_bare_code(const struct search *search, uint32_t rva)
@@ -61,9 +72,8 @@ static void read_relocations(struct search *search)
     }
 }
 
-static void read_instruction(void *context, uint32_t rva, struct x86_instruction next)
+static void read_instruction(struct search *search, uint32_t rva, struct x86_instruction next)
 {
-    struct search *search = context;
     if (search->after_int3 && next.flow != X86_INT3)
         add(search, &search->found.certain, rva);
     search->after_int3 = next.flow == X86_INT3;
@@ -74,6 +84,73 @@ static void read_instruction(void *context, uint32_t rva, struct x86_instruction
         *APPEND(&search->jumps, struct jump) = (struct jump){rva, next.target_rva};
 }
 
+static void read_stretch(void *stretches, size_t number)
+{
+    struct stretch own = ((struct stretch *)stretches)[number]; /* shares no line of the cache */
+    while (own.rva < own.end_rva) {
+        uint32_t at = own.rva - own.section.rva;
+        struct x86_instruction next =
+            x86_decode(own.search.image, own.rva, own.code + at, own.section.bytes - at);
+        read_instruction(&own.search, own.rva, next);
+        own.rva += next.bytes;
+    }
+    code_map_sort(&own.search.found.certain);
+    ((struct stretch *)stretches)[number] = own;
+}
+
+static void move_items(struct vector *to, struct vector *from, size_t item_bytes)
+{
+    if (from->count)
+        memcpy(must_extend(to, from->count, item_bytes), from->items, from->count * item_bytes);
+    vector_free(from);
+}
+
+/* Cuts a large section at the starts of functions that have unwind data. Returns the count. */
+static size_t cut_section(const struct search *search, uint32_t index, struct stretch *stretches)
+{
+    enum { MIN_STRETCH_BYTES = 1 << 17 };
+    struct stretch next = {.search = {.image = search->image, .bounds = search->bounds}};
+    next.code = x86_section_code(search->image, index, &next.section);
+    if (!next.code)
+        return 0;
+    const struct code_range *bounds = search->bounds->items;
+    uint32_t section_end = next.section.rva + next.section.bytes;
+    uint32_t step =
+        (uint32_t)max_u64(next.section.bytes / host_thread_count() + 1, MIN_STRETCH_BYTES);
+    size_t count = 0;
+    for (next.end_rva = next.section.rva; next.end_rva < section_end; stretches[count++] = next) {
+        next.begin_rva = next.rva = next.end_rva;
+        size_t after = code_map_after(search->bounds, next.begin_rva + step);
+        next.end_rva = after < search->bounds->count
+                           ? (uint32_t)min_u64(bounds[after].begin_rva, section_end)
+                           : section_end;
+    }
+    return count;
+}
+
+/* The result is that of decoding the section in order: a stretch is read again if the last
+   instruction before it overlaps its start, as data among the code may make it. */
+static void read_section(struct search *search, uint32_t index)
+{
+    struct stretch stretches[HOST_MAX_THREADS];
+    size_t count = cut_section(search, index, stretches);
+    host_run_together(read_stretch, stretches, count);
+    for (size_t i = 0; i < count; i++) {
+        struct search *part = &stretches[i].search;
+        if (i && stretches[i - 1].rva != stretches[i].begin_rva) {
+            stretches[i].rva = stretches[i - 1].rva;
+            part->found.certain.count = part->jumps.count = 0;
+            part->after_int3 = false;
+            read_stretch(stretches, i);
+        }
+        if (!i && search->after_int3 && stretches->code[0] != INT3)
+            add(search, &search->found.certain, stretches->begin_rva);
+        search->after_int3 = part->after_int3;
+        move_items(&search->found.certain, &part->found.certain, sizeof(struct code_range));
+        move_items(&search->jumps, &part->jumps, sizeof(struct jump));
+    }
+}
+
 struct entry_points entry_points_find(const struct pe_image *image, const struct vector *bounds)
 {
     struct search search = {.image = image, .bounds = bounds};
@@ -81,7 +158,8 @@ struct entry_points entry_points_find(const struct pe_image *image, const struct
     add(&search, certain, image->entry_rva);
     read_exports(&search);
     read_relocations(&search);
-    x86_each_instruction(image, read_instruction, &search);
+    for (uint32_t i = 0; i < image->section_count; i++)
+        read_section(&search, i);
     code_map_sort(certain);
     FOR_EACH (const struct jump, jump, &search.jumps)
         if (code_map_after(certain, jump->from_rva) != code_map_after(certain, jump->to_rva) ||

@@ -14,7 +14,7 @@ struct module_info {
     struct vector bounds, coff; /* code maps, from the unwind data and the symbol table */
     struct vector coff_aliases; /* likewise of its further functions at the addresses of `coff` */
     struct vector variables;    /* likewise of the symbol table's data, which names locks */
-    struct vector traced;       /* a code map of what `bounds` lacks, from the flow of control */
+    struct tracer *tracer;      /* finds what `bounds` lacks; see source_flow.h */
     struct vector go;           /* a code map of the functions in Go's own table */
     struct function_ids ids;
     struct symbols_status status;
@@ -23,7 +23,7 @@ struct module_info {
 
 /* All but `open` may be NULL. `self` is what `open` returned. */
 struct symbol_source {
-    /* Returns NULL if the module has no such data. `file` is unmapped afterwards. */
+    /* Returns NULL if the module has no such data. `file` stays mapped until `close`. */
     void *(*open)(struct module_info *module, const struct module_file *file);
     /* For a source that reads in batches: gets the addresses before they are asked about. */
     void (*prefetch)(void *self, const uint32_t *rvas, size_t count);
@@ -38,6 +38,8 @@ struct symbol_source {
     void (*checks)(void *self, uint32_t rva, const struct vector *frames, struct vector *checks);
     /* Adds the names of the functions that start at `rva`. That from `find` may be left out. */
     void (*aliases)(void *self, uint32_t rva, struct vector *names);
+    /* Gets the addresses whose `frames` will be asked for. No answer may depend on this. */
+    void (*expect_frames)(void *self, const uint32_t *rvas, size_t count);
 };
 
 #endif

@@ -4,13 +4,16 @@
 #include "pe/x86.h"
 #include "support/arena.h"
 #include "symbols/sources/demangle.h"
-#include "symbols/sources/source.h"
+#include "symbols/sources/source_flow.h"
 
 #include <string.h>
 
 struct export_names {
     const struct module_info *module;
+    struct pe_image image;
     struct vector map; /* a code map of the first byte of each named function */
+    bool is_read;
+    struct table bodies; /* that may get a name, until all have been tried */
 };
 
 /* An export that does nothing but jump to a function of no name. */
@@ -26,16 +29,9 @@ struct thunks {
     struct table by_body; /* to a position in the list + 1 */
 };
 
-/* NULL where the address is in no function. */
-static const struct code_range *function_at(const struct module_info *module, uint32_t rva)
-{
-    const struct code_range *bound = code_map_find(&module->bounds, rva);
-    return bound ? bound : code_map_find(&module->traced, rva);
-}
-
 static bool starts_function(const struct module_info *module, uint32_t rva)
 {
-    const struct code_range *function = function_at(module, rva);
+    const struct code_range *function = module_range_at(module, rva);
     return function && function->symbol.rva == rva;
 }
 
@@ -103,7 +99,7 @@ static void count_reference(void *context, uint32_t rva, struct x86_instruction 
     struct thunks *thunks = context;
     uint32_t body_rva = instruction.target_rva;
     uint32_t number = body_rva ? pair_find(&thunks->by_body, 0, body_rva) : 0;
-    const struct code_range *from = number ? function_at(thunks->module, rva) : NULL;
+    const struct code_range *from = number ? module_range_at(thunks->module, rva) : NULL;
     if (from && from->symbol.rva != body_rva)
         ((struct thunk *)thunks->list.items)[number - 1].references++;
 }
@@ -150,22 +146,43 @@ static void name_wrapped(struct export_names *names, const struct pe_image *imag
     add_sole_names(names, &stubs);
 }
 
+/* Naming bodies means decoding all the code, so this notes which functions could gain by it. */
+static void note_bodies(struct export_names *names)
+{
+    FOR_EACH (const struct code_range, name, &names->map) {
+        uint32_t body_rva = leading_jump(&names->image, name->begin_rva);
+        const uint32_t rvas[] = {body_rva, wrapped_function(&names->image, name->begin_rva),
+                                 wrapped_function(&names->image, body_rva)};
+        for (size_t i = 0; i < COUNT_OF(rvas); i++)
+            if (rvas[i] && !code_map_find(&names->map, rvas[i]))
+                *pair_value(&names->bodies, 0, rvas[i]) = 1;
+    }
+}
+
 static void *open_exports(struct module_info *module, const struct module_file *file)
 {
     struct export_names *names = arena_alloc(sizeof *names);
-    names->module = module;
-    read_names(names, &file->image);
-    name_bodies(names, &file->image);
-    name_wrapped(names, &file->image);
+    *names = (struct export_names){.module = module, .image = file->image};
     return names;
 }
 
 static bool find(void *self, uint32_t rva, struct symbol *symbol)
 {
-    const struct export_names *names = self;
-    const struct code_range *function = function_at(names->module, rva);
-    const struct code_range *found =
-        function ? code_map_find(&names->map, function->symbol.rva) : NULL;
+    struct export_names *names = self;
+    const struct code_range *function = module_range_at(names->module, rva);
+    if (!function)
+        return false;
+    if (!names->is_read) {
+        names->is_read = true;
+        read_names(names, &names->image);
+        note_bodies(names);
+    }
+    if (pair_find(&names->bodies, 0, function->symbol.rva)) {
+        table_free(&names->bodies);
+        name_bodies(names, &names->image);
+        name_wrapped(names, &names->image);
+    }
+    const struct code_range *found = code_map_find(&names->map, function->symbol.rva);
     if (found)
         *symbol = found->symbol;
     return found != NULL;
@@ -173,7 +190,9 @@ static bool find(void *self, uint32_t rva, struct symbol *symbol)
 
 static void close_exports(void *self)
 {
-    vector_free(&((struct export_names *)self)->map);
+    struct export_names *names = self;
+    vector_free(&names->map);
+    table_free(&names->bodies);
 }
 
 const struct symbol_source exports_source = {

@@ -2,22 +2,36 @@
    leaf functions and all of Microsoft's i686 code. It has no names.
 
    The code is cut into spans at each certain entry point. A function is what its branches reach
-   from the start of a span, without leaving it. What is left over starts the next function. */
+   from the start of a span, without leaving it. What is left over starts the next function.
+   Most profiles need few spans or none, so each is traced when it is first asked about. */
+#include "symbols/sources/source_flow.h"
+
 #include "base/bytes.h"
+#include "base/search.h"
 #include "pe/x86.h"
 #include "support/arena.h"
 #include "symbols/sources/entry_points.h"
-#include "symbols/sources/source.h"
 
 #include <string.h>
 
 enum { MAX_SPAN_BYTES = 1 << 20, MAX_TABLE_ENTRIES = 1024 };
 
+struct span {
+    struct pe_range range;
+    const uint8_t *code;
+    bool is_traced;
+    struct vector functions; /* a code map */
+};
+
 struct tracer {
     const struct pe_image *image;
+    const struct vector *bounds;
+    bool has_spans;
     struct entry_points entries;
+    struct vector spans;
+    /* Of the span that is being traced. */
     struct pe_range span;
-    const uint8_t *code;   /* of the span */
+    const uint8_t *code;
     struct vector owners;  /* for each of its bytes, the start of its function, or 0 */
     struct vector pending; /* RVAs that the function reaches, and that have yet to be read */
 };
@@ -122,44 +136,88 @@ static uint32_t next_begin(const struct vector *map, uint32_t rva)
     return next < map->count ? ((const struct code_range *)map->items)[next].begin_rva : UINT32_MAX;
 }
 
-static void trace_section(struct tracer *tracer, struct module_info *module, uint32_t index)
+static void add_spans(struct tracer *tracer, uint32_t index)
 {
     struct pe_range section;
     const uint8_t *code = x86_section_code(tracer->image, index, &section);
     for (uint32_t rva = section.rva; code && rva - section.rva < section.bytes;) {
-        const struct code_range *bound = code_map_find(&module->bounds, rva);
+        const struct code_range *bound = code_map_find(tracer->bounds, rva);
         if (bound) {
             rva = bound->end_rva;
             continue;
         }
         uint64_t end_rva = min_u64(
-            min_u64(next_begin(&module->bounds, rva), next_begin(&tracer->entries.certain, rva)),
+            min_u64(next_begin(tracer->bounds, rva), next_begin(&tracer->entries.certain, rva)),
             min_u64(section.rva + section.bytes, rva + MAX_SPAN_BYTES));
-        tracer->span = (struct pe_range){rva, (uint32_t)end_rva - rva};
-        tracer->code = code + (rva - section.rva);
-        trace_span(tracer);
-        add_functions(&module->traced, tracer);
+        *APPEND(&tracer->spans, struct span) = (struct span){
+            .range = {rva, (uint32_t)end_rva - rva}, .code = code + (rva - section.rva)};
         rva = (uint32_t)end_rva;
     }
 }
 
-static void *open_flow(struct module_info *module, const struct module_file *file)
+static bool span_before(const void *a, const void *b)
 {
-    const struct pe_image *image = &file->image;
-    struct tracer tracer = {.image = image, .entries = entry_points_find(image, &module->bounds)};
-    for (uint32_t i = 0; i < image->section_count; i++)
-        trace_section(&tracer, module, i);
-    code_map_sort(&module->traced);
-    entry_points_free(&tracer.entries);
-    vector_free(&tracer.owners);
-    vector_free(&tracer.pending);
-    return &module->traced;
+    return ((const struct span *)a)->range.rva < ((const struct span *)b)->range.rva;
 }
 
-static bool find(void *traced, uint32_t rva, struct symbol *symbol)
+static struct span *span_before_or_at(struct tracer *tracer, uint32_t rva)
 {
-    *symbol = (struct symbol){.rva = code_map_function_start(traced, rva)};
+    if (!tracer->has_spans) {
+        tracer->has_spans = true;
+        tracer->entries = entry_points_find(tracer->image, tracer->bounds);
+        for (uint32_t i = 0; i < tracer->image->section_count; i++)
+            add_spans(tracer, i);
+        need_memory(vector_sort(&tracer->spans, sizeof(struct span), span_before));
+    }
+    struct span *spans = tracer->spans.items;
+    size_t after = COUNT_WHILE(i, tracer->spans.count, spans[i].range.rva <= rva);
+    return after ? &spans[after - 1] : NULL;
+}
+
+static const struct code_range *range_at(struct tracer *tracer, uint32_t rva)
+{
+    bool is_bare = !code_map_find(tracer->bounds, rva) && pe_is_code(tracer->image, rva);
+    struct span *span = is_bare ? span_before_or_at(tracer, rva) : NULL;
+    if (span && !span->is_traced) {
+        span->is_traced = true;
+        tracer->span = span->range;
+        tracer->code = span->code;
+        trace_span(tracer);
+        add_functions(&span->functions, tracer);
+    }
+    return span ? code_map_find(&span->functions, rva) : NULL;
+}
+
+const struct code_range *flow_range_at(const struct module_info *module, uint32_t rva)
+{
+    return module->tracer ? range_at(module->tracer, rva) : NULL;
+}
+
+static void *open_flow(struct module_info *module, const struct module_file *file)
+{
+    struct pe_image *image = arena_alloc(sizeof *image);
+    *image = file->image;
+    module->tracer = arena_alloc(sizeof *module->tracer);
+    *module->tracer = (struct tracer){.image = image, .bounds = &module->bounds};
+    return module->tracer;
+}
+
+static bool find(void *tracer, uint32_t rva, struct symbol *symbol)
+{
+    const struct code_range *range = range_at(tracer, rva);
+    *symbol = (struct symbol){.rva = range ? range->symbol.rva : rva};
     return symbol->rva != rva;
 }
 
-const struct symbol_source flow_source = {.open = open_flow, .find = find};
+static void close_flow(void *self)
+{
+    struct tracer *tracer = self;
+    FOR_EACH (struct span, span, &tracer->spans)
+        vector_free(&span->functions);
+    vector_free(&tracer->spans);
+    entry_points_free(&tracer->entries);
+    vector_free(&tracer->owners);
+    vector_free(&tracer->pending);
+}
+
+const struct symbol_source flow_source = {.open = open_flow, .find = find, .close = close_flow};

@@ -72,6 +72,8 @@ static void read_symbols(void)
     unwind_source.open(&module, &file);
     void *exports = exports_source.open(&module, &file);
     EXPECT(!exports_source.find(exports, image.entry_rva, &symbol) || symbol.name);
+    FOR_EACH (const struct code_range, bound, &module.bounds)
+        EXPECT(!exports_source.find(exports, bound->begin_rva, &symbol) || symbol.name);
     const struct code_range *found = code_map_find(&module.bounds, image.entry_rva);
     EXPECT(!found || (found->begin_rva <= image.entry_rva && image.entry_rva < found->end_rva));
     touch_string(pdb_file_find(&file).name);

@@ -2,7 +2,6 @@
 
 import ntpath
 import re
-import shutil
 import struct
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -11,6 +10,7 @@ from harness.chunks import records_by_type
 from harness.dwarf import Frame, as_input, code_addresses, parse
 from harness.pdb_files import words
 from harness.process import Argument, run
+from harness.real import copy_for_llvm
 from harness.scripted import FRAME, Script
 from harness.tools import need_programs
 from harness.workspace import Workspace
@@ -120,11 +120,7 @@ def check_msvc_module(work: Workspace, module: Path,
     for the frames that it does find; llvm-pdbutil's listing is for all inlined frames and lines."""
     rvas = code_rvas(work, module, 5000)
     our = ours(work, module, rvas, command)
-    copy = Path(shutil.copy(module, work.folder))
-    # LLVM cannot read past the zeros that conda leaves after a library's shortened path.
-    copy.with_suffix(".pdb").write_bytes(re.sub(
-        rb"(\\Library\\lib\\\w+\.lib)(\0{4,})(?=\0{5})", lambda path: path[1] + b" " * len(path[2]),
-        module.with_suffix(".pdb").read_bytes()))
+    copy = copy_for_llvm(module, work.folder)
     found = symbolized(copy, rvas)
     whole = {rva: chain[:1] for rva, chain in found.items()}
     for code, frame in listed_sites(copy.with_suffix(".pdb"), rvas[0]):

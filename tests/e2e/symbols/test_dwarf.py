@@ -137,6 +137,30 @@ def test_damaged_dwarf_gives_a_warning_and_a_report(work):
             work.tickprof("report", "--by", "line")
 
 
+@only_x86_64
+def test_frames_and_warnings_do_not_depend_on_threads(work):
+    if not dwarf.READER.exists():
+        missing(f"{dwarf.READER} is not built")
+    work.tool("g++", "-O2", "-g", "-fno-weak", "-c", source_path("private_names.cpp"))
+    work.tool("g++", "-Wl,--allow-multiple-definition", *["private_names.o"] * 8)
+    exe = work.folder / "a.exe"
+    questions, whole = dwarf.as_input(dwarf.code_addresses(exe, 5000)), exe.read_bytes()
+    [(size, start)] = re.findall(r"\.debug_info +(\w+) +\w+ +\w+ +(\w+)",
+                                 work.tool("objdump", "-h", exe).out)
+    choices, warnings = random.Random(1), set()
+    for count in [0, *[30] * 10]:
+        damaged = bytearray(whole)
+        for _ in range(count):
+            damaged[int(start, 16) + choices.randrange(int(size, 16))] = choices.randrange(128)
+        exe.write_bytes(damaged)
+        together, alone = (run([dwarf.READER, exe, mode], work.folder, stdin=questions)
+                           for mode in ("together", "alone"))
+        assert (together.out, together.err) == (alone.out, alone.err)
+        assert count or "(anonymous namespace)::reader::run" in together.out
+        warnings.add("is damaged" in together.err)
+    assert warnings == {False, True}
+
+
 def test_every_frame_of_libstdcxx_is_that_of_llvm(work):
     work.target.copy_compiler_dll("libstdc++-6.dll", work.folder)
     check_against_llvm(work.folder / "libstdc++-6.dll", 10_000)
