@@ -13,13 +13,13 @@
 static struct vector label_runs(struct joined_names *names, const struct comparison *comparison)
 {
     struct vector runs = {0};
-    enum process_frames frames = joined_process_frames(comparison);
+    bool with_processes = joined_needs_processes(comparison);
     for (enum side side = OLD; side < SIDE_COUNT; side++)
-        *APPEND(&runs, struct joined_run) = joined_run_of(names, comparison, side, frames);
+        *APPEND(&runs, struct joined_run) = joined_run_of(names, comparison, side, with_processes);
     for (enum side side = OLD; side < SIDE_COUNT; side++)
         for (size_t run = 0; run < comparison->other_run_counts[side]; run++) {
             struct comparison other = comparison_of_other_run(comparison, side, run);
-            *APPEND(&runs, struct joined_run) = joined_run_of(names, &other, side, frames);
+            *APPEND(&runs, struct joined_run) = joined_run_of(names, &other, side, with_processes);
             comparison_free(&other);
         }
     return runs;

@@ -28,37 +28,25 @@ uint32_t joined_function(struct joined_names *names, struct matched_name matched
     return label_of(names, matched, false);
 }
 
-static bool has_first_name(const struct profile *profile, const struct profile_process *process)
-{
-    return text_same_caseless(process->name, process_at(profile, 0)->name);
-}
-
-enum process_frames joined_process_frames(const struct comparison *comparison)
+bool joined_needs_processes(const struct comparison *comparison)
 {
     const char *other_name = NULL;
-    bool has_first = false;
-    bool has_namesake = false;
-    bool has_several_names = false;
     for (enum side side = OLD; side < SIDE_COUNT; side++) {
         const struct profile *profile = comparison->profiles[side];
-        FOR_EACH (const struct profile_process, process, &profile->processes) {
-            if (process->is_left_out)
+        const struct matched_name *processes = comparison_processes(comparison, side);
+        for (size_t i = 0; i < profile->processes.count; i++) {
+            if (process_at(profile, i)->is_left_out)
                 continue;
-            const char *name = comparison_program(comparison, side, process);
-            bool is_first = process == profile->processes.items;
-            has_first |= is_first;
-            has_namesake |= !is_first && has_first_name(profile, process);
-            has_several_names |= other_name && !text_same_caseless(other_name, name);
-            other_name = name;
+            if (other_name && !text_same_caseless(other_name, processes[i].name))
+                return true;
+            other_name = processes[i].name;
         }
     }
-    if (has_first && has_namesake)
-        return FRAMES_WITH_FIRST_APART;
-    return has_several_names ? FRAMES_BY_NAME : NO_PROCESS_FRAMES;
+    return false;
 }
 
 struct joined_run joined_run_of(struct joined_names *names, const struct comparison *comparison,
-                                enum side side, enum process_frames frames)
+                                enum side side, bool with_processes)
 {
     const struct profile *profile = comparison->profiles[side];
     const struct matched_name *functions = comparison->names[side];
@@ -76,12 +64,9 @@ struct joined_run joined_run_of(struct joined_names *names, const struct compari
         if (functions[i].name == function->name)
             label->full_name = function->full_name;
     }
-    for (size_t i = 0; frames != NO_PROCESS_FRAMES && i < profile->processes.count; i++) {
-        const char *name = comparison_program(comparison, side, process_at(profile, i));
-        if (frames == FRAMES_WITH_FIRST_APART && has_first_name(profile, process_at(profile, i)))
-            name = arena_format("%s [%s]", name, i ? "children" : "first process");
-        run.processes[i] = label_of(names, (struct matched_name){.name = name, ""}, true);
-    }
+    const struct matched_name *processes = comparison_processes(comparison, side);
+    for (size_t i = 0; with_processes && i < profile->processes.count; i++)
+        run.processes[i] = label_of(names, processes[i], true);
     return run;
 }
 

@@ -48,15 +48,12 @@ static inline struct joined_label *joined_label_at(const struct joined_names *na
     return (struct joined_label *)names->labels.items + label;
 }
 
-/* Processes are known by their exe's name; but the first is told from descendants of its name.
-   Where that leaves only one, it needs no frame. */
-enum process_frames { NO_PROCESS_FRAMES, FRAMES_BY_NAME, FRAMES_WITH_FIRST_APART };
-
-enum process_frames joined_process_frames(const struct comparison *comparison);
+/* Whether comparison_processes gives them more than one name. A lone one needs no frame. */
+bool joined_needs_processes(const struct comparison *comparison);
 
 /* Labels one side of a comparison by function. */
 struct joined_run joined_run_of(struct joined_names *names, const struct comparison *comparison,
-                                enum side side, enum process_frames frames);
+                                enum side side, bool with_processes);
 
 /* Call it once all the runs have their labels. With `skips_starters`, a function that only starts
    threads has a place only at the end of a stack. */
