@@ -10,14 +10,17 @@ enum { REPLACEMENT = 0xfffd, HIGH_SURROGATE = 0xd800, LOW_SURROGATE = 0xdc00, PL
 
 void text_add_bytes(struct text *text, const char *bytes, size_t count)
 {
-    char *place = text->failed ? NULL : vector_extend(&text->bytes, count + 1, 1);
-    if (!place) {
+    struct vector *held = &text->bytes;
+    bool has_room = held->items && count < held->capacity_bytes - held->count;
+    if (text->failed || (!has_room && !vector_reserve(held, count + 1, 1))) {
         text->failed = true;
         return;
     }
+    char *place = (char *)held->items + held->count;
     if (count)
         memcpy(place, bytes, count);
-    text->bytes.count--; /* the terminator stays behind the end */
+    place[count] = 0;
+    held->count += count;
 }
 
 void text_add(struct text *text, const char *string)

@@ -8,12 +8,12 @@
 
 enum { FIRST_CAPACITY_BYTES = 256 };
 
-void *vector_extend(struct vector *vector, size_t count, size_t item_bytes)
+bool vector_reserve(struct vector *vector, size_t count, size_t item_bytes)
 {
     size_t used = vector->count * item_bytes;
     size_t added = 0;
     if (__builtin_mul_overflow(count, item_bytes, &added) || added > SIZE_MAX / 2 - used)
-        return NULL;
+        return false;
     size_t needed = used + added;
     if (needed > vector->capacity_bytes || !vector->items) {
         size_t capacity = FIRST_CAPACITY_BYTES;
@@ -21,15 +21,23 @@ void *vector_extend(struct vector *vector, size_t count, size_t item_bytes)
             capacity *= 2;
         void *items = memory_alloc(capacity);
         if (!items)
-            return NULL;
+            return false;
         if (vector->items)
             memcpy(items, vector->items, used);
         memory_free(vector->items, vector->capacity_bytes);
         vector->items = items;
         vector->capacity_bytes = capacity;
     }
+    return true;
+}
+
+void *vector_extend(struct vector *vector, size_t count, size_t item_bytes)
+{
+    if (!vector_reserve(vector, count, item_bytes))
+        return NULL;
+    uint8_t *added = (uint8_t *)vector->items + vector->count * item_bytes;
     vector->count += count;
-    return memset((uint8_t *)vector->items + used, 0, added);
+    return memset(added, 0, count * item_bytes);
 }
 
 bool vector_push(struct vector *vector, const void *item, size_t item_bytes)

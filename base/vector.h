@@ -19,6 +19,9 @@ struct vector {
          (vector)->count && item < (type *)(vector)->items + (vector)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* Makes room for `count` more items. Returns false if memory ran out. Items may move. */
+bool vector_reserve(struct vector *vector, size_t count, size_t item_bytes);
+
 /* Adds `count` zeroed items and returns the first, or NULL if memory ran out. Items may move. */
 void *vector_extend(struct vector *vector, size_t count, size_t item_bytes);
 

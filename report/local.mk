@@ -21,6 +21,7 @@ libreport_a_SOURCES += \
 	report/analysis/source_lines.c report/analysis/source_lines.h \
 	report/analysis/stall.h \
 	report/analysis/stalls.c report/analysis/stalls.h \
+	report/analysis/streak_path.c report/analysis/streak_path.h \
 	report/analysis/streaks.c report/analysis/streaks.h \
 	report/analysis/timed_stalls.c report/analysis/timed_stalls.h \
 	report/analysis/tree.c report/analysis/tree.h \

@@ -71,6 +71,11 @@ void *must_extend(struct vector *vector, size_t count, size_t item_bytes)
     return items;
 }
 
+void must_reserve(struct vector *vector, size_t count, size_t item_bytes)
+{
+    need_memory(vector_reserve(vector, count, item_bytes));
+}
+
 static bool same_pair(const void *item, const void *key)
 {
     return memcmp(item, key, sizeof(struct pair)) == 0;

@@ -6,6 +6,8 @@
 #include "base/table.h"
 #include "base/text.h"
 
+#include <string.h>
+
 /* Fails with "out of memory". */
 _Noreturn void out_of_memory(void);
 
@@ -25,7 +27,29 @@ void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Adds `count` zeroed items to a vector and returns the first. */
 void *must_extend(struct vector *vector, size_t count, size_t item_bytes);
-#define APPEND(vector, type) ((type *)must_extend(vector, 1, sizeof(type)))
+
+/* Makes room for `count` more items, so that a long vector is not copied as it grows. */
+void must_reserve(struct vector *vector, size_t count, size_t item_bytes);
+
+/* Adds one zeroed item, without a call where there is room. */
+static inline void *must_append(struct vector *vector, size_t item_bytes)
+{
+    size_t used = vector->count * item_bytes;
+    if (!vector->items || used + item_bytes > vector->capacity_bytes)
+        return must_extend(vector, 1, item_bytes);
+    vector->count++;
+    return memset((char *)vector->items + used, 0, item_bytes);
+}
+#define APPEND(vector, type) ((type *)must_append(vector, sizeof(type)))
+
+/* The item at a position, after adding zeroed ones to a vector that is too short for that. */
+static inline void *must_reach(struct vector *vector, size_t position, size_t item_bytes)
+{
+    if (position >= vector->count)
+        must_extend(vector, position + 1 - vector->count, item_bytes);
+    return (char *)vector->items + position * item_bytes;
+}
+#define ITEM_AT(vector, position, type) ((type *)must_reach(vector, position, sizeof(type)))
 
 /* Uses a table as a map from two numbers to one. A new pair maps to 0. The result is valid until
    the next change. */

@@ -29,6 +29,11 @@ static bool is_control(uint32_t code)
            (code >= 0x2066 && code <= 0x2069);
 }
 
+static bool is_plain_ascii(char byte)
+{
+    return byte >= ' ' && byte <= '~';
+}
+
 size_t escape_printable_bytes(const char *at, uint32_t *code)
 {
     size_t length = escape_decode(at, code);
@@ -101,6 +106,13 @@ void escape_add_json(struct text *out, const char *string)
     }
     text_add(out, "\"");
     while (*string) {
+        size_t plain = 0;
+        while (is_plain_ascii(string[plain]) && string[plain] != '"' && string[plain] != '\\')
+            plain++;
+        text_add_bytes(out, string, plain);
+        string += plain;
+        if (!*string)
+            break;
         uint32_t code;
         size_t length = escape_decode(string, &code);
         if (!length || is_control(code)) {

@@ -8,7 +8,7 @@ static void start_value(struct text *out, const char *key)
 {
     const char *last = out->bytes.count ? text_string(out) + out->bytes.count - 1 : "[";
     if (*last != '[' && *last != '{')
-        text_add(out, key ? ", " : ",");
+        text_add_bytes(out, ", ", key ? 2 : 1);
     if (key)
         text_add_all(out, "\"", key, "\": ", NULL);
 }

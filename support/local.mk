@@ -7,5 +7,6 @@ libreport_a_SOURCES = \
 	support/duration.c support/duration.h \
 	support/escape.c support/escape.h \
 	support/json.c support/json.h \
-	support/message.c support/message.h
+	support/message.c support/message.h \
+	support/sort.c support/sort.h
 endif

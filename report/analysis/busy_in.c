@@ -4,6 +4,7 @@
 #include "base/search.h"
 #include "report/model/waits.h"
 #include "support/arena.h"
+#include "support/sort.h"
 
 struct span {
     struct time_range range;
@@ -39,16 +40,17 @@ static void add_timed_waits(struct busy_index *index, const struct vector *waits
     }
 }
 
-static bool span_before(const void *first, const void *second)
+static struct sort_key thread_and_start(const void *item, const void *context)
 {
-    const struct span *a = first;
-    const struct span *b = second;
-    return a->thread != b->thread ? a->thread < b->thread : a->range.from_ns < b->range.from_ns;
+    (void)context;
+    const struct span *span = item;
+    return (struct sort_key){span->thread, span->range.from_ns};
 }
 
 struct busy_index busy_index_open(const struct profile *profile)
 {
     struct busy_index index = {.profile = profile};
+    must_reserve(&index.spans, profile->intervals.count, sizeof(struct span));
     FOR_EACH (const struct profile_tally, tally, &profile->tallies) {
         uint32_t call =
             tally->call ? tally->call : PROFILE_AT(profile, node, tally->node)->function;
@@ -62,7 +64,7 @@ struct busy_index busy_index_open(const struct profile *profile)
     }
     add_timed_waits(&index, &profile->waits->singles);
     add_timed_waits(&index, &profile->waits->sums);
-    need_memory(vector_sort(&index.spans, sizeof(struct span), span_before));
+    sort_by_key(&index.spans, sizeof(struct span), thread_and_start, NULL);
     FOR_EACH (struct span, span, &index.spans) {
         bool follows = span != index.spans.items && span[-1].thread == span->thread;
         span->reach_ns = max_u64(span->range.to_ns, follows ? span[-1].reach_ns : 0);

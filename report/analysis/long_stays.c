@@ -5,7 +5,6 @@
    waits for. */
 #include "report/analysis/long_stays.h"
 
-#include "report/analysis/streaks.h"
 #include "support/arena.h"
 
 #include <math.h>
@@ -30,24 +29,64 @@ struct place {
     uint64_t total_ns, doubt_ns;
     uint64_t waited_ns, between_ns; /* of a pool's: in waits, and from one stay to the next */
     double log_sum, log_square_sum;
-    uint32_t next; /* the position + 1 of another place in the same caller, or 0 */
+    uint32_t pool; /* the number of the same place in the thread's pool */
+    uint32_t next; /* the number of another place in the same caller, or 0 */
+};
+
+/* Of steps in a row. Only the innermost stay takes a step; it adds its sums to the next as it ends.
+ */
+struct sums {
+    uint64_t steps;
+    /* One wait straight after another may well be another call. Its error may hide more. */
+    uint64_t repeats, doubt_ns;
+    uint64_t waited_ns;
+    uint64_t error_ns;        /* the largest */
+    uint64_t longest_part_ns; /* one wait, or the time from one to the next */
+    /* The work before the first wait is a part too, whose start depends on the stay's. */
+    uint64_t earlier_wait_end_ns, first_work_end_ns;
+    bool has_wait;
 };
 
 struct stay {
     struct stall stall;
-    struct stall callee; /* the longest stay just inside it, by the name that it would be given */
-    uint64_t steps;
-    /* One wait straight after another may well be another call. Its error may hide more. */
-    uint64_t repeats, doubt_ns;
+    struct sums sums;
     uint64_t earlier_ns; /* it may have begun so much earlier, in the error of the step before */
-    uint64_t longest_part_ns; /* one wait, or the time from one to the next */
-    uint64_t waited_ns;
+    /* The longest stay just inside it, by the name that it would be given. */
+    uint64_t callee_ns;
+    struct profile_site callee_call;
+    uint32_t callee;
+    uint32_t place;
 };
+
+static void add_sums(struct sums *sums, const struct sums *later)
+{
+    if (!sums->steps)
+        sums->earlier_wait_end_ns = later->earlier_wait_end_ns;
+    if (sums->has_wait)
+        sums->longest_part_ns =
+            max_u64(sums->longest_part_ns,
+                    excess_u64(later->first_work_end_ns, later->earlier_wait_end_ns));
+    else
+        sums->first_work_end_ns = max_u64(sums->first_work_end_ns, later->first_work_end_ns);
+    sums->has_wait |= later->has_wait;
+    sums->steps += later->steps;
+    sums->repeats += later->repeats;
+    sums->doubt_ns += later->doubt_ns;
+    sums->waited_ns += later->waited_ns;
+    sums->error_ns = max_u64(sums->error_ns, later->error_ns);
+    sums->longest_part_ns = max_u64(sums->longest_part_ns, later->longest_part_ns);
+}
+
+static uint64_t longest_part_ns(const struct stay *stay)
+{
+    uint64_t from_ns = max_u64(stay->sums.earlier_wait_end_ns, stay->stall.start_ns);
+    return max_u64(stay->sums.longest_part_ns, excess_u64(stay->sums.first_work_end_ns, from_ns));
+}
 
 /* The same, as a stay of the pool that all the threads of its process form. */
 static struct stall pooled(const struct stay_finder *finder, struct stall stay)
 {
-    stay.thread = UINT32_MAX - PROFILE_AT(finder->profile, thread, stay.thread)->process;
+    stay.thread = UINT32_MAX - PROFILE_AT(finder->path->profile, thread, stay.thread)->process;
     return stay;
 }
 
@@ -56,10 +95,9 @@ static uint32_t *first_place(struct stay_finder *finder, const struct stall *sta
     return pair_value(&finder->first_places, stay->thread, stay->call.function);
 }
 
-static struct place *place_of(struct stay_finder *finder, const struct stall *stay)
+static struct place *place_at(struct stay_finder *finder, uint32_t number)
 {
-    return PAIR_ITEM(&finder->place_index, stay->thread, stall_place(stay), &finder->places,
-                     struct place, .first_ns = stay->start_ns);
+    return ITEM_AT(&finder->places, number, struct place);
 }
 
 static double log_length(const struct stall *stay)
@@ -67,35 +105,50 @@ static double log_length(const struct stall *stay)
     return log((double)max_u64(stay->length_ns, RECORD_STEP_NS));
 }
 
-static struct place *count_stay(struct stay_finder *finder, const struct stall *stall,
-                                const struct stay *stay)
+static void begin_place(struct stay_finder *finder, uint32_t number, const struct stall *stall)
 {
-    struct place *place = place_of(finder, stall);
-    if (!place->counts.all++) {
-        uint32_t *first = first_place(finder, stall);
-        place->next = *first;
-        *first = (uint32_t)finder->places.count;
-    }
-    place->turns += 1 + stay->repeats;
-    place->total_ns += stall->length_ns;
-    place->waited_ns += stay->waited_ns;
-    place->first_ns = min_u64(place->first_ns, stall->start_ns);
-    place->last_ns = max_u64(place->last_ns, stall->start_ns);
-    return place;
+    uint32_t *first = first_place(finder, stall);
+    *place_at(finder, number) = (struct place){.first_ns = stall->start_ns, .next = *first};
+    *first = number;
+}
+
+/* Begins a stay's place, and that of its pool if no other thread has. */
+static void begin_places(struct stay_finder *finder, const struct stay *stay)
+{
+    struct stall of_pool = pooled(finder, stay->stall);
+    uint32_t pool = streak_place_number(finder->path, &of_pool);
+    if (!place_at(finder, pool)->counts.all)
+        begin_place(finder, pool, &of_pool);
+    begin_place(finder, stay->place, &stay->stall);
+    place_at(finder, stay->place)->pool = pool;
+}
+
+static void count_stay(struct place *place, const struct stay *stay)
+{
+    place->counts.all++;
+    place->turns += 1 + stay->sums.repeats;
+    place->total_ns += stay->stall.length_ns;
+    place->waited_ns += stay->sums.waited_ns;
+    place->first_ns = min_u64(place->first_ns, stay->stall.start_ns);
+    place->last_ns = max_u64(place->last_ns, stay->stall.start_ns);
 }
 
 static void learn(struct stay_finder *finder, const struct stay *stay)
 {
-    struct place *place = count_stay(finder, &stay->stall, stay);
+    if (!place_at(finder, stay->place)->counts.all)
+        begin_places(finder, stay);
+    struct place *place = place_at(finder, stay->place);
     uint64_t between_ns = place->end_ns ? excess_u64(stay->stall.start_ns, place->end_ns) : 0;
     double logarithm = log_length(&stay->stall);
-    place->counts.singles += stay->steps == 1;
-    place->doubt_ns += stay->doubt_ns;
+    count_stay(place, stay);
+    place->counts.singles += stay->sums.steps == 1;
+    place->doubt_ns += stay->sums.doubt_ns;
     place->end_ns = stall_end_ns(&stay->stall);
     place->log_sum += logarithm;
     place->log_square_sum += logarithm * logarithm;
-    struct stall of_pool = pooled(finder, stay->stall);
-    count_stay(finder, &of_pool, stay)->between_ns += between_ns + stay->doubt_ns;
+    struct place *pool = place_at(finder, place->pool);
+    count_stay(pool, stay);
+    pool->between_ns += between_ns + stay->sums.doubt_ns;
 }
 
 static bool outlasts_the_others(const struct place *place, const struct stall *stay,
@@ -116,8 +169,8 @@ static bool holds_up_a_loop(struct stay_finder *finder, const struct stall *stay
                             const struct place *own, uint64_t least_ns)
 {
     const struct place *places = finder->places.items;
-    for (uint32_t at = *first_place(finder, stay); at; at = places[at - 1].next) {
-        const struct place *turn = &places[at - 1];
+    for (uint32_t at = *first_place(finder, stay); at; at = places[at].next) {
+        const struct place *turn = &places[at];
         /* Waits in a row may also be one long call, so they count only against a small share. */
         bool is_small = own->total_ns <= turn->total_ns / RARE_SHARE;
         if ((is_small ? turn->turns : turn->counts.all) >=
@@ -133,13 +186,12 @@ static bool holds_up_a_loop(struct stay_finder *finder, const struct stall *stay
 /* Whether the caller, on any of its threads, waits far more often, and does little from one wait to
    the next. A short job is seldom sampled, but the waits around it are. */
 static bool outlasts_other_jobs(struct stay_finder *finder, const struct stall *stay,
-                                uint64_t least_ns)
+                                const struct place *own, uint64_t least_ns)
 {
     struct stall of_pool = pooled(finder, *stay);
-    const struct place *own = place_of(finder, &of_pool);
     const struct place *places = finder->places.items;
-    for (uint32_t at = *first_place(finder, &of_pool); at; at = places[at - 1].next) {
-        const struct place *rest = &places[at - 1];
+    for (uint32_t at = *first_place(finder, &of_pool); at; at = places[at].next) {
+        const struct place *rest = &places[at];
         if (rest != own && rest->waited_ns > rest->total_ns / 2 &&
             own->total_ns <= rest->total_ns / RARE_SHARE &&
             rest->turns >= max_u64(MIN_TURNS, RARE_SHARE * own->counts.all) &&
@@ -155,107 +207,133 @@ static bool is_unusual(struct stay_finder *finder, const struct stay *stay)
     const struct stall *stall = &stay->stall;
     /* One that is mostly a single wait or run is listed as that. */
     if (!stall->call.function || stall->length_ns + stay->earlier_ns < STAY_MIN_NS ||
-        stay->steps < MIN_STEPS || stay->longest_part_ns > stall->length_ns / 2 ||
+        stay->sums.steps < MIN_STEPS || longest_part_ns(stay) > stall->length_ns / 2 ||
         !stall_is_sure(stall))
         return false;
-    const struct place *place = place_of(finder, stall);
+    const struct place *place = place_at(finder, stay->place);
     uint64_t least_ns = stall_least_ns(stall);
-    return !streak_may_be_chance(place->counts, stay->steps) &&
+    return !streak_may_be_chance(place->counts, stay->sums.steps) &&
            (outlasts_the_others(place, stall, least_ns) ||
             holds_up_a_loop(finder, stall, place, least_ns) ||
-            outlasts_other_jobs(finder, stall, least_ns));
+            outlasts_other_jobs(finder, stall, place_at(finder, place->pool), least_ns));
 }
 
 static struct stall named(const struct stay *stay)
 {
     struct stall stall = stay->stall;
     stall.error_ns = max_u64(stall.error_ns, stay->earlier_ns);
-    if (stay->callee.length_ns >= stall.length_ns - stall.length_ns / REST_SHARE) {
-        stall.function = stay->callee.function;
-        stall.call = stay->callee.call;
+    if (stay->callee_ns >= stall.length_ns - stall.length_ns / REST_SHARE) {
+        stall.function = stay->callee;
+        stall.call = stay->callee_call;
     }
     return stall;
 }
 
-static uint64_t end_of(struct stay_step step)
+static uint64_t end_of(const struct streak_step *step)
 {
-    return step.start_ns + step.length_ns;
+    return step->start_ns + step->length_ns;
+}
+
+static void judge(struct stay_finder *finder, struct stay *stay)
+{
+    if (finder->open.count && stay->stall.length_ns > stay[-1].callee_ns) {
+        struct stall stall = named(stay);
+        stay[-1].callee_ns = stall.length_ns;
+        stay[-1].callee = stall.function;
+        stay[-1].callee_call = stall.call;
+    }
+    if (is_unusual(finder, stay)) {
+        struct stall stall = named(stay);
+        streak_list(&stall, &finder->outermost, finder->found);
+    }
 }
 
 static void close_stays(struct stay_finder *finder, size_t kept)
 {
     while (finder->open.count > kept) {
         struct stay *stay = (struct stay *)finder->open.items + --finder->open.count;
-        stay->stall.length_ns = excess_u64(end_of(finder->last), stay->stall.start_ns);
-        if (!finder->found) {
+        stay->stall.length_ns = excess_u64(end_of(&finder->last), stay->stall.start_ns);
+        stay->stall.error_ns = max_u64(finder->last.period_ns * 3 / 2, stay->sums.error_ns);
+        if (finder->open.count)
+            add_sums(&stay[-1].sums, &stay->sums);
+        if (finder->found)
+            judge(finder, stay);
+        else
             learn(finder, stay);
-            continue;
-        }
-        struct stall stall = named(stay);
-        if (finder->open.count && stall.length_ns > stay[-1].callee.length_ns)
-            stay[-1].callee = stall;
-        if (is_unusual(finder, stay))
-            streak_list(&stall, &finder->outermost, finder->found);
     }
 }
 
 /* Waits that were sampled in every round show the loop's true pace. */
-static uint64_t doubt_of(const struct stay_finder *finder, struct stay_step step)
+static uint64_t doubt_of(const struct streak_step *step)
 {
-    uint64_t period_ns = streak_period_ns(finder->profile, step.tally->thread);
-    return min_u64(excess_u64(step.error_ns, 2 * period_ns), step.length_ns);
+    return min_u64(excess_u64(step->error_ns, 2 * step->period_ns), step->length_ns);
 }
 
-static void count_step(struct stay_finder *finder, struct stay_step step)
+static void count_step(struct stay_finder *finder, const struct streak_step *step)
 {
-    bool repeats = step.is_wait && finder->last.is_wait && step.tally == finder->last.tally;
-    if (step.is_wait || ((const struct stay *)finder->open.items)->steps == 0)
-        finder->waited_ns = step.is_wait ? end_of(step) : 0;
-    FOR_EACH (struct stay, stay, &finder->open) {
-        uint64_t from_ns =
-            step.is_wait ? step.start_ns : max_u64(finder->waited_ns, stay->stall.start_ns);
-        stay->repeats += repeats && stay->steps;
-        stay->doubt_ns += repeats ? doubt_of(finder, step) : 0;
-        stay->waited_ns += step.is_wait ? step.length_ns : 0;
-        stay->steps++;
-        stay->stall.error_ns = max_u64(stay->stall.error_ns, step.error_ns);
-        stay->longest_part_ns = max_u64(stay->longest_part_ns, excess_u64(end_of(step), from_ns));
+    struct sums *innermost = &((struct stay *)finder->open.items)[finder->open.count - 1].sums;
+    struct sums sums = {
+        .steps = 1, .error_ns = step->error_ns, .earlier_wait_end_ns = finder->waited_ns};
+    if (step->is_wait) {
+        bool repeats = finder->last.is_wait && step->tally == finder->last.tally;
+        sums.repeats = repeats && innermost->steps;
+        sums.doubt_ns = repeats ? doubt_of(step) : 0;
+        sums.waited_ns = sums.longest_part_ns = step->length_ns;
+        sums.has_wait = true;
+        finder->waited_ns = end_of(step);
+    } else {
+        sums.first_work_end_ns = end_of(step);
     }
+    add_sums(innermost, &sums);
 }
 
-void stay_finder_add(struct stay_finder *finder, struct stay_step step, const struct vector *path)
+/* How many of the open stays the step continues. */
+static size_t count_continued(const struct stay_finder *finder, const struct streak_step *step)
 {
-    if (step.start_ns > end_of(finder->last) + 2 * RECORD_STEP_NS)
-        close_stays(finder, 0);
-    struct stall stall = {.start_ns = step.start_ns,
-                          .error_ns = streak_period_ns(finder->profile, step.tally->thread) * 3 / 2,
-                          .thread = step.tally->thread,
-                          .phase = step.tally->phase,
-                          .is_stay = true};
-    for (size_t depth = 0; depth < path->count; depth++) {
-        const struct profile_site *site = (const struct profile_site *)path->items + depth;
-        const struct stay *open = finder->open.items;
-        stall.function = site->function;
-        if (depth >= finder->open.count || open[depth].stall.thread != stall.thread ||
-            stall_place(&open[depth].stall) != stall_place(&stall)) {
-            close_stays(finder, depth);
-            *APPEND(&finder->open, struct stay) = (struct stay){
-                .stall = stall,
-                .earlier_ns = depth && finder->last.is_wait ? finder->last.error_ns : 0};
-        }
-        stall.call = *site;
+    const struct stay *open = finder->open.items;
+    size_t most = (size_t)min_u64(finder->open.count, finder->path->count);
+    if (step->start_ns > end_of(&finder->last) + 2 * RECORD_STEP_NS)
+        return 0;
+    size_t depth = (size_t)min_u64(finder->path->kept, most);
+    while (depth < most && open[depth].place == finder->path->frames[depth].place)
+        depth++;
+    return depth;
+}
+
+/* A loop may show as nothing but its waits. */
+static void learn_wait(struct stay_finder *finder, const struct streak_step *step)
+{
+    struct stay wait = {
+        .stall = {.start_ns = step->start_ns,
+                  .length_ns = step->length_ns,
+                  .thread = step->tally->thread,
+                  .call = streak_call(finder->path, finder->path->count)},
+        .sums = {.steps = 1, .doubt_ns = doubt_of(step), .waited_ns = step->length_ns}};
+    wait.place = streak_place_number(finder->path, &wait.stall);
+    learn(finder, &wait);
+}
+
+void stay_finder_add(struct stay_finder *finder, const struct streak_step *step)
+{
+    const struct streak_path *path = finder->path;
+    close_stays(finder, count_continued(finder, step));
+    if (!finder->open.count)
+        finder->waited_ns = 0;
+    for (size_t depth = finder->open.count; depth < path->count; depth++) {
+        struct stay *stay = APPEND(&finder->open, struct stay);
+        stay->stall.start_ns = step->start_ns;
+        stay->stall.thread = step->tally->thread;
+        stay->stall.phase = step->tally->phase;
+        stay->stall.function = path->frames[depth].site->function;
+        stay->stall.call = streak_call(path, depth);
+        stay->stall.is_stay = true;
+        stay->earlier_ns = depth && finder->last.is_wait ? finder->last.error_ns : 0;
+        stay->place = path->frames[depth].place;
     }
-    close_stays(finder, path->count);
     count_step(finder, step);
-    /* A loop may show as nothing but its waits. */
-    stall.function = 0;
-    stall.length_ns = step.length_ns;
-    if (step.is_wait && !finder->found)
-        learn(finder, &(struct stay){.stall = stall,
-                                     .steps = 1,
-                                     .doubt_ns = doubt_of(finder, step),
-                                     .waited_ns = step.length_ns});
-    finder->last = step;
+    if (step->is_wait && !finder->found)
+        learn_wait(finder, step);
+    finder->last = *step;
 }
 
 void stay_finder_end_pass(struct stay_finder *finder)
@@ -268,6 +346,5 @@ void stay_finder_free(struct stay_finder *finder)
     vector_free(&finder->open);
     vector_free(&finder->outermost);
     vector_free(&finder->places);
-    table_free(&finder->place_index);
     table_free(&finder->first_places);
 }

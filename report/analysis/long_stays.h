@@ -3,32 +3,25 @@
 #ifndef REPORT_ANALYSIS_LONG_STAYS_H
 #define REPORT_ANALYSIS_LONG_STAYS_H
 
-#include "report/model/profile.h"
+#include "report/analysis/streak_path.h"
+#include "report/analysis/streaks.h"
 
-/* One wait, or one interval that is none. */
-struct stay_step {
-    const struct profile_tally *tally;
-    uint64_t start_ns, length_ns;
-    uint64_t error_ns; /* how much of it the thread may have spent elsewhere */
-    bool is_wait;
-};
-
-/* Set `profile`, and zero the rest. It takes all steps twice: first to learn what is usual, then
+/* Set `path`, and zero the rest. It takes all steps twice: first to learn what is usual, then
    with `found` set. */
 struct stay_finder {
-    const struct profile *profile;
+    struct streak_path *path;
     struct vector *found; /* of struct stall */
     struct vector open; /* a stay for each of the user's functions on the stack, outermost first */
     struct vector outermost;
-    struct vector places;
-    struct table place_index, first_places;
-    struct stay_step last;
+    struct vector places; /* by number */
+    struct table first_places;
+    struct streak_step last;
     uint64_t waited_ns; /* the end of the last wait */
 };
 
-/* Takes the steps by thread and then by start. A gap ends every stay. `path` is from streak_path.
- */
-void stay_finder_add(struct stay_finder *finder, struct stay_step step, const struct vector *path);
+/* Takes the steps by thread and then by start, each once the path has moved to it. A gap ends every
+   stay. */
+void stay_finder_add(struct stay_finder *finder, const struct streak_step *step);
 
 void stay_finder_end_pass(struct stay_finder *finder);
 void stay_finder_free(struct stay_finder *finder);

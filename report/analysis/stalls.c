@@ -12,62 +12,82 @@
 
 enum { BLOCKING_SHARE = 4 }; /* a system call with less of its time on a core is a wait */
 
+/* An interval. The search passes over all several times, so it has copies in their order. */
+struct sample {
+    const struct profile_tally *tally;
+    uint64_t start_ns, length_ns;
+    uint32_t error_us;
+    bool goes_on; /* in the system call of the one before */
+};
+
 struct search {
     const struct profile *profile;
     struct vector waits; /* of struct stall, however short */
     struct vector blind_spots;
     struct run_finder runs;
     struct stay_finder stays;
-    struct vector path;
+    struct streak_path path;
     struct table exiting_threads;
-    struct vector last_rounds;        /* of uint64_t: when each process was last sampled whole */
-    const struct timeline_entry *end; /* of all entries */
+    struct vector last_rounds; /* of uint64_t: when each process was last sampled whole */
+    const struct sample *end;  /* of all samples */
 };
 
-/* Leaves those that say where their thread was at that moment. */
-static void keep_sampled(const struct profile *profile, struct vector *entries)
+static uint64_t end_of(const struct sample *sample)
 {
-    struct timeline_entry *kept = entries->items;
-    size_t count = 0;
-    FOR_EACH (const struct timeline_entry, entry, entries) {
-        const struct profile_node *node =
-            PROFILE_AT(profile, node, tally_at(profile, entry->tally)->node);
+    return sample->start_ns + sample->length_ns;
+}
+
+/* Those intervals that say where their thread was at that moment, by thread and then by start. */
+static struct vector list_samples(const struct profile *profile)
+{
+    struct vector entries = timeline_in_order(profile);
+    struct vector list = {0};
+    struct sample *samples = must_extend(&list, entries.count, sizeof *samples);
+    list.count = 0;
+    FOR_EACH (const struct timeline_entry, entry, &entries) {
+        timeline_prefetch(profile, &entries, entry);
+        const struct profile_tally *tally = tally_at(profile, entry->tally);
+        const struct profile_interval *interval = PROFILE_AT(profile, interval, entry->interval);
+        const struct profile_node *node = PROFILE_AT(profile, node, tally->node);
         bool has_stack = node->parent || node->function == FUNCTION_UNKNOWN ||
                          node->function > FUNCTION_NOT_SAMPLED;
-        if (has_stack && !PROFILE_AT(profile, interval, entry->interval)->is_summary)
-            kept[count++] = *entry;
+        if (!has_stack || interval->is_summary)
+            continue;
+        struct sample *sample = &samples[list.count++];
+        *sample = (struct sample){
+            tally, interval->start_ns, interval->length_ns, interval->error_us,
+            interval->goes_on && sample != samples && tally->thread == sample[-1].tally->thread &&
+                interval->start_ns <= end_of(sample - 1) + 2 * RECORD_STEP_NS};
     }
-    entries->count = count;
+    vector_free(&entries);
+    return list;
 }
 
-static bool goes_on(const struct profile *profile, const struct timeline_entry *entry)
+/* The part in which the sampler was held up, and so saw nothing. */
+static uint64_t unseen_ns(const struct profile *profile, const struct sample *sample)
 {
-    const struct profile_interval *before = PROFILE_AT(profile, interval, entry[-1].interval);
-    const struct profile_interval *interval = PROFILE_AT(profile, interval, entry->interval);
-    return interval->goes_on &&
-           tally_at(profile, entry->tally)->thread == tally_at(profile, entry[-1].tally)->thread &&
-           interval->start_ns <= before->start_ns + before->length_ns + 2 * RECORD_STEP_NS;
+    return sample->tally->flags & RECORD_TALLY_LATE
+               ? excess_u64(sample->length_ns, streak_period_ns(profile, sample->tally->thread))
+               : 0;
 }
 
-static struct stall wait_of(const struct search *search, const struct timeline_entry *first,
-                            const struct timeline_entry *last)
+static struct stall wait_of(const struct search *search, const struct sample *first,
+                            const struct sample *last)
 {
     const struct profile *profile = search->profile;
-    const struct profile_tally *tally = tally_at(profile, last->tally);
-    const struct profile_interval *interval = PROFILE_AT(profile, interval, last->interval);
+    const struct profile_tally *tally = last->tally;
     const struct profile_thread *thread = PROFILE_AT(profile, thread, tally->thread);
     uint32_t own_level = PROFILE_AT(profile, level, tally->level)->owner;
     struct stall wait = {
-        .start_ns = PROFILE_AT(profile, interval, first->interval)->start_ns,
-        .error_ns = max_u64(interval->error_us * UINT64_C(1000), RECORD_STEP_NS),
+        .start_ns = first->start_ns,
+        .error_ns = max_u64(last->error_us * UINT64_C(1000), RECORD_STEP_NS),
         .thread = tally->thread,
         .phase = tally->phase,
         .function = tally_owner(profile, tally),
         .waits_in = tally->call ? tally->call : PROFILE_AT(profile, node, tally->node)->function,
         .call = own_level ? *level_site(profile, own_level) : (struct profile_site){0}};
-    wait.length_ns = interval->start_ns + interval->length_ns - wait.start_ns;
-    bool is_threads_last =
-        last + 1 == search->end || tally_at(profile, last[1].tally)->thread != wait.thread;
+    wait.length_ns = end_of(last) - wait.start_ns;
+    bool is_threads_last = last + 1 == search->end || last[1].tally->thread != wait.thread;
     uint64_t last_round_ns = ((const uint64_t *)search->last_rounds.items)[thread->process];
     wait.is_unfinished =
         is_threads_last && thread->end_ns >= process_to_ns(process_at(profile, thread->process)) &&
@@ -87,12 +107,11 @@ static void find_endings(struct search *search, const struct vector *list)
     FOR_EACH (const struct profile_tally, tally, &profile->tallies)
         if (tally->flags & RECORD_TALLY_SHUT_DOWN)
             *pair_value(&search->exiting_threads, 0, tally->thread) = 1;
-    FOR_EACH (const struct timeline_entry, entry, list) {
-        const struct profile_tally *tally = tally_at(profile, entry->tally);
-        const struct profile_interval *interval = PROFILE_AT(profile, interval, entry->interval);
+    FOR_EACH (const struct sample, sample, list) {
+        const struct profile_tally *tally = sample->tally;
         uint64_t *last_ns = &last_rounds[PROFILE_AT(profile, thread, tally->thread)->process];
         if (!(tally->flags & RECORD_TALLY_SHUT_DOWN))
-            *last_ns = max_u64(*last_ns, interval->start_ns + interval->length_ns);
+            *last_ns = max_u64(*last_ns, end_of(sample));
     }
 }
 
@@ -109,55 +128,52 @@ static void add_blind_spot(struct search *search, uint32_t thread, uint64_t star
             (struct stall){.start_ns = start_ns, .length_ns = length_ns, .thread = thread};
 }
 
-static void add_interval(struct search *search, const struct timeline_entry *entry)
+static void add_step(struct search *search, struct streak_step step)
 {
-    const struct profile *profile = search->profile;
-    const struct profile_tally *tally = tally_at(profile, entry->tally);
-    const struct profile_interval *interval = PROFILE_AT(profile, interval, entry->interval);
+    step.period_ns = streak_period_ns(search->profile, step.tally->thread);
+    streak_path_move(&search->path, step.tally);
+    stay_finder_add(&search->stays, &step);
+    run_finder_add(&search->runs, &step);
+}
+
+static bool is_blocking(const struct profile *profile, const struct profile_tally *tally)
+{
+    if (!(tally->flags & TALLY_MAY_WAIT))
+        return false;
     struct times times = tally_times(profile, tally);
-    struct stay_step step = {
-        tally, interval->start_ns, interval->length_ns, streak_unseen_ns(profile, tally, interval),
-        tally->flags & TALLY_MAY_WAIT && times.cpu_ns < times.wall_ns / BLOCKING_SHARE};
-    streak_path(profile, tally, &search->path);
-    stay_finder_add(&search->stays, step, &search->path);
-    if (!step.is_wait)
-        run_finder_add(&search->runs, tally, interval, &search->path);
+    return times.cpu_ns < times.wall_ns / BLOCKING_SHARE;
 }
 
 /* Takes the intervals of one system call, or a single one. */
-static void add_chain(struct search *search, const struct timeline_entry *first,
-                      const struct timeline_entry *end)
+static void add_chain(struct search *search, const struct sample *first, const struct sample *end)
 {
     const struct profile *profile = search->profile;
-    const struct timeline_entry *last_waiting = NULL;
-    for (const struct timeline_entry *entry = first; entry < end; entry++)
-        if (tally_at(profile, entry->tally)->flags & RECORD_TALLY_WAITING)
-            last_waiting = entry;
-    for (const struct timeline_entry *entry = first; entry < end && !last_waiting; entry++)
-        add_interval(search, entry);
+    const struct sample *last_waiting = NULL;
+    for (const struct sample *sample = first; sample < end; sample++)
+        if (sample->tally->flags & RECORD_TALLY_WAITING)
+            last_waiting = sample;
+    for (const struct sample *sample = first; sample < end && !last_waiting; sample++)
+        add_step(search, (struct streak_step){sample->tally, sample->start_ns, sample->length_ns,
+                                              unseen_ns(profile, sample),
+                                              .is_wait = is_blocking(profile, sample->tally)});
     if (!last_waiting)
         return;
-    const struct profile_tally *tally = tally_at(profile, last_waiting->tally);
-    const struct profile_interval *last = PROFILE_AT(profile, interval, end[-1].interval);
     struct stall wait = wait_of(search, first, last_waiting);
-    streak_path(profile, tally, &search->path);
-    stay_finder_add(&search->stays,
-                    (struct stay_step){tally, wait.start_ns,
-                                       excess_u64(last->start_ns + last->length_ns, wait.start_ns),
-                                       wait.error_ns, true},
-                    &search->path);
+    add_step(search, (struct streak_step){last_waiting->tally, wait.start_ns,
+                                          excess_u64(end_of(end - 1), wait.start_ns), wait.error_ns,
+                                          .is_wait = true});
     if (search->runs.found)
         *APPEND(&search->waits, struct stall) = wait;
 }
 
 static void make_pass(struct search *search, const struct vector *list, struct vector *found)
 {
-    const struct timeline_entry *entries = list->items;
+    const struct sample *samples = list->items;
     search->runs.found = search->stays.found = found;
     for (size_t first = 0, end = 1; first < list->count; first = end++) {
-        while (end < list->count && goes_on(search->profile, &entries[end]))
+        while (end < list->count && samples[end].goes_on)
             end++;
-        add_chain(search, entries + first, entries + end);
+        add_chain(search, samples + first, samples + end);
     }
     run_finder_end_pass(&search->runs);
     stay_finder_end_pass(&search->stays);
@@ -169,17 +185,16 @@ static void find_gaps(struct search *search, const struct vector *list)
     const struct profile *profile = search->profile;
     uint32_t thread = 0;
     uint64_t seen_ns = 0;
-    FOR_EACH (const struct timeline_entry, entry, list) {
-        const struct profile_tally *tally = tally_at(profile, entry->tally);
-        const struct profile_interval *interval = PROFILE_AT(profile, interval, entry->interval);
+    FOR_EACH (const struct sample, sample, list) {
+        const struct profile_tally *tally = sample->tally;
         const struct profile_process *process =
             process_at(profile, PROFILE_AT(profile, thread, tally->thread)->process);
-        uint64_t from_ns = tally->thread == thread ? seen_ns : interval->start_ns;
-        uint64_t to_ns = interval->start_ns + streak_unseen_ns(profile, tally, interval);
+        uint64_t from_ns = tally->thread == thread ? seen_ns : sample->start_ns;
+        uint64_t to_ns = sample->start_ns + unseen_ns(profile, sample);
         if (!process->group_samples || to_ns < process->start_ns + process->coarse_ns)
             add_blind_spot(search, tally->thread, from_ns, excess_u64(to_ns, from_ns));
         thread = tally->thread;
-        seen_ns = max_u64(from_ns, interval->start_ns + interval->length_ns);
+        seen_ns = max_u64(from_ns, end_of(sample));
     }
 }
 
@@ -203,12 +218,10 @@ static bool is_longer(const void *a, const void *b)
 struct stalls stalls_find(const struct profile *profile)
 {
     timeline_need(profile, "--stalls");
-    struct vector list = timeline_in_order(profile);
-    struct search search = {
-        .profile = profile, .runs = {.profile = profile}, .stays = {.profile = profile}};
-    keep_sampled(profile, &list);
-    const struct timeline_entry *entries = list.items;
-    search.end = list.count ? entries + list.count : NULL;
+    struct vector list = list_samples(profile);
+    struct search search = {.profile = profile, .path = streak_path_open(profile)};
+    search.runs.path = search.stays.path = &search.path;
+    search.end = list.count ? (const struct sample *)list.items + list.count : NULL;
     struct stalls stalls = {0};
     find_endings(&search, &list);
     find_gaps(&search, &list);
@@ -224,7 +237,7 @@ struct stalls stalls_find(const struct profile *profile)
     stay_finder_free(&search.stays);
     table_free(&search.exiting_threads);
     vector_free(&search.last_rounds);
-    vector_free(&search.path);
+    streak_path_free(&search.path);
     vector_free(&search.waits);
     vector_free(&list);
     stalls.busy = profile->waits->singles.count ? busy_index_open(profile)

@@ -18,41 +18,6 @@ bool streak_may_be_chance(struct streak_counts counts, uint64_t samples)
     return expected > MAX_CHANCE;
 }
 
-void streak_path(const struct profile *profile, const struct profile_tally *tally,
-                 struct vector *path)
-{
-    path->count = 0;
-    for (uint32_t at = tally->level; at; at = PROFILE_AT(profile, level, at)->parent) {
-        const struct profile_site *site = level_site(profile, at);
-        const struct profile_function *function = PROFILE_AT(profile, function, site->function);
-        if (function->is_own && function->module)
-            *APPEND(path, struct profile_site) = *site;
-    }
-    if (!path->count)
-        *APPEND(path, struct profile_site) = *level_site(profile, tally->level);
-    struct profile_site *sites = path->items;
-    for (size_t low = 0, high = path->count - 1; low < high; low++, high--) {
-        struct profile_site inner = sites[low];
-        sites[low] = sites[high];
-        sites[high] = inner;
-    }
-}
-
-uint64_t streak_period_ns(const struct profile *profile, uint32_t thread)
-{
-    const struct profile_process *process =
-        process_at(profile, PROFILE_AT(profile, thread, thread)->process);
-    return max_u64(process->period_ns, RECORD_STEP_NS);
-}
-
-uint64_t streak_unseen_ns(const struct profile *profile, const struct profile_tally *tally,
-                          const struct profile_interval *interval)
-{
-    return tally->flags & RECORD_TALLY_LATE
-               ? excess_u64(interval->length_ns, streak_period_ns(profile, tally->thread))
-               : 0;
-}
-
 void streak_list(const struct stall *streak, struct vector *outermost, struct vector *found)
 {
     const struct stall *listed = outermost->items;

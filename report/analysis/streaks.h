@@ -8,6 +8,15 @@
 
 #include "report/analysis/stall.h"
 
+/* One wait, or one interval that is none. */
+struct streak_step {
+    const struct profile_tally *tally;
+    uint64_t start_ns, length_ns;
+    uint64_t error_ns;  /* how much of it the thread may have spent elsewhere */
+    uint64_t period_ns; /* see streak_period_ns */
+    bool is_wait;
+};
+
 /* Of one thread at one place. */
 struct streak_counts {
     uint64_t all, singles;
@@ -16,17 +25,13 @@ struct streak_counts {
 /* Whether so many samples in a row may well have been those of short calls. */
 bool streak_may_be_chance(struct streak_counts counts, uint64_t samples);
 
-/* Sets `path` to the user's functions on the tally's stack, as struct profile_site, outermost
-   first. A stack that has none of theirs gives its innermost function. */
-void streak_path(const struct profile *profile, const struct profile_tally *tally,
-                 struct vector *path);
-
 /* The mean time from one round of samples to the next. The longest is half as much again. */
-uint64_t streak_period_ns(const struct profile *profile, uint32_t thread);
-
-/* The part of an interval in which the sampler was held up, and so saw nothing. */
-uint64_t streak_unseen_ns(const struct profile *profile, const struct profile_tally *tally,
-                          const struct profile_interval *interval);
+static inline uint64_t streak_period_ns(const struct profile *profile, uint32_t thread)
+{
+    const struct profile_process *process =
+        process_at(profile, PROFILE_AT(profile, thread, thread)->process);
+    return max_u64(process->period_ns, RECORD_STEP_NS);
+}
 
 /* Adds a streak to `found`, unless those inside it cover most of it. They must come in the order of
    their ends, thread by thread. `outermost` starts empty, and holds those that lie in no other. */

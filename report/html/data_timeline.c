@@ -5,26 +5,47 @@
 #include "report/views/waits_view.h"
 #include "support/arena.h"
 
-enum { DIGIT_BITS = 5, GOES_ON = 1 << DIGIT_BITS };
+enum { DIGIT_BITS = 5, GOES_ON = 1 << DIGIT_BITS, MAX_DIGITS = 64 / DIGIT_BITS + 1 };
 
-/* Adds `value - base` as a Base64 VLQ, the signed number of source maps. */
-static void add_difference(struct text *out, uint64_t value, uint64_t base)
+/* A string of Base64 VLQs, the signed numbers of source maps, on its way into the JSON. */
+struct digits {
+    struct text *out;
+    size_t count;
+    char waiting[4096];
+};
+
+static void open_digits(struct digits *digits, struct text *out, const char *key)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    char text[16];
-    size_t count = 0;
-    uint64_t rest = value < base ? (base - value) << 1 | 1 : (value - base) << 1;
-    for (; rest >= GOES_ON; rest >>= DIGIT_BITS)
-        text[count++] = digits[GOES_ON + rest % GOES_ON];
-    text[count++] = digits[rest];
-    text_add_bytes(out, text, count);
+    digits->out = out;
+    digits->count = 0;
+    json_literal(out, key, "\"");
 }
 
-static void add_digits(struct text *out, const char *key, struct text *digits)
+static void flush_digits(struct digits *digits)
 {
-    need_memory(!digits->failed);
-    json_string(out, key, text_string(digits));
-    text_free(digits);
+    text_add_bytes(digits->out, digits->waiting, digits->count);
+    digits->count = 0;
+}
+
+static void close_digits(struct digits *digits)
+{
+    flush_digits(digits);
+    text_add(digits->out, "\"");
+}
+
+/* Adds `value - base`. */
+static inline void add_difference(struct digits *digits, uint64_t value, uint64_t base)
+{
+    static const char letters[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    if (digits->count > sizeof digits->waiting - MAX_DIGITS)
+        flush_digits(digits);
+    size_t count = digits->count;
+    uint64_t rest = value < base ? (base - value) << 1 | 1 : (value - base) << 1;
+    for (; rest >= GOES_ON; rest >>= DIGIT_BITS)
+        digits->waiting[count++] = letters[GOES_ON + rest % GOES_ON];
+    digits->waiting[count++] = letters[rest];
+    digits->count = count;
 }
 
 /* `positions` are those of the page's tallies; see html_run_positions. */
@@ -33,9 +54,11 @@ static void add_intervals(struct text *out, const struct profile *profile,
 {
     struct vector entries = timeline_in_order(profile);
     json_count(out, "count", entries.count);
-    struct text digits = {0};
+    struct digits digits;
+    open_digits(&digits, out, "intervals");
     uint64_t end_ns = 0;
     FOR_EACH (const struct timeline_entry, entry, &entries) {
+        timeline_prefetch(profile, &entries, entry);
         struct profile_interval part = timeline_part(profile, *entry);
         add_difference(&digits, positions[tally_at(profile, entry->tally)->slot], 1);
         add_difference(&digits, part.start_ns, end_ns);
@@ -45,7 +68,7 @@ static void add_intervals(struct text *out, const struct profile *profile,
         add_difference(&digits, part.times.kernel_ns, 0);
         end_ns = part.start_ns + part.length_ns;
     }
-    add_digits(out, "intervals", &digits);
+    close_digits(&digits);
     vector_free(&entries);
 }
 
@@ -64,8 +87,10 @@ static void add_path(struct text *out, const struct profile *path, const uint32_
 static void add_moments_of(struct text *out, const struct profile *profile, enum measure measure,
                            const uint32_t *positions)
 {
-    struct text digits = {0};
+    struct digits digits;
     size_t count = 0;
+    json_open(out, measures[measure].id, '{');
+    open_digits(&digits, out, "digits");
     FOR_EACH (const struct profile_moment, moment, &profile->moments) {
         uint32_t position = positions[moment->slot];
         if (moment->measure != measure || !position ||
@@ -83,9 +108,8 @@ static void add_moments_of(struct text *out, const struct profile *profile, enum
         }
         count++;
     }
-    json_open(out, measures[measure].id, '{');
+    close_digits(&digits);
     json_count(out, "count", count);
-    add_digits(out, "digits", &digits);
     json_close(out, '}');
 }
 

@@ -5,10 +5,12 @@
    sample cannot have been taken, so it counts by the share of the rest that is on the path. */
 #include "report/load/critical_path.h"
 
+#include "base/search.h"
 #include "report/load/exact_times.h"
 #include "report/model/classify.h"
 #include "report/model/waits.h"
 #include "support/arena.h"
+#include "support/sort.h"
 
 /* An interval of the path. */
 struct part {
@@ -194,15 +196,15 @@ static void add_thread(struct keeper *keeper, struct pieces pieces,
         add_unsampled(keeper, pieces, left_ns, work_ns);
 }
 
-static bool part_before(const void *a, const void *b)
+static struct sort_key tally_of_part(const void *item, const void *context)
 {
-    return ((const struct part *)a)->tally < ((const struct part *)b)->tally;
+    (void)context;
+    return (struct sort_key){.value = ((const struct part *)item)->tally};
 }
 
 static void replace_tallies(struct profile *profile, struct vector *parts)
 {
-    need_memory(vector_sort(parts, sizeof(struct part), part_before));
-    need_memory(parts->count <= UINT32_MAX);
+    sort_by_key(parts, sizeof(struct part), tally_of_part, NULL);
     const struct part *list = parts->items;
     profile->intervals.count = profile->tallies.count = 0;
     for (size_t i = 0; i < parts->count;) {
@@ -227,16 +229,14 @@ void critical_path_keep(struct profile *profile)
     struct vector order = timeline_in_order(profile);
     const struct timeline_entry *entries = order.items;
     const struct path_piece *pieces = path->pieces.items;
-    for (size_t first = 0, end = 0, entry = 0; first < path->pieces.count; first = end) {
+    for (size_t first = 0, end = 0; first < path->pieces.count; first = end) {
         uint32_t thread = pieces[first].stretch.thread;
-        size_t count = 0;
         while (end < path->pieces.count && pieces[end].stretch.thread == thread)
             end++;
-        while (entry < order.count && tally_at(profile, entries[entry].tally)->thread < thread)
-            entry++;
-        while (entry + count < order.count &&
-               tally_at(profile, entries[entry + count].tally)->thread == thread)
-            count++;
+        size_t entry =
+            COUNT_WHILE(i, order.count, tally_at(profile, entries[i].tally)->thread < thread);
+        size_t count = COUNT_WHILE(i, order.count - entry,
+                                   tally_at(profile, entries[entry + i].tally)->thread == thread);
         add_thread(&keeper, (struct pieces){pieces + first, pieces + end},
                    count ? entries + entry : NULL, count);
     }

@@ -5,6 +5,7 @@
 #include "report/model/moments.h"
 #include "support/arena.h"
 #include "support/message.h"
+#include "support/sort.h"
 
 #include <inttypes.h>
 
@@ -32,7 +33,8 @@ static struct division division_of(uint64_t amount, const uint64_t *sums, enum w
 static uint64_t take_part(struct division *division, struct times weights)
 {
     uint64_t weight = min_u64(weight_of(weights, division->weight), division->weight_left);
-    uint64_t part = weight ? scale_u64(division->amount, weight, division->weight_left) : 0;
+    uint64_t part =
+        weight && division->amount ? scale_u64(division->amount, weight, division->weight_left) : 0;
     division->amount -= part;
     division->weight_left -= weight;
     return part;
@@ -50,7 +52,8 @@ static void divide_times(struct times times, struct profile_interval *intervals,
     for (size_t i = 0; i < count; i++) {
         struct times weights = intervals[i].times;
         uint64_t cpu_ns = take_part(&cpu, weights);
-        uint64_t kernel_ns = cpu_ns ? scale_u64(times.kernel_ns, cpu_ns, times.cpu_ns) : 0;
+        uint64_t kernel_ns =
+            cpu_ns && times.kernel_ns ? scale_u64(times.kernel_ns, cpu_ns, times.cpu_ns) : 0;
         times.kernel_ns -= kernel_ns;
         times.cpu_ns -= cpu_ns;
         intervals[i].times = (struct times){take_part(&samples, weights), cpu_ns,
@@ -278,6 +281,8 @@ struct profile_interval timeline_clip(const struct profile_interval *interval,
                                       struct time_range range)
 {
     struct profile_interval part = *interval;
+    if (range.from_ns <= interval->start_ns && interval_range(interval).to_ns <= range.to_ns)
+        return part;
     struct times before = times_before(interval, range.from_ns);
     struct times until = times_before(interval, max_u64(range.to_ns, range.from_ns));
     part.start_ns = max_u64(interval->start_ns, range.from_ns);
@@ -350,23 +355,19 @@ struct profile_interval timeline_part(const struct profile *profile, struct time
     return part;
 }
 
-struct sort_item {
-    uint64_t start_ns;
-    uint32_t thread;
-    struct timeline_entry entry;
-};
-
-static bool item_before(const void *a, const void *b)
+static struct sort_key thread_and_start(const void *item, const void *context)
 {
-    const struct sort_item *x = a;
-    const struct sort_item *y = b;
-    return x->thread != y->thread ? x->thread < y->thread : x->start_ns < y->start_ns;
+    const struct timeline_entry *entry = item;
+    const struct profile *profile = context;
+    return (struct sort_key){tally_at(profile, entry->tally)->thread,
+                             PROFILE_AT(profile, interval, entry->interval)->start_ns};
 }
 
 struct vector timeline_in_order(const struct profile *profile)
 {
     struct time_range range = profile->range;
-    struct vector items = {0};
+    struct vector entries = {0};
+    must_reserve(&entries, profile->intervals.count, sizeof(struct timeline_entry));
     for (uint32_t t = 0; t < profile->tallies.count; t++) {
         const struct profile_tally *tally = tally_at(profile, t);
         if (!tally_counts(tally, MEASURE_CPU) && !tally_counts(tally, MEASURE_WALL))
@@ -374,16 +375,10 @@ struct vector timeline_in_order(const struct profile *profile)
         for (uint32_t i = tally->first_interval; i < tally->first_interval + tally->interval_count;
              i++) {
             const struct profile_interval *interval = PROFILE_AT(profile, interval, i);
-            if (interval->start_ns < range.to_ns &&
-                interval->start_ns + max_u64(interval->length_ns, 1) > range.from_ns)
-                *APPEND(&items, struct sort_item) =
-                    (struct sort_item){interval->start_ns, tally->thread, {t, i}};
+            if (interval->start_ns < range.to_ns && interval_range(interval).to_ns > range.from_ns)
+                *APPEND(&entries, struct timeline_entry) = (struct timeline_entry){t, i};
         }
     }
-    need_memory(vector_sort(&items, sizeof(struct sort_item), item_before));
-    struct vector entries = {0};
-    FOR_EACH (const struct sort_item, item, &items)
-        *APPEND(&entries, struct timeline_entry) = item->entry;
-    vector_free(&items);
+    sort_by_key(&entries, sizeof(struct timeline_entry), thread_and_start, profile);
     return entries;
 }

@@ -78,4 +78,19 @@ struct timeline_entry {
 struct vector timeline_in_order(const struct profile *profile);
 struct profile_interval timeline_part(const struct profile *profile, struct timeline_entry entry);
 
+/* For a loop over those entries. Their intervals lie by tally, so each is a cache miss unless it is
+   asked for some turns ahead. GCC drops a call that only prefetches, unless it is inlined first. */
+__attribute__((always_inline)) static inline void
+timeline_prefetch(const struct profile *profile, const struct vector *entries,
+                  const struct timeline_entry *entry)
+{
+    enum { AHEAD = 16 };
+    if ((const struct timeline_entry *)entries->items + entries->count - entry <= AHEAD)
+        return;
+    const struct profile_interval *interval = PROFILE_AT(profile, interval, entry[AHEAD].interval);
+    __builtin_prefetch(&interval->start_ns);
+    __builtin_prefetch(&interval->is_timed);
+    __builtin_prefetch(tally_at(profile, entry[AHEAD].tally));
+}
+
 #endif
