@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from harness.browser import chromium
 from harness.scripted import Script
+from invented import wide_program
 from measure import Bench, Row
-from rows.report import CALLEES, PLACES, SAMPLES, THREADS, build
+from rows.report import CALLEES, PLACES, SAMPLES, THREADS
 
 FUNCTIONS = 10_000
 SAMPLE_MS = 10
@@ -27,7 +28,7 @@ SELECTIONS = {"a range": CHANGE % ("from", "e.value = '1'"),
 def record(bench: Bench) -> None:
     """The functions call each other as a tree, and each sample falls on any of them."""
     count = int(FUNCTIONS * bench.scale)
-    script = Script(bench.work, build(bench.work, count))
+    script = Script(bench.work, wide_program(bench.work, count))
     threads = [script.thread(number) for number in range(THREADS)]
     callers, places = [script.frame("main")], []
     for i in range(count):

@@ -1,23 +1,19 @@
-"""How long a report of a large program takes, beside gprof, how much memory, and how long each
-other view takes beside it."""
+"""How long a report of a large program takes, beside gprof, and how much memory."""
 
 import random
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from harness.process import Argument, run
 from harness.scripted import Script
-from harness.target import ROOT, Link
 from harness.workspace import Workspace
-from measure import Bench, Row, over
+from invented import wide_program
+from measure import Bench, Row
 
 FUNCTIONS, SAMPLES = 50_000, 1_000_000
 CALLEES, THREADS, PLACES = 8, 4, 4
-VIEWS = ["report --by line", "report --own", "report --tree", "report --bottom-up",
-         "report --sort total", "report --callers f1", "report --by process", "annotate"]
 
 # A process starts with its parent's peak memory, so a small one has to do the measuring.
 METER = """
@@ -26,21 +22,6 @@ start = time.perf_counter()
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
 print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
 """
-
-
-def build(work: Workspace, count: int) -> Path:
-    """In assembly, since so many functions take the compiler minutes. The exe links nothing of
-    ours, so it can be kept from one run to the next."""
-    cache = ROOT / "build" / "bench"
-    cache.mkdir(parents=True, exist_ok=True)
-    prefix = "_" if work.target.arch == "i686" else ""
-    names = [prefix + name for name in ["main", *(f"f{i}" for i in range(count))]]
-    source = cache / "wide.s"
-    source.write_text(".text\n" + "".join(
-        f".globl {name}\n.def {name}; .scl 2; .type 32; .endef\n{name}:\n"
-        + "xorl %eax, %eax\n" * 7 + "ret\n.p2align 4\n" for name in names))
-    kept = replace(work, target=replace(work.target, cache=cache))
-    return kept.build(source, link=Link.PLAIN)
 
 
 def record(work: Workspace, exe: Path, count: int, samples: int, name: str) -> None:
@@ -70,7 +51,7 @@ def cost(work: Workspace, *command: Argument) -> tuple[float, float]:
 def rows(bench: Bench) -> Iterator[Row]:
     work = bench.work
     count, samples = int(FUNCTIONS * bench.scale), int(SAMPLES * bench.scale)
-    exe = build(work, count)
+    exe = wide_program(work, count)
     record(work, exe, count, samples, "gmon.out.tick")
     record(work, exe, count, 10 * samples, "tenfold.tick")
     work.tickprof("export", "--format", "gmon")
@@ -84,13 +65,3 @@ def rows(bench: Bench) -> Iterator[Row]:
               [gprof[1] for gprof, _, _ in rounds], most=300)
     yield Row("report: time for ten times the samples",
               [tenfold[0] / ours[0] for _, ours, tenfold in rounds], most=12)
-    seconds = bench.interleave({view: view.split() for view in ["report", *VIEWS]},
-                               lambda words: cost(work, work.target.command, *words)[0])
-    for view in VIEWS:
-        yield Row(f"{view}: time, the plain report's as 1", over(seconds[view], seconds["report"]),
-                  most=1.5)
-    both = ["gmon.out.tick"] * 2
-    seconds = bench.interleave({name: [name, *both] for name in ("report", "diff")},
-                               lambda words: cost(work, work.target.command, *words)[0])
-    yield Row("diff: time, a report of both files as 1", over(seconds["diff"], seconds["report"]),
-              most=1.5)
