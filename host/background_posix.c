@@ -1,6 +1,8 @@
 /* host/background_posix.c: runs a program in a session of its own. */
 #include "host/background.h"
 
+#include "host/time_slice.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -19,6 +21,7 @@ static _Noreturn void become(const char *const *arguments, int input, int log)
         char *const *posix;
     } list = {arguments};
     setsid();
+    host_shorten_time_slice();
     dup2(input, STDIN_FILENO);
     dup2(log, STDOUT_FILENO);
     dup2(log, STDERR_FILENO);

@@ -22,5 +22,6 @@ else
 libreport_a_SOURCES += host/download_posix.c host/files_posix.c host/process_posix.c
 libreport_a_SOURCES += host/background_posix.c host/file_state_posix.c host/screen_posix.c
 libreport_a_SOURCES += host/browser_posix.c host/encoding_posix.c host/threads_posix.c
+libreport_a_SOURCES += host/time_slice.h host/time_slice_posix.c
 endif
 endif

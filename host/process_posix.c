@@ -2,6 +2,7 @@
 #include "host/host.h"
 
 #include "base/bytes.h"
+#include "host/time_slice.h"
 #include "support/arena.h"
 
 #include <errno.h>
@@ -232,6 +233,7 @@ int host_supervise(struct host_job *job)
     sigprocmask(SIG_BLOCK, &watched, is_blocking ? NULL : &inherited);
     is_blocking = true;
 
+    host_shorten_time_slice();
     struct watchdog watchdog = {0};
     pid_t child = 0;
     int error = has_controlling_terminal() ? 0 : watchdog_start(&watchdog, job->scratch_path);

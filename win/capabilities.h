@@ -10,6 +10,7 @@ struct capabilities {
     bool has_thread_priorities; /* a time-critical thread gets a core at once */
     bool has_mitigation_policies;
     bool has_fine_sleep;           /* a plain sleep can be shorter than a 15.6 ms tick */
+    bool yields_before_sleep;      /* NtDelayExecution first gives the core to a busy thread */
     bool has_cheap_safe_read;      /* ReadProcessMemory on itself is an ordinary system call */
     bool has_commit_charge;        /* Wine gives the pages that have been touched, and no peak */
     bool has_unix_limits;          /* ulimit -f, and disk quotas without an error code */
@@ -28,6 +29,7 @@ static inline struct capabilities capabilities_of(bool is_wine)
 {
     if (is_wine)
         return (struct capabilities){.has_fine_sleep = true,
+                                     .yields_before_sleep = true,
                                      .has_unix_limits = true,
                                      .has_unix_mounts = true,
                                      .lists_unmade_threads = true,

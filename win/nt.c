@@ -145,6 +145,8 @@ void nt_fine_sleep_ns(HANDLE timer, uint64_t duration_ns)
     LARGE_INTEGER relative = {.QuadPart = -(int64_t)(duration_ns / 100)};
     if (timer && SetWaitableTimer(timer, &relative, 0, NULL, NULL, FALSE))
         WaitForSingleObject(timer, (DWORD)(duration_ns / 1000000) + 100);
+    else if (capabilities.yields_before_sleep && nt_optional.await_wake)
+        nt_optional.await_wake(NULL, &relative); /* nothing wakes the thread, so it times out */
     else
         nt_sleep_ns(duration_ns);
 }
