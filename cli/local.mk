@@ -1,11 +1,11 @@
 # The tickprof command.
 if COMMAND
 if MINGW
-command_host_libs = -ldbghelp -lwinhttp -lcabinet
+command_host_libs = -ldbghelp
 # As much stack as on Linux: libbfd and its demangler recurse.
 tickprof_LDFLAGS = -Wl,--stack,8388608
 else
-command_host_libs = -lcurl -lmspack
+command_host_libs = -ldl -lmspack
 endif
 
 bin_PROGRAMS += tickprof
@@ -40,5 +40,9 @@ tickprof_SOURCES = \
 	cli/top_target.h \
 	cli/view.c \
 	doctor/findings.h
+if MINGW
+# Not in a library, where the linker would pass it over before libbfd asks for it.
+tickprof_SOURCES += host/lrealpath_windows.c
+endif
 tickprof_LDADD = libimplib.a libreport.a libshared.a $(BFD_LIBS) -lz -lm $(command_host_libs)
 endif

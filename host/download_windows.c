@@ -3,10 +3,14 @@
 
 #include "host/windows_shared.h"
 #include "support/arena.h"
+#include "win/nt.h"
 
 #include <fdi.h>
 #include <stdlib.h>
 #include <winhttp.h>
+
+#define WINHTTP L"winhttp.dll"
+#define CABINET L"cabinet.dll"
 
 /* One for the process, which keeps connections open between files. */
 static HINTERNET session;
@@ -42,7 +46,7 @@ static uint64_t header_number(HINTERNET request, DWORD which)
 {
     WCHAR digits[32];
     DWORD bytes = sizeof digits;
-    return WinHttpQueryHeaders(request, which, NULL, digits, &bytes, NULL)
+    return NT_CALL(WINHTTP, WinHttpQueryHeaders)(request, which, NULL, digits, &bytes, NULL)
                ? strtoull(host_from_wide(digits), NULL, 10)
                : 0;
 }
@@ -52,20 +56,21 @@ static enum download_outcome exchange(HINTERNET request, struct download *downlo
     static uint8_t part[1 << 16];
     DWORD redirects = DOWNLOAD_MAX_REDIRECTS;
     DWORD ms = download->timeout_seconds * 1000;
-    WinHttpSetTimeouts(request, (int)ms, (int)ms, (int)ms, (int)ms);
-    WinHttpSetOption(request, WINHTTP_OPTION_RECEIVE_RESPONSE_TIMEOUT, &ms, sizeof ms);
-    WinHttpSetOption(request, WINHTTP_OPTION_MAX_HTTP_AUTOMATIC_REDIRECTS, &redirects,
-                     sizeof redirects);
-    if (!WinHttpSendRequest(request, NULL, 0, NULL, 0, 0, 0) ||
-        !WinHttpReceiveResponse(request, NULL))
+    NT_CALL(WINHTTP, WinHttpSetTimeouts)(request, (int)ms, (int)ms, (int)ms, (int)ms);
+    NT_CALL(WINHTTP, WinHttpSetOption)
+    (request, WINHTTP_OPTION_RECEIVE_RESPONSE_TIMEOUT, &ms, sizeof ms);
+    NT_CALL(WINHTTP, WinHttpSetOption)
+    (request, WINHTTP_OPTION_MAX_HTTP_AUTOMATIC_REDIRECTS, &redirects, sizeof redirects);
+    if (!NT_CALL(WINHTTP, WinHttpSendRequest)(request, NULL, 0, NULL, 0, 0, 0) ||
+        !NT_CALL(WINHTTP, WinHttpReceiveResponse)(request, NULL))
         return note_failure(download);
     download->status = (uint32_t)header_number(request, WINHTTP_QUERY_STATUS_CODE);
     download->stated_bytes = header_number(request, WINHTTP_QUERY_CONTENT_LENGTH);
     /* A read of more than is available would wait for all of it. */
     for (DWORD count = 0; download->status == DOWNLOAD_OK;) {
-        if (!WinHttpQueryDataAvailable(request, &count) ||
-            (count &&
-             !WinHttpReadData(request, part, count < sizeof part ? count : sizeof part, &count)))
+        if (!NT_CALL(WINHTTP, WinHttpQueryDataAvailable)(request, &count) ||
+            (count && !NT_CALL(WINHTTP, WinHttpReadData)(
+                          request, part, count < sizeof part ? count : sizeof part, &count)))
             return note_failure(download);
         if (!count || !download->take(download->context, part, count))
             break;
@@ -85,23 +90,27 @@ enum download_outcome host_download(struct download *download)
                           .lpszPassword = password,
                           .dwPasswordLength = MAX_PART_UNITS,
                           .dwUrlPathLength = (DWORD)-1};
+    if (!session && !nt_load(WINHTTP))
+        return note_failure(download);
     if (!session)
-        session = WinHttpOpen(L"tickprof", WINHTTP_ACCESS_TYPE_AUTOMATIC_PROXY, NULL, NULL, 0);
-    HINTERNET connection = session && WinHttpCrackUrl(host_to_wide(download->url), 0, 0, &url)
-                               ? WinHttpConnect(session, host, url.nPort, 0)
-                               : NULL;
+        session = NT_CALL(WINHTTP, WinHttpOpen)(L"tickprof", WINHTTP_ACCESS_TYPE_AUTOMATIC_PROXY,
+                                                NULL, NULL, 0);
+    HINTERNET connection =
+        session && NT_CALL(WINHTTP, WinHttpCrackUrl)(host_to_wide(download->url), 0, 0, &url)
+            ? NT_CALL(WINHTTP, WinHttpConnect)(session, host, url.nPort, 0)
+            : NULL;
     DWORD flags = url.nScheme == INTERNET_SCHEME_HTTPS ? WINHTTP_FLAG_SECURE : 0;
-    HINTERNET request =
-        connection ? WinHttpOpenRequest(connection, NULL, url.lpszUrlPath, NULL, NULL, NULL, flags)
-                   : NULL;
+    HINTERNET request = connection ? NT_CALL(WINHTTP, WinHttpOpenRequest)(
+                                         connection, NULL, url.lpszUrlPath, NULL, NULL, NULL, flags)
+                                   : NULL;
     if (request && url.dwUserNameLength)
-        WinHttpSetCredentials(request, WINHTTP_AUTH_TARGET_SERVER, WINHTTP_AUTH_SCHEME_BASIC, user,
-                              password, NULL);
+        NT_CALL(WINHTTP, WinHttpSetCredentials)
+    (request, WINHTTP_AUTH_TARGET_SERVER, WINHTTP_AUTH_SCHEME_BASIC, user, password, NULL);
     enum download_outcome outcome = request ? exchange(request, download) : note_failure(download);
     if (request)
-        WinHttpCloseHandle(request);
+        NT_CALL(WINHTTP, WinHttpCloseHandle)(request);
     if (connection)
-        WinHttpCloseHandle(connection);
+        NT_CALL(WINHTTP, WinHttpCloseHandle)(connection);
     return outcome;
 }
 
@@ -169,15 +178,18 @@ bool host_unpack_cabinet(const char *cabinet, const char *to)
     char name[] = "cabinet";
     char folder[] = "";
     ERF error = {0};
+    if (!nt_load(CABINET))
+        return false;
     unpacking.cabinet = cabinet;
     unpacking.is_whole = false;
     unpacking.output = host_open(to, "wb");
     if (!unpacking.output)
         return false;
-    HFDI reader = FDICreate(cabinet_alloc, cabinet_free, cabinet_open, cabinet_read, cabinet_write,
-                            cabinet_close, cabinet_seek, cpuUNKNOWN, &error);
+    HFDI reader =
+        NT_CALL(CABINET, FDICreate)(cabinet_alloc, cabinet_free, cabinet_open, cabinet_read,
+                                    cabinet_write, cabinet_close, cabinet_seek, cpuUNKNOWN, &error);
     need_memory(reader != NULL);
-    bool done = FDICopy(reader, name, folder, 0, cabinet_notify, NULL, NULL);
-    FDIDestroy(reader);
+    bool done = NT_CALL(CABINET, FDICopy)(reader, name, folder, 0, cabinet_notify, NULL, NULL);
+    NT_CALL(CABINET, FDIDestroy)(reader);
     return fclose(unpacking.output) == 0 && done && unpacking.is_whole;
 }

@@ -6,13 +6,13 @@
 #include "launch/completion.h"
 #include "launch/leaving.h"
 #include "launch/local_copies.h"
+#include "launch/own_user.h"
 #include "launch/recording_path.h"
 #include "launch/running.h"
 #include "record/modules.h"
 #include "win/files.h"
 #include "win/inject.h"
 
-#include <sddl.h>
 #include <tlhelp32.h>
 
 enum { TIMEOUT_MS = 20000, POLL_MS = 50 };
@@ -148,32 +148,6 @@ static void start(const struct request *request, const struct target *target,
                 0);
 }
 
-/* What an elevated launcher makes is closed to the same user's ordinary processes. */
-static void open_to_own_user(HANDLE object)
-{
-    union {
-        TOKEN_USER token;
-        uint8_t room[sizeof(TOKEN_USER) + SECURITY_MAX_SID_SIZE];
-    } user;
-    HANDLE token = NULL;
-    DWORD bytes = 0;
-    char *sid = NULL;
-    struct text rules = {0};
-    PSECURITY_DESCRIPTOR descriptor = NULL;
-    if (!OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &token))
-        return;
-    if (GetTokenInformation(token, TokenUser, &user, sizeof user, &bytes) &&
-        ConvertSidToStringSidA(user.token.User.Sid, &sid))
-        text_add_all(&rules, "D:(A;;GA;;;SY)(A;;GA;;;BA)(A;;GA;;;", sid, ")", NULL);
-    if (sid && ConvertStringSecurityDescriptorToSecurityDescriptorA(
-                   text_string(&rules), SDDL_REVISION_1, &descriptor, NULL))
-        SetKernelObjectSecurity(object, DACL_SECURITY_INFORMATION, descriptor);
-    LocalFree(descriptor);
-    LocalFree(sid);
-    text_free(&rules);
-    CloseHandle(token);
-}
-
 /* Writes a line with the path of the recording that the process has already. */
 static uint32_t tell_of_recording(const struct target *target, const char *answer_path)
 {
@@ -246,7 +220,7 @@ uint32_t launch_attach(const struct request *request)
         fail_on(&target, GetLastError());
     if (watch && !CreateThread(NULL, 0, await_end_of_input, NULL, 0, NULL))
         fail_on(&target, GetLastError());
-    open_to_own_user(view.section);
+    own_user_admit(view.section);
     launch_config_add(view.config, LAUNCH_KEY_ATTACHED, "yes");
     if (watch) /* it shows one process */
         launch_config_add(view.config, LAUNCH_KEY_CHILDREN, "off");

@@ -14,7 +14,7 @@ launch_sources = \
 	sampler/windows/generated_code.c \
 	sampler/windows/describe.c sampler/windows/system_threads.c \
 	sampler/windows/thread_list.c sampler/windows/windows_thread.c \
-	launch/local_copies.c launch/local_copies.h \
+	launch/local_copies.c launch/local_copies.h launch/own_user.c launch/own_user.h \
 	launch/recording_path.c launch/recording_path.h \
 	launch/request.c launch/request.h launch/run.c launch/running.c launch/running.h
 

@@ -100,6 +100,14 @@ bool nt_open(void);
 typedef void any_function(void);
 any_function *nt_find(const WCHAR *loaded_dll, const char *name);
 
+/* For a DLL of the system's that few runs need, so that the others do not wait for it to load.
+   Once nt_load has returned true, NT_CALL(dll, Function)(...) calls into it. */
+static inline bool nt_load(const WCHAR *system_dll)
+{
+    return LoadLibraryExW(system_dll, NULL, LOAD_LIBRARY_SEARCH_SYSTEM32) != NULL;
+}
+#define NT_CALL(loaded_dll, function) ((__typeof__(&(function)))nt_find(loaded_dll, #function))
+
 /* Returns wine_get_version, or NULL on Windows. Decisions go by `capabilities` instead. */
 static inline any_function *nt_find_wine(void)
 {

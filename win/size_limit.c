@@ -9,7 +9,7 @@
 #define PROC L"\\\\?\\unix\\proc\\"
 #define LIMIT_NAME "Max file size"
 
-enum { PATH_UNITS = 64, LIMITS_BYTES = 512 };
+enum { PATH_UNITS = 64, TEXT_BYTES = 512, RECENT_IDS = 64 };
 
 static uint32_t known_unix_id;
 
@@ -37,9 +37,33 @@ static bool is_own(uint32_t unix_id)
                           INVALID_FILE_ATTRIBUTES;
 }
 
-/* Wine's server opens files, so an opened /proc/self is the server's. Attributes are looked up by
-   the process itself, which can therefore test each id that /proc lists. Returns 0 if none fits. */
-static uint32_t find_unix_id(void)
+/* Reads the start of a file into `text`, which is all zeros. */
+static void read_start(const WCHAR *path, char text[TEXT_BYTES])
+{
+    HANDLE file = CreateFileW(path, GENERIC_READ, FILE_SHARE_READ, NULL, OPEN_EXISTING, 0, NULL);
+    if (file == INVALID_HANDLE_VALUE)
+        return;
+    DWORD got = 0;
+    ReadFile(file, text, TEXT_BYTES - 1, &got, NULL);
+    CloseHandle(file);
+}
+
+/* A process that has just started has one of the last ids that Linux gave out, of which loadavg
+   ends with the newest. Trying those is much quicker than listing every process. */
+static uint32_t find_among_recent(void)
+{
+    char load[TEXT_BYTES] = "";
+    read_start(PROC L"loadavg", load);
+    uint32_t id = 0;
+    for (const char *at = load; *at && *at != '\n'; at++)
+        id = *at == ' ' ? 0 : id * 10 + (uint32_t)(*at - '0');
+    for (uint32_t tries = 0; id && tries < RECENT_IDS; tries++, id--)
+        if (is_own(id))
+            return id;
+    return 0;
+}
+
+static uint32_t find_among_all(void)
 {
     WIN32_FIND_DATAW found;
     HANDLE search = FindFirstFileW(PROC L"*", &found);
@@ -54,6 +78,15 @@ static uint32_t find_unix_id(void)
     } while (!own && FindNextFileW(search, &found));
     FindClose(search);
     return own;
+}
+
+/* Wine's server opens files, so an opened /proc/self is the server's. Attributes are looked up by
+   the process itself, which can therefore test an id. Any of its threads' ids will do. Returns 0
+   if none fits. */
+static uint32_t find_unix_id(void)
+{
+    uint32_t id = find_among_recent();
+    return id ? id : find_among_all();
 }
 
 /* The name is followed by the soft limit: a number, or "unlimited". */
@@ -80,14 +113,8 @@ uint64_t size_limit_read(void)
         id = find_unix_id();
     __atomic_store_n(&known_unix_id, id, __ATOMIC_RELAXED);
     WCHAR path[PATH_UNITS];
-    HANDLE file = CreateFileW(make_path(path, PROC, id, L"\\limits"), GENERIC_READ, FILE_SHARE_READ,
-                              NULL, OPEN_EXISTING, 0, NULL);
-    if (file == INVALID_HANDLE_VALUE)
-        return UINT64_MAX;
-    char limits[LIMITS_BYTES] = "";
-    DWORD got = 0;
-    ReadFile(file, limits, sizeof limits - 1, &got, NULL);
-    CloseHandle(file);
+    char limits[TEXT_BYTES] = "";
+    read_start(make_path(path, PROC, id, L"\\limits"), limits);
     return parse_limit(limits);
 }
 

@@ -26,4 +26,4 @@ def rows(bench: Bench) -> Iterator[Row]:
     ms = {name: [median(times[name]) for times in rounds] for name in commands}
     yield Row("start-up and exit, ms", ms["ours"], ms["stock"], ms["plain"])
     yield Row("start-up and exit, ms over stock", less(ms["ours"], ms["stock"]), most=10)
-    yield Row("`run`, ms beyond starting one more process", less(ms["run"], ms["spawn"]), most=50)
+    yield Row("`run`, ms beyond starting one more process", less(ms["run"], ms["spawn"]), most=30)

@@ -118,9 +118,8 @@ def test_zip_holds_both_runtimes_the_manual_and_the_licences(download):
 def test_command_needs_only_dlls_of_windows(download):
     headers = run(["x86_64-w64-mingw32-objdump", "-p", download.exe], download.top).out
     needed = {name.lower() for name in re.findall(r"DLL Name: (\S+)", headers)}
-    assert {"kernel32.dll"} <= needed <= {"kernel32.dll", "ntdll.dll", "msvcrt.dll", "user32.dll",
-                                          "advapi32.dll", "dbghelp.dll", "winhttp.dll",
-                                          "cabinet.dll"}
+    assert {"kernel32.dll"} <= needed <= {"kernel32.dll", "ntdll.dll", "msvcrt.dll",
+                                          "advapi32.dll", "dbghelp.dll"}
 
 
 @only_x86_64
