@@ -13,6 +13,7 @@ static bool set_rate(struct settings *settings, const char *value)
     if (*value || rate_hz < 1 || rate_hz > MAX_RATE_HZ)
         return false;
     settings->rate_hz = rate_hz;
+    settings->is_rate_given = true;
     return true;
 }
 
@@ -148,7 +149,10 @@ static const struct {
     [SETTING_RATE] = {NAMES(RATE),
                       "a whole number from 1 to 10000",
                       set_rate,
-                      {"--rate", "N", "samples a second, 1 to 10000; 100 by default", 0}},
+                      {"--rate", "N",
+                       "samples a second, 1 to 10000; by default the most, from 100 to 1000, that "
+                       "hold threads up for at most 3% of their time",
+                       0}},
     [SETTING_THREADS] =
         {NAMES(THREADS),
          "all or registered",

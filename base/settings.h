@@ -29,6 +29,7 @@ enum heap_setting { HEAP_OFF, HEAP_ON, HEAP_EXACT };
 
 struct settings {
     uint32_t rate_hz;
+    bool is_rate_given; /* else, under run and attach, the sampler chooses it */
     bool all_threads;
     bool stacks;
     bool command_lines;

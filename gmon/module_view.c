@@ -101,7 +101,7 @@ void gmon_add_module(struct gmon_profile *profile, const struct recording *recor
     }
     if (!profile->rate_hz) {
         profile->address_bytes = recording->header->machine == PE_MACHINE_I386 ? 4 : 8;
-        profile->rate_hz = recording->header->rate_hz;
+        profile->rate_hz = record_gmon_rate_hz(recording->header);
         profile->dice_seed = recording->header->dice_seed;
         profile->filler_address = link_base + view.anchor_rva;
     }

@@ -114,7 +114,8 @@ static uint64_t attend(struct watch *watch, struct watched *watched)
         return UINT64_MAX;
     if (nt_now_ns() > samples->started_ns + GUARD_AFTER_NS)
         guard_start();
-    return outside_sampler_step(watched->sampler);
+    uint32_t state = __atomic_load_n(&watched->facts.config->state, __ATOMIC_ACQUIRE);
+    return outside_sampler_step(watched->sampler, state != LAUNCH_GIVEN);
 }
 
 void watch_wait(struct watch *watch, struct descendants *all, uint64_t due_ns)

@@ -44,9 +44,23 @@ void record_samples_free(struct record_samples *samples)
     *samples = (struct record_samples){0};
 }
 
-static bool has_rounds(struct record_samples samples)
+/* A sample with no frame, or in the profiler's own code, leaves its time in the row. */
+static bool has_place(const struct record_tally *tally)
 {
-    return samples.writer && samples.writer->header->rounds;
+    return tally->frame && !(tally->flags & RECORD_TALLY_OVERHEAD);
+}
+
+static bool has_places(struct record_samples samples)
+{
+    struct recording recording;
+    if (!samples.writer || !samples.writer->header->rounds ||
+        record_writer_read(samples.writer, &recording) != RECORDING_OK)
+        return false;
+    bool found = false;
+    for (size_t i = 0; !found && i < recording.tallies.count; i++)
+        found = has_place(recording_tally(&recording, i));
+    recording_close(&recording);
+    return found;
 }
 
 bool record_amendment_matters(const struct record_amendment *amendment,
@@ -54,7 +68,7 @@ bool record_amendment_matters(const struct record_amendment *amendment,
 {
     /* A runtime that does not say when it last read the clock has no rows either. */
     return header->last_read_ns &&
-           (has_rounds(amendment->start_up) || has_rounds(amendment->shut_down) ||
+           (has_places(amendment->start_up) || has_places(amendment->shut_down) ||
             amendment->clock_ns >= header->last_clock_ns + NOTABLE_CPU_NS ||
             amendment->ended_ns >= header->last_read_ns + NOTABLE_WALL_NS);
 }
@@ -263,13 +277,12 @@ static void end_row_by(struct merge *merge, const struct row *row, uint64_t end_
     }
 }
 
-/* A sample with no frame, or in the profiler's own code, leaves its time in the row. Returns the
-   new tally's number, or 0. */
+/* Returns the new tally's number, or 0. */
 static uint32_t add_tally(struct merge *merge, const struct recording *from,
                           struct record_tally tally, uint32_t flag, uint64_t shift_ns)
 {
     const struct record_thread *thread = recording_thread(from, tally.thread);
-    if (!tally.frame || tally.flags & RECORD_TALLY_OVERHEAD || !thread->system_id)
+    if (!has_place(&tally) || !thread->system_id)
         return 0;
     struct row *row = find_row(merge, thread->system_id, flag, shift_ns);
     if (!row)
@@ -305,7 +318,7 @@ static void add_samples(struct merge *merge, struct record_samples samples, uint
     struct record_header *header = merge->writer->header;
     struct recording from;
     struct vector list = {0};
-    if (!has_rounds(samples) || record_writer_read(samples.writer, &from) != RECORDING_OK)
+    if (!has_places(samples) || record_writer_read(samples.writer, &from) != RECORDING_OK)
         return;
     add_frames(merge, &from);
     uint32_t *numbers =
@@ -333,6 +346,10 @@ static void add_samples(struct merge *merge, struct record_samples samples, uint
     reduce_rows(merge, flag, shift_ns, may_exceed);
     merge->frame_count += (uint32_t)from.frames.count - 1;
     header->rounds += from.header->rounds;
+    if (header->top_rate_hz && from.header->rounds > RECORD_TRIAL_ROUNDS) {
+        header->rate_hz = (uint32_t)min_u64(header->rate_hz, from.header->rate_hz);
+        header->top_rate_hz = (uint32_t)max_u64(header->top_rate_hz, from.header->top_rate_hz);
+    }
     header->unsampled_ns = excess_u64(header->unsampled_ns, from.header->elapsed_ns);
     vector_free(&list);
     recording_close(&from);

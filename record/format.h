@@ -14,6 +14,8 @@ enum {
     RECORD_CHUNK_ALIGN = 32,
     RECORD_NAME_BYTES = 104, /* of a thread or a phase, with its terminator */
     RECORD_MAX_RATE_HZ = 10000,
+    RECORD_BASE_RATE_HZ = 100, /* the lowest that the sampler chooses by itself */
+    RECORD_TRIAL_ROUNDS = 16,  /* in which such a rate may still rise */
     RECORD_MAX_MODULES = 65535,
     RECORD_MAX_PDB_NAME_BYTES = 255,           /* without its terminator */
     RECORD_MAX_COMMAND_LINE_BYTES = 3 * 32768, /* all that Windows allows, in UTF-8 */
@@ -47,7 +49,7 @@ struct record_header {
     uint32_t flags;
     uint32_t machine; /* PE_MACHINE_... */
     uint32_t process_id;
-    uint32_t rate_hz; /* as asked for; a gmon.out tick is 1 / rate_hz seconds */
+    uint32_t rate_hz; /* as asked for; if the sampler chose it, the lowest since its trial */
     uint32_t dice_seed;
     uint64_t start_filetime;
     uint64_t elapsed_ns;
@@ -71,7 +73,8 @@ struct record_header {
     uint64_t earlier_heap_blocks; /* ... */
     uint64_t last_read_ns;  /* when the process's clock was last read, as in `steady_ns`; or 0 */
     uint64_t last_clock_ns; /* what it showed then, from the creation of the process */
-    uint64_t reserved[3];
+    uint32_t top_rate_hz;   /* the highest that the sampler chose, or 0 if the rate was fixed */
+    uint32_t reserved[5];
     uint64_t doubtful_imports; /* left without a thunk, as they may be data */
     /* What counting adds to a call, by record_counter_kind; 0 if it was not measured. */
     uint32_t call_cost_ps[RECORD_COUNTER_KINDS];
@@ -87,6 +90,13 @@ static inline uint64_t record_sampled_ns(const struct record_header *header)
 {
     return header->elapsed_ns > header->unsampled_ns ? header->elapsed_ns - header->unsampled_ns
                                                      : 0;
+}
+
+/* The ticks to a second in gmon.out. gprof can sum only files that agree on it, so it does not
+   follow a rate that the sampler chose. */
+static inline uint32_t record_gmon_rate_hz(const struct record_header *header)
+{
+    return header->top_rate_hz ? RECORD_BASE_RATE_HZ : header->rate_hz;
 }
 
 static inline bool record_has_losses(const struct record_header *header)
@@ -258,7 +268,24 @@ enum record_tally_flag {
     RECORD_TALLY_COUNTING = 64,
     /* Not waiting, and sampled after the sampler was held up: a sample stands for many periods. */
     RECORD_TALLY_LATE = 128,
+    /* Not waiting: by how many times RECORD_BASE_RATE_HZ the sampler had raised its rate. */
+    RECORD_TALLY_RAISE_UNIT = 1 << 12,
+    RECORD_TALLY_RAISE_MASK = 15 << 12,
 };
+
+/* The flags of samples that are taken now. */
+static inline uint32_t record_raise_flags(const struct record_header *header)
+{
+    return header->top_rate_hz
+               ? (header->rate_hz / RECORD_BASE_RATE_HZ - 1) * RECORD_TALLY_RAISE_UNIT
+               : 0;
+}
+
+/* The rate at which a tally was sampled, if the sampler chose it. */
+static inline uint32_t record_chosen_rate_hz(uint32_t flags)
+{
+    return ((flags & RECORD_TALLY_RAISE_MASK) / RECORD_TALLY_RAISE_UNIT + 1) * RECORD_BASE_RATE_HZ;
+}
 
 /* All that one thread did at one stack in one phase. With no frame and no OVERHEAD flag it holds
    CPU time that the thread used but no sample caught. */

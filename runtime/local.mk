@@ -31,7 +31,7 @@ portable_runtime_sources = \
 	sampler/readings.c sampler/readings.h \
 	sampler/schedule.c sampler/schedule.h \
 	sampler/visits.c sampler/visits.h \
-	sampler/watch.c sampler/watch.h \
+	sampler/rate.c sampler/rate.h sampler/watch.c sampler/watch.h \
 	sampler/sampler.c sampler/sampler.h \
 	sampler/windows/system_calls.c sampler/windows/system_calls.h \
 	sampler/state.h sampler/system.h \

@@ -81,7 +81,7 @@ static bool search_for_threads(struct profiler *profiler)
 
 static uint64_t period_ns(const struct profiler *profiler)
 {
-    return 1000000000U / __atomic_load_n(&profiler->settings.rate_hz, __ATOMIC_RELAXED);
+    return 1000000000U / __atomic_load_n(&profiler->sampler.header->rate_hz, __ATOMIC_RELAXED);
 }
 
 static void calibrate(struct profiler *profiler)

@@ -31,6 +31,7 @@
 #include "runtime/output/process_record.h"
 #include "runtime/output/recording_file.h"
 #include "runtime/sampler_loop.h"
+#include "sampler/rate.h"
 #include "win/fault_guard.h"
 #include "win/log.h"
 
@@ -78,6 +79,8 @@ static bool open_recording(struct profiler *profiler)
                     (profiler->settings.all_threads ? RECORD_ALL_THREADS : 0U) |
                     (profiler->settings.stacks ? RECORD_HAS_STACKS : 0U) |
                     (nt_machine_is_arm() ? RECORD_ON_ARM : 0U);
+    if (profiler->tree.view.config && !profiler->settings.is_rate_given)
+        rate_leave_open(header);
     profiler->modules.writer = &profiler->writer;
     profiler->import_count = 0;
     for (size_t kind = 0; kind < RECORD_COUNTER_KINDS; kind++)

@@ -169,6 +169,7 @@ void accounting_add_sample(struct accounting *accounting, struct account *accoun
     struct record_tally key = {.frame = sample->frame, .phase = sample->phase};
     key.flags = sample->flags | (waiting && !sample->is_unblocked ? RECORD_TALLY_WAITING : 0U);
     key.flags |= span.is_late && !waiting ? RECORD_TALLY_LATE : 0U;
+    key.flags |= waiting ? 0U : span.raise_flags;
     if (account->was_in_kernel && sample->activity == ACTIVITY_RUNNING && !sample->works_in_call)
         key.flags |= RECORD_TALLY_AFTER_KERNEL;
     struct timed_sample timed = {.end_ns = span.end_ns,

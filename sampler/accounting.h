@@ -9,14 +9,15 @@
 
 /* The time that a sample stands for. */
 struct sample_span {
-    uint64_t wall_ns;   /* the rounds that it took */
-    uint64_t weight_ns; /* its claim on the thread's CPU time */
-    uint64_t reach_ns;  /* since the thread's last sample */
-    uint64_t gap_ns;    /* since the thread was last known to be somewhere else, at most */
-    uint64_t end_ns;    /* the moment of its round */
-    uint64_t lag_ns;    /* it was taken up to so long after that */
-    bool may_be_new;    /* the wait that seems to go on may be another at the same place */
-    bool is_late;       /* the sampler was held up before it */
+    uint64_t wall_ns;     /* the rounds that it took */
+    uint64_t weight_ns;   /* its claim on the thread's CPU time */
+    uint64_t reach_ns;    /* since the thread's last sample */
+    uint64_t gap_ns;      /* since the thread was last known to be somewhere else, at most */
+    uint64_t end_ns;      /* the moment of its round */
+    uint64_t lag_ns;      /* it was taken up to so long after that */
+    uint32_t raise_flags; /* record_raise_flags, as of its round */
+    bool may_be_new;      /* the wait that seems to go on may be another at the same place */
+    bool is_late;         /* the sampler was held up before it */
 };
 
 /* One thread's time. Zero it, and set the first three fields. */

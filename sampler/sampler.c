@@ -270,6 +270,8 @@ void sampler_round(struct sampler *sampler, bool take_samples)
                                    sampler->threads.count * TOTALS_COST_NS);
     sampler->accounting.samples_lean_late =
         sampler->header->late_rounds * NOTABLE_LATE_SHARE > sampler->header->rounds;
+    sampler->round_cost = (struct round_cost){.spacing_ns = now_ns - sampler->round_ns,
+                                              .core_count = sampler->core_count};
     if (take_samples) {
         visits_run_round(sampler, now_ns);
         sampler->round_ns = now_ns;
@@ -285,6 +287,11 @@ void sampler_round(struct sampler *sampler, bool take_samples)
                                         false);
     }
     sampler->attended_ns = system_now_ns(sampler->system);
+    sampler->round_cost.work_ns = sampler->attended_ns - now_ns;
+    sampler->round_cost.uses_workers = sampler->uses_workers;
+    if (take_samples)
+        rate_note_round(&sampler->rate, sampler->header, &sampler->accounting.timeline,
+                        sampler->round_cost);
 }
 
 void sampler_flush(struct sampler *sampler, bool final)
@@ -349,6 +356,7 @@ void sampler_reset(struct sampler *sampler)
     sampler->process = sampler->own = (struct cpu_reading){0};
     sampler->reset_ns = sampler->totals_ns;
     header->process_cpu_ns = header->sampler_cpu_ns = header->elapsed_ns = header->rounds = 0;
+    header->top_rate_hz = header->top_rate_hz ? header->rate_hz : 0;
     header->lost_samples = header->lost_calls = header->late_rounds = 0;
     header->gap_ns = header->estimated_ns = header->unsampled_ns = 0;
     header->earlier_heap_bytes = header->earlier_heap_blocks = 0;

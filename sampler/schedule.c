@@ -5,7 +5,7 @@
 #include "sampler/watch.h"
 
 #define WARM_NS (200 * MS)
-#define QUIET_SPACING_NS (5 * MS) /* the shortest period at the default rate */
+#define QUIET_SPACING_NS (5 * MS) /* the shortest period at 100 Hz */
 #define COLD_SPACING_NS (20 * MS)
 #define MAX_UNSEEN_NS (50 * MS)
 #define VISIT_COST_NS (10 * MS) /* to the budget: 100 visits a second among many cold threads */

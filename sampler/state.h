@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/dice.h"
 #include "sampler/accounting.h"
+#include "sampler/rate.h"
 
 /* Where threads queue for cores each call to the system may too, so the sampler makes few. */
 #define CROWDED_SPACING_NS (200 * MS)
@@ -135,6 +136,9 @@ struct sampler {
     uint32_t unmet_visits; /* of this round, to hot threads, that no worker made */
     uint64_t slow_visits_ns;
     uint64_t slow_visit_at_ns;
+
+    struct rate_choice rate;
+    struct round_cost round_cost; /* of the round at hand */
 
     uint64_t last_exit_ns;
     uint32_t last_exit_code; /* of the thread that ended last */

@@ -146,8 +146,13 @@ static bool visit(struct sampler *sampler, struct thread *thread, struct thread_
         sampler->pending_visits++;
         return true;
     }
+    uint64_t begin_ns = system_now_ns(sampler->system);
     struct sample sample =
         system_visit(sampler->system, &sampler->accounting.frames, thread->info, status);
+    if (sample.taken) {
+        sampler->round_cost.visits_ns += system_now_ns(sampler->system) - begin_ns;
+        sampler->round_cost.visits++;
+    }
     read_and_take_in(sampler, thread, sample, now_ns);
     note_delay(sampler, sample.delay_ns, now_ns);
     return true;
@@ -190,6 +195,7 @@ static void give_turn(struct sampler *sampler, struct thread *thread, uint64_t n
     thread->visit.span = (struct sample_span){.wall_ns = thread->visit.span.wall_ns + round_ns,
                                               .weight_ns = thread->weight_ns,
                                               .end_ns = sampler->accounting.now_ns,
+                                              .raise_flags = record_raise_flags(sampler->header),
                                               .is_late = sampler->round_is_late};
     uint64_t begin_ns = thread->is_overdue ? system_now_ns(sampler->system) : 0;
     bool is_sampled = thread->weight_ns && sample_thread(sampler, thread, now_ns);

@@ -42,6 +42,7 @@ unit_sources += tests/unit/sampler_threads.c
 unit_sources += tests/unit/sampler_unwind_cygwin.c
 unit_sources += tests/unit/sampler_unwind_dry_run.c tests/unit/sampler_unwind_tables.c
 unit_sources += tests/unit/sampler_timeline.c
+unit_sources += tests/unit/sampler_rate.c
 unit_sources += tests/unit/sampler_visits.c tests/unit/sampler_window.c
 unit_sources += tests/unit/sampler_unwind_i686.c tests/unit/sampler_unwind_x86_64.c
 unit_sources += tests/unit/sampler_unwind_scene.c tests/unit/sampler_unwind_scene.h

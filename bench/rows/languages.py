@@ -1,4 +1,4 @@
-"""Each runtime's 75/25 program under `run` at 100 Hz, and a C program's slowdown beside it."""
+"""Each runtime's 75/25 program under `run`, and a C program's slowdown beside it."""
 
 from collections.abc import Iterator
 

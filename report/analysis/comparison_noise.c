@@ -30,6 +30,14 @@ static double elapsed_variance(const struct profile *profile)
     return (double)profile->processes.count * CLOCK_STEP_NS * CLOCK_STEP_NS / 6;
 }
 
+/* Where the rate varied, a row may have had all its samples at the lowest. */
+static double at_lowest_rate(const struct profile *profile, double samples, double whole_ns)
+{
+    return profile->min_rate_hz < profile->max_rate_hz
+               ? fmin(samples, whole_ns / 1e9 * profile->min_rate_hz)
+               : samples;
+}
+
 /* Each round is a sample of every thread. */
 static double wall_samples(const struct profile *profile)
 {
@@ -85,11 +93,15 @@ static double part_variance(const struct comparison *comparison, enum side side,
     double whole = (double)profile->whole[comparison->measure];
     switch (topic_of(comparison->measure)->noise) {
     case NOISE_CPU_SAMPLES:
-        return share_variance(amount, whole, (double)profile->whole[MEASURE_SAMPLES],
+        return share_variance(amount, whole,
+                              at_lowest_rate(profile, (double)profile->whole[MEASURE_SAMPLES],
+                                             (double)profile->whole[MEASURE_CPU]),
                               comparison->clock_variances[side]);
     case NOISE_ROUNDS:
-        return share_variance(amount, whole, wall_samples(profile),
-                              comparison->clock_variances[side]);
+        return share_variance(
+            amount, whole,
+            at_lowest_rate(profile, wall_samples(profile), (double)profile->whole[MEASURE_WALL]),
+            comparison->clock_variances[side]);
     case NOISE_HEAP_SAMPLES:
         return profile->topics[TOPIC_HEAP].is_estimated && comparison->measure != MEASURE_COMMITTED
                    ? heap_variance(amount, (double)profile->whole[MEASURE_BYTES])

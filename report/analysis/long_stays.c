@@ -253,7 +253,8 @@ static void close_stays(struct stay_finder *finder, size_t kept)
     while (finder->open.count > kept) {
         struct stay *stay = (struct stay *)finder->open.items + --finder->open.count;
         stay->stall.length_ns = excess_u64(end_of(&finder->last), stay->stall.start_ns);
-        stay->stall.error_ns = max_u64(finder->last.period_ns * 3 / 2, stay->sums.error_ns);
+        uint64_t period_ns = max_u64(finder->last.period_ns, finder->last.own_period_ns);
+        stay->stall.error_ns = max_u64(period_ns * 3 / 2, stay->sums.error_ns);
         if (finder->open.count)
             add_sums(&stay[-1].sums, &stay->sums);
         if (finder->found)

@@ -67,7 +67,7 @@ static struct vector list_samples(const struct profile *profile)
 static uint64_t unseen_ns(const struct profile *profile, const struct sample *sample)
 {
     return sample->tally->flags & RECORD_TALLY_LATE
-               ? excess_u64(sample->length_ns, streak_period_ns(profile, sample->tally->thread))
+               ? excess_u64(sample->length_ns, streak_tally_period_ns(profile, sample->tally))
                : 0;
 }
 
@@ -131,6 +131,7 @@ static void add_blind_spot(struct search *search, uint32_t thread, uint64_t star
 static void add_step(struct search *search, struct streak_step step)
 {
     step.period_ns = streak_period_ns(search->profile, step.tally->thread);
+    step.own_period_ns = streak_tally_period_ns(search->profile, step.tally);
     streak_path_move(&search->path, step.tally);
     stay_finder_add(&search->stays, &step);
     run_finder_add(&search->runs, &step);

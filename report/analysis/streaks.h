@@ -14,6 +14,7 @@ struct streak_step {
     uint64_t start_ns, length_ns;
     uint64_t error_ns;  /* how much of it the thread may have spent elsewhere */
     uint64_t period_ns; /* see streak_period_ns */
+    uint64_t own_period_ns; /* see streak_tally_period_ns */
     bool is_wait;
 };
 
@@ -31,6 +32,18 @@ static inline uint64_t streak_period_ns(const struct profile *profile, uint32_t 
     const struct profile_process *process =
         process_at(profile, PROFILE_AT(profile, thread, thread)->process);
     return max_u64(process->period_ns, RECORD_STEP_NS);
+}
+
+/* The same for the samples of one tally, as the rate may have changed during the profile. */
+static inline uint64_t streak_tally_period_ns(const struct profile *profile,
+                                              const struct profile_tally *tally)
+{
+    uint64_t chosen_ns = 1000000000 / record_chosen_rate_hz(tally->flags);
+    if (tally->flags & RECORD_TALLY_RAISE_MASK)
+        return chosen_ns;
+    uint64_t period_ns = streak_period_ns(profile, tally->thread);
+    uint32_t process = PROFILE_AT(profile, thread, tally->thread)->process;
+    return process_at(profile, process)->has_chosen_rate ? max_u64(period_ns, chosen_ns) : period_ns;
 }
 
 /* Adds a streak to `found`, unless those inside it cover most of it. They must come in the order of

@@ -7,14 +7,17 @@ struct open_run {
     struct stall stall;
     uint64_t earlier_unseen_ns; /* the finder's, at its start */
     uint32_t place;
+    uint64_t period_ns; /* the longest that its samples had; a run hands it outward as it ends */
 };
 
 static void close_runs(struct run_finder *finder, size_t kept)
 {
-    uint64_t period_ns = finder->period_ns;
     while (finder->open.count > kept) {
         struct open_run *open = (struct open_run *)finder->open.items + --finder->open.count;
         struct stall *run = &open->stall;
+        uint64_t period_ns = open->period_ns;
+        if (finder->open.count)
+            open[-1].period_ns = max_u64(open[-1].period_ns, period_ns);
         run->length_ns = excess_u64(finder->end_ns, run->start_ns);
         run->error_ns += period_ns * 3 / 2;
         uint64_t seen_ns = excess_u64(run->length_ns, finder->unseen_ns - open->earlier_unseen_ns);
@@ -59,9 +62,10 @@ void run_finder_add(struct run_finder *finder, const struct streak_step *step)
                                .function = path->frames[depth].site->function,
                                .call = streak_call(path, depth)},
                               finder->unseen_ns,
-                              path->frames[depth].place};
+                              path->frames[depth].place, 0};
     finder->kept = path->count;
-    finder->period_ns = step->period_ns;
+    struct open_run *innermost = (struct open_run *)finder->open.items + finder->open.count - 1;
+    innermost->period_ns = max_u64(innermost->period_ns, step->own_period_ns);
     finder->unseen_ns += step->error_ns;
     finder->end_ns = step->start_ns + step->length_ns;
 }

@@ -16,7 +16,6 @@ struct run_finder {
     struct vector outermost;
     struct vector places; /* of struct streak_counts, by number */
     size_t kept;          /* frames of the path that have not changed since the last run step */
-    uint64_t period_ns;   /* of the open runs */
     uint64_t end_ns;
     uint64_t unseen_ns; /* of all intervals so far */
 };

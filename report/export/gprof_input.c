@@ -41,7 +41,7 @@ void gprof_input(const struct profile *profile, struct vector *gmon, struct text
 {
     bool i686 = profile->header.machine == PE_MACHINE_I386;
     struct gmon_profile data = {.address_bytes = i686 ? 4 : 8,
-                                .rate_hz = profile->header.rate_hz,
+                                .rate_hz = record_gmon_rate_hz(&profile->header),
                                 .dice_seed = profile->header.dice_seed,
                                 .filler_address = address_of(FUNCTION_UNKNOWN)};
     size_t count = profile->functions.count;

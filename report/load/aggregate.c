@@ -259,7 +259,8 @@ void aggregate_header(struct profile *profile, const struct recording *recording
     profile->has_wrappers |=
         recording->heap || recording->locks || recording->io || recording->waits;
     profile->has_i686 |= header->machine == PE_MACHINE_I386;
-    profile->max_rate_hz = (uint32_t)max_u64(profile->max_rate_hz, header->rate_hz);
+    profile->max_rate_hz =
+        (uint32_t)max_u64(profile->max_rate_hz, max_u64(header->rate_hz, header->top_rate_hz));
     checks_add(profile, recording);
     if (!sum->version) {
         profile->min_rate_hz = header->rate_hz;

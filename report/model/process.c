@@ -68,6 +68,9 @@ struct profile_process process_describe(const char *path, const struct recording
     process.record.reset_ns = min_u64(process.record.reset_ns, MAX_MOMENT_NS);
     process.period_ns = min_u64(record_sampled_ns(recording->header), MAX_MOMENT_NS) /
                         max_u64(recording->header->rounds, 1);
+    process.has_chosen_rate = recording->header->top_rate_hz != 0;
+    if (recording->header->top_rate_hz > recording->header->rate_hz)
+        process.period_ns = max_u64(process.period_ns, 1000000000 / recording->header->rate_hz);
     process.state = state_of(recording->header, &process.record);
     return process;
 }

@@ -21,8 +21,9 @@ struct profile_process {
     struct record_process record;
     enum process_state state;
     uint64_t start_filetime;
-    uint64_t elapsed_ns; /* since its last reset */
-    uint64_t period_ns;  /* the mean time from one round of samples to the next */
+    uint64_t elapsed_ns;  /* since its last reset */
+    uint64_t period_ns;   /* the mean time between rounds of samples, at its lowest rate */
+    bool has_chosen_rate; /* so its tallies say at which rate they were sampled */
     bool has_timeline;
     uint64_t coarse_ns, shortest_wait_ns; /* as in its header */
     uint32_t group_samples, lost_children;

@@ -51,6 +51,7 @@ static int32_t apply(struct profiler *profiler, void *context)
     struct record_header *header = profiler->writer.header;
     if (change->setting == SETTING_RATE) {
         header->rate_hz = profiler->settings.rate_hz = wanted->rate_hz;
+        header->top_rate_hz = 0;
     } else if (change->setting == SETTING_THREADS) {
         set_paused(profiler, &profiler->sampler.default_pause_epoch, !wanted->all_threads);
         __atomic_fetch_or(&header->flags, wanted->all_threads ? RECORD_ALL_THREADS : 0U,

@@ -29,7 +29,7 @@ static void flush_for_good(struct profiler *profiler, uint64_t end_ns)
 {
     struct sampler *sampler = &profiler->sampler;
     uint64_t gap_ns = excess_u64(end_ns, sampler->attended_ns);
-    uint64_t due_ns = sampler->attended_ns + 1000000000U / profiler->settings.rate_hz;
+    uint64_t due_ns = sampler->attended_ns + 1000000000U / sampler->header->rate_hz;
     bool is_dead = sampler_thread_ends_within(profiler, 0);
     bool was_suspended = sampler_thread_was_suspended(&profiler->sampler_thread, due_ns);
     if (was_suspended)

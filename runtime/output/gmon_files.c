@@ -14,7 +14,7 @@
 static uint64_t digest_of(const struct recording *recording)
 {
     uint64_t sum = 1;
-    uint64_t tick_ns = 1000000000U / recording->header->rate_hz;
+    uint64_t tick_ns = 1000000000U / record_gmon_rate_hz(recording->header);
     for (size_t i = 0; i < recording->tallies.count; i++) {
         const struct record_tally *tally = recording_tally(recording, i);
         /* Shut-down grows all the time, and less than a tick is not worth another writing. */

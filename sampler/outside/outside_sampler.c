@@ -60,6 +60,8 @@ struct outside_sampler *outside_sampler_open(HANDLE process, const struct settin
         memory_free(outside, sizeof *outside);
         return NULL;
     }
+    if (!settings->is_rate_given)
+        rate_leave_open(samples->writer->header);
     outside->samples = samples;
     outside->start_filetime = nt_now_filetime();
     outside->system.modules.process = process;
@@ -78,7 +80,7 @@ struct outside_sampler *outside_sampler_open(HANDLE process, const struct settin
     return outside;
 }
 
-uint64_t outside_sampler_step(struct outside_sampler *outside)
+uint64_t outside_sampler_step(struct outside_sampler *outside, bool runtime_has_started)
 {
     struct sampler *sampler = &outside->sampler;
     uint64_t now_ns = nt_now_ns();
@@ -86,6 +88,7 @@ uint64_t outside_sampler_step(struct outside_sampler *outside)
         return outside->round_ns;
     if (now_ns >= outside->search_ns)
         register_threads(sampler, find_threads(outside));
+    outside->system.runtime_has_started = runtime_has_started;
     sampler_round(sampler, true);
     uint64_t period_ns = sampler_next_period_ns(sampler);
     /* Some rest in any case, so that the threads just resumed get to run. */

@@ -20,7 +20,7 @@ struct outside_sampler *outside_sampler_open(HANDLE process, const struct settin
                                              struct record_samples *samples);
 
 /* Takes a round of samples if one is due. Returns when the next is, by nt_now_ns. */
-uint64_t outside_sampler_step(struct outside_sampler *outside);
+uint64_t outside_sampler_step(struct outside_sampler *outside, bool runtime_has_started);
 
 /* Reads no clock, so what the process has done since the last round is in no sample. */
 void outside_sampler_close(struct outside_sampler *outside);

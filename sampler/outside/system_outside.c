@@ -125,6 +125,16 @@ bool system_has_same_calls(struct system *system, const struct call_print *print
     return describe_has_same_calls(print, read_stack, system->modules.process);
 }
 
+/* Once the runtime has started, its frames may be a hook's, with the program's own work under them.
+ */
+static bool is_starting_runtime(const struct system *system)
+{
+    for (size_t i = 0; !system->runtime_has_started && i < system->walk.count; i++)
+        if (system->walk.frames[i].is_profiler)
+            return true;
+    return false;
+}
+
 struct sample system_visit(struct system *system, struct frame_tree *frames,
                            struct thread_info *thread, struct thread_status status)
 {
@@ -149,7 +159,7 @@ struct sample system_visit(struct system *system, struct frame_tree *frames,
     /* Until the loader has listed ntdll, and once the process has gone, no address has a name. */
     bool is_known = system->walk.frames[0].module || system->walk.complete;
     if (is_known)
-        describe_store(&system->walk, frames, system->stacks, false, &sample);
+        describe_store(&system->walk, frames, system->stacks, is_starting_runtime(system), &sample);
     return sample;
 }
 

@@ -9,6 +9,7 @@
 /* Zero it, and set the fields down to `stopped_id`. */
 struct system {
     struct remote_modules modules;
+    bool runtime_has_started;
     bool stacks;
     volatile uint32_t *stopped_id; /* holds the id of a thread while that may be suspended */
 

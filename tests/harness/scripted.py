@@ -208,7 +208,9 @@ class Script:
         self.add(LOCK_INTERVAL, struct.pack("<5I4x5Q", 1, frame, 0, flags, len(self.records[LOCK]),
                                             start_ns, end_ns, 1, *[end_ns - start_ns] * 2))
 
-    def write(self, path: Path, late_rounds: int = 0, process_id: int = 8) -> None:
+    def write(self, path: Path, late_rounds: int = 0, process_id: int = 8,
+              top_rate_hz: int = 0) -> None:
+        """With `top_rate_hz`, the sampler chose that rate, and later fell to 100 Hz."""
         body = b""
         for kind, records in self.records.items():
             if records:
@@ -218,7 +220,7 @@ class Script:
                 body += struct.pack("<4I16x", kind, 32 + len(data), size, len(records)) + data
         blocks = -(-(256 + len(body)) // BLOCK_BYTES)
         elapsed_ns, flags = (self.end_ns, 77) if self.end_ns else (self.cpu_ns, 13)
-        header = struct.pack("<8s8I8x4Q40xQ", b"TICKPROF", 1, 256, blocks, flags, self.machine,
+        header = struct.pack("<8s8I8x4Q40xQ80xI", b"TICKPROF", 1, 256, blocks, flags, self.machine,
                              process_id, 100, 1, elapsed_ns, self.cpu_ns, 0,
-                             elapsed_ns // SAMPLE_NS, late_rounds)
+                             elapsed_ns // SAMPLE_NS, late_rounds, top_rate_hz)
         path.write_bytes((header.ljust(256, b"\0") + body).ljust(blocks * BLOCK_BYTES, b"\0"))

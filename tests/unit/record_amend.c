@@ -64,6 +64,16 @@ TEST(samples_take_their_time_out_of_the_row)
     vector_free(&bytes);
 }
 
+TEST(samples_of_the_profilers_own_start_are_no_reason_to_rewrite_a_recording)
+{
+    const struct record_header header = {.last_read_ns = 2000 * MS};
+    struct record_amendment amendment = {
+        .ended_ns = 2000 * MS,
+        .start_up = make(2, (struct record_tally){1, 1, 0, RECORD_TALLY_OVERHEAD, 1, MS, MS})};
+    CHECK(!record_amendment_matters(&amendment, &header));
+    record_samples_free(&amendment.start_up);
+}
+
 TEST(the_final_clock_gives_shut_down_what_no_sample_has)
 {
     struct vector bytes = {0};

@@ -283,6 +283,8 @@ struct system *simulation_begin(struct options options)
 {
     struct record_writer *writer = scratch_open(options.rate_hz ? options.rate_hz : 100);
     writer->header->dice_seed = (uint32_t)hash_mix(1, options.seed);
+    if (options.chooses_rate)
+        rate_leave_open(writer->header);
     memset(&world, 0, sizeof world);
     world.options = options;
     world.machine.dice.state = (uint32_t)hash_mix(2, options.seed << 8);
@@ -306,8 +308,8 @@ void simulation_run(uint64_t duration_ns)
 {
     struct machine *machine = &world.machine;
     uint64_t end_ns = machine->now_ns + duration_ns;
-    uint64_t min_ns = SECOND / world.sampler.header->rate_hz / 4;
     for (;;) {
+        uint64_t min_ns = SECOND / world.sampler.header->rate_hz / 4;
         uint64_t rest_ns = max_u64(excess_u64(world.sample_ns, machine->now_ns), min_ns);
         uint64_t wake_ns = machine->now_ns + min_u64(rest_ns, MAX_SLEEP_NS) +
                            dice_roll(&machine->dice, world.options.late_ns + 1);

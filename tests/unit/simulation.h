@@ -22,6 +22,7 @@ struct options {
     uint32_t visit_delay_ns; /* how long a visit takes, beside any wait for a core */
     uint32_t spin_break_ns;  /* the sampler loses its core so long at each turn of its timed spin */
     bool stops_need_cores;   /* a visit waits until its thread has a core */
+    bool chooses_rate;       /* as under run and attach */
     bool calibrated;
     bool has_faults;    /* else no clock may be taken to have failed, and no gap be found */
     bool wakes_on_tick; /* as it does without a high-resolution timer */

@@ -99,6 +99,21 @@ def test_children_can_be_left_alone(work, puppet):
     assert recordings(work) == ["gmon.out.tick"]
 
 
+def test_only_run_chooses_its_rate_and_gmon_keeps_its_ticks(work):
+    def rates():
+        return struct.unpack_from("<32xI172xI", (work.folder / "gmon.out.tick").read_bytes())
+
+    exe = work.build("skewed_callers.c")
+    work.run(exe)
+    assert rates() == (100, 0)
+    work.tickprof("run", "--rate", "100", exe)
+    assert rates() == (100, 0)
+    work.tickprof("run", exe)
+    lowest, highest = rates()
+    assert 100 <= lowest <= highest <= 1000
+    assert "counts as 0.01 seconds" in work.gprof(exe).text
+
+
 @pytest.mark.quick
 def test_a_linked_program_is_profiled_once(work):
     exe = work.build("skewed_callers.c")

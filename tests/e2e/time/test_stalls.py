@@ -187,6 +187,26 @@ def test_a_run_holds_its_callees_and_is_not_chance(work, script):
     assert brief(work) == [("run", "first", 0, 1.07)]
 
 
+@once
+def test_a_run_is_judged_by_the_rate_of_its_own_samples(work, script):
+    """Two functions take turns far faster than either rate, so their streaks are all chance."""
+    at_1000_hz = 9 << 12
+    dice = random.Random(1)
+    frames = [script.stack([name]) for name in ("first", "last")]
+    script.interval(0, 12, script.stack(["poll"]))  # one sample, before the rate rose
+    script.interval(12, 12, script.stack(["pause"]), flags=at_1000_hz)
+    start = 24
+    for turns, period, flags in (4000, 1, at_1000_hz), (400, 10, 0):
+        for turn in range(turns):
+            length = period
+            while dice.random() < (0.25 if turn % 2 else 0.75):
+                length += period
+            script.interval(start, length, frames[turn % 2], flags=flags)
+            start += length
+    script.write(work.folder / "gmon.out.tick", top_rate_hz=1000)
+    assert brief(work) == [("run", "pause", 0.012, 0.012)]
+
+
 def play(script, start, turns, *steps):
     """Repeats the steps, each a length, a stack and a kind. Returns their end."""
     for length, frame, kind in steps * turns:

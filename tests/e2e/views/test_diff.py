@@ -39,6 +39,21 @@ def test_functions_are_matched_across_builds_and_a_renamed_exe(work):
             "app2.exe collect").split() in lines
 
 
+def test_where_the_rate_varied_noise_is_that_of_the_lowest(work):
+    exe = work.build("named_steps.c", link=Link.PLAIN, flags=["-O0"])
+    for name, parsing in ("old", 5000), ("new", 5400):
+        script = Script(work, exe)
+        script.thread(36)
+        script.samples(parsing, script.stack(["main", "parse"]), each_ns=10**6)
+        script.samples(10000 - parsing, script.stack(["main", "collect"]), each_ns=10**6)
+        script.write(work.folder / name)
+        script.write(work.folder / f"{name}-varied", top_rate_hz=1000)
+    for names, is_noise in (("old", "new"), False), (("old-varied", "new-varied"), True):
+        rows = {row["name"]: row for row in diff(work, *names)["functions"]}
+        assert (rows["parse"]["change_seconds"], rows["parse"]["is_noise"]) == (0.4, is_noise)
+    assert "(100 to 1000 asked for)" in work.tickprof("report", "old-varied").out
+
+
 def test_a_narrow_terminal_keeps_room_for_names(work):
     record(work, "old", {"parse": 500})
     record(work, "new", {"parse": 900}, 8)
