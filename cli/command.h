@@ -73,6 +73,11 @@ struct arguments {
     struct selection selection;
     const char *settings[SETTING_COUNT];
     struct vector symbols;
+    struct vector passed_on; /* of strings: the options for another program, with their values */
+    /* The first operand that may have been meant as the value of the option before it, as in
+       "--heap full"; or NULL. */
+    const char *doubtful_word;
+    const struct option_spec *doubtful_option;
 };
 
 struct command {
@@ -82,6 +87,8 @@ struct command {
     const char *about;
     const struct option_spec *options; /* its own, up to one with no name; or NULL */
     uint32_t groups;
+    /* NULL, or how many words an option fills that is for another program; 0 for an unknown one. */
+    size_t (*foreign_option_length)(const char *const *words);
     bool options_come_first;             /* the first operand ends them */
     int (*run)(struct arguments *given); /* returns the exit status */
 };
@@ -99,6 +106,9 @@ extern const struct command run_command, attach_command, top_command, report_com
 /* Fills in `given`, which has its command, from the words after the command's name. Options end at
    "--". Fails on a bad one; prints the help and exits on --help. */
 void options_parse(struct arguments *given, char **words);
+
+/* "--heap cannot be 'full'; choose from: ...", for given->doubtful_word. */
+const char *options_doubt(const struct arguments *given);
 
 /* The measure of --sort, or the lead of the topic that a flag or the key chose, or CPU time. Fails
    if there are two topics, or if the selection has a range of time and the topic no time axis. */

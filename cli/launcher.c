@@ -31,6 +31,9 @@ struct launch launch_begin(struct arguments *given)
 {
     for (enum setting i = 0; i < SETTING_COUNT; i++)
         launch_check_setting(i, given->settings[i]);
+    /* attach and top take one operand. For run, only the launcher knows what is a program. */
+    if (given->doubtful_word && given->operands.count > 1 && given->command != &run_command)
+        fail("%s", options_doubt(given));
     if (given->operands.count && given->command != &top_command)
         failed_start_watch(given->settings[SETTING_OUT]);
     return (struct launch){.command = given->command, .settings = given->settings};

@@ -22,6 +22,8 @@ tickprof_SOURCES = \
 	cli/doctor_trial.h \
 	cli/export.c \
 	cli/gprof.c \
+	cli/gprof_arguments.c \
+	cli/gprof_arguments.h \
 	cli/implib.c \
 	cli/failed_start.c \
 	cli/failed_start.h \

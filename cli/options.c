@@ -191,9 +191,57 @@ static bool same_value(const struct option_spec *option, const char *a, const ch
     return option->choices ? text_same_caseless(a, b) : strcmp(a, b) == 0;
 }
 
-/* Returns how many further words it took. */
-static size_t take_option(const struct command *command, const struct vector *options, char **words)
+static bool is_setting(const char *name)
 {
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
+        if (strcmp(name, setting_flag(setting)->name) == 0)
+            return true;
+    return false;
+}
+
+/* `option` took no value. A word after it that looks like no file or option may be meant as one. */
+static void note_doubt(struct arguments *given, const struct option_spec *option, const char *next)
+{
+    if (given->doubtful_word || !next || !*next || *next == '-' || !text_lacks(next, "./\\"))
+        return;
+    given->doubtful_word = next;
+    given->doubtful_option = option;
+}
+
+const char *options_doubt(const struct arguments *given)
+{
+    const struct option_spec *option = given->doubtful_option;
+    const char *list = "";
+    for (const char *at = option->value_name; *at != ']'; at += 1 + strcspn(at + 1, "|]"))
+        list =
+            arena_format("%s%s%.*s", list, *list ? ", " : "", (int)strcspn(at + 1, "|]"), at + 1);
+    return arena_format("%s cannot be '%s'; choose from: %s", option->name, given->doubtful_word,
+                        list);
+}
+
+/* For a word that is none of the command's own options. Returns how many further words it took. */
+static size_t take_foreign_option(struct arguments *given, char **words)
+{
+    const struct command *command = given->command;
+    size_t length = command->foreign_option_length
+                        ? command->foreign_option_length((const char *const *)words)
+                        : 0;
+    for (size_t i = 0; i < length; i++)
+        *APPEND(&given->passed_on, const char *) = words[i];
+    if (length)
+        return length - 1;
+    if (is_setting(words[0]))
+        fail("%s is an option of run and attach, not of %s%s", words[0], command->name,
+             strcmp(words[0], setting_flag(SETTING_WAITS)->name) == 0
+                 ? "; report --stalls and --critical-path show what it records"
+                 : "");
+    fail("unknown option %s; see tickprof %s --help", words[0], command->name);
+}
+
+/* Returns how many further words it took. */
+static size_t take_option(struct arguments *given, const struct vector *options, char **words)
+{
+    const struct command *command = given->command;
     if (strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0)
         print_help(command, options);
     const char *attached = NULL;
@@ -203,11 +251,16 @@ static size_t take_option(const struct command *command, const struct vector *op
         if (option->flag && attached)
             fail("%s takes no value; see tickprof %s --help", option->name, command->name);
         if (option->flag) {
+            /* In run it takes a value, so a user may give one here too. */
+            if (is_setting(option->name) && words[1] && !host_exists(words[1]))
+                note_doubt(given, option, words[1]);
             *option->flag = true;
             return 0;
         }
-        if (!attached && option->value_name && option->value_name[0] == '[')
+        if (!attached && option->value_name && option->value_name[0] == '[') {
             attached = implied_value(option->value_name, words[1]);
+            note_doubt(given, option, attached ? words[1] : NULL);
+        }
         const char *value = attached ? attached : words[1];
         if (!value || !*value)
             fail("%s needs a value; see tickprof %s --help", words[0], command->name);
@@ -223,13 +276,7 @@ static size_t take_option(const struct command *command, const struct vector *op
         *option->value = value;
         return attached ? 0 : 1;
     }
-    for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
-        if (strcmp(words[0], setting_flag(setting)->name) == 0)
-            fail("%s is an option of run and attach, not of %s%s", words[0], command->name,
-                 setting == SETTING_WAITS
-                     ? "; report --stalls and --critical-path show what it records"
-                     : "");
-    fail("unknown option %s; see tickprof %s --help", words[0], command->name);
+    return take_foreign_option(given, words);
 }
 
 void options_parse(struct arguments *given, char **words)
@@ -238,7 +285,7 @@ void options_parse(struct arguments *given, char **words)
     options = options_of(given);
     for (; *words && strcmp(*words, "--") != 0; words++) {
         if (words[0][0] == '-' && words[0][1])
-            words += take_option(given->command, &options, words);
+            words += take_option(given, &options, words);
         else if (given->command->options_come_first)
             break;
         else
@@ -249,6 +296,9 @@ void options_parse(struct arguments *given, char **words)
         *APPEND(&operands, const char *) = *words;
     *APPEND(&operands, const char *) = NULL;
     given->operands = (struct operands){operands.items, operands.count - 1};
+    if (given->doubtful_word && given->doubtful_option->flag)
+        fail("%s takes no value in tickprof %s, and the file or folder '%s' does not exist",
+             given->doubtful_option->name, given->command->name, given->doubtful_word);
     FOR_EACH (const struct option_spec, option, &options)
         if (option->number && option->value && *option->value)
             *option->number = number_of(option, *option->value);

@@ -63,6 +63,11 @@ static int run(struct arguments *given)
         fail("%s %s", local, problem);
     if (no_children)
         launch_add(&launch, "CHILDREN=off");
+    if (given->doubtful_word)
+        launch_add(
+            &launch,
+            arena_format("IF_NOT_FOUND=%s (nor is '%s' a program in this folder or on the PATH)",
+                         options_doubt(given), given->doubtful_word));
     launch_add(&launch, "--");
     /* On Windows the launcher finds it again, and the program sees its name as it was typed. */
     launch_add(&launch, local && !host_is_windows() ? host_windows_path(local) : operands.items[0]);

@@ -53,7 +53,7 @@ static void check(const char *path, const char *name)
     UnmapViewOfFile(bytes);
 }
 
-void program_find(struct text *path, const char *name)
+void program_find(struct text *path, const char *name, const char *if_not_found)
 {
     struct text folders = {0};
     struct text exe = {0};
@@ -62,8 +62,11 @@ void program_find(struct text *path, const char *name)
         environment_read(&folders, "PATH");
     text_add_all(&exe, name, ".exe", NULL);
     bool has_extension = !text_lacks(text_file_name(name), ".");
-    if (!search(path, text_string(&folders), has_extension ? name : text_string(&exe)) &&
-        !search(path, text_string(&folders), has_extension ? text_string(&exe) : name))
+    bool is_found = search(path, text_string(&folders), has_extension ? name : text_string(&exe)) ||
+                    search(path, text_string(&folders), has_extension ? text_string(&exe) : name);
+    if (!is_found && if_not_found)
+        launch_fail(if_not_found, "", "", 0);
+    if (!is_found)
         launch_fail("cannot find the program '", name,
                     text_file_name(name) == name ? "' in this folder or on the PATH"
                                                  : "': no such file",

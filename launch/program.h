@@ -5,8 +5,9 @@
 #include "base/text.h"
 
 /* Adds the absolute path of a program, looked for as a shell would. Fails if it is missing, is no
-   Windows program or is of another architecture than the two. */
-void program_find(struct text *path, const char *name);
+   Windows program or is of another architecture than the two. `if_not_found` is the message
+   for a missing one, or NULL for the usual message. */
+void program_find(struct text *path, const char *name, const char *if_not_found);
 
 /* Whether it imports the DLL of Cygwin or MSYS2. */
 bool program_is_cygwins(const char *path);

@@ -68,7 +68,7 @@ uint32_t launch_run(const struct request *request)
 {
     struct text path = {0};
     PROCESS_INFORMATION program;
-    program_find(&path, request->program);
+    program_find(&path, request->program, launch_config_get(request->config, "IF_NOT_FOUND"));
     bool is_cygwins = program_is_cygwins(text_string(&path));
     waiting_catch_interrupts();
     if (!inject_spawn(text_string(&path), command_line(request, text_string(&path)),

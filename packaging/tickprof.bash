@@ -78,7 +78,8 @@ _tickprof() {
     else
         case $command in
         run) _tickprof_files '*.exe' ;;
-        top | report | view | annotate | gprof | export | diff | pack) _tickprof_files '*.tick' ;;
+        gprof) _tickprof_files '@(*.tick|*.exe|*gmon.out)' ;;
+        top | report | view | annotate | export | diff | pack) _tickprof_files '*.tick' ;;
         implib) _tickprof_files ;;
         esac
     fi

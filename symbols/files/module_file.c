@@ -41,6 +41,14 @@ static enum match compare(const struct record_module *module, struct module_file
     return module->code_hash ? SAME_CODE : CHANGED;
 }
 
+bool module_file_is_build_of(const char *path, const struct record_module *module)
+{
+    struct module_file candidate = {0};
+    bool is_same = !host_map(&candidate.file, path) && compare(module, &candidate) >= SAME_CODE;
+    host_unmap(&candidate.file);
+    return is_same;
+}
+
 void module_file_warn(const struct record_module *module, const char *problem, bool was_found)
 {
     static size_t warning_count;

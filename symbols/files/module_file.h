@@ -32,6 +32,9 @@ struct module_file module_file_open(const struct record_module *module,
                                     const struct record_build_id *build_id,
                                     const char *recording_path);
 
+/* Whether the file at `path` has the code of the recorded module. */
+bool module_file_is_build_of(const char *path, const struct record_module *module);
+
 /* Tells of a module_file's problem, if it has one, unless it is a missing DLL of the system's. */
 void module_file_warn(const struct record_module *module, const char *problem, bool was_found);
 

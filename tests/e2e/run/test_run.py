@@ -321,6 +321,20 @@ def test_errors_name_their_cause_and_start_nothing(work, puppet):
         fails("set TMPDIR", "run", puppet, TMPDIR="/nonexistent")
 
 
+def test_a_wrong_optional_value_is_not_taken_for_an_operand(work):
+    for line, cause in {
+        "run --heap full app.exe": "--heap cannot be 'full'; choose from: on, exact, off (nor is",
+        "run --locks --io 1 --rate 9 app.exe": "--io cannot be '1'; choose from: on, off",
+        "run --heap absent.exe": "cannot find the program 'absent.exe'",
+        "attach --waits all app.exe": "--waits cannot be 'all'",
+        "top app.exe --locks yes": "--locks cannot be 'yes'",
+        "report --heap exact": "--heap takes no value in tickprof report",
+        "view --io on": "--io takes no value in tickprof view",
+    }.items():
+        assert cause in work.tickprof(*line.split(), status=2).err, line
+    work.tickprof("run", "--heap", "cmd", "/c", "exit", "7", status=7)
+
+
 @through_wine
 def test_a_bad_recording_keeps_the_status_and_no_journal_is_left(work, puppet):
     wine = work.folder / "wine"

@@ -160,6 +160,54 @@ def test_gprof_shows_the_same_profile(sample):
     assert sorted(rows) == sorted([*ones, ("1.00", "6", "split"), ("2.00", "", "twin")])
 
 
+def test_gprof_takes_the_usual_command_line(sample):
+    def gprof(line):
+        return command(sample.folder, "gprof", *line.split()).stdout
+
+    flat, graph = gprof("-- -b -p"), gprof("-- -b -q")
+    assert "Flat profile" in flat and "Call graph" not in flat and "Call graph" in graph
+    assert gprof("-b -p gmon.out") == flat
+    for name in "gmon.out", "gmon.out.12":
+        (sample.folder / name).write_bytes(b"gmon" + bytes(16))
+    shutil.copy(sample.folder / "gmon.out.tick", sample.folder / "gmon.out.12.tick")
+    for line in ("-b -p app.exe gmon.out", "-bp app.exe", "app --brief --flat", "-bp gmon.out.12",
+                 "-bw 80 --min-count 0 -p", "-bp gmon.out gmon.out.tick", "-b --thread 36 -- -p",
+                 "-- -bp app.exe gmon.out"):
+        assert gprof(line) == flat, line
+    assert gprof("-q app.exe -b") == graph
+    assert re.findall(r"(\d\.00) +(\w+)$", gprof("-bphidden gmon.out gmon.out.12"), re.M) == [
+        ("2.00", "hidden")]
+    (sample.folder / "moved").mkdir()
+    sample.exe.rename(sample.folder / "moved/app.exe")
+    assert gprof("-bp moved/app.exe") == flat
+
+
+def test_gprof_explains_what_it_cannot_take(sample):
+    sample.tool("gcc", '-DPREFIX=""', "-O2", "b.c", "-shared", "-oother.dll")
+    shutil.copy(sample.folder / "other.dll", sample.folder / "other.exe")
+    (sample.folder / "new").mkdir()
+    shutil.copy(sample.folder / "other.exe", sample.folder / "new/app.exe")
+    (sample.folder / "new/gmon.out").write_bytes(b"gmon" + bytes(16))
+    for line, cause in {
+        "-bl app.exe": "-l does not work in tickprof gprof",
+        "-- --line": "report --by line",
+        "-Amain": "use tickprof annotate",
+        "-s app.exe gmon.out": "name several files",
+        "-bw": "-bw needs a value",
+        "-bY": "unknown option -bY",
+        "--f": "unknown option --f",
+        "other.exe gmon.out": "gmon.out.tick is a profile of APP.exe, not of other.exe",
+        "new/app.exe": "new/app.exe is not the build that was profiled",
+        "app.exe other.exe": "both programs",
+        "other.dll": "--module other.dll",
+        "absent.exe": "absent.exe does not exist; check its name",
+        "app.exe new/gmon.out": "does not exist, though a file for gprof does",
+    }.items():
+        done = command(sample.folder, "gprof", *line.split(), status=2)
+        assert cause in done.stderr and not done.stdout, line
+    assert "-a has no effect" in command(sample.folder, "gprof", "-ab").stderr
+
+
 def test_stripped_code_never_takes_a_neighbours_export(sample):
     sample.tool("strip", "app.exe")
     sample.record([([sample.at("standard")], 2, 0), ([sample.at("hidden")], 1, 0)])
