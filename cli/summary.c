@@ -29,6 +29,7 @@ struct process {
     const char *ending; /* NULL unless it was cut short */
     uint64_t cpu_ns;
     bool is_readable, finished, is_in_delay;
+    bool has_pg_calls; /* so its user may want the file for gprof */
     bool lacked_room; /* the recording could not be written whole */
 };
 
@@ -131,10 +132,7 @@ static void offer_counting(const struct profile *profile)
 static void tell_of_kernel_time(const struct profile *profile)
 {
     if (profile_kernel_is_notable(profile))
-        fprintf(stderr,
-                "\nThe kernel used %.0f%% of the CPU time: see the column \"kernel s\". Outside\n"
-                "system calls that is mostly page faults, as on first touching new memory.\n",
-                percent_of(profile->whole[MEASURE_KERNEL], profile->whole[MEASURE_CPU]));
+        fputs("\nKernel time outside system calls is mostly page faults; see the column \"kernel s\".\n", stderr);
 }
 
 static void print_top_line(const struct profile *profile, enum measure measure, const char *verb)
@@ -158,14 +156,12 @@ static void print_top(const void *context)
     struct profile profile;
     profile_load_runs(&profile, context, 1, PROFILE_LINES | PROFILE_ALL_TOPICS,
                       &(struct selection){0});
-    if (host_messages_reach_terminal())
-        labels_apply(&profile, 1);
-    fputs(heading_of(&profile, MEASURE_CPU), stderr);
+    labels_apply(&profile, 1);
+    fputs(heading_of_figures(&profile, MEASURE_CPU), stderr);
     rows_summary(stderr, &profile, TOP_FUNCTIONS);
     tell_of_waiting(&profile, whole_of(context));
     if (profile.waits->recording_count)
-        fputs("\nreport --stalls shows who ended each long wait, and report --critical-path what "
-              "the end\nof the run depended on.\n",
+        fputs("\nreport --stalls shows who ended each long wait; --critical-path, what held up the run.\n",
               stderr);
     tell_of_kernel_time(&profile);
     offer_counting(&profile);
@@ -202,6 +198,8 @@ static void read_totals(struct process *process)
         process->finished = (recording.header->flags & RECORD_FINISHED) != 0;
         for (size_t i = 0; i < recording.tallies.count; i++)
             process->cpu_ns += recording_tally(&recording, i)->cpu_ns;
+        for (size_t i = 0; i < recording.arcs.count; i++)
+            process->has_pg_calls |= !recording_arc(&recording, i)->import;
         recording_close(&recording);
     }
     host_unmap(&file);
@@ -336,11 +334,11 @@ static struct run_files recordings_of(const struct vector *processes)
 static void print_place(const struct process *parent, size_t child_count)
 {
     fputs("\ntickprof: ", stderr);
-    escape_terminal(stderr, arena_format("the profile of %s is in %s and %s", parent->name,
-                                         parent->recording_path, parent->gmon_path));
+    escape_terminal(stderr, arena_format("the profile of %s is in %s", parent->name, parent->recording_path));
+    if (parent->has_pg_calls)
+        escape_terminal(stderr, arena_format(", and for gprof in %s", parent->gmon_path));
     if (child_count)
-        fprintf(stderr, "; this summary includes its %zu child process%s", child_count,
-                child_count == 1 ? "" : "es");
+        fprintf(stderr, "; this summary includes its %s", count_text(child_count, "child process"));
     fputc('\n', stderr);
 }
 

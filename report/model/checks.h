@@ -18,6 +18,9 @@ void checks_warn_user(const struct profile *profile);
 /* What to do about too few samples, or NULL if there are enough. */
 const char *checks_sample_advice(const struct profile *profile);
 
+/* What sets the rate of such a profile: the flag of `run`, or a linked program's variable. */
+const char *checks_rate_setting(const struct profile *profile);
+
 /* Only those of checks_warnings that are not about time. */
 const char **checks_run_warnings(const struct profile *profile);
 

@@ -4,6 +4,7 @@
 #include "support/arena.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 const struct measure_info measures[MEASURE_COUNT] = {
     [MEASURE_CPU] = {TOPIC_CPU, UNIT_NS, "cpu_seconds", "CPU s", "cpu", "CPU", "CPU time", "cpu",
@@ -99,7 +100,14 @@ const char *amount_text(enum unit unit, uint64_t amount)
 
 const char *amount_with_unit(enum unit unit, uint64_t amount)
 {
-    static const char *const units[] = {
-        [UNIT_NS] = " s", [UNIT_BYTES] = " bytes", [UNIT_COUNT] = ""};
-    return arena_format("%s%s", amount_text(unit, amount), units[unit]);
+    if (unit == UNIT_BYTES)
+        return count_text(amount, "byte");
+    return arena_format("%s%s", amount_text(unit, amount), unit == UNIT_NS ? " s" : "");
+}
+
+const char *count_text(uint64_t count, const char *noun)
+{
+    bool takes_es = strchr("hs", noun[strlen(noun) - 1]) != NULL;
+    return arena_format("%s %s%s", amount_text(UNIT_COUNT, count), noun,
+                        one_or_many(count, "", takes_es ? "es" : "s"));
 }

@@ -127,4 +127,13 @@ const char *amount_text(enum unit unit, uint64_t amount);
 /* Likewise with its unit, as "0.300 s" or "12,800,000 bytes". */
 const char *amount_with_unit(enum unit unit, uint64_t amount);
 
+/* A count and its noun, given in the singular: "1 sample", "2,000 samples", "2 child processes". */
+const char *count_text(uint64_t count, const char *noun);
+
+/* The word that agrees with such a count, as "is" or "are". */
+static inline const char *one_or_many(uint64_t count, const char *one, const char *many)
+{
+    return count == 1 ? one : many;
+}
+
 #endif

@@ -251,8 +251,7 @@ static const char *title_of(const struct printer *printer, uint32_t number)
                         is_named ? module_name_of(printer->profile, number) : "",
                         percent_of(row_amount(row, PART_SELF, measure), whole),
                         percent_of(row_amount(row, PART_TOTAL, measure), whole),
-                        row->calls ? arena_format(", %" PRIu64 " counted call%s", row->calls,
-                                                  row->calls == 1 ? "" : "s")
+                        row->calls ? arena_format(", %s", count_text(row->calls, "counted call"))
                                    : "");
 }
 

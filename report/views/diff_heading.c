@@ -6,7 +6,7 @@
 #include "support/arena.h"
 #include "support/escape.h"
 
-#include <inttypes.h>
+#include <string.h>
 
 static void add_change_line(struct text *out, const struct comparison *comparison,
                             const char *label, const struct delta *delta, enum unit unit)
@@ -23,27 +23,31 @@ static void add_change_line(struct text *out, const struct comparison *compariso
     text_add(out, "\n");
 }
 
+/* The noun of a measure that counts is a plural in -s. */
+static const char *count_of(const struct profile *profile, enum measure measure)
+{
+    const char *plural = measures[measure].noun;
+    return count_text(profile->whole[measure], arena_string(plural, strlen(plural) - 1));
+}
+
 static void add_run_line(struct text *out, const struct comparison *comparison, enum side side)
 {
     const struct profile *profile = comparison->profiles[side];
     const struct topic_info *topic = topic_of(comparison->measure);
     text_add(out, side == OLD ? "Old:      " : "New:      ");
     if (measure_is_sampled(comparison->measure))
-        text_printf(out, "%.3f s of CPU time; %" PRIu64 " samples; %.3f s elapsed",
-                    seconds_of(profile->whole[MEASURE_CPU]), profile->whole[MEASURE_SAMPLES],
+        text_printf(out, "%.3f s of CPU time; %s; %.3f s elapsed", seconds_of(profile->whole[MEASURE_CPU]), count_text(profile->whole[MEASURE_SAMPLES], "sample"),
                     seconds_of(profile->elapsed_ns));
     else
-        text_printf(out, "%s in %s %s",
+        text_printf(out, "%s in %s",
                     amount_with_unit(measures[topic->lead].unit, profile->whole[topic->lead]),
-                    amount_text(UNIT_COUNT, profile->whole[topic->count]),
-                    measures[topic->count].noun);
+                    count_of(profile, topic->count));
     FOR_EACH_MEASURE (measure)
         if (topic_of(measure) == topic && measures[measure].id && measure != topic->lead &&
             measure != topic->count && measure != MEASURE_KERNEL &&
             profile_offers(profile, measure))
-            text_printf(out, "; %s%s %s",
-                        amount_text(measures[measure].unit, profile->whole[measure]),
-                        measures[measure].unit == UNIT_NS ? " s" : "", measures[measure].noun);
+            text_printf(out, "; %s", measures[measure].unit == UNIT_COUNT ? count_of(profile, measure)
+                : arena_format("%s %s", amount_with_unit(measures[measure].unit, profile->whole[measure]), measures[measure].noun));
     if (profile->processes.count > 1)
         text_printf(out, "; %zu processes", profile->processes.count);
     text_add(out, "\n");
@@ -85,8 +89,7 @@ const char *diff_heading(const struct comparison *comparison)
     if (comparison->growth)
         add_escaped_line(&out, "Grew:     ", growth_text(comparison, NULL));
     if (comparison->measure != topic_of(comparison->measure)->lead)
-        text_printf(&out, "Rows:     bytes %s, as is the change\n",
-                    measures[comparison->measure].noun);
+        text_printf(&out, "Rows:     the change and the rows are of %s%s\n", measures[comparison->measure].unit == UNIT_BYTES ? "bytes " : "", measures[comparison->measure].noun);
     if (is_wall)
         text_add(&out, "Rows:     wall-clock time, summed over threads\n");
     FOR_EACH (const char *const, note, &comparison->notes)

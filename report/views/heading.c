@@ -15,8 +15,24 @@
 #include "support/escape.h"
 
 #include <inttypes.h>
+#include <math.h>
 
-enum { NOTABLE_LATE_PERCENT = 5, NOTABLE_CUT_PERCENT = 5, NOTABLE_SYSTEM_PERCENT = 5 };
+enum {
+    NOTABLE_PERCENT = 2,
+    NOTABLE_NS = 32000000, /* two steps of a coarse clock */
+    NOTABLE_CUT_PERCENT = 1,
+    NOTABLE_OWN_CUT_PERCENT = 5,
+    NOTABLE_LATE_PERCENT = 5,
+    NOTABLE_SYSTEM_PERCENT = 5,
+    NOTABLE_SAMPLER_PERCENT = 10, /* of one core */
+    NOTABLE_RATE_PERCENT = 10,
+    NOTABLE_BYTES = 2 << 20,
+};
+
+static bool is_notable(uint64_t ns, uint64_t whole_ns)
+{
+    return ns >= NOTABLE_NS && percent_of(ns, whole_ns) >= NOTABLE_PERCENT;
+}
 
 /* Of several runs, it names the first that was given. */
 static void add_program(struct text *out, const struct profile *profile)
@@ -29,10 +45,10 @@ static void add_program(struct text *out, const struct profile *profile)
     text_printf(out, ", run at %s\n", process_time_text(process->start_filetime, false));
 }
 
-static void add_lost(struct text *out, uint64_t count, const char *what)
+static void add_lost(struct text *out, uint64_t count, const char *noun)
 {
     if (count)
-        text_printf(out, "Lost:     %" PRIu64 " %s, which the figures leave out\n", count, what);
+        text_printf(out, "Lost:     %s, which the figures leave out\n", count_text(count, noun));
 }
 
 /* The time of cut stacks that hold some of the program's own code. No rebuild helps the others. */
@@ -52,11 +68,10 @@ static void add_scope(struct text *out, const struct profile *profile, enum meas
         text_printf(out, "Summed:   %zu recordings\n", profile->recording_count);
     if (profile->set_size)
         text_printf(out,
-                    "Set:      run %zu of %zu; a set shows its fastest run, unless one failed\n",
+                    "Set:      run %zu of %zu, which is the fastest unless one failed\n",
                     profile->set_position + 1, profile->set_size);
     if (profile->other_run_count)
-        text_printf(out, "Run:      the latest; %zu recording%s of earlier runs left out\n",
-                    profile->other_run_count, profile->other_run_count == 1 ? "" : "s");
+        text_printf(out, "Run:      the latest in the folder; this leaves out %s from earlier runs\n", count_text(profile->other_run_count, "recording"));
     if (!*selection_describe(selection))
         return;
     text_add(out, "Only:     ");
@@ -70,10 +85,8 @@ static void add_scope(struct text *out, const struct profile *profile, enum meas
                 percent_of(profile->whole[lead], profile->whole[lead] + profile->left_out[lead]),
                 measures[lead].noun);
     if (profile->ownerless_calls)
-        text_printf(
-            out, "Note:     %" PRIu64 " calls are not recorded by thread, so they are left out\n",
-            profile->ownerless_calls);
-    else if (selection_drops_calls(selection))
+        text_printf(out, "Note:     some calls are not recorded by thread, so this leaves out %s\n", count_text(profile->ownerless_calls, "call"));
+    else if (selection_drops_calls(selection) && (profile->has_patched_calls || profile->has_built_in_calls))
         text_printf(out, "Note:     calls are not recorded by %s, so none are shown\n",
                     selection->phases.count ? "phase" : "time");
 }
@@ -86,16 +99,18 @@ static void add_own(struct text *out, const struct profile *profile, enum measur
     FOR_EACH (const struct profile_tally, tally, &profile->tallies)
         if (!PROFILE_AT(profile, node, tally->node)->owner)
             ownerless += tally_amount(profile, tally, measure);
-    text_printf(out, "Own:      library time is given to your code; %.1f%% has no caller there\n",
-                percent_of(ownerless, profile->whole[measure]));
+    text_add(out, "Own:      the time of library code is given to your function that called it");
+    if (is_notable(ownerless, profile->whole[measure]))
+        text_printf(out, "; %.1f%% has no such caller", percent_of(ownerless, profile->whole[measure]));
+    text_add(out, "\n");
 }
 
 static void add_unattributed(struct text *out, const struct profile *profile, enum measure measure)
 {
     enum measure clock = measure == MEASURE_WALL ? MEASURE_WALL : MEASURE_CPU;
     uint64_t ns = checks_unattributed_ns(profile, clock);
-    if (ns)
-        text_printf(out, "Unplaced: %.3f s (%.1f%%) was not sampled, or was outside every module\n",
+    if (is_notable(ns, profile->whole[clock]))
+        text_printf(out, "Note:     %.3f s (%.1f%%) is in no known function: no sample caught it, or its code is outside every exe and DLL\n",
                     seconds_of(ns), percent_of(ns, profile->whole[clock]));
 }
 
@@ -145,8 +160,7 @@ static void add_delay(struct text *out, const struct profile *profile)
         text_add(out, "Note:     this recording ends before --delay was over, so nothing is left "
                       "out of it\n");
     else if (left_out)
-        text_printf(out, "Note:     %zu process%s that ended during --delay %s left out\n",
-                    left_out, left_out == 1 ? "" : "es", left_out == 1 ? "is" : "are");
+        text_printf(out, "Note:     %s that ended during --delay %s left out\n", count_text(left_out, "process"), one_or_many(left_out, "is", "are"));
 }
 
 static void add_missing_children(struct text *out, const struct profile *profile)
@@ -159,10 +173,8 @@ static void add_missing_children(struct text *out, const struct profile *profile
     }
     if (started > present)
         text_printf(out,
-                    "Note:     %" PRIu64
-                    " child process%s not included; for the whole tree, report on "
-                    "the folder that holds their recordings\n",
-                    started - present, started - present == 1 ? " is" : "es are");
+"Note:     %s %s not included; to see every process, report on the folder that holds the recordings\n",
+ count_text(started - present, "child process"), one_or_many(started - present, "is", "are"));
 }
 
 static void add_warnings(struct text *out, const char *const *warning)
@@ -194,34 +206,71 @@ static void add_kernel(struct text *out, const struct profile *profile)
 {
     uint64_t kernel_ns = profile->whole[MEASURE_KERNEL];
     uint64_t cpu_ns = profile->whole[MEASURE_CPU];
-    if (profile_kernel_is_notable(profile))
-        text_printf(
-            out, "Kernel:   %.3f s (%.1f%%) of the profiled CPU time; %.3f s is user time\n",
-            seconds_of(kernel_ns), percent_of(kernel_ns, cpu_ns), seconds_of(cpu_ns - kernel_ns));
+    if (!profile_kernel_is_notable(profile))
+        return;
+    text_printf(out, "Kernel:   %.3f s (%.1f%%) of the profiled CPU time; %.3f s is user time\n",
+                seconds_of(kernel_ns), percent_of(kernel_ns, cpu_ns), seconds_of(cpu_ns - kernel_ns));
     if (profile->page_faults && !profile->lacks_page_faults)
-        text_printf(out, "Faults:   %s page faults in the whole process\n",
-                    amount_text(UNIT_COUNT, profile->page_faults));
+        text_printf(out, "Faults:   %s in the whole process\n", count_text(profile->page_faults, "page fault"));
+}
+
+static void add_profiled(struct text *out, const struct profile *profile)
+{
+    double hz = profile_achieved_hz(profile);
+    text_printf(out, "Profiled: %.3f s of CPU time in %.3f s; %s at %.0f Hz",
+                seconds_of(profile->whole[MEASURE_CPU]), seconds_of(profile->elapsed_ns),
+                count_text(profile->whole[MEASURE_SAMPLES], "sample"), hz);
+    if (profile->max_rate_hz != profile->min_rate_hz)
+        text_printf(out, " (%" PRIu32 " to %" PRIu32 " asked for)", profile->min_rate_hz, profile->max_rate_hz);
+    else if (fabs(hz - profile->min_rate_hz) * 100 > (double)profile->min_rate_hz * NOTABLE_RATE_PERCENT)
+        text_printf(out, " (%" PRIu32 " asked for)", profile->min_rate_hz);
+    text_add(out, "\n");
+}
+
+/* The CPU time that the process used beside what the rows hold. */
+static void add_rest_of_process(struct text *out, const struct profile *profile)
+{
+    const struct record_header *header = &profile->header;
+    uint64_t unexplained_ns = profile_unexplained_ns(profile);
+    if (is_notable(unexplained_ns, header->process_cpu_ns))
+        text_printf(out, "Note:     %.3f s of the process's %.3f s of CPU time is unexplained, and is in no row\n",
+                    seconds_of(unexplained_ns), seconds_of(header->process_cpu_ns));
+    if (header->sampler_cpu_ns >= NOTABLE_NS && percent_of(header->sampler_cpu_ns, header->elapsed_ns) >= NOTABLE_SAMPLER_PERCENT)
+        text_printf(out, "Note:     tickprof's own thread used %.3f s more to take the samples, which is in no row\n",
+                    seconds_of(header->sampler_cpu_ns));
+    if (is_notable(profile->counting_ns, header->process_cpu_ns))
+        text_printf(out, "Note:     counting calls took %.3f s more, which the times and shares leave out\n",
+                    seconds_of(profile->counting_ns));
+}
+
+static void add_stacks(struct text *out, const struct profile *profile, enum measure measure)
+{
+    double percent = percent_of(profile->cut[measure], profile->whole[measure]);
+    if (!(profile->header.flags & RECORD_HAS_STACKS))
+        text_add(out, "Stacks:   not recorded, so totals leave out what a function called\n");
+    else if (percent >= NOTABLE_CUT_PERCENT)
+        text_printf(out, "Stacks:   %.1f%% cut short, so the totals of their outer callers are too low\n", percent);
+    if (profile->has_i686 && percent_of(cut_in_own_code(profile, measure), profile->whole[measure]) >= NOTABLE_OWN_CUT_PERCENT)
+        text_add(out, "Note:     stacks skip callers; build 32-bit code with -fno-omit-frame-pointer or "
+                 "/Oy-\n");
+}
+
+static void add_wall(struct text *out, const struct profile *profile)
+{
+    text_printf(out, "Wall:     %.3f s summed over all threads, %.3f s of it waiting\n",
+                seconds_of(profile->whole[MEASURE_WALL]), seconds_of(profile->whole[MEASURE_WAITED]));
+    if (is_notable(profile->idle_pool_ns, profile->whole[MEASURE_WALL]))
+        text_printf(out, "Idle:     %.3f s more is left out: Windows' own threads, which ran none of the program\n",
+                    seconds_of(profile->idle_pool_ns));
 }
 
 static void add_time(struct text *out, const struct profile *profile, enum measure measure)
 {
     const struct record_header *header = &profile->header;
-    text_printf(out, "Profiled: %.3f s of CPU time in %.3f s; %" PRIu64 " samples at %.0f Hz",
-                seconds_of(profile->whole[MEASURE_CPU]), seconds_of(profile->elapsed_ns),
-                profile->whole[MEASURE_SAMPLES], profile_achieved_hz(profile));
-    text_printf(out, " (%" PRIu32, profile->min_rate_hz);
-    if (profile->max_rate_hz != profile->min_rate_hz)
-        text_printf(out, " to %" PRIu32, profile->max_rate_hz);
-    text_add(out, " asked for)\n");
-    text_printf(out, "Process:  %.3f s of CPU time; %.3f s in the sampler, %.3f s unexplained\n",
-                seconds_of(header->process_cpu_ns), seconds_of(header->sampler_cpu_ns),
-                seconds_of(profile_unexplained_ns(profile)));
+    add_profiled(out, profile);
+    if (measure == MEASURE_WALL)
+        add_wall(out, profile);
     add_kernel(out, profile);
-    if (profile->counting_ns)
-        text_printf(out,
-                    "Counting: %.3f s more is [profiler], the cost of counting calls; times and "
-                    "shares leave it out\n",
-                    seconds_of(profile->counting_ns));
     add_warnings(out, checks_warnings(profile));
     add_scope(out, profile, measure);
     waits_heading(out, profile);
@@ -229,27 +278,16 @@ static void add_time(struct text *out, const struct profile *profile, enum measu
         text_printf(out, "Note:     %s\n", timeline_coarseness(profile));
     add_own(out, profile, measure);
     add_unattributed(out, profile, measure);
-    if (!(header->flags & RECORD_HAS_STACKS))
-        text_add(out, "Stacks:   not recorded, so totals leave out what a function called\n");
-    else if (profile->whole[MEASURE_SAMPLES] || profile->cut[measure])
-        text_printf(out, "Stacks:   %.1f%% cut short%s\n",
-                    percent_of(profile->cut[measure], profile->whole[measure]),
-                    profile->cut[measure] ? "; outer callers' totals leave those out" : "");
-    if (profile->has_i686 && percent_of(cut_in_own_code(profile, measure),
-                                        profile->whole[measure]) >= NOTABLE_CUT_PERCENT)
-        text_add(out,
-                 "Note:     stacks skip callers; build 32-bit code with -fno-omit-frame-pointer or "
-                 "/Oy-\n");
-    add_lost(out, header->lost_samples, "samples");
-    add_lost(out, header->lost_calls, "calls");
-    add_lost(out, header->lost_modules, "modules");
-    add_lost(out, header->lost_threads, "threads");
-    add_lost(out, header->lost_imports, "imports' calls");
+    add_rest_of_process(out, profile);
+    add_stacks(out, profile, measure);
+    add_lost(out, header->lost_samples, "sample");
+    add_lost(out, header->lost_calls, "call");
+    add_lost(out, header->lost_modules, "module");
+    add_lost(out, header->lost_threads, "thread");
+    if (header->lost_imports)
+        text_printf(out, "Lost:     the calls to %s, which the figures leave out\n", count_text(header->lost_imports, "imported function"));
     if (header->doubtful_imports)
-        text_printf(out,
-                    "Note:     imports whose calls are not counted, as they may be data: %" PRIu64
-                    "\n",
-                    header->doubtful_imports);
+        text_printf(out, "Note:     calls are not counted for %s that may be data\n", count_text(header->doubtful_imports, "import"));
     if (header->flags & RECORD_ON_ARM)
         text_add(
             out,
@@ -257,8 +295,7 @@ static void add_time(struct text *out, const struct profile *profile, enum measu
     if (percent_of(header->late_rounds, header->rounds) >= NOTABLE_LATE_PERCENT &&
         !checks_sample_advice(profile))
         text_printf(out,
-                    "Note:     %.0f%% of samples waited for a core, so time in "
-                    "short bursts leans late\n",
+                    "Note:     %.0f%% of samples waited for a core, so work of a few milliseconds may be credited to the code after it\n",
                     percent_of(header->late_rounds, header->rounds));
     if (header->flags & RECORD_SHORT_OF_MEMORY)
         text_add(out, "Note:     the profiler ran out of memory, so the figures may be too low\n");
@@ -267,53 +304,47 @@ static void add_time(struct text *out, const struct profile *profile, enum measu
     add_omissions(out, profile);
     if (checks_sample_advice(profile))
         text_printf(out, "Note:     %s\n", checks_sample_advice(profile));
-    if (measure == MEASURE_WALL)
-        text_printf(out, "Wall:     %.3f s summed over all threads, %.3f s of it waiting\n",
-                    seconds_of(profile->whole[MEASURE_WALL]),
-                    seconds_of(profile->whole[MEASURE_WAITED]));
-    if (measure == MEASURE_WALL && profile->idle_pool_ns)
-        text_printf(
-            out, "Idle:     %.3f s more in Windows' own threads, which ran none of the program\n",
-            seconds_of(profile->idle_pool_ns));
 }
 
 static const char *whole_of(const struct profile *profile, enum measure measure)
 {
-    return amount_text(measures[measure].unit, profile->whole[measure]);
+    return amount_with_unit(measures[measure].unit, profile->whole[measure]);
+}
+
+static void add_heap_doubts(struct text *out, const struct profile *profile)
+{
+    const struct profile_topic *heap = &profile->topics[TOPIC_HEAP];
+    bool in_range = selection_has_range(&profile->selection);
+    if (in_range)
+        text_add(out, "Note:     of the blocks allocated in the range, peak is what was live at the whole run's peak, and leaked what was not yet freed when the range ended\n");
+    if (heap->recording_count > 1)
+        text_add(out, "Note:     the peak adds up each process's own peak\n");
+    if (heap->is_estimated)
+        text_printf(out, "Note:     %s are estimates where a line allocates very often; --heap exact counts them\n",
+                    in_range ? "in a range, all figures" : "the peak, leaks and stacks");
+    if (heap->peak_error_bytes && percent_of(heap->peak_error_bytes, profile->whole[MEASURE_PEAK]) >= NOTABLE_PERCENT)
+        text_printf(out, "Note:     the peak%s may be off by %s\n",
+                    *selection_describe(&profile->selection) ? " of the whole" : "",
+                    amount_with_unit(UNIT_BYTES, heap->peak_error_bytes));
 }
 
 static void add_heap(struct text *out, const struct profile *profile)
 {
-    const struct profile_topic *heap = &profile->topics[TOPIC_HEAP];
-    bool in_range = selection_has_range(&profile->selection);
-    bool is_one = profile->whole[MEASURE_LEAKED_BLOCKS] == 1;
-    text_printf(out, "Heap:     %s allocations of %s bytes in %s\n",
-                whole_of(profile, MEASURE_ALLOCATIONS), whole_of(profile, MEASURE_BYTES),
-                in_range ? "the range" : "all");
-    text_printf(out, "Peak:     %s bytes%s%s\n", whole_of(profile, MEASURE_PEAK),
-                in_range ? " of those were live at the peak of the whole run" : "",
-                heap->recording_count > 1 ? ", adding up each process's own peak" : "");
-    text_printf(out, "Leaked:   %s bytes in %s block%s, which %s not freed when the %s\n",
-                whole_of(profile, MEASURE_LEAKS), whole_of(profile, MEASURE_LEAKED_BLOCKS),
-                is_one ? "" : "s", is_one ? "was" : "were",
-                in_range ? "range ended, but may have been later" : "profile ended");
-    if (profile->whole[MEASURE_RUNTIME])
-        text_printf(out, "Runtime:  %s bytes more are no leak: the language's runtime keeps them\n",
-                    whole_of(profile, MEASURE_RUNTIME));
+    text_printf(out, "Heap:     %s of %s; peak %s; ", count_text(profile->whole[MEASURE_ALLOCATIONS], "allocation"),
+                whole_of(profile, MEASURE_BYTES), whole_of(profile, MEASURE_PEAK));
+    if (profile->whole[MEASURE_LEAKS] || profile->whole[MEASURE_LEAKED_BLOCKS])
+        text_printf(out, "leaked %s in %s\n", whole_of(profile, MEASURE_LEAKS), count_text(profile->whole[MEASURE_LEAKED_BLOCKS], "block"));
+    else
+        text_add(out, "no leaks\n");
     memory_heading(out, profile);
-    if (profile->header.earlier_heap_blocks)
-        text_printf(out,
-                    "Start-up: %s bytes in %s blocks were in use before the profile began, and are "
-                    "not counted\n",
-                    amount_text(UNIT_BYTES, profile->header.earlier_heap_bytes),
-                    amount_text(UNIT_COUNT, profile->header.earlier_heap_blocks));
-    if (heap->is_estimated)
-        text_printf(out, "Sampled:  %s of busy sites are estimates; --heap exact counts them\n",
-                    in_range ? "in a range, all figures" : "the peak, leaks and stacks");
-    if (heap->peak_error_bytes)
-        text_printf(out, "          the peak%s may be off by %s\n",
-                    *selection_describe(&profile->selection) ? " of the whole" : "",
-                    amount_with_unit(UNIT_BYTES, heap->peak_error_bytes));
+    if (profile->whole[MEASURE_RUNTIME] >= NOTABLE_BYTES)
+        text_printf(out, "Note:     the language's runtime keeps %s to the end, which are not counted as leaked\n",
+                    whole_of(profile, MEASURE_RUNTIME));
+    if (profile->header.earlier_heap_bytes >= NOTABLE_BYTES)
+        text_printf(out, "Note:     %s in %s were in use before the profile began, and are not counted\n",
+                    amount_with_unit(UNIT_BYTES, profile->header.earlier_heap_bytes),
+                    count_text(profile->header.earlier_heap_blocks, "block"));
+    add_heap_doubts(out, profile);
 }
 
 static void add_locks(struct text *out, const struct profile *profile)
@@ -321,21 +352,20 @@ static void add_locks(struct text *out, const struct profile *profile)
     size_t count = 0;
     FOR_EACH (const struct row, lock, &groups_by(profile, BY_LOCK)->rows)
         count += row_has(lock, PART_SELF, TOPIC_LOCKS);
-    text_printf(out, "Locks:    %zu contended; %s wait%s %s %s s in all, in %.3f s\n", count,
-                whole_of(profile, MEASURE_LOCK_WAITS),
-                profile->whole[MEASURE_LOCK_WAITS] == 1 ? "" : "s",
-                selection_has_range(&profile->selection) ? "began, and threads waited" : "of",
-                whole_of(profile, MEASURE_LOCK_WAIT), seconds_of(profile->elapsed_ns));
+    text_printf(out, "Locks:    threads waited %s for %s in %.3f s; %s %s\n", whole_of(profile, MEASURE_LOCK_WAIT),
+                count_text(count, "lock"), seconds_of(profile->elapsed_ns), count_text(profile->whole[MEASURE_LOCK_WAITS], "wait"),
+                selection_has_range(&profile->selection) ? "began in the range" : "in all");
 }
 
 static void add_io(struct text *out, const struct profile *profile)
 {
-    text_printf(out, "I/O:      %s s in %s opens, %s reads and %s writes; %s failed\n",
-                whole_of(profile, MEASURE_IO_TIME), whole_of(profile, MEASURE_OPENS),
-                whole_of(profile, MEASURE_READS), whole_of(profile, MEASURE_WRITES),
-                whole_of(profile, MEASURE_FAILURES));
-    text_printf(out, "Bytes:    %s read, %s written\n", whole_of(profile, MEASURE_READ_BYTES),
-                whole_of(profile, MEASURE_WRITTEN_BYTES));
+    text_printf(out, "I/O:      %s in %s, %s (%s) and %s (%s)", whole_of(profile, MEASURE_IO_TIME),
+                count_text(profile->whole[MEASURE_OPENS], "open"),
+                count_text(profile->whole[MEASURE_READS], "read"), whole_of(profile, MEASURE_READ_BYTES),
+                count_text(profile->whole[MEASURE_WRITES], "write"), whole_of(profile, MEASURE_WRITTEN_BYTES));
+    if (profile->whole[MEASURE_FAILURES])
+        text_printf(out, "; %s failed", count_text(profile->whole[MEASURE_FAILURES], "call"));
+    text_add(out, "\n");
 }
 
 const char *heading_of_topic(const struct profile *profile, enum topic topic)
@@ -358,10 +388,9 @@ const char *heading_of_topic(const struct profile *profile, enum topic topic)
     return arena_take(&text);
 }
 
-const char *heading_of(const struct profile *profile, enum measure measure)
+const char *heading_of_figures(const struct profile *profile, enum measure measure)
 {
     struct text text = {0};
-    add_program(&text, profile);
     if (measure_is_sampled(measure)) {
         add_time(&text, profile, measure);
         return arena_take(&text);
@@ -370,8 +399,8 @@ const char *heading_of(const struct profile *profile, enum measure measure)
     const struct profile_module *exe = PROFILE_AT(profile, module, profile->main_module);
     add_warnings(&text, checks_run_warnings(profile));
     add_scope(&text, profile, measure);
-    add_lost(&text, profile->header.lost_modules, "modules");
-    add_lost(&text, profile->header.lost_threads, "threads");
+    add_lost(&text, profile->header.lost_modules, "module");
+    add_lost(&text, profile->header.lost_threads, "thread");
     if (exe->status.advice && !exe->status.has_lines && !classify_is_library_module(exe)) {
         text_add(&text, "Symbols:  ");
         escape_add_text(&text, exe->name, "");
@@ -380,5 +409,13 @@ const char *heading_of(const struct profile *profile, enum measure measure)
         text_add(&text, "\n");
     }
     add_omissions(&text, profile);
+    return arena_take(&text);
+}
+
+const char *heading_of(const struct profile *profile, enum measure measure)
+{
+    struct text text = {0};
+    add_program(&text, profile);
+    text_add(&text, heading_of_figures(profile, measure));
     return arena_take(&text);
 }

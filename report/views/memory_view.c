@@ -54,20 +54,14 @@ void memory_heading(struct text *out, const struct profile *profile)
 {
     struct profile_peak peak = sum_of_peaks(profile);
     add_commits(out, profile, peak);
-    if (!peak.is_known)
-        return;
-    text_printf(out, "Unseen:   %s bytes%s of the %s own peak, %s bytes %s\n",
-                bytes_text(peak.unseen_bytes), peak.is_of_touched_pages ? ", or more," : "",
-                profile->peaks.count > 1 ? "processes'" : "process's",
-                bytes_text(peak.process_bytes),
-                peak.is_of_touched_pages ? "touched (Wine tells no more)" : "committed");
     double percent = percent_of(peak.unseen_bytes, peak.process_bytes);
-    if (percent >= NOTABLE_UNSEEN_PERCENT && peak.unseen_bytes >= NOTABLE_UNSEEN_BYTES)
-        text_printf(out,
-                    "Note:     that %.0f%% is in no row; it may be stacks, static data, the heaps' "
-                    "overhead, what Windows' DLLs allocated, or the rest of an arena from which "
-                    "you report blocks\n",
-                    percent);
+    if (!peak.is_known || percent < NOTABLE_UNSEEN_PERCENT || peak.unseen_bytes < NOTABLE_UNSEEN_BYTES)
+        return;
+    text_printf(out, "Note:     %s bytes (%.0f%%)%s of the %s peak of %s bytes %s is in no row;\n",
+                bytes_text(peak.unseen_bytes), percent, peak.is_of_touched_pages ? " or more" : "",
+                one_or_many(profile->peaks.count, "process's", "processes'"),
+                bytes_text(peak.process_bytes), peak.is_of_touched_pages ? "touched" : "committed");
+    text_add(out, "          it may be stacks, static data, the heaps' overhead, what Windows' DLLs allocated, or the unused part of your own allocator's arena\n");
 }
 
 static void add_if(struct text *json, const char *key, bool is_known, uint64_t bytes)

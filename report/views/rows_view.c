@@ -6,7 +6,7 @@
 
 /* Less than these is rounded to 0.000 s and to 0.0%. */
 enum { HALF_MILLISECOND_NS = 500000, HALF_PERMILLE_PARTS = 2000 };
-enum { MAX_OWN_LINES = 10 };
+enum { MAX_OWN_LINES = 10, MIN_SUMMARY_ROWS = 3 };
 
 static bool is_by_phase(enum key key)
 {
@@ -142,9 +142,9 @@ void print_no_rows(const struct profile *profile, const struct view *view, const
 static bool is_listed(const struct profile *profile, const struct view *view, const struct row *row)
 {
     enum topic topic = measures[view->measure].topic;
-    /* With nothing to sort by, the first row would pass for a culprit. */
-    if (view->measure == MEASURE_LEAKS && !profile->whole[MEASURE_LEAKS] &&
-        view->layout.notation == AS_TEXT)
+    /* With none of what the table is sorted by, a row would pass for a culprit. */
+    if (view->layout.notation == AS_TEXT && view->measure != topics[topic].lead && !view->by_calls &&
+        !row_amount(row, view->part, view->measure))
         return false;
     bool is_own_line = view->key == BY_LINE && PROFILE_AT(profile, function, row->number)->is_own;
     bool lists_callers = view->part == PART_TOTAL || view->by_calls ||
@@ -265,6 +265,18 @@ void rows_view(const struct profile *profile, const struct view *view)
         fputs("Waits are summed here; --stalls lists the longest single ones.\n", view->layout.out);
 }
 
+/* Keeps the first rows, but none that is only a sliver of the whole. */
+static void keep_largest(struct vector *rows, size_t max_rows, uint64_t whole)
+{
+    enum { MIN_PERCENT = 1 };
+    const struct row *row = rows->items;
+    size_t count = 0;
+    while (count < min_u64(rows->count, max_rows) && row[count].rank >= HALF_MILLISECOND_NS &&
+           (count < MIN_SUMMARY_ROWS || percent_of(row[count].rank, whole) >= MIN_PERCENT))
+        count++;
+    rows->count = count;
+}
+
 void rows_summary(FILE *out, const struct profile *profile, size_t max_rows)
 {
     enum { MAX_LINES = 5 };
@@ -274,8 +286,8 @@ void rows_summary(FILE *out, const struct profile *profile, size_t max_rows)
     uint64_t programs_ns =
         profile->whole[MEASURE_CPU] -
         row_amount(function_row(profile, FUNCTION_PROFILER), PART_SELF, MEASURE_CPU);
-    rows.count = (size_t)min_u64(rows.count, max_rows);
-    lines.count = (size_t)min_u64(lines.count, MAX_LINES);
+    keep_largest(&rows, max_rows, profile->whole[MEASURE_CPU]);
+    keep_largest(&lines, MAX_LINES, programs_ns);
     fputs(rows.count ? "\n" : "", out);
     print_rows(profile, &view, &rows, NULL);
     fputs(lines.count ? "\nYour hottest lines, with the library code that they call:\n" : "", out);

@@ -1,5 +1,6 @@
 /* report/views/stalls_view.c: the longest waits, runs and stays, as text, CSV or JSON. */
 #include "report/analysis/stalls.h"
+#include "report/model/checks.h"
 #include "report/views/story_view.h"
 #include "report/views/views.h"
 #include "support/arena.h"
@@ -107,8 +108,7 @@ static void print_missable(FILE *out, const struct profile *profile, const struc
 {
     if (!missable->thread) {
         if (!has_rows)
-            fprintf(out, "No stalls of %.3f s or more; a higher --rate shows shorter ones.\n",
-                    seconds_of(missable->length_ns));
+            fprintf(out, "No stalls of %.3f s or more; a higher %s shows shorter ones.\n", seconds_of(missable->length_ns), checks_rate_setting(profile));
         return;
     }
     fprintf(out,
@@ -125,20 +125,16 @@ static void print_notes(FILE *out, const struct profile *profile, const struct v
 {
     const struct stalls *stalls = view->stalls;
     if (row_count)
-        fputs("A length may be off by its +/-, which a higher --rate narrows.\n", out);
+        fprintf(out, "A length may be off by its +/-, which a higher %s narrows.\n", checks_rate_setting(profile));
     print_missable(out, profile, &stalls->missable, row_count > 0);
     if (row_count < stalls->list.count)
-        fprintf(out, "Not shown: %zu more; --top %zu shows them.\n", stalls->list.count - row_count,
-                stalls->list.count);
+        fprintf(out, "(%s; --top %zu shows all)\n", count_text(stalls->list.count - row_count, "more stall"), stalls->list.count);
     if (stalls->idle_count)
-        fprintf(out,
-                "Left out: %zu wait%s of idle threads; --thread shows a thread's, as in "
-                "--thread %" PRIu32 ".\n",
-                stalls->idle_count, stalls->idle_count == 1 ? "" : "s",
-                PROFILE_AT(profile, thread, stalls->idlest_thread)->system_id);
+        fprintf(out, "This leaves out %s of idle threads; to see a thread's, name it, as in --thread %" PRIu32 ".\n",
+                count_text(stalls->idle_count, "wait"), PROFILE_AT(profile, thread, stalls->idlest_thread)->system_id);
     if (shortest_wait_ns(profile))
         fprintf(out,
-                "Where the time axis is coarse, runs, stays, and waits under %.3f s are missing.\n",
+                "Late in this long run the timeline holds less detail, so only waits of %.3f s or more are listed there.\n",
                 seconds_of(shortest_wait_ns(profile)));
 }
 

@@ -174,12 +174,10 @@ static void print_notes(FILE *out, const struct printer *printer)
     if (printer->has_depth)
         fputs("A row with N: is at depth N, too deep to indent.\n", out);
     if (count)
-        fprintf(out, "Pruned: %" PRIu64 " %s %s, %.1f%% in all; %s shows more.\n", count,
-                count == 1 ? "branch" : "branches",
-                tree->max_rows ? arena_format("past %zu rows", tree->max_rows)
-                               : arena_format("under %g%%", TREE_MIN_PERCENT),
+        fprintf(out, "%s%s, %.1f%% in all, %s not shown; use --top %zu.\n", count_text(count, "more branch"),
+                tree->max_rows ? "" : arena_format(" under %g%%", TREE_MIN_PERCENT),
                 percent_of(amount, printer->profile->whole[printer->view->measure]),
-                arena_format("--top %zu", tree->rows.count * 2));
+                one_or_many(count, "is", "are"), tree->rows.count * 2);
 }
 
 static void print_text(const struct profile *profile, const struct view *view,

@@ -8,7 +8,7 @@ const LINE_STYLES = new Map([
     ["Lost", "warning"],
     ["Note", "note"],
     ["Symbols", "note"],
-    ["Unplaced", "note"],
+    ["Stacks", "note"],
 ]);
 
 /** @type {(text: string, id?: string) => void} An indented line goes on from the one before. */
