@@ -1,4 +1,4 @@
-/* record/format.h: the layout of a recording. docs/recording.md is its specification. */
+/* record/format.h: the layout of a recording. docs/internals/recording.md is its specification. */
 #ifndef RECORD_FORMAT_H
 #define RECORD_FORMAT_H
 

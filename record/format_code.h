@@ -1,5 +1,5 @@
-/* record/format_code.h: the records that name generated and interpreted code. docs/recording.md is
-   their specification. */
+/* record/format_code.h: the records that name generated and interpreted code.
+   docs/internals/recording.md is their specification. */
 #ifndef RECORD_FORMAT_CODE_H
 #define RECORD_FORMAT_CODE_H
 

@@ -1,5 +1,5 @@
 /* record/format_commits.h: the records of committed pages, and of the process's own memory.
-   docs/recording.md is their specification. */
+   docs/internals/recording.md is their specification. */
 #ifndef RECORD_FORMAT_COMMITS_H
 #define RECORD_FORMAT_COMMITS_H
 

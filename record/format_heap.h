@@ -1,5 +1,5 @@
-/* record/format_heap.h: the records that place the heap profile in time. docs/recording.md is their
-   specification. */
+/* record/format_heap.h: the records that place the heap profile in time.
+   docs/internals/recording.md is their specification. */
 #ifndef RECORD_FORMAT_HEAP_H
 #define RECORD_FORMAT_HEAP_H
 

@@ -1,4 +1,5 @@
-/* record/format_io.h: the records of the I/O profile. docs/recording.md is their specification. */
+/* record/format_io.h: the records of the I/O profile. docs/internals/recording.md is their
+ * specification. */
 #ifndef RECORD_FORMAT_IO_H
 #define RECORD_FORMAT_IO_H
 

@@ -1,4 +1,5 @@
-/* record/format_kernel.h: the records of kernel time and page faults. See docs/recording.md. */
+/* record/format_kernel.h: the records of kernel time and page faults. See
+ * docs/internals/recording.md. */
 #ifndef RECORD_FORMAT_KERNEL_H
 #define RECORD_FORMAT_KERNEL_H
 

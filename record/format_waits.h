@@ -1,6 +1,6 @@
 /* record/format_waits.h: the records of who ended each wait, and of who started each thread and
-   process. docs/recording.md is their specification. Moments count from the start of the profile.
-   Threads and frames are those of backtraces, as in struct record_lock_tally. */
+   process. docs/internals/recording.md is their specification. Moments count from the start of the
+   profile. Threads and frames are those of backtraces, as in struct record_lock_tally. */
 #ifndef RECORD_FORMAT_WAITS_H
 #define RECORD_FORMAT_WAITS_H
 

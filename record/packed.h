@@ -1,5 +1,5 @@
 /* record/packed.h: the layout and the checks of what packing adds to a recording: names, source
-   text and machine code. docs/recording.md is its specification. */
+   text and machine code. docs/internals/recording.md is its specification. */
 #ifndef RECORD_PACKED_H
 #define RECORD_PACKED_H
 

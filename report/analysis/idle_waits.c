@@ -1,4 +1,5 @@
-/* report/analysis/idle_waits.c: applies the rules for idle waits that docs/time.md gives. */
+/* report/analysis/idle_waits.c: applies the rules for idle waits that docs/internals/waits.md
+ * gives. */
 #include "report/analysis/idle_waits.h"
 
 #include "base/search.h"

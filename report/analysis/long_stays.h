@@ -1,5 +1,5 @@
 /* report/analysis/long_stays.h: finds calls of the user's functions that took unusually long, with
-   their waits. docs/time.md has the rules. */
+   their waits. docs/internals/waits.md has the rules. */
 #ifndef REPORT_ANALYSIS_LONG_STAYS_H
 #define REPORT_ANALYSIS_LONG_STAYS_H
 

@@ -1,5 +1,5 @@
 /* report/analysis/stalls.h: single long waits, and unbroken runs and long stays in one function.
-   Needs PROFILE_LINES and PROFILE_TIMELINE. docs/time.md has the rules. */
+   Needs PROFILE_LINES and PROFILE_TIMELINE. docs/internals/waits.md has the rules. */
 #ifndef REPORT_ANALYSIS_STALLS_H
 #define REPORT_ANALYSIS_STALLS_H
 

@@ -1,4 +1,5 @@
-/* report/export/export.h: stage 4 of 4, for other tools: their formats. See docs/exports.md. */
+/* report/export/export.h: stage 4 of 4, for other tools: their formats. See
+ * docs/internals/exports.md. */
 #ifndef REPORT_EXPORT_EXPORT_H
 #define REPORT_EXPORT_EXPORT_H
 

@@ -1,4 +1,5 @@
-/* report/export/output_limits.h: the limits on exported files, which docs/command.md states. */
+/* report/export/output_limits.h: the limits on exported files, which docs/internals/reports.md
+ * states. */
 #ifndef REPORT_EXPORT_OUTPUT_LIMITS_H
 #define REPORT_EXPORT_OUTPUT_LIMITS_H
 

@@ -1,5 +1,5 @@
 /* report/load/bundle.h: one file that holds the recordings of a run, or of a set of runs.
-   docs/recording.md has its layout.
+   docs/internals/recording.md has its layout.
 
    Each recording in it has a path of its own, such as all.tick#2#gmon.out.40.tick, which input_read
    takes like any other. */

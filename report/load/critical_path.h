@@ -1,5 +1,5 @@
 /* report/load/critical_path.h: keeps only the time that the end of a run, or of a range, depended
-   on. Needs PROFILE_WAITS and PROFILE_TIMELINE. docs/waits.md has the rules. */
+   on. Needs PROFILE_WAITS and PROFILE_TIMELINE. docs/internals/waits.md has the rules. */
 #ifndef REPORT_LOAD_CRITICAL_PATH_H
 #define REPORT_LOAD_CRITICAL_PATH_H
 

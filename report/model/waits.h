@@ -1,5 +1,5 @@
 /* report/model/waits.h: the waits that `run --waits` timed, who ended each, and who started each
-   thread. All moments are on the run's time axis. docs/waits.md has the rules. */
+   thread. All moments are on the run's time axis. docs/internals/waits.md has the rules. */
 #ifndef REPORT_MODEL_WAITS_H
 #define REPORT_MODEL_WAITS_H
 

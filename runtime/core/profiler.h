@@ -2,7 +2,7 @@
 
    runtime/primary.c owns it, and hands it down as an argument. A function that Windows or the
    assembly calls without one uses the pointer that its file was given when it was installed.
-   docs/architecture.md gives the order of the locks. */
+   docs/internals/architecture.md gives the order of the locks. */
 #ifndef RUNTIME_CORE_PROFILER_H
 #define RUNTIME_CORE_PROFILER_H
 

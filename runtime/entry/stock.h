@@ -1,5 +1,5 @@
 /* runtime/entry/stock.h: the names of the stock libgmon.a that tickprof.h does not declare.
-   Programs declare them for themselves; docs/profiling.md says what each does here. */
+   Programs declare them for themselves; docs/internals/linking.md says what each does here. */
 #ifndef RUNTIME_ENTRY_STOCK_H
 #define RUNTIME_ENTRY_STOCK_H
 

@@ -1,6 +1,6 @@
 """Checks every #include "..." against the layer table, and for cycles. Usage: layers.py ROOT
 
-The table is under "## Layout" in docs/architecture.md. A row's first cell is a folder, and its last
+The table is under "## Layout" in docs/internals/architecture.md. A row's first cell is a folder, and its last
 cell lists the folders that it may include, along with all that those may include.
 
 A module is a header with the .c and .S files of the same stem. A source file with no header of its
@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-TABLE = "docs/architecture.md"
+TABLE = "docs/internals/architecture.md"
 OPEN_TO_ALL = {"base/", "include/"}
 NOT_THE_PRODUCT = {"bench", "build", "examples", "scripts", "tests"}
 SUFFIXES = (".c", ".h", ".S", ".inc")

@@ -1,4 +1,4 @@
-"""Writes bundles, as docs/recording.md specifies them."""
+"""Writes bundles, as docs/internals/recording.md specifies them."""
 
 import struct
 from collections.abc import Sequence

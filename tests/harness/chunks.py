@@ -1,4 +1,4 @@
-"""A recording's chunks as raw bytes, written from docs/recording.md."""
+"""A recording's chunks as raw bytes, written from docs/internals/recording.md."""
 
 import struct
 from collections import defaultdict

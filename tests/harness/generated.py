@@ -1,5 +1,5 @@
 """Invents a run of two processes from a seed, and works out from its stacks, by the rules in
-docs/command.md, what every view should say. Times are in whole milliseconds."""
+docs/internals/reports.md, what every view should say. Times are in whole milliseconds."""
 
 import random
 import re

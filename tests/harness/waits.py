@@ -1,4 +1,4 @@
-"""The waits and starts in a recording, read as docs/recording.md lays them out."""
+"""The waits and starts in a recording, read as docs/internals/recording.md lays them out."""
 
 import struct
 from bisect import bisect_right

@@ -16,7 +16,7 @@ def check(tmp_path):
     def check_tree(files, layers=LAYERS):
         texts = {name: "".join(f'#include "{header}"\n' for header in headers.split())
                  for name, headers in files.items()}
-        texts["docs/architecture.md"] = (
+        texts["docs/internals/architecture.md"] = (
             "## Layout\n\n| Folder | Holds | May include |\n|---|---|---|\n"
             + "".join(f"| `{folder}` | Not `top/` | {uses} |\n" for folder, uses in layers.items())
             + "\n## Next\n\n| `extra/` | Another table | |\n")
@@ -46,7 +46,7 @@ def test_an_include_of_a_higher_layer_fails(check, spelling):
 def test_a_folder_with_no_row_fails_once(check, folder):
     assert check({folder + "a.c": "", folder + "b.c": ""}) == [
         f"{folder}a.c: {folder} is not in the layer table; "
-        "add a row for it in docs/architecture.md"]
+        "add a row for it in docs/internals/architecture.md"]
 
 
 def test_a_misspelt_folder_in_the_table_fails(check):

@@ -105,7 +105,7 @@ def test_zip_holds_both_runtimes_the_manual_and_the_licences(download):
         for name in ("bin/tickprof-launch.exe", "bin/tickprof.dll", "include/tickprof.h",
                      "lib/libgmon.a"):
             assert (download.top / f"{arch}-w64-mingw32" / name).is_file()
-    assert (download.top / "docs" / "windows.md").is_file()
+    assert (download.top / "docs" / "install.md").is_file()
     assert (download.top / "CHANGELOG.md").is_file()
     licences = download.top / "licences"
     notice = (licences / "NOTICE.txt").read_text()

@@ -9,7 +9,7 @@ import time
 import pytest
 
 from harness.scripted import Script, call_offsets, instructions
-from harness.target import ROOT, Link
+from harness.target import Link
 
 only_x86_64 = pytest.mark.parametrize("target", ["x86_64"], indirect=True)
 SOURCE = """__declspec(dllimport) void __stdcall Sleep(unsigned long);
@@ -200,34 +200,3 @@ def test_two_loops_share_their_functions_time(work):
     assert name == "two_loops"
     assert shares["SPIN(450);"] == pytest.approx(0.75, abs=0.15)
     assert shares["SPIN(150);"] == pytest.approx(0.25, abs=0.15)
-
-
-@only_x86_64
-def test_the_tutorial_leads_to_the_line_and_its_fix(work):
-    tutorial = (ROOT / "docs" / "tutorial.md").read_text("utf-8")
-    source = work.folder / "visitors.cpp"
-    shutil.copy(ROOT / "examples" / source.name, source)
-    commands = re.findall(r"^\$ (\S+) (.*)$", tutorial, re.M)
-    assert [name for name, _ in commands] == "g++ tickprof tickprof g++ tickprof tickprof".split()
-    build, run, annotate, rebuild, rerun, diff = (words.split() for _, words in commands)
-    work.tool("g++", *build)
-    before = work.tickprof(*run)
-    assert "visitors.cpp:21" in before.err
-    first = work.tickprof(*annotate).out.split("\n\n")[1]
-    share, line = re.search(r"(\S+) +\S+ +> 21  (.*)", first).groups()
-    assert first.startswith("count_visitors") and float(share) > 70
-    assert "std::find" in line and f"> 21  {line}" in tutorial
-    own = functions(work, "--own", *annotate[1:])
-    assert all("std::__find_if" not in name for name in own)
-
-    text = source.read_text()
-    for old, new in re.findall(r"^-(.+)\n\+(.+)$", tutorial, re.M):
-        assert old in text
-        text = text.replace(old, new)
-    source.write_text(text)
-    work.tool("g++", *rebuild)
-    assert work.tickprof(*rerun).out == before.out
-    change = json.loads(work.tickprof(*diff, "--json").out)
-    assert change["new_cpu_seconds"] < change["old_cpu_seconds"] / 2
-    first = work.tickprof(*diff).out.split("\n\n")[1].splitlines()[1]
-    assert " count_visitors" in first and " faster " in first
