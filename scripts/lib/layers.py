@@ -1,7 +1,7 @@
 """Checks every #include "..." against the layer table, and for cycles. Usage: layers.py ROOT
 
-The table is under "## Layout" in docs/internals/architecture.md. A row's first cell is a folder, and its last
-cell lists the folders that it may include, along with all that those may include.
+The table is under "## Layout" in docs/internals/architecture.md. A row's first cell is a folder,
+and its last cell lists the folders that it may include, along with all that those may include.
 
 A module is a header with the .c and .S files of the same stem. A source file with no header of its
 own belongs to the first header that it includes, if that is in its folder.

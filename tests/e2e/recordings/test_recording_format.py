@@ -1,4 +1,4 @@
-"""A second reader, written from docs/internals/recording.md, agrees with the runtime and the command."""
+"""A reader written from docs/internals/recording.md agrees with the runtime and the command."""
 
 import struct
 import uuid
