@@ -30,7 +30,7 @@ struct process {
     uint64_t cpu_ns;
     bool is_readable, finished, is_in_delay;
     bool has_pg_calls; /* so its user may want the file for gprof */
-    bool lacked_room; /* the recording could not be written whole */
+    bool lacked_room;  /* the recording could not be written whole */
 };
 
 static void export_gmon(const void *context)
@@ -132,7 +132,9 @@ static void offer_counting(const struct profile *profile)
 static void tell_of_kernel_time(const struct profile *profile)
 {
     if (profile_kernel_is_notable(profile))
-        fputs("\nKernel time outside system calls is mostly page faults; see the column \"kernel s\".\n", stderr);
+        fputs("\nKernel time outside system calls is mostly page faults; see the column \"kernel "
+              "s\".\n",
+              stderr);
 }
 
 static void print_top_line(const struct profile *profile, enum measure measure, const char *verb)
@@ -161,7 +163,8 @@ static void print_top(const void *context)
     rows_summary(stderr, &profile, TOP_FUNCTIONS);
     tell_of_waiting(&profile, whole_of(context));
     if (profile.waits->recording_count)
-        fputs("\nreport --stalls shows who ended each long wait; --critical-path, what held up the run.\n",
+        fputs("\nreport --stalls shows who ended each long wait; --critical-path, what held up the "
+              "run.\n",
               stderr);
     tell_of_kernel_time(&profile);
     offer_counting(&profile);
@@ -334,7 +337,8 @@ static struct run_files recordings_of(const struct vector *processes)
 static void print_place(const struct process *parent, size_t child_count)
 {
     fputs("\ntickprof: ", stderr);
-    escape_terminal(stderr, arena_format("the profile of %s is in %s", parent->name, parent->recording_path));
+    escape_terminal(
+        stderr, arena_format("the profile of %s is in %s", parent->name, parent->recording_path));
     if (parent->has_pg_calls)
         escape_terminal(stderr, arena_format(", and for gprof in %s", parent->gmon_path));
     if (child_count)

@@ -12,8 +12,8 @@
 struct streak_step {
     const struct profile_tally *tally;
     uint64_t start_ns, length_ns;
-    uint64_t error_ns;  /* how much of it the thread may have spent elsewhere */
-    uint64_t period_ns; /* see streak_period_ns */
+    uint64_t error_ns;      /* how much of it the thread may have spent elsewhere */
+    uint64_t period_ns;     /* see streak_period_ns */
     uint64_t own_period_ns; /* see streak_tally_period_ns */
     bool is_wait;
 };
@@ -43,7 +43,8 @@ static inline uint64_t streak_tally_period_ns(const struct profile *profile,
         return chosen_ns;
     uint64_t period_ns = streak_period_ns(profile, tally->thread);
     uint32_t process = PROFILE_AT(profile, thread, tally->thread)->process;
-    return process_at(profile, process)->has_chosen_rate ? max_u64(period_ns, chosen_ns) : period_ns;
+    return process_at(profile, process)->has_chosen_rate ? max_u64(period_ns, chosen_ns)
+                                                         : period_ns;
 }
 
 /* Adds a streak to `found`, unless those inside it cover most of it. They must come in the order of

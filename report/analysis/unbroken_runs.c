@@ -62,7 +62,8 @@ void run_finder_add(struct run_finder *finder, const struct streak_step *step)
                                .function = path->frames[depth].site->function,
                                .call = streak_call(path, depth)},
                               finder->unseen_ns,
-                              path->frames[depth].place, 0};
+                              path->frames[depth].place,
+                              0};
     finder->kept = path->count;
     struct open_run *innermost = (struct open_run *)finder->open.items + finder->open.count - 1;
     innermost->period_ns = max_u64(innermost->period_ns, step->own_period_ns);

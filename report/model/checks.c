@@ -146,7 +146,9 @@ const char *checks_lost_children(const struct profile *profile)
     uint64_t count = 0;
     FOR_EACH (const struct profile_process, process, &profile->processes)
         count += process->lost_children;
-    return count ? arena_format("the time of %s is missing, as the profiler could not be loaded there", count_text(count, "child process"))
+    return count ? arena_format(
+                       "the time of %s is missing, as the profiler could not be loaded there",
+                       count_text(count, "child process"))
                  : NULL;
 }
 
@@ -212,7 +214,9 @@ void checks_warn_user(const struct profile *profile)
 {
     const struct record_header *header = &profile->header;
     if (header->lost_samples || header->lost_calls)
-        warn_user("the recording lost %s and %s, so the export lacks them; see tickprof report", count_text(header->lost_samples, "sample"), count_text(header->lost_calls, "call"));
+        warn_user("the recording lost %s and %s, so the export lacks them; see tickprof report",
+                  count_text(header->lost_samples, "sample"),
+                  count_text(header->lost_calls, "call"));
     else if (record_has_losses(header))
         warn_user("the recording lost some data, so the export lacks it; see tickprof report");
     for (const char *const *warning = checks_warnings(profile); *warning; warning++)
@@ -238,7 +242,8 @@ const char *checks_sample_advice(const struct profile *profile)
         return "too few samples to trust the CPU times; it mostly waited: see --wall";
     if (profile->header.rounds && profile_achieved_hz(profile) < profile->min_rate_hz / 2.0)
         return "too few samples to trust the times; run longer, as a higher rate is out of reach";
-    return arena_format("too few samples to trust the times; run longer or raise %s", checks_rate_setting(profile));
+    return arena_format("too few samples to trust the times; run longer or raise %s",
+                        checks_rate_setting(profile));
 }
 
 void checks_need(const struct profile *profile, enum measure measure, const char *source)
@@ -262,7 +267,9 @@ const char *const *checks_losses(const struct profile *profile, enum measure mea
         if (loss->count)
             losses[count++] = arena_format("%" PRIu64 " %s", loss->count, loss->what);
     if (topic->recording_count && topic->recording_count < profile->recording_count)
-        losses[count] = arena_format("%zu of the %zu recordings, made with no %s", profile->recording_count - topic->recording_count, profile->recording_count, topic_of(measure)->profile_name);
+        losses[count] = arena_format("%zu of the %zu recordings, made with no %s",
+                                     profile->recording_count - topic->recording_count,
+                                     profile->recording_count, topic_of(measure)->profile_name);
     return losses;
 }
 

@@ -246,13 +246,12 @@ static const char *title_of(const struct printer *printer, uint32_t number)
     bool is_named = function->symbol || function->is_named_code;
     enum measure measure = printer->view.measure;
     uint64_t whole = printer->profile->whole[measure];
-    return arena_format("%s%s%s: self %.1f%%, total %.1f%%%s", name_of(printer, row->name),
-                        is_named ? " in " : "",
-                        is_named ? module_name_of(printer->profile, number) : "",
-                        percent_of(row_amount(row, PART_SELF, measure), whole),
-                        percent_of(row_amount(row, PART_TOTAL, measure), whole),
-                        row->calls ? arena_format(", %s", count_text(row->calls, "counted call"))
-                                   : "");
+    return arena_format(
+        "%s%s%s: self %.1f%%, total %.1f%%%s", name_of(printer, row->name), is_named ? " in " : "",
+        is_named ? module_name_of(printer->profile, number) : "",
+        percent_of(row_amount(row, PART_SELF, measure), whole),
+        percent_of(row_amount(row, PART_TOTAL, measure), whole),
+        row->calls ? arena_format(", %s", count_text(row->calls, "counted call")) : "");
 }
 
 static void print_calling_line(const struct printer *printer, uint32_t function)

@@ -36,8 +36,9 @@ static void add_run_line(struct text *out, const struct comparison *comparison, 
     const struct topic_info *topic = topic_of(comparison->measure);
     text_add(out, side == OLD ? "Old:      " : "New:      ");
     if (measure_is_sampled(comparison->measure))
-        text_printf(out, "%.3f s of CPU time; %s; %.3f s elapsed", seconds_of(profile->whole[MEASURE_CPU]), count_text(profile->whole[MEASURE_SAMPLES], "sample"),
-                    seconds_of(profile->elapsed_ns));
+        text_printf(
+            out, "%.3f s of CPU time; %s; %.3f s elapsed", seconds_of(profile->whole[MEASURE_CPU]),
+            count_text(profile->whole[MEASURE_SAMPLES], "sample"), seconds_of(profile->elapsed_ns));
     else
         text_printf(out, "%s in %s",
                     amount_with_unit(measures[topic->lead].unit, profile->whole[topic->lead]),
@@ -46,8 +47,13 @@ static void add_run_line(struct text *out, const struct comparison *comparison, 
         if (topic_of(measure) == topic && measures[measure].id && measure != topic->lead &&
             measure != topic->count && measure != MEASURE_KERNEL &&
             profile_offers(profile, measure))
-            text_printf(out, "; %s", measures[measure].unit == UNIT_COUNT ? count_of(profile, measure)
-                : arena_format("%s %s", amount_with_unit(measures[measure].unit, profile->whole[measure]), measures[measure].noun));
+            text_printf(out, "; %s",
+                        measures[measure].unit == UNIT_COUNT
+                            ? count_of(profile, measure)
+                            : arena_format(
+                                  "%s %s",
+                                  amount_with_unit(measures[measure].unit, profile->whole[measure]),
+                                  measures[measure].noun));
     if (profile->processes.count > 1)
         text_printf(out, "; %zu processes", profile->processes.count);
     text_add(out, "\n");
@@ -89,7 +95,9 @@ const char *diff_heading(const struct comparison *comparison)
     if (comparison->growth)
         add_escaped_line(&out, "Grew:     ", growth_text(comparison, NULL));
     if (comparison->measure != topic_of(comparison->measure)->lead)
-        text_printf(&out, "Rows:     the change and the rows are of %s%s\n", measures[comparison->measure].unit == UNIT_BYTES ? "bytes " : "", measures[comparison->measure].noun);
+        text_printf(&out, "Rows:     the change and the rows are of %s%s\n",
+                    measures[comparison->measure].unit == UNIT_BYTES ? "bytes " : "",
+                    measures[comparison->measure].noun);
     if (is_wall)
         text_add(&out, "Rows:     wall-clock time, summed over threads\n");
     FOR_EACH (const char *const, note, &comparison->notes)

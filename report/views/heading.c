@@ -67,11 +67,12 @@ static void add_scope(struct text *out, const struct profile *profile, enum meas
     if (profile->recording_count > 1)
         text_printf(out, "Summed:   %zu recordings\n", profile->recording_count);
     if (profile->set_size)
-        text_printf(out,
-                    "Set:      run %zu of %zu, which is the fastest unless one failed\n",
+        text_printf(out, "Set:      run %zu of %zu, which is the fastest unless one failed\n",
                     profile->set_position + 1, profile->set_size);
     if (profile->other_run_count)
-        text_printf(out, "Run:      the latest in the folder; this leaves out %s from earlier runs\n", count_text(profile->other_run_count, "recording"));
+        text_printf(out,
+                    "Run:      the latest in the folder; this leaves out %s from earlier runs\n",
+                    count_text(profile->other_run_count, "recording"));
     if (!*selection_describe(selection))
         return;
     text_add(out, "Only:     ");
@@ -85,8 +86,10 @@ static void add_scope(struct text *out, const struct profile *profile, enum meas
                 percent_of(profile->whole[lead], profile->whole[lead] + profile->left_out[lead]),
                 measures[lead].noun);
     if (profile->ownerless_calls)
-        text_printf(out, "Note:     some calls are not recorded by thread, so this leaves out %s\n", count_text(profile->ownerless_calls, "call"));
-    else if (selection_drops_calls(selection) && (profile->has_patched_calls || profile->has_built_in_calls))
+        text_printf(out, "Note:     some calls are not recorded by thread, so this leaves out %s\n",
+                    count_text(profile->ownerless_calls, "call"));
+    else if (selection_drops_calls(selection) &&
+             (profile->has_patched_calls || profile->has_built_in_calls))
         text_printf(out, "Note:     calls are not recorded by %s, so none are shown\n",
                     selection->phases.count ? "phase" : "time");
 }
@@ -101,7 +104,8 @@ static void add_own(struct text *out, const struct profile *profile, enum measur
             ownerless += tally_amount(profile, tally, measure);
     text_add(out, "Own:      the time of library code is given to your function that called it");
     if (is_notable(ownerless, profile->whole[measure]))
-        text_printf(out, "; %.1f%% has no such caller", percent_of(ownerless, profile->whole[measure]));
+        text_printf(out, "; %.1f%% has no such caller",
+                    percent_of(ownerless, profile->whole[measure]));
     text_add(out, "\n");
 }
 
@@ -110,7 +114,9 @@ static void add_unattributed(struct text *out, const struct profile *profile, en
     enum measure clock = measure == MEASURE_WALL ? MEASURE_WALL : MEASURE_CPU;
     uint64_t ns = checks_unattributed_ns(profile, clock);
     if (is_notable(ns, profile->whole[clock]))
-        text_printf(out, "Note:     %.3f s (%.1f%%) is in no known function: no sample caught it, or its code is outside every exe and DLL\n",
+        text_printf(out,
+                    "Note:     %.3f s (%.1f%%) is in no known function: no sample caught it, or "
+                    "its code is outside every exe and DLL\n",
                     seconds_of(ns), percent_of(ns, profile->whole[clock]));
 }
 
@@ -160,7 +166,8 @@ static void add_delay(struct text *out, const struct profile *profile)
         text_add(out, "Note:     this recording ends before --delay was over, so nothing is left "
                       "out of it\n");
     else if (left_out)
-        text_printf(out, "Note:     %s that ended during --delay %s left out\n", count_text(left_out, "process"), one_or_many(left_out, "is", "are"));
+        text_printf(out, "Note:     %s that ended during --delay %s left out\n",
+                    count_text(left_out, "process"), one_or_many(left_out, "is", "are"));
 }
 
 static void add_missing_children(struct text *out, const struct profile *profile)
@@ -173,8 +180,10 @@ static void add_missing_children(struct text *out, const struct profile *profile
     }
     if (started > present)
         text_printf(out,
-"Note:     %s %s not included; to see every process, report on the folder that holds the recordings\n",
- count_text(started - present, "child process"), one_or_many(started - present, "is", "are"));
+                    "Note:     %s %s not included; to see every process, report on the folder that "
+                    "holds the recordings\n",
+                    count_text(started - present, "child process"),
+                    one_or_many(started - present, "is", "are"));
 }
 
 static void add_warnings(struct text *out, const char *const *warning)
@@ -209,9 +218,11 @@ static void add_kernel(struct text *out, const struct profile *profile)
     if (!profile_kernel_is_notable(profile))
         return;
     text_printf(out, "Kernel:   %.3f s (%.1f%%) of the profiled CPU time; %.3f s is user time\n",
-                seconds_of(kernel_ns), percent_of(kernel_ns, cpu_ns), seconds_of(cpu_ns - kernel_ns));
+                seconds_of(kernel_ns), percent_of(kernel_ns, cpu_ns),
+                seconds_of(cpu_ns - kernel_ns));
     if (profile->page_faults && !profile->lacks_page_faults)
-        text_printf(out, "Faults:   %s in the whole process\n", count_text(profile->page_faults, "page fault"));
+        text_printf(out, "Faults:   %s in the whole process\n",
+                    count_text(profile->page_faults, "page fault"));
 }
 
 static void add_profiled(struct text *out, const struct profile *profile)
@@ -221,8 +232,10 @@ static void add_profiled(struct text *out, const struct profile *profile)
                 seconds_of(profile->whole[MEASURE_CPU]), seconds_of(profile->elapsed_ns),
                 count_text(profile->whole[MEASURE_SAMPLES], "sample"), hz);
     if (profile->max_rate_hz != profile->min_rate_hz)
-        text_printf(out, " (%" PRIu32 " to %" PRIu32 " asked for)", profile->min_rate_hz, profile->max_rate_hz);
-    else if (fabs(hz - profile->min_rate_hz) * 100 > (double)profile->min_rate_hz * NOTABLE_RATE_PERCENT)
+        text_printf(out, " (%" PRIu32 " to %" PRIu32 " asked for)", profile->min_rate_hz,
+                    profile->max_rate_hz);
+    else if (fabs(hz - profile->min_rate_hz) * 100 >
+             (double)profile->min_rate_hz * NOTABLE_RATE_PERCENT)
         text_printf(out, " (%" PRIu32 " asked for)", profile->min_rate_hz);
     text_add(out, "\n");
 }
@@ -233,14 +246,21 @@ static void add_rest_of_process(struct text *out, const struct profile *profile)
     const struct record_header *header = &profile->header;
     uint64_t unexplained_ns = profile_unexplained_ns(profile);
     if (is_notable(unexplained_ns, header->process_cpu_ns))
-        text_printf(out, "Note:     %.3f s of the process's %.3f s of CPU time is unexplained, and is in no row\n",
+        text_printf(out,
+                    "Note:     %.3f s of the process's %.3f s of CPU time is unexplained, and is "
+                    "in no row\n",
                     seconds_of(unexplained_ns), seconds_of(header->process_cpu_ns));
-    if (header->sampler_cpu_ns >= NOTABLE_NS && percent_of(header->sampler_cpu_ns, header->elapsed_ns) >= NOTABLE_SAMPLER_PERCENT)
-        text_printf(out, "Note:     tickprof's own thread used %.3f s more to take the samples, which is in no row\n",
+    if (header->sampler_cpu_ns >= NOTABLE_NS &&
+        percent_of(header->sampler_cpu_ns, header->elapsed_ns) >= NOTABLE_SAMPLER_PERCENT)
+        text_printf(out,
+                    "Note:     tickprof's own thread used %.3f s more to take the samples, which "
+                    "is in no row\n",
                     seconds_of(header->sampler_cpu_ns));
     if (is_notable(profile->counting_ns, header->process_cpu_ns))
-        text_printf(out, "Note:     counting calls took %.3f s more, which the times and shares leave out\n",
-                    seconds_of(profile->counting_ns));
+        text_printf(
+            out,
+            "Note:     counting calls took %.3f s more, which the times and shares leave out\n",
+            seconds_of(profile->counting_ns));
 }
 
 static void add_stacks(struct text *out, const struct profile *profile, enum measure measure)
@@ -249,18 +269,25 @@ static void add_stacks(struct text *out, const struct profile *profile, enum mea
     if (!(profile->header.flags & RECORD_HAS_STACKS))
         text_add(out, "Stacks:   not recorded, so totals leave out what a function called\n");
     else if (percent >= NOTABLE_CUT_PERCENT)
-        text_printf(out, "Stacks:   %.1f%% cut short, so the totals of their outer callers are too low\n", percent);
-    if (profile->has_i686 && percent_of(cut_in_own_code(profile, measure), profile->whole[measure]) >= NOTABLE_OWN_CUT_PERCENT)
-        text_add(out, "Note:     stacks skip callers; build 32-bit code with -fno-omit-frame-pointer or "
+        text_printf(
+            out, "Stacks:   %.1f%% cut short, so the totals of their outer callers are too low\n",
+            percent);
+    if (profile->has_i686 && percent_of(cut_in_own_code(profile, measure),
+                                        profile->whole[measure]) >= NOTABLE_OWN_CUT_PERCENT)
+        text_add(out,
+                 "Note:     stacks skip callers; build 32-bit code with -fno-omit-frame-pointer or "
                  "/Oy-\n");
 }
 
 static void add_wall(struct text *out, const struct profile *profile)
 {
     text_printf(out, "Wall:     %.3f s summed over all threads, %.3f s of it waiting\n",
-                seconds_of(profile->whole[MEASURE_WALL]), seconds_of(profile->whole[MEASURE_WAITED]));
+                seconds_of(profile->whole[MEASURE_WALL]),
+                seconds_of(profile->whole[MEASURE_WAITED]));
     if (is_notable(profile->idle_pool_ns, profile->whole[MEASURE_WALL]))
-        text_printf(out, "Idle:     %.3f s more is left out: Windows' own threads, which ran none of the program\n",
+        text_printf(out,
+                    "Idle:     %.3f s more is left out: Windows' own threads, which ran none of "
+                    "the program\n",
                     seconds_of(profile->idle_pool_ns));
 }
 
@@ -285,9 +312,11 @@ static void add_time(struct text *out, const struct profile *profile, enum measu
     add_lost(out, header->lost_modules, "module");
     add_lost(out, header->lost_threads, "thread");
     if (header->lost_imports)
-        text_printf(out, "Lost:     the calls to %s, which the figures leave out\n", count_text(header->lost_imports, "imported function"));
+        text_printf(out, "Lost:     the calls to %s, which the figures leave out\n",
+                    count_text(header->lost_imports, "imported function"));
     if (header->doubtful_imports)
-        text_printf(out, "Note:     calls are not counted for %s that may be data\n", count_text(header->doubtful_imports, "import"));
+        text_printf(out, "Note:     calls are not counted for %s that may be data\n",
+                    count_text(header->doubtful_imports, "import"));
     if (header->flags & RECORD_ON_ARM)
         text_add(
             out,
@@ -295,7 +324,8 @@ static void add_time(struct text *out, const struct profile *profile, enum measu
     if (percent_of(header->late_rounds, header->rounds) >= NOTABLE_LATE_PERCENT &&
         !checks_sample_advice(profile))
         text_printf(out,
-                    "Note:     %.0f%% of samples waited for a core, so work of a few milliseconds may be credited to the code after it\n",
+                    "Note:     %.0f%% of samples waited for a core, so work of a few milliseconds "
+                    "may be credited to the code after it\n",
                     percent_of(header->late_rounds, header->rounds));
     if (header->flags & RECORD_SHORT_OF_MEMORY)
         text_add(out, "Note:     the profiler ran out of memory, so the figures may be too low\n");
@@ -316,13 +346,18 @@ static void add_heap_doubts(struct text *out, const struct profile *profile)
     const struct profile_topic *heap = &profile->topics[TOPIC_HEAP];
     bool in_range = selection_has_range(&profile->selection);
     if (in_range)
-        text_add(out, "Note:     of the blocks allocated in the range, peak is what was live at the whole run's peak, and leaked what was not yet freed when the range ended\n");
+        text_add(out,
+                 "Note:     of the blocks allocated in the range, peak is what was live at the "
+                 "whole run's peak, and leaked what was not yet freed when the range ended\n");
     if (heap->recording_count > 1)
         text_add(out, "Note:     the peak adds up each process's own peak\n");
     if (heap->is_estimated)
-        text_printf(out, "Note:     %s are estimates where a line allocates very often; --heap exact counts them\n",
+        text_printf(out,
+                    "Note:     %s are estimates where a line allocates very often; --heap exact "
+                    "counts them\n",
                     in_range ? "in a range, all figures" : "the peak, leaks and stacks");
-    if (heap->peak_error_bytes && percent_of(heap->peak_error_bytes, profile->whole[MEASURE_PEAK]) >= NOTABLE_PERCENT)
+    if (heap->peak_error_bytes &&
+        percent_of(heap->peak_error_bytes, profile->whole[MEASURE_PEAK]) >= NOTABLE_PERCENT)
         text_printf(out, "Note:     the peak%s may be off by %s\n",
                     *selection_describe(&profile->selection) ? " of the whole" : "",
                     amount_with_unit(UNIT_BYTES, heap->peak_error_bytes));
@@ -330,20 +365,25 @@ static void add_heap_doubts(struct text *out, const struct profile *profile)
 
 static void add_heap(struct text *out, const struct profile *profile)
 {
-    text_printf(out, "Heap:     %s of %s; peak %s; ", count_text(profile->whole[MEASURE_ALLOCATIONS], "allocation"),
+    text_printf(out, "Heap:     %s of %s; peak %s; ",
+                count_text(profile->whole[MEASURE_ALLOCATIONS], "allocation"),
                 whole_of(profile, MEASURE_BYTES), whole_of(profile, MEASURE_PEAK));
     if (profile->whole[MEASURE_LEAKS] || profile->whole[MEASURE_LEAKED_BLOCKS])
-        text_printf(out, "leaked %s in %s\n", whole_of(profile, MEASURE_LEAKS), count_text(profile->whole[MEASURE_LEAKED_BLOCKS], "block"));
+        text_printf(out, "leaked %s in %s\n", whole_of(profile, MEASURE_LEAKS),
+                    count_text(profile->whole[MEASURE_LEAKED_BLOCKS], "block"));
     else
         text_add(out, "no leaks\n");
     memory_heading(out, profile);
     if (profile->whole[MEASURE_RUNTIME] >= NOTABLE_BYTES)
-        text_printf(out, "Note:     the language's runtime keeps %s to the end, which are not counted as leaked\n",
+        text_printf(out,
+                    "Note:     the language's runtime keeps %s to the end, which are not counted "
+                    "as leaked\n",
                     whole_of(profile, MEASURE_RUNTIME));
     if (profile->header.earlier_heap_bytes >= NOTABLE_BYTES)
-        text_printf(out, "Note:     %s in %s were in use before the profile began, and are not counted\n",
-                    amount_with_unit(UNIT_BYTES, profile->header.earlier_heap_bytes),
-                    count_text(profile->header.earlier_heap_blocks, "block"));
+        text_printf(
+            out, "Note:     %s in %s were in use before the profile began, and are not counted\n",
+            amount_with_unit(UNIT_BYTES, profile->header.earlier_heap_bytes),
+            count_text(profile->header.earlier_heap_blocks, "block"));
     add_heap_doubts(out, profile);
 }
 
@@ -352,8 +392,10 @@ static void add_locks(struct text *out, const struct profile *profile)
     size_t count = 0;
     FOR_EACH (const struct row, lock, &groups_by(profile, BY_LOCK)->rows)
         count += row_has(lock, PART_SELF, TOPIC_LOCKS);
-    text_printf(out, "Locks:    threads waited %s for %s in %.3f s; %s %s\n", whole_of(profile, MEASURE_LOCK_WAIT),
-                count_text(count, "lock"), seconds_of(profile->elapsed_ns), count_text(profile->whole[MEASURE_LOCK_WAITS], "wait"),
+    text_printf(out, "Locks:    threads waited %s for %s in %.3f s; %s %s\n",
+                whole_of(profile, MEASURE_LOCK_WAIT), count_text(count, "lock"),
+                seconds_of(profile->elapsed_ns),
+                count_text(profile->whole[MEASURE_LOCK_WAITS], "wait"),
                 selection_has_range(&profile->selection) ? "began in the range" : "in all");
 }
 
@@ -361,8 +403,10 @@ static void add_io(struct text *out, const struct profile *profile)
 {
     text_printf(out, "I/O:      %s in %s, %s (%s) and %s (%s)", whole_of(profile, MEASURE_IO_TIME),
                 count_text(profile->whole[MEASURE_OPENS], "open"),
-                count_text(profile->whole[MEASURE_READS], "read"), whole_of(profile, MEASURE_READ_BYTES),
-                count_text(profile->whole[MEASURE_WRITES], "write"), whole_of(profile, MEASURE_WRITTEN_BYTES));
+                count_text(profile->whole[MEASURE_READS], "read"),
+                whole_of(profile, MEASURE_READ_BYTES),
+                count_text(profile->whole[MEASURE_WRITES], "write"),
+                whole_of(profile, MEASURE_WRITTEN_BYTES));
     if (profile->whole[MEASURE_FAILURES])
         text_printf(out, "; %s failed", count_text(profile->whole[MEASURE_FAILURES], "call"));
     text_add(out, "\n");

@@ -1,6 +1,6 @@
 /* report/views/heading.h: the lines above a report, which say how far to trust it. A routine
-   report has two. Any other line tells of a filter, a doubt or a loss that is large enough to matter;
-   JSON has every figure, however small. */
+   report has two. Any other line tells of a filter, a doubt or a loss that is large enough to
+   matter; JSON has every figure, however small. */
 #ifndef REPORT_VIEWS_HEADING_H
 #define REPORT_VIEWS_HEADING_H
 

@@ -117,8 +117,7 @@ static void print_lock(const struct printer *printer, const struct row *row)
     else if (lock->module && pair_find(&printer->name_uses, 0, hash_string(lock->name)) > 1)
         escape_terminal(out, arena_format(" at %s", address_of(printer->profile, lock)));
     if (waits)
-        fprintf(out, "): %s, %.3f s in all, the longest %.3f s",
-                count_text(waits, "wait"),
+        fprintf(out, "): %s, %.3f s in all, the longest %.3f s", count_text(waits, "wait"),
                 seconds_of(self_of(row, MEASURE_LOCK_WAIT)),
                 seconds_of(self_of(row, MEASURE_LONGEST_LOCK_WAIT)));
     else if (self_of(row, MEASURE_LOCK_WAIT))
@@ -192,11 +191,12 @@ void locks_view(const struct profile *profile, const struct view *view)
     if (notation == AS_TEXT && !count)
         print_no_rows(profile, view, "table");
     else if (notation == AS_TEXT)
-        fputs("A holder's line is where it released the lock, and its time is how long it kept others waiting.\n",
+        fputs("A holder's line is where it released the lock, and its time is how long it kept "
+              "others waiting.\n",
               view->layout.out);
     if (notation == AS_TEXT && count < locks.count)
-        fprintf(view->layout.out, "(%s; --top %zu shows all)\n", count_text(locks.count - count, "more lock"),
-                locks.count);
+        fprintf(view->layout.out, "(%s; --top %zu shows all)\n",
+                count_text(locks.count - count, "more lock"), locks.count);
     for (size_t i = 0; i < profile->locks.count * COUNT_OF(roles); i++)
         vector_free(&printer.users[i]);
     table_free(&printer.name_uses);

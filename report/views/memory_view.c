@@ -55,13 +55,15 @@ void memory_heading(struct text *out, const struct profile *profile)
     struct profile_peak peak = sum_of_peaks(profile);
     add_commits(out, profile, peak);
     double percent = percent_of(peak.unseen_bytes, peak.process_bytes);
-    if (!peak.is_known || percent < NOTABLE_UNSEEN_PERCENT || peak.unseen_bytes < NOTABLE_UNSEEN_BYTES)
+    if (!peak.is_known || percent < NOTABLE_UNSEEN_PERCENT ||
+        peak.unseen_bytes < NOTABLE_UNSEEN_BYTES)
         return;
     text_printf(out, "Note:     %s bytes (%.0f%%)%s of the %s peak of %s bytes %s is in no row;\n",
                 bytes_text(peak.unseen_bytes), percent, peak.is_of_touched_pages ? " or more" : "",
                 one_or_many(profile->peaks.count, "process's", "processes'"),
                 bytes_text(peak.process_bytes), peak.is_of_touched_pages ? "touched" : "committed");
-    text_add(out, "          it may be stacks, static data, the heaps' overhead, what Windows' DLLs allocated, or the unused part of your own allocator's arena\n");
+    text_add(out, "          it may be stacks, static data, the heaps' overhead, what Windows' "
+                  "DLLs allocated, or the unused part of your own allocator's arena\n");
 }
 
 static void add_if(struct text *json, const char *key, bool is_known, uint64_t bytes)

@@ -143,8 +143,8 @@ static bool is_listed(const struct profile *profile, const struct view *view, co
 {
     enum topic topic = measures[view->measure].topic;
     /* With none of what the table is sorted by, a row would pass for a culprit. */
-    if (view->layout.notation == AS_TEXT && view->measure != topics[topic].lead && !view->by_calls &&
-        !row_amount(row, view->part, view->measure))
+    if (view->layout.notation == AS_TEXT && view->measure != topics[topic].lead &&
+        !view->by_calls && !row_amount(row, view->part, view->measure))
         return false;
     bool is_own_line = view->key == BY_LINE && PROFILE_AT(profile, function, row->number)->is_own;
     bool lists_callers = view->part == PART_TOTAL || view->by_calls ||

@@ -69,7 +69,9 @@ void sheet_close(struct sheet *sheet)
     else if (sheet->row_count)
         text_table_print(layout->out, &sheet->table, layout->terminal_columns);
     if (sheet->skipped_count && layout->notation == AS_TEXT)
-        fprintf(layout->out, "(%s; --top %zu shows all)\n", count_text(sheet->skipped_count, "more row"), sheet->row_count + sheet->skipped_count);
+        fprintf(layout->out, "(%s; --top %zu shows all)\n",
+                count_text(sheet->skipped_count, "more row"),
+                sheet->row_count + sheet->skipped_count);
     vector_free(&sheet->table.cells);
 }
 

@@ -108,7 +108,8 @@ static void print_missable(FILE *out, const struct profile *profile, const struc
 {
     if (!missable->thread) {
         if (!has_rows)
-            fprintf(out, "No stalls of %.3f s or more; a higher %s shows shorter ones.\n", seconds_of(missable->length_ns), checks_rate_setting(profile));
+            fprintf(out, "No stalls of %.3f s or more; a higher %s shows shorter ones.\n",
+                    seconds_of(missable->length_ns), checks_rate_setting(profile));
         return;
     }
     fprintf(out,
@@ -125,16 +126,22 @@ static void print_notes(FILE *out, const struct profile *profile, const struct v
 {
     const struct stalls *stalls = view->stalls;
     if (row_count)
-        fprintf(out, "A length may be off by its +/-, which a higher %s narrows.\n", checks_rate_setting(profile));
+        fprintf(out, "A length may be off by its +/-, which a higher %s narrows.\n",
+                checks_rate_setting(profile));
     print_missable(out, profile, &stalls->missable, row_count > 0);
     if (row_count < stalls->list.count)
-        fprintf(out, "(%s; --top %zu shows all)\n", count_text(stalls->list.count - row_count, "more stall"), stalls->list.count);
+        fprintf(out, "(%s; --top %zu shows all)\n",
+                count_text(stalls->list.count - row_count, "more stall"), stalls->list.count);
     if (stalls->idle_count)
-        fprintf(out, "This leaves out %s of idle threads; to see a thread's, name it, as in --thread %" PRIu32 ".\n",
-                count_text(stalls->idle_count, "wait"), PROFILE_AT(profile, thread, stalls->idlest_thread)->system_id);
+        fprintf(out,
+                "This leaves out %s of idle threads; to see a thread's, name it, as in --thread "
+                "%" PRIu32 ".\n",
+                count_text(stalls->idle_count, "wait"),
+                PROFILE_AT(profile, thread, stalls->idlest_thread)->system_id);
     if (shortest_wait_ns(profile))
         fprintf(out,
-                "Late in this long run the timeline holds less detail, so only waits of %.3f s or more are listed there.\n",
+                "Late in this long run the timeline holds less detail, so only waits of %.3f s or "
+                "more are listed there.\n",
                 seconds_of(shortest_wait_ns(profile)));
 }
 

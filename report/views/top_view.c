@@ -20,10 +20,10 @@ static void print_heading(FILE *out, const struct profile *profile, size_t threa
     if (!profile->elapsed_ns)
         fputs(": no samples in the last seconds; it is suspended, or its profile is paused\n", out);
     else
-        fprintf(out, ", last %.1f s: %.0f%% of a core, %s, %s\n",
-                seconds_of(profile->elapsed_ns),
+        fprintf(out, ", last %.1f s: %.0f%% of a core, %s, %s\n", seconds_of(profile->elapsed_ns),
                 percent_of(profile->whole[MEASURE_CPU], profile->elapsed_ns),
-                count_text(profile->whole[MEASURE_SAMPLES], "sample"), count_text(thread_count, "thread"));
+                count_text(profile->whole[MEASURE_SAMPLES], "sample"),
+                count_text(thread_count, "thread"));
 }
 
 /* Returns how many of the screen's lines it has taken. */

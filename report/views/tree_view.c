@@ -174,7 +174,8 @@ static void print_notes(FILE *out, const struct printer *printer)
     if (printer->has_depth)
         fputs("A row with N: is at depth N, too deep to indent.\n", out);
     if (count)
-        fprintf(out, "%s%s, %.1f%% in all, %s not shown; use --top %zu.\n", count_text(count, "more branch"),
+        fprintf(out, "%s%s, %.1f%% in all, %s not shown; use --top %zu.\n",
+                count_text(count, "more branch"),
                 tree->max_rows ? "" : arena_format(" under %g%%", TREE_MIN_PERCENT),
                 percent_of(amount, printer->profile->whole[printer->view->measure]),
                 one_or_many(count, "is", "are"), tree->rows.count * 2);

@@ -13,16 +13,23 @@ void waits_heading(struct text *out, const struct profile *profile)
     const struct critical_path *path = &waits->path;
     if (profile->selection.critical_path)
         text_printf(out, "Path:     %.3f s%s\n", seconds_of(path->ns),
-                    path->unknown_ns ? arena_format("; for %.3f s of that, it is not known who ended the wait", seconds_of(path->unknown_ns)) : "");
+                    path->unknown_ns
+                        ? arena_format("; for %.3f s of that, it is not known who ended the wait",
+                                       seconds_of(path->unknown_ns))
+                        : "");
     if (path->inferred_links)
-        text_printf(out, "Note:     %s of the path %s inferred from when a process or thread began, woke or ended\n",
-                    count_text(path->inferred_links, "link"), one_or_many(path->inferred_links, "is", "are"));
+        text_printf(out,
+                    "Note:     %s of the path %s inferred from when a process or thread began, "
+                    "woke or ended\n",
+                    count_text(path->inferred_links, "link"),
+                    one_or_many(path->inferred_links, "is", "are"));
     if (waits->lost_waits)
         text_printf(out, "Lost:     the times and wakers of %s, %.3f s in all, for lack of room\n",
                     count_text(waits->lost_waits, "wait"), seconds_of(waits->lost_ns));
     if (waits->lost_starts)
         text_printf(out, "Lost:     who started %" PRIu64 " %s, for lack of room\n",
-                    waits->lost_starts, one_or_many(waits->lost_starts, "thread or process", "threads or processes"));
+                    waits->lost_starts,
+                    one_or_many(waits->lost_starts, "thread or process", "threads or processes"));
 }
 
 void waits_overall(struct text *json, const struct profile *profile)
