@@ -231,6 +231,13 @@ const char *checks_rate_setting(const struct profile *profile)
     return "TICKPROF_RATE";
 }
 
+bool checks_rate_is_under(const struct profile *profile, uint32_t percent)
+{
+    double due_rounds = seconds_of(record_sampled_ns(&profile->header)) * profile->min_rate_hz;
+    return profile->header.rounds && due_rounds >= RECORD_TRIAL_ROUNDS &&
+           profile_achieved_hz(profile) * 100 < (double)profile->min_rate_hz * percent;
+}
+
 const char *checks_sample_advice(const struct profile *profile)
 {
     if (profile->whole[MEASURE_SAMPLES] >= FEW_SAMPLES)
@@ -240,7 +247,7 @@ const char *checks_sample_advice(const struct profile *profile)
     if (profile->header.elapsed_ns > 1000000000 &&
         profile->whole[MEASURE_WAITED] > profile->whole[MEASURE_WALL] / 10 * 9)
         return "too few samples to trust the CPU times; it mostly waited: see --wall";
-    if (profile->header.rounds && profile_achieved_hz(profile) < profile->min_rate_hz / 2.0)
+    if (checks_rate_is_under(profile, 50))
         return "too few samples to trust the times; run longer, as a higher rate is out of reach";
     return arena_format("too few samples to trust the times; run longer or raise %s",
                         checks_rate_setting(profile));

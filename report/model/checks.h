@@ -15,6 +15,9 @@ const char *const *checks_warnings(const struct profile *profile);
 /* Says on standard error what the profile lacks, for output that has no heading to say it in. */
 void checks_warn_user(const struct profile *profile);
 
+/* Whether sampling reached less than that share of its rate, in a run long enough to tell. */
+bool checks_rate_is_under(const struct profile *profile, uint32_t percent);
+
 /* What to do about too few samples, or NULL if there are enough. */
 const char *checks_sample_advice(const struct profile *profile);
 

@@ -15,7 +15,6 @@
 #include "support/escape.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 enum {
     NOTABLE_PERCENT = 2,
@@ -25,7 +24,7 @@ enum {
     NOTABLE_LATE_PERCENT = 5,
     NOTABLE_SYSTEM_PERCENT = 5,
     NOTABLE_SAMPLER_PERCENT = 10, /* of one core */
-    NOTABLE_RATE_PERCENT = 10,
+    NOTABLE_RATE_PERCENT = 90,    /* of the rate asked for */
     NOTABLE_BYTES = 2 << 20,
 };
 
@@ -225,17 +224,25 @@ static void add_kernel(struct text *out, const struct profile *profile)
                     count_text(profile->page_faults, "page fault"));
 }
 
+static bool has_chosen_rate(const struct profile *profile)
+{
+    FOR_EACH (const struct profile_process, process, &profile->processes)
+        if (process->has_chosen_rate)
+            return true;
+    return false;
+}
+
 static void add_profiled(struct text *out, const struct profile *profile)
 {
     double hz = profile_achieved_hz(profile);
     text_printf(out, "Profiled: %.3f s of CPU time in %.3f s; %s at %.0f Hz",
                 seconds_of(profile->whole[MEASURE_CPU]), seconds_of(profile->elapsed_ns),
                 count_text(profile->whole[MEASURE_SAMPLES], "sample"), hz);
-    if (profile->max_rate_hz != profile->min_rate_hz)
+    bool is_short = checks_rate_is_under(profile, NOTABLE_RATE_PERCENT);
+    if (profile->max_rate_hz != profile->min_rate_hz && (is_short || !has_chosen_rate(profile)))
         text_printf(out, " (%" PRIu32 " to %" PRIu32 " asked for)", profile->min_rate_hz,
                     profile->max_rate_hz);
-    else if (fabs(hz - profile->min_rate_hz) * 100 >
-             (double)profile->min_rate_hz * NOTABLE_RATE_PERCENT)
+    else if (is_short)
         text_printf(out, " (%" PRIu32 " asked for)", profile->min_rate_hz);
     text_add(out, "\n");
 }

@@ -86,7 +86,7 @@ def test_shares_and_the_gate_leave_the_cost_out(work):
     write(work, "costlier", 100, 4000)
     write(work, "slower", 200, 2000)
     text = work.tickprof("report", "old").out
-    assert "Counting: 2.000 s more is [profiler]" in text and "0.000 s unexplained" in text
+    assert "counting calls took 2.000 s more" in text and "unexplained" not in text
     assert "counting calls added about 100% to the CPU time" in text
     assert text.count("  50.0     1.000") == 2
     work.tickprof("diff", "old", "costlier", "--fail-above", "35")

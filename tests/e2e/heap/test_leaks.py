@@ -79,5 +79,6 @@ def test_the_summary_and_the_report_lead_with_the_line(work):
     assert "Most was allocated at one_new.cpp:6, in main: 100 bytes.\n" in summary
     assert "Most was leaked at one_new.cpp:9, in main: 10 bytes.\n" in summary
     heading, first = work.tickprof("report", "--heap").out.split("\n\n")[:2]
-    assert "Leaked:   10 bytes in 1 " in heading and "\nRuntime:  " in heading
+    assert "; leaked 10 bytes in 1 block\n" in heading
+    assert work.report("--heap").json["runtime_bytes"] > 0
     assert first.startswith("Your lines") and "one_new.cpp:6" in first.splitlines()[2]

@@ -78,7 +78,7 @@ def test_unseen_memory_is_told_after_a_reset_and_a_kill(work):
     assert whole["unseen_bytes"] == pytest.approx(40 * MIB, rel=0.1)
     assert whole["process_peak_bytes"] == pytest.approx(70 * MIB, rel=0.1)
     heading = work.tickprof("report", "--heap").out
-    assert f"Unseen:   {whole['unseen_bytes']:,} bytes" in heading and "is in no row" in heading
+    assert f"Note:     {whole['unseen_bytes']:,} bytes" in heading and "is in no row" in heading
 
 
 def test_allocators_in_dlls_count_once_and_may_throw(work):

@@ -82,4 +82,4 @@ def test_a_program_that_asks_for_a_part_gets_that_part(work, how, has_start, has
 def test_heap_profile_says_what_was_allocated_before_it(work):
     profile_exe(work, "run", build(work), settings={"TICKPROF_HEAP": "on", "INIT_KEEP": "5000000"})
     assert 5_000_000 <= work.report("--heap").json["start_up_bytes"] < 7_000_000
-    assert "Start-up: " in work.tickprof("report", "--heap").out
+    assert "in use before the profile began" in work.tickprof("report", "--heap").out

@@ -51,7 +51,6 @@ def test_where_the_rate_varied_noise_is_that_of_the_lowest(work):
     for names, is_noise in (("old", "new"), False), (("old-varied", "new-varied"), True):
         rows = {row["name"]: row for row in diff(work, *names)["functions"]}
         assert (rows["parse"]["change_seconds"], rows["parse"]["is_noise"]) == (0.4, is_noise)
-    assert "(100 to 1000 asked for)" in work.tickprof("report", "old-varied").out
 
 
 def test_a_narrow_terminal_keeps_room_for_names(work):

@@ -78,7 +78,7 @@ def test_module_filter_leaves_out_other_code(work, script):
     script.samples(100, script.stack(["main"]))
     script.samples(300, 0)
     script.write(work.folder / "gmon.out.tick")
-    assert "Unplaced: 3.000 s (75.0%)" in work.tickprof("report").out
+    assert "3.000 s (75.0%) is in no known function" in work.tickprof("report").out
     assert seconds(table(work, "--module", "named_steps.exe"), value="self_seconds") == {"main": 1}
 
 

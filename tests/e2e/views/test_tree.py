@@ -47,7 +47,7 @@ def test_top_down_folds_recursion_and_prunes_small_branches(steps, words):
         (1, "collect", 2.5, 2.5)]
     text = steps.tickprof("report", "--tree", *words).out
     assert "2.000    parse  (recursive)\n" in text and "4.500      collect\n" in text
-    assert "Pruned: 1 branch under 0.5%, 0.4% in all" in text
+    assert "1 more branch under 0.5%, 0.4% in all, is not shown" in text
 
 
 @pytest.mark.parametrize("words", [["--bottom-up"], ["--tree", "--bottom-up"]])

@@ -45,7 +45,7 @@ def test_timed_waits_have_their_exact_length_in_every_view(work, exe):
     assert sum(ns for stack, ns in folded(work, "--wall").items() if "await" in stack) == 700 * MS
     assert work.report().json["cpu_seconds"] == 0.1
     for option in "--wall", "--critical-path":
-        assert "Unplaced: 0.100 s (10.0%)" in work.tickprof("report", option).out
+        assert "0.100 s (10.0%) is in no known function" in work.tickprof("report", option).out
 
 
 @pytest.mark.parametrize("start, length, before, after", [(50, 600, 30, 30), (300, 100, 60, 0)])
