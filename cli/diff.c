@@ -6,6 +6,7 @@
 #include "report/model/checks.h"
 #include "report/model/labels.h"
 #include "report/model/marks.h"
+#include "report/model/signatures.h"
 #include "report/views/diff_view.h"
 #include "support/arena.h"
 #include "support/message.h"
@@ -195,6 +196,7 @@ static int run(struct arguments *given)
     struct vector requests = {0};
     FOR_EACH (const struct comparison, comparison, &comparisons)
         *APPEND(&requests, struct comparison) = *comparison;
+    signatures_share(profiles.items, profiles.count);
     marks_apply(profiles.items, profiles.count, !given->json);
     if (layout.terminal_columns || given->short_names || (markdown && !given->full_names))
         labels_apply(profiles.items, profiles.count);

@@ -80,6 +80,7 @@ libreport_a_SOURCES += \
 	report/model/labels.c report/model/labels.h \
 	report/model/language_code.c report/model/language_code.h \
 	report/model/marks.c report/model/marks.h \
+	report/model/signatures.c report/model/signatures.h \
 	report/model/measure.c report/model/measure.h \
 	report/model/moments.c report/model/moments.h \
 	report/model/process.c report/model/process.h \

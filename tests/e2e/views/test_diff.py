@@ -39,6 +39,21 @@ def test_functions_are_matched_across_builds_and_a_renamed_exe(work):
             "app2.exe collect").split() in lines
 
 
+def test_a_static_function_is_the_same_whether_or_not_it_is_inlined(work):
+    (work.folder / "app.cpp").write_text("""
+        volatile long sum;
+        static void add(int n) { for (int i = 0; i < n; i++) sum = sum + i; }
+        namespace { void take(int n) { for (int i = 0; i < n; i++) sum = sum - i; } }
+        int main(int count, char **) { add(count * 300000000); take(count * 300000000); }""")
+    for level in "-O2", "-O0":
+        work.tool("g++", level, "-g", "-static", "app.cpp", "-o", "app.exe")
+        work.tickprof("run", "-o", level[1:], "app.exe")
+    rows = [row for row in diff(work, "O2", "O0")["functions"]
+            if row["module"] == "app.exe" and row["name"].endswith(("add", "take", "(int)"))]
+    assert sorted(row["name"] for row in rows) == ["(anonymous namespace)::take(int)", "add(int)"]
+    assert all(row["old_self_seconds"] and row["new_self_seconds"] for row in rows)
+
+
 def test_where_the_rate_varied_noise_is_that_of_the_lowest(work):
     exe = work.build("named_steps.c", link=Link.PLAIN, flags=["-O0"])
     for name, parsing in ("old", 5000), ("new", 5400):
