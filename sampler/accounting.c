@@ -86,7 +86,8 @@ void accounting_expect_visit(struct account *account, uint64_t cycles)
     account->last_visit_cycles = cycles;
 }
 
-/* Only the last visit's cycles can still be to come. */
+/* Keeps the cycles that our own visits cost the thread out of its CPU time. Those of earlier visits
+   have shown by now or never will, so at most the last visit's cycles stay expected. */
 static void discard_visits(struct accounting *accounting, struct account *account, uint64_t cycles)
 {
     uint64_t discarded = min_u64(cycles, account->visit_cycles);
@@ -337,9 +338,10 @@ void accounting_end_thread(struct accounting *accounting, struct account *accoun
         accounting_confirm(accounting, account);
         account->record = own;
     }
-    /* Samples that found it waiting for a core would draw other threads' time from the pool. So
-     * they count for no more than it can have used: its clock, a step each of hidden user and
-     * kernel time, and the period that a lone sample stands for. */
+    /* A short thread's samples join the pool of all short threads. If it was sampled while waiting
+       for a core, they would claim CPU time that other threads of the pool used. So limit them to
+       the most that this thread can have used: what its clock shows, one clock step each of user
+       and kernel time that rounding may hide, and one sampling period. */
     uint64_t longest_period_ns = 1500000000U / accounting->writer->header->rate_hz;
     window_limit(&account->window, account->cpu_ns + 2 * step_ns + longest_period_ns);
     kernel_time_withdraw(&account->window);
@@ -355,8 +357,8 @@ void accounting_settle_short_threads(struct accounting *accounting, uint64_t une
 {
     struct account *pool = &accounting->short_threads;
     const struct window *window = &pool->window;
-    /* Unexplained time may also be that of other threads, or the cost of making threads. So the
-     * pool gets only as much as its running samples stand for. */
+    /* The process's unexplained CPU time may belong to other threads, or be the cost of creating
+       threads. So the pool takes only as much of it as its running samples stand for. */
     uint64_t supported_ns = excess_u64(window->classes[ACTIVITY_RUNNING].weight_ns,
                                        window->user_ns + window->kernel_ns);
     accounting->allowance_ns -= credit_unaccounted(accounting, pool, unexplained_ns,

@@ -18,7 +18,8 @@ static bool fits_lifetime(const struct sampler *sampler, const struct account *a
                SLACK_STEPS * clock_step_ns(&sampler->accounting.clock);
 }
 
-/* A thread joins the list some time after it was made. */
+/* The sampler learns of a thread some time after Windows created it, so count its age from its
+   creation. */
 static void backdate(struct sampler *sampler, struct thread *thread, uint64_t now_ns)
 {
     struct account *account = &thread->account;
@@ -38,7 +39,8 @@ static bool fits_process(const struct sampler *sampler, uint64_t new_ns)
            clock_ticked_ns(sampler->process) + slack_ns;
 }
 
-/* Each limit is brought up to date only when it seems to be broken, as that takes a system call. */
+/* Whether a reading is within the thread's age and the process's CPU time. Reading either limit
+   takes a system call, so it is refreshed only when the reading seems to exceed it. */
 static bool is_possible(struct sampler *sampler, struct thread *thread, struct cpu_reading reading,
                         uint64_t now_ns)
 {
@@ -59,7 +61,8 @@ static uint64_t unclocked_ns(const struct account *account)
     return account->unclocked_ns[ACTIVITY_RUNNING] + account->unclocked_ns[ACTIVITY_IN_SYSTEM_CALL];
 }
 
-/* Zero is also the true reading of a thread that is new, or that has been kept from a core. */
+/* Whether a clock that reads zero has failed. Zero is also the true reading of a new thread, and of
+   one that has been waiting for a core. */
 static bool is_false_zero(struct sampler *sampler, const struct thread *thread)
 {
     const struct account *account = &thread->account;
@@ -121,7 +124,8 @@ void audit_estimate(struct sampler *sampler, uint64_t unexplained_ns, uint64_t n
     if (!sampler->has_failed_clocks)
         return;
     uint64_t spare_ns = excess_u64(unexplained_ns, sampler->accounting.credited_ns);
-    /* A system call may be blocked, so it gets only what is left. */
+    /* A thread in a system call may have been blocked, so running samples are served first and
+       system calls get what is left. */
     spare_ns -= share_out(sampler, ACTIVITY_RUNNING, spare_ns, now_ns);
     share_out(sampler, ACTIVITY_IN_SYSTEM_CALL, spare_ns, now_ns);
     sampler->has_failed_clocks = false;

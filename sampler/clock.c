@@ -3,7 +3,8 @@
 
 #include "base/bytes.h"
 
-/* So much unbroken running, give or take a tick, says more than a spin of half a millisecond. */
+/* Once threads have run this long without a break, their ticks give a better rate of cycles to time
+   than the calibration spin of half a millisecond. */
 #define ENOUGH_TO_TRUST_NS (2000 * MS)
 #define REMEMBERED_NS (16000 * MS)
 
@@ -11,7 +12,8 @@ enum {
     WINDOWS_STEP_NS = 15625000,
     MIN_STEP_NS = 1000000,
     ENOUGH_TO_SCALE_NS = 100000000,
-    /* Threads change places on the tick, so short spans that are unbroken hold too few ticks. */
+    /* Windows switches threads at a clock tick, so a short stretch without a switch tends to hold
+       fewer ticks than its length. Such stretches are too biased to calibrate from. */
     MIN_SPAN_NS = 250000000
 };
 
@@ -83,7 +85,8 @@ static const struct clock_span *scale_of(const struct clock_model *model)
 {
     const struct clock_span *unbroken = &model->unbroken;
     bool has_unbroken = unbroken->cycles && unbroken->cpu_ns >= unbroken->wall_ns / 8 * 7;
-    /* A counter that follows the core's speed can outrun its calibration. */
+    /* On some processors the cycle counter follows the core's speed. If threads have since counted
+       much faster than the calibration spin did, the spin is no longer trusted. */
     uint64_t timed_per_ms = per_ms(model->timed.cycles, model->timed.wall_ns);
     if (timed_per_ms && model->top_cycles_per_ms <= timed_per_ms / 8 * 9 &&
         !(has_unbroken && unbroken->wall_ns >= ENOUGH_TO_TRUST_NS))

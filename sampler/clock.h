@@ -42,11 +42,11 @@ struct clock_span {
     uint64_t cycles;
 };
 
-/* Windows charges a whole tick to whichever thread is running when it falls, so a thread that works
-   between ticks reads zero. Cycles are exact but are no unit of time. So they weigh the threads
-   against each other, and the threads that have run without a break of late say what they are
-   worth; failing that, a timed spin does, or the ticks of all threads. All zeros has learnt
-   nothing. */
+/* Converts cycles to CPU time. Windows charges a whole tick to whichever thread is running when the
+   tick falls, so GetThreadTimes can read zero for a thread that works between ticks. A thread's
+   cycle counter is exact, but has no fixed rate. The rate is learnt from threads that have recently
+   run without a break; failing that, from a timed spin, or from the ticks of all threads. A model
+   of all zeros has learnt nothing yet. */
 struct clock_model {
     uint64_t min_step_ns;
     uint64_t top_cycles_per_ms;

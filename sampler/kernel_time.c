@@ -1,20 +1,22 @@
-/* sampler/kernel_time.c: divides kernel time over samples.
+/* sampler/kernel_time.c: divides a thread's kernel time over its samples.
 
-   A sample in a page fault looks like any other. So the system calls take their part of a window's
-   kernel time, and the rest goes by the ticks of the clock that fell beside each other sample. */
+   A sample taken during a page fault looks like one in user code. So samples in system calls take
+   their part of a window's kernel time first. The rest goes to the other samples, by how much the
+   thread's kernel clock moved just before and after each. */
 #include "sampler/kernel_time.h"
 
 #include "base/bytes.h"
 
-/* By chance a place has too few samples in one window and too many in another. So a sample may take
-   up to so many times its CPU time, as far as its tally has user time from other windows. Otherwise
-   each such surplus would go to code that was never in the kernel. */
+/* By chance, a function has too few samples in one window and too many in another. So a sample may
+   take kernel time of up to this many times its own CPU time, as long as its tally has that much
+   user time from other windows. Without this, the excess would go to code that was never in the
+   kernel. */
 enum { CHANCE_FACTOR = 2 };
 
 enum { WHOLE_RATE = 1 << 16, UNLIKELY_RATE = WHOLE_RATE / 128 };
 
-/* Who may claim what is left, in order. The samples beside kernel ticks have a second turn, for
-   what those among them that were full could not take. */
+/* The order in which samples claim a window's kernel time. Samples next to kernel ticks claim
+   twice: the second time, they share what those of them with no room left could not take. */
 enum turn { APART, IN_CALLS, BESIDE_TICKS, BESIDE_TICKS_AGAIN, ANY, TURN_COUNT };
 
 void kernel_time_open(struct kernel_time *kernel, struct record_writer *writer)
@@ -61,8 +63,8 @@ static uint64_t kernel_part(uint64_t amount, struct ticked ticks)
                            : 0;
 }
 
-/* CPU time may come from cycles, and then the ticks only give the proportion. With no tick, the
-   window holds that of the thread's life so far. */
+/* Where CPU time comes from cycles, the clock's ticks give only the kernel's proportion of it. In a
+   window with no tick, `kernel_ns` already follows the proportion of the thread's life so far. */
 uint64_t kernel_time_of(const struct window *window)
 {
     return has_ticks(window->ticks)
@@ -76,8 +78,9 @@ static bool is_same_place(const struct share *a, const struct share *b)
            (a->tally && b->tally && a->tally->frame == b->tally->frame);
 }
 
-/* Ticks between two samples at one place are the best evidence, as no other code is known to have
-   run there. A place with none goes by the nearest ticks on either side. */
+/* Sets the kernel's proportion for each share. Ticks between two samples at the same address are
+   the best evidence, since no other code is known to have run between them. Without such ticks, the
+   nearest ones on either side are used. */
 static void rate_shares(struct window *window)
 {
     struct share *shares = window->shares.items;
@@ -102,10 +105,10 @@ static void rate_shares(struct window *window)
     }
 }
 
-/* Where brief system calls and other code take turns, the ticks beside both are alike, and the
-   calls come first. But a series of samples of one kind that is too long for chance stands apart
-   from the other kind, and goes by its own ticks. That matters under Wine, whose calls use user
-   time too. */
+/* Marks each series of samples, all in system calls or all outside them, that is too long to be
+   chance. Such a series is judged by its own ticks. Elsewhere brief calls and other code alternate,
+   so the ticks cannot tell them apart and the calls claim first. This matters under Wine, where
+   system calls also use user time. */
 static void find_series_apart(struct window *window)
 {
     struct share *shares = window->shares.items;
@@ -196,7 +199,7 @@ void kernel_time_settle(struct kernel_time *kernel, struct window *window)
     kernel_time_withdraw(window);
     if (!left_ns)
         return;
-    /* No sample says anything of the time that none caught, so it is taken to be average. */
+    /* CPU time that no sample caught gets the window's average proportion of kernel time. */
     struct share unplaced = {.tally = window->unplaced,
                              .number = window->unplaced_number,
                              .billed_ns = window->unplaced_ns,
@@ -208,7 +211,8 @@ void kernel_time_settle(struct kernel_time *kernel, struct window *window)
     find_series_apart(window);
     for (enum turn turn = 0; left_ns && turn < TURN_COUNT; turn++)
         left_ns = take_turn(kernel, window, turn, left_ns);
-    /* Samples of one tally have each counted on the same room. */
+    /* Each sample of a tally was offered all of that tally's user time, so together they may have
+       taken too much. */
     FOR_EACH (struct share, share, &window->shares)
         left_ns -= give(kernel, share, left_ns);
 }

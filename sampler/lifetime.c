@@ -60,8 +60,9 @@ void lifetime_end_start_up(struct sampler *sampler)
                                             accounting->now_ns, .cpu_ns = ended_ns});
 }
 
-/* The time since the last reading of the totals. What is more than one thread can have used was
-   that of others that had yet to be stopped, and stays unexplained. */
+/* Takes the time since the process's clock was last read, for the thread that is ending the
+   process. CPU time beyond what one thread can have used belongs to threads that were still being
+   stopped, and stays unexplained. */
 static struct stretch take_late_stretch(struct sampler *sampler)
 {
     struct record_header *header = sampler->header;

@@ -1,16 +1,19 @@
-/* sampler/progress.c: tells a thread's own work from what a visit costs it.
+/* sampler/progress.c: tells whether a thread has run, from its cycle counter.
 
-   Windows stops a thread, and reads its registers, by running code on it. So every visit adds to
-   the thread's cycles, some of them after the visit has ended. The next look therefore allows for
-   a visit's worth, and later ones for none. Within that allowance a thread can go on to another
-   wait. If that is elsewhere, its return addresses show it; if not, the wait's error allows for it
-   (see watch.c). From then on the cycles are exact, so a wait gets no second visit, which could
-   hide its end. */
+   Windows suspends a thread and reads its registers by running code on it. So every visit adds to
+   the thread's cycles, partly after the visit has ended. The first check after a visit therefore
+   allows for a visit's worth of cycles, and later checks allow for none.
+
+   Within that allowance the thread could have left its wait and begun another. If the new wait is
+   at another line, its return addresses show that; if at the same line, the wait's stated error
+   covers it (see watch.c). After the first check the count is exact, so a waiting thread is not
+   visited again: a second visit could hide the end of its wait. */
 #include "sampler/progress.h"
 
 #define UNKNOWN_VISIT_NS (MS / 2) /* the allowance until a visit's cost is known */
 #define MIN_ALLOWANCE_NS (MS / 50)
-#define IDLE_NS (50 * MS) /* a thread that rests so long most likely did so just before, too */
+/* A thread that has waited this long was most likely idle throughout the visit too. */
+#define IDLE_NS (50 * MS)
 
 enum { ALLOWED_VISITS = 4 };
 
@@ -23,7 +26,8 @@ static uint64_t allowance_cycles(const struct sampler *sampler)
                    clock_cycles_of(clock, MIN_ALLOWANCE_NS));
 }
 
-/* A measure may hold some of the thread's own work, so the estimate falls faster than it rises. */
+/* A measured cost may include some of the thread's own work, so the estimate falls faster than it
+   rises. */
 static void learn_cost(struct sampler *sampler, uint64_t cycles)
 {
     uint64_t known = sampler->cycles_per_visit ? sampler->cycles_per_visit : cycles;

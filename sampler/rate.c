@@ -11,7 +11,7 @@
 enum {
     MAX_RATE_HZ = 1000,
     BATCH_ROUNDS = 256,
-    TIMELINE_SHARE = 8 /* of the time axis may fill at a raised rate */
+    TIMELINE_SHARE = 8 /* the rate drops to 100 Hz once 1/N of the time axis is full */
 };
 
 static uint32_t rounded_down(uint64_t rate_hz)
@@ -25,8 +25,9 @@ static uint32_t affordable_hz(uint64_t hold_ns)
     return rounded_down(ALLOWED_NS / max_u64(hold_ns, 1));
 }
 
-/* A thread stands still for its own visit, and where every core is busy, for its share of all the
-   sampler's work. One very slow round must not outweigh the others, so each has a limit. */
+/* How long a round holds a thread up: the length of one visit or, if that is more, one core's share
+   of the whole round. The result is capped, so that one very slow round cannot outweigh the
+   others. */
 static uint64_t hold_ns_of(struct round_cost cost)
 {
     if (cost.uses_workers)
@@ -35,7 +36,8 @@ static uint64_t hold_ns_of(struct round_cost cost)
                    BASE_HOLD_NS);
 }
 
-/* The first visits are slow, as they fill caches. Two cheap rounds in a row are no accident. */
+/* The first visits are slow because they fill caches, so the rate rises only after two cheap rounds
+   in a row. */
 static uint32_t rate_on_trial(struct rate_choice *choice, uint32_t rate_hz, uint64_t hold_ns)
 {
     uint64_t before_ns = choice->trial_rounds++ ? choice->last_hold_ns : BASE_HOLD_NS;
@@ -43,8 +45,9 @@ static uint32_t rate_on_trial(struct rate_choice *choice, uint32_t rate_hz, uint
     return (uint32_t)max_u64(rate_hz, affordable_hz(max_u64(before_ns, hold_ns)));
 }
 
-/* A batch ends as soon as it has used up what all its rounds may hold threads up for, or may last.
-   The second happens where the system's timer is too coarse for the rate. */
+/* Judges rounds in batches. A batch ends early, and the rate falls, once it has held threads up for
+   longer than the whole batch may. The same happens if it has lasted too long, which means that the
+   system's timer is too coarse for the rate. */
 static uint32_t rate_after_trial(struct rate_batch *batch, uint32_t rate_hz, uint64_t hold_ns,
                                  uint64_t spacing_ns)
 {

@@ -42,7 +42,8 @@ void readings_take_totals(struct sampler *sampler, uint64_t now_ns)
     take_page_faults(sampler);
     clock_catch_up(&sampler->own,
                    clock_since(system_sampler_clock(sampler->system), sampler->own_unprofiled));
-    /* Woken by a timer, the sampler seldom runs when a tick falls; its cycles show its cost. */
+    /* The sampler wakes on a timer and is seldom running when a clock tick falls, so its own cost
+       is taken from its cycles. */
     struct cpu_reading cost = sampler->own;
     cost.cycles += accounting->visit_cycles;
     sampler->header->sampler_cpu_ns =
@@ -58,7 +59,8 @@ void readings_add_clock(struct sampler *sampler, struct thread *thread, struct c
     thread->pause_epoch_at_reading = pause_epoch;
     if (thread_is_leaving(thread) && clock_is_zero(reading))
         reading = thread->info->last_reading;
-    /* A clock that comes back shows older time too, which says nothing of a cycle's worth. */
+    /* The first reading after a clock has failed includes older time too, so it must not be used to
+       calibrate cycles. */
     uint64_t wall_ns = thread->read_ns && !thread->clock_failed ? read_ns - thread->read_ns : 0;
     reading = audit_reading(sampler, thread, reading, read_ns);
     uint64_t used_ns =
@@ -103,7 +105,8 @@ void readings_sweep(struct sampler *sampler, uint64_t elapsed_ns, uint64_t now_n
     size_t count = sampler->threads.count;
     uint64_t step_ns = clock_step_ns(&sampler->accounting.clock);
     budget_refill(&sampler->sweep, elapsed_ns, (2 * count + SWEEP_PER_ROUND) * SWEEP_COST_NS);
-    /* A visit costs its thread a little time, which a coarse clock does not show for long. */
+    /* Each visit costs its thread a little CPU time, which its coarse clock shows only much later.
+       Among many threads that adds up, and must not start a search. */
     uint64_t drift_ns = count > MANY_THREADS ? elapsed_ns / DRIFT_SHARE : 0;
     sampler->accepted_ns =
         min_u64(sampler->accepted_ns + drift_ns, readings_unexplained_ns(sampler) + step_ns);

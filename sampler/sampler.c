@@ -34,7 +34,7 @@ void sampler_open(struct sampler *sampler, struct system *system, struct record_
     __atomic_fetch_or(&writer->header->flags, RECORD_HAS_CALL_OWNERS, __ATOMIC_RELAXED);
 }
 
-/* The time, which is also the moment of all that is recorded until the next call. */
+/* Returns the time, and makes it the timestamp of all that is recorded until the next call. */
 static uint64_t begin_work(struct sampler *sampler)
 {
     uint64_t now_ns = system_now_ns(sampler->system);
@@ -46,7 +46,8 @@ void sampler_calibrate(struct sampler *sampler, const struct thread_info *self)
 {
     struct system *system = sampler->system;
     for (uint32_t i = 0; i < CALIBRATIONS; i++) {
-        /* The readings lie inside the timed stretch, so a break can only lower the rate. */
+        /* The cycles are read inside the timed stretch, so being preempted can only make the
+           measured rate too low. */
         uint64_t begin_ns = system_now_ns(system);
         uint64_t first = system_read_clock(system, self).cycles;
         uint64_t wall_ns = 0;
@@ -91,7 +92,8 @@ static void admit(struct sampler *sampler, struct thread_info *info, uint64_t no
     if (!thread || !table_reserve(&sampler->by_id) ||
         !vector_push(&sampler->threads, &(struct thread_slot){thread, false},
                      sizeof(struct thread_slot))) {
-        /* A thread goes on using its own info, so only a found one can be released. */
+        /* A thread that registered itself still uses its thread_info. Only one that the sampler
+           made, on finding the thread, may be freed. */
         if (info->found)
             system_release(sampler->system, info);
         memory_free(thread, sizeof *thread);
@@ -108,7 +110,7 @@ static void admit(struct sampler *sampler, struct thread_info *info, uint64_t no
         .moved_ns = now_ns,
         .active_ns = now_ns,
         .waits = HOT_SAMPLES - 1};
-    /* One that is paused and has never been otherwise has no time to be billed. */
+    /* A thread that has been paused ever since it began has no time to bill. */
     uint32_t pause_epoch = sampler_pause_epoch(sampler, thread->info);
     thread->pause_epoch_at_reading = info->pause_epoch <= 1 ? pause_epoch : 0;
     table_add(&sampler->by_id, hash_mix(0, info->system_id), thread, 0);
@@ -141,7 +143,8 @@ static void link_backtraces(struct sampler *sampler, struct thread *thread, bool
 static void end_thread(struct sampler *sampler, size_t index, uint32_t exit_code, uint64_t now_ns)
 {
     struct thread *thread = thread_at(sampler, index);
-    /* Its own info, with its last reading, may have come in since the round began. */
+    /* The thread may have registered its own thread_info, with its final clock reading, since this
+       round began. */
     if (thread->info->found)
         empty_inbox(sampler, now_ns);
     uint64_t ended_ns = thread_is_leaving(thread) ? thread->info->left_ns : now_ns;

@@ -8,21 +8,25 @@
 #define QUIET_SPACING_NS (5 * MS) /* the shortest period at 100 Hz */
 #define COLD_SPACING_NS (20 * MS)
 #define MAX_UNSEEN_NS (50 * MS)
-#define VISIT_COST_NS (10 * MS) /* to the budget: 100 visits a second among many cold threads */
-#define UNPARK_COST_NS (MS / 5) /* for each thread: 1,000 are unparked five times a second */
-/* A cold thread is found late, so the start of its work goes unseen. One that has woken once is
-   likely to again, and is watched for longer. */
+/* What a cold thread's visit takes from the budget, so 100 are made a second. */
+#define VISIT_COST_NS (10 * MS)
+/* For each thread, so that 1,000 threads are all unparked five times a second. */
+#define UNPARK_COST_NS (MS / 5)
+/* A cold thread that wakes is noticed late, so the start of its work is not sampled. A thread that
+   has woken once will likely wake again, so it stays warm for longer. */
 #define REWOKEN_WARM_NS (5000 * MS)
 #define POLLER_VISIT_COST_NS (VISIT_COST_NS / 4)
 
 enum {
-    RUNNING_QUARTERS_PER_CORE = 5, /* a quarter to spare, for visits that fall through */
+    /* 1.25 running threads are chosen for each core, since some visits fail. */
+    RUNNING_QUARTERS_PER_CORE = 5,
     WARM_PER_ROUND = 16,
-    WARM_LOOKS_PER_ROUND = 64, /* where a thread that has not run needs no visit */
-    FEW_THREADS = 16,          /* among so few, cold threads are visited as often as they may be */
+    /* The same limit on Windows, where a thread that has not run needs no visit. */
+    WARM_LOOKS_PER_ROUND = 64,
+    FEW_THREADS = 16, /* with so few threads, cold ones are visited four times as often */
 };
 
-/* Among many threads, being new is not enough. */
+/* Among many threads, a new one counts as warm only once it has been seen to run. */
 static bool is_warm(const struct thread *thread, size_t count, uint64_t now_ns)
 {
     return (thread->has_run || count <= MANY_THREADS) &&
@@ -73,8 +77,8 @@ static size_t after(size_t index, size_t count)
 
 enum turn { SURE, RUNNING, OVERDUE, WARM, NO_TURN };
 
-/* One that has said that it is ending, and then could not be stopped, has most likely ended. If the
-   sampler finds that it has not, it is no longer suspect. */
+/* A thread that has announced its exit, and then could not be suspended, has most likely ended. The
+   sampler clears `suspect` if it finds otherwise. */
 static bool can_be_visited(const struct thread *thread)
 {
     return !thread->visit.is_pending && !(thread->suspect && thread_is_leaving(thread));
@@ -95,8 +99,9 @@ static enum turn turn_of(const struct sampler *sampler, const struct thread *thr
     return thread->is_overdue ? OVERDUE : WARM;
 }
 
-/* Chooses the thread with the chance `places` in `rivals`. Its sample then stands for so much more,
-   which keeps every moment's expected weight the same, whenever the thread woke. */
+/* Picks the thread with probability places/rivals, and returns its sample's weight or 0. The weight
+   is raised by the inverse of that probability, so on average every moment of every thread counts
+   the same. */
 static uint64_t weight_by_dice(struct sampler *sampler, uint64_t round_ns, uint32_t places,
                                uint32_t rivals)
 {
@@ -105,7 +110,8 @@ static uint64_t weight_by_dice(struct sampler *sampler, uint64_t round_ns, uint3
     return dice_roll(&sampler->dice, rivals) < places ? scale_u64(round_ns, rivals, places) : 0;
 }
 
-/* A late round makes up for those that it has missed. Counts are in quarters of a thread. */
+/* How many running threads this round may sample, in quarters of a thread. A late round may sample
+   more, to make up for the rounds that it missed. */
 static uint32_t running_places(const struct sampler *sampler, uint64_t round_ns)
 {
     uint64_t period_ns = 1000000000U / sampler->header->rate_hz;
@@ -166,7 +172,8 @@ static uint64_t visit_cost_ns(const struct sampler *sampler)
 static void choose_one_cold(struct sampler *sampler, size_t index, uint64_t now_ns)
 {
     struct thread *thread = schedule_unpark(sampler, index);
-    /* If it has woken, that was in the rounds that passed it over: on average, halfway. */
+    /* If the thread has woken, it did so in one of the rounds that skipped it: on average, halfway
+       through them. */
     thread->weight_ns =
         max_u64(now_ns - sampler->round_ns, 1) +
         min_u64(excess_u64(sampler->round_ns, thread->sampled_ns), MAX_UNSEEN_NS) / 2;
@@ -179,14 +186,15 @@ static void choose_overdue(struct sampler *sampler, uint64_t now_ns)
         const struct thread *thread = thread_at(sampler, i);
         if (slot_at(sampler, i)->is_parked || !thread->is_cold || !thread->is_overdue)
             continue;
-        /* It needs no savings, but takes what there are. */
+        /* An overdue thread is visited even if the budget is empty. */
         if (watch_is_poller(thread, now_ns))
             budget_spend(&sampler->poller_visits, POLLER_VISIT_COST_NS);
         choose_one_cold(sampler, i, now_ns);
     }
 }
 
-/* Their waits are timed as closely as they are visited, so pollers have a budget of their own. */
+/* A poller's waits are timed only as finely as it is visited, so pollers have a budget of their
+   own. */
 static void choose_pollers(struct sampler *sampler, uint64_t now_ns)
 {
     size_t count = sampler->threads.count;

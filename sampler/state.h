@@ -1,4 +1,9 @@
-/* sampler/state.h: what the sampler knows of the process and of each thread. */
+/* sampler/state.h: what the sampler knows of the process and of each thread.
+
+   The sampler works in rounds, one to a sampling period. A visit suspends one thread and takes its
+   stack; a worker is a thread that makes visits for the sampler. A tally is the record that sums
+   one thread's samples at one stack. schedule.h explains hot, warm and cold threads, and watch.h
+   overdue threads and pollers. */
 #ifndef SAMPLER_STATE_H
 #define SAMPLER_STATE_H
 
@@ -7,7 +12,8 @@
 #include "sampler/accounting.h"
 #include "sampler/rate.h"
 
-/* Where threads queue for cores each call to the system may too, so the sampler makes few. */
+/* While threads wait for cores, each system call of the sampler's may wait too, so it spaces out
+   those that it can do without. */
 #define CROWDED_SPACING_NS (200 * MS)
 
 enum {
@@ -29,7 +35,7 @@ struct watch {
     uint64_t still_ns;    /* when its stack last looked as it did at its sample */
     bool was_visited;     /* for its last sample */
     bool has_stirred;     /* its stack has changed since its sample */
-    bool is_misleading;   /* other threads write to its stack during this wait */
+    bool is_misleading;   /* its stack changes without it running, as others write to it */
 };
 
 struct pending_visit {

@@ -9,8 +9,9 @@
 #define CLOCK_SPACING_NS (4 * MS) /* clocks move in steps of 10 ms or more */
 #define PROVISIONAL_NS (50 * MS)
 
-/* Workers are used once slow visits add up to so much, and until there has been none for a while.
-   With no more running threads than cores, they gain little unless visits are very slow. */
+/* A visit is slow if it must wait for its thread to get a core. Worker threads take over the visits
+   once slow ones add up to SLOW_VISITS_NS, and stop after CALM_NS without one. If there are no more
+   running threads than cores, only very slow visits are worth a worker. */
 #define SLOW_VISIT_NS (2 * MS)
 #define VERY_SLOW_VISIT_NS (25 * MS)
 #define SLOW_VISITS_NS (50 * MS)
@@ -18,11 +19,13 @@
 
 enum { STALLED_STEPS = 3, LATE_ROUND_PERIODS = 3 };
 
-/* Some waits look like any other code. They show as the same place with the clock at a stand. */
+/* Some waits cannot be told from running code by their address. They show as samples at one place
+   while the thread's CPU clock does not move. */
 static bool is_stalled(const struct sampler *sampler, const struct thread *thread,
                        const struct sample *sample)
 {
-    /* On a small share of a core, a coarse clock may stand still from one sample to the next. */
+    /* A thread that gets little of a core can run from one sample to the next without its coarse
+       clock moving. */
     if (sample->is_unblocked && (thread->clock_failed || sampler->uses_workers))
         return false;
     return thread->account.latest && thread->account.latest->frame == sample->frame &&
@@ -30,7 +33,8 @@ static bool is_stalled(const struct sampler *sampler, const struct thread *threa
                thread->moved_ns + STALLED_STEPS * clock_step_ns(&sampler->accounting.clock);
 }
 
-/* The next round that reads all the clocks is soon enough for such a thread. */
+/* Whether the thread is still waiting, as in its last samples. Its clock need then not be read
+   until the next round that reads all clocks. */
 static bool goes_on_waiting(const struct sampler *sampler, const struct thread *thread,
                             const struct sample *sample)
 {
@@ -46,7 +50,8 @@ static void add_sample(struct sampler *sampler, struct thread *thread, struct sa
         window_retract(&thread->account.window, thread->account.latest,
                        thread->read_ns - thread->moved_ns);
     }
-    /* The thread's own switch was read while it was stopped. */
+    /* `paused` already holds the thread's own moncontrol state, read while it was suspended. Add
+       the pauses that apply to all threads. */
     sample->paused |= __atomic_load_n(&sampler->pause_epoch, __ATOMIC_RELAXED) & 1 ||
                       (!thread->info->pause_epoch && sampler_is_paused(sampler, thread->info));
     accounting_add_sample(&sampler->accounting, &thread->account, sample, span);
@@ -80,7 +85,8 @@ static void take_in(struct sampler *sampler, struct thread *thread, struct sampl
     } else if (thread->waits < QUIET_SAMPLES) {
         thread->waits++;
     }
-    /* Settling would give each short thread that has ended a record of its own. */
+    /* Skip a thread that ended before it was sampled: settling it would give each such short thread
+       a record of its own. */
     if (is_read && (sample.taken || !thread_is_leaving(thread)))
         accounting_settle(&sampler->accounting, &thread->account, false);
     if (readings_name_is_due(sampler, thread, now_ns))
@@ -172,8 +178,8 @@ static bool sample_thread(struct sampler *sampler, struct thread *thread, uint64
     thread->visit.has_not_run = progress_has_not_run(sampler, thread, status);
     if (has_switched || !progress_stands_still(sampler, thread, status, now_ns))
         return visit(sampler, thread, status, now_ns);
-    /* A thread that queues for a core takes no more of its CPU time to the place where it stands.
-     */
+    /* A thread that is waiting for a core has used no CPU time since its last sample, so sampling
+       it again would give that place too much. */
     if (thread->last_sample.activity != ACTIVITY_WAITING)
         return false;
     read_and_take_in(sampler, thread, thread->last_sample, now_ns);
@@ -201,7 +207,8 @@ static void give_turn(struct sampler *sampler, struct thread *thread, uint64_t n
     bool is_sampled = thread->weight_ns && sample_thread(sampler, thread, now_ns);
     if (thread->is_overdue)
         watch_note_cost(sampler, system_now_ns(sampler->system) - begin_ns);
-    /* One that has yet to get a worker has no sample to add the time to. */
+    /* A thread that has never been visited has no sample yet, so its wall-clock time is kept for
+       its first. */
     if (is_sampled || !thread->progress.visited_ns)
         return;
     if (!thread_is_leaving(thread))
@@ -212,8 +219,9 @@ static void give_turn(struct sampler *sampler, struct thread *thread, uint64_t n
 /* Returns how many of the threads that had a turn are not ending. */
 static uint32_t give_turns(struct sampler *sampler, uint64_t now_ns)
 {
-    /* The newest first, since a short thread could end while its maker was waited for. But where
-       workers may run out, every thread must have the same chance of one. */
+    /* Visit the newest threads first: a short thread could end while the sampler waits for the
+       thread that created it. Where workers may run out, start at a random thread instead, so that
+       all have the same chance. */
     size_t count = sampler->threads.count;
     size_t first = sampler->uses_workers && count ? dice_roll(&sampler->dice, (uint32_t)count) : 0;
     uint32_t living = 0;
@@ -223,8 +231,9 @@ static uint32_t give_turns(struct sampler *sampler, uint64_t now_ns)
         struct thread *thread = slot->thread;
         if (slot->is_parked)
             continue;
-        /* Any number may have come and gone since the last round. They get the workers left over,
-           as one may still be running its destructors. */
+        /* Any number of threads may have started and begun to exit since the last round. They get
+           the workers that are left over, since one of them may still be running its
+           destructors. */
         thread->goes_last = thread_is_leaving(thread) && !thread->last_sample.taken;
         put_off += thread->goes_last;
         if (!thread->goes_last)

@@ -5,13 +5,15 @@
 #define CLOSE_SPACING_NS (5 * MS)   /* for a thread that may be in a stall */
 #define RARE_VISIT_COST_NS (5 * MS) /* to the budget: 200 visits a second */
 #define RARE_SAVINGS_NS (500 * MS)
-#define LOOK_SPACING_NS (20 * MS)  /* where asking about a thread does not stop it */
-#define VISIT_SPACING_NS (60 * MS) /* with a round's jitter, two visits fall in any 150 ms */
+/* On Windows, which can tell whether a thread has run without suspending it. */
+#define LOOK_SPACING_NS (20 * MS)
+/* Short enough that two visits fall in any 150 ms, even if rounds are late. */
+#define VISIT_SPACING_NS (60 * MS)
 
 enum {
     MIN_PLACES = 4,
-    RARE_SHARE = 4,   /* of a thread's life */
-    IDLE_PERIODS = 3, /* that a round may take while no thread is running */
+    RARE_SHARE = 4,   /* a place is rare if the thread has spent under 1/N of its life there */
+    IDLE_PERIODS = 3, /* how many periods a round may take while no thread is running */
     COST_SMOOTHING = 32
 };
 
@@ -26,14 +28,16 @@ static void peek(struct sampler *sampler, struct thread *thread, uint64_t now_ns
     if (now_ns - max_u64(thread->sampled_ns, watch->still_ns) < LOOK_SPACING_NS)
         return;
     watch->has_stirred = !system_wait_looks_same(sampler->system, &thread->last_sample.print);
-    /* What held the sampler up may be holding this thread up too. */
+    /* After a late round an unchanged stack proves nothing: what delayed the sampler may have
+       delayed this thread too. */
     if (watch->has_stirred || sampler->round_is_late)
         return;
     watch->still_ns = now_ns;
     thread->account.track.sampled_ns = sampler->accounting.now_ns;
 }
 
-/* A thread that has left its routine may be in a hitch of work and short waits. */
+/* Whether the thread is somewhere that it seldom is. It may then be in a hitch of work and short
+   waits, which needs close samples. */
 static bool is_somewhere_rare(const struct sampler *sampler, const struct thread *thread)
 {
     const struct account *account = &thread->account;
@@ -62,8 +66,9 @@ static bool is_overdue(struct sampler *sampler, struct thread *thread, uint64_t 
     return thread->watch.has_stirred;
 }
 
-/* On a crowded machine each visit waits for a core, and long rounds would cost the running threads
-   their samples. Deadlines are then missed, which the errors of the waits show. */
+/* How many overdue threads this round may visit. On a busy machine each visit waits for a core, and
+   a long round would cost the running threads their samples. So deadlines may be missed, and the
+   stated errors of those waits grow. */
 static uint64_t places_of(const struct sampler *sampler)
 {
     uint64_t period_ns = 1000 * MS / sampler->header->rate_hz;
@@ -101,10 +106,12 @@ void watch_note_sample(struct sampler *sampler, struct thread *thread, const str
                        struct sample_span *span, uint64_t now_ns)
 {
     struct watch *watch = &thread->watch;
-    /* Code can run without changing the stack, but it cannot come to another system call so. */
+    /* A thread can run without changing its stack, but it cannot reach another system call that
+       way. So this wait began after the stack last looked unchanged. */
     if (sample->print.bytes && !sample->has_not_run && watch->still_ns > thread->sampled_ns)
         span->gap_ns = excess_u64(span->gap_ns, watch->still_ns - thread->sampled_ns);
-    /* Without a mark, a visit can hide the step to another wait at that line (see progress.c). */
+    /* The cycles of our own visit can hide that the thread began another wait at the same line (see
+       progress.c), unless there is a copy of its stack to compare. */
     span->may_be_new = watch->was_visited && !sample->print.bytes &&
                        (sampler->knows_states || !thread->last_sample.has_not_run);
     watch->was_visited = thread->progress.visited_ns > thread->sampled_ns;

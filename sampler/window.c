@@ -9,7 +9,8 @@ enum {
     MAX_SHARES = 2048,
     STEADY_SAMPLES = 4,
     STEADY_NS = 40000000, /* far longer than a sample can be late */
-    LATE_FACTOR = 64      /* late samples may find a thread running so many times too seldom */
+    /* A sampler that waits for a core may see this many times too little of a short burst. */
+    LATE_FACTOR = 64
 };
 
 static struct share *last_share(const struct window *window)
@@ -24,7 +25,8 @@ static bool add_share(struct window *window, struct share added)
     if (!last || last->tally != added.tally || last->interval != added.interval ||
         last->activity != added.activity)
         return vector_push(&window->shares, &added, sizeof added);
-    /* The interval holds each one's time cut down to microseconds. */
+    /* An interval stores whole microseconds. Take the two shares out and bill their sum, so that
+       rounding errors do not add up. */
     interval_rebill(last->interval, last->billed_ns, 0);
     interval_rebill(last->interval, added.billed_ns, last->billed_ns + added.billed_ns);
     last->weight_ns += added.weight_ns;
@@ -96,7 +98,8 @@ static uint64_t total_weight_ns(const struct window *window)
            window->classes[ACTIVITY_IN_SYSTEM_CALL].weight_ns;
 }
 
-/* The clock kept pace with the samples, so none of the system calls was blocked for long. */
+/* Whether the thread's CPU time nearly equals the time that its samples cover, so that none of its
+   system calls blocked for long. */
 static bool was_busy(const struct window *window)
 {
     uint64_t weight_ns = total_weight_ns(window);
@@ -106,15 +109,16 @@ static bool was_busy(const struct window *window)
            weight_ns >= FULL_NS && window->user_ns + window->kernel_ns >= weight_ns / 5 * 4;
 }
 
-/* One window is too short for a coarse clock to show that a tenth of it was spent blocked. */
+/* The same, more strictly and over earlier windows too: a coarse clock cannot show that a tenth of
+   a single window was spent blocked. */
 static bool was_never_blocked(const struct window *window)
 {
     return was_busy(window) && window->past_cpu_ns + window->user_ns + window->kernel_ns >=
                                    (window->past_weight_ns + total_weight_ns(window)) / 25 * 24;
 }
 
-/* The most that samples can stand for, with room for chance. Beyond it the time was spent where
-   they never fell, such as in wait calls that return at once. */
+/* The most CPU time that these samples may be given, with a margin for chance. Any more was used
+   where no sample fell, such as in wait calls that return at once. */
 static uint64_t capacity_ns(const struct window_class *samples, uint64_t factor, uint64_t step_ns)
 {
     return samples->count ? factor * samples->reach_ns + 2 * step_ns : samples->weight_ns;
@@ -124,9 +128,10 @@ struct steady_part {
     uint64_t weight_ns, cpu_ns;
 };
 
-/* Samples may miss most of a short burst, but not of a long streak. So such a streak has used no
-   more CPU time than it took, and a surplus is from elsewhere in the window. Where samples lean
-   late, the thread has queued for a core too, and the ticks of its clock are the closer bound. */
+/* Finds the long streaks of running samples. Sampling can miss most of a short burst but not of a
+   long streak, so a streak is given no more CPU time than it lasted, and any surplus goes to the
+   bursts. With `lean_late`, cores were scarce and the thread too waited for one, so its clock's
+   ticks during the streak are the tighter bound. */
 static struct steady_part find_steady_part(const struct window *window, bool lean_late)
 {
     uint64_t weight_ns = 0;
@@ -146,7 +151,7 @@ static struct steady_part find_steady_part(const struct window *window, bool lea
         weight_ns, uses_ticks ? min_u64(weight_ns, ticks.user_ns + ticks.kernel_ns) : weight_ns};
 }
 
-/* What chance and a coarse clock may make of a length of time. */
+/* Adds a margin for chance and for the rounding of a coarse clock. */
 static uint64_t with_margin(uint64_t ns, uint64_t step_ns)
 {
     return ns + ns / 8 + 2 * step_ns;
@@ -179,7 +184,8 @@ static void split(const struct window *window, uint64_t step_ns, bool lean_late,
 
 bool window_settle(struct window *window, uint64_t step_ns, bool lean_late)
 {
-    enum { STEADY = ACTIVITY_WAITING }; /* a third class, where it must be held to its length */
+    /* The class of steady streaks, used where they must not get more than their length. */
+    enum { STEADY = ACTIVITY_WAITING };
     uint64_t left_ns[STEADY + 1] = {0};
     uint64_t left_weight_ns[] = {window->classes[0].weight_ns, window->classes[1].weight_ns, 0};
     struct steady_part steady = find_steady_part(window, lean_late);
