@@ -57,7 +57,7 @@ static void find_activity(void *context)
                       description->capture, description->sample);
 }
 
-/* Whether a frame may have been in a module that has gone since there had been so many unloads. */
+/* Whether a frame may lie in a module that was unloaded after the count of unloads was read. */
 static bool is_outdated(const struct system *system, uint32_t unloads)
 {
     bool has_changed = __atomic_load_n(&system->modules->unloads, __ATOMIC_SEQ_CST) != unloads;

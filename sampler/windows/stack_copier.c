@@ -60,8 +60,8 @@ static struct extent measure(const NT_TIB *tib, uintptr_t sp, size_t max_bytes)
     return (struct extent){bytes, bytes < wanted || allocation != stack_allocation};
 }
 
-/* Returns how many of the wanted bytes there is room for. What a few deep stacks took is given back
-   once they no longer come. */
+/* Returns how many of the wanted bytes there is room for. The buffer grows for deep stacks, and
+   shrinks again when they stop coming. */
 static size_t make_room(struct stack_copier *copier, size_t wanted)
 {
     size_t room = MIN_ROOM_BYTES;

@@ -20,7 +20,9 @@ static bool answer_asking(struct suspend_gate *gate, uint32_t answer)
                                        __ATOMIC_SEQ_CST);
 }
 
-/* A sampler that asks and does not take its turn may be the thread that a holder has suspended. */
+/* Waits for the sampler to leave the gate. A sampler that has asked to enter but does not do so may
+   have been suspended by one of the program's threads, so after TURN_NS its request is
+   cancelled. */
 static bool await_end_of_capture(struct suspend_gate *gate, uint64_t deadline_ns)
 {
     uint64_t turn_end_ns = nt_now_ns() + TURN_NS;

@@ -101,7 +101,9 @@ static bool make_worker_if_wanted(struct workers *workers)
         store(&worker->state, UNUSED);
         return false;
     }
-    suspend_gate_enter(&worker->gate, 0); /* on its behalf: it will start in the loader's lock */
+    /* Enter the worker's gate for it: a new thread starts by taking the loader's lock, and the
+       program must not suspend it there. */
+    suspend_gate_enter(&worker->gate, 0);
     store(&worker->id, id);
     store(&worker->state, STARTING);
     if (capabilities.has_thread_priorities)
@@ -140,7 +142,8 @@ static bool await_job(struct worker *worker)
         bool are_ending = load(&worker->workers->are_ending);
         if (state == ASKED && !are_ending)
             return true;
-        /* It stays FINISHED if the sampler is dead, and must not keep the process alive. */
+        /* If the sampler has died, nobody moves the worker out of FINISHED. It must end anyway, or
+           it would keep the process alive. */
         if ((are_ending || (state != ASKED && nt_now_ns() >= deadline_ns)) &&
             move(worker, state, ENDING))
             return false;
@@ -235,7 +238,8 @@ enum hand_over workers_hand_over(struct workers *workers, struct worker_job job)
     }
     if (count_workers(workers, ASKED, FINISHED))
         return WORKERS_BUSY;
-    /* The first will start soon, unless the program keeps the loader's lock. */
+    /* No worker exists yet. One will start soon, unless the program holds the loader's lock for
+       long. */
     if (!workers->missed_since_ns)
         workers->missed_since_ns = job.given_ns;
     return can_make_workers(workers) && job.given_ns - workers->missed_since_ns < ANSWER_TIMEOUT_NS
@@ -282,7 +286,7 @@ bool workers_keep_thread(struct workers *workers, const struct windows_thread *t
     return false;
 }
 
-/* The program's suspensions would keep a worker, and so the process, from ending. */
+/* A worker that the program has suspended would never end, and neither would the process. */
 static bool end_worker(struct worker *worker)
 {
     if (load(&worker->state) == BEING_MADE)
@@ -344,7 +348,8 @@ void worker_hold(struct worker *worker)
 {
     __atomic_add_fetch(&worker->holds, 1, __ATOMIC_SEQ_CST);
     uint32_t state = load(&worker->state);
-    /* It starts and ends in the loader's lock, and once it has ended it cannot leave its gate. */
+    /* A worker needs the loader's lock to start and to end, so a caller that holds that lock must
+       not wait for it. A worker that has ended cannot leave its gate, so leave it here. */
     bool awaits_caller = (state == STARTING || state == ENDING) && nt_holds_loader_lock();
     if (awaits_caller || !load(&worker->id) ||
         WaitForSingleObject(worker->handle, state == ENDING ? END_TIMEOUT_NS / MS : 0) ==
