@@ -7,9 +7,9 @@
 #define DLLHOOK_THUNK_TEMPLATE_H
 
 #if __SIZEOF_POINTER__ == 8
-#define THUNK_TEMPLATE_BYTES 64
+#define THUNK_TEMPLATE_BYTES 72
 #else
-#define THUNK_TEMPLATE_BYTES 96
+#define THUNK_TEMPLATE_BYTES 104
 #endif
 #define THUNK_CALL_AT (THUNK_TEMPLATE_BYTES + 3 * __SIZEOF_POINTER__)
 
@@ -19,7 +19,7 @@
 struct thunk_template {
     uint8_t code[THUNK_TEMPLATE_BYTES];
     /* The ends of the instructions whose last four bytes are to be filled in. */
-    uint8_t tls_offset_end, to_address_end, target_end;
+    uint8_t tls_offset_end, to_low_half_end, to_address_end, target_end;
 };
 
 extern const struct thunk_template thunk_template;

@@ -25,7 +25,8 @@ _thunk_template:
     movl 8(%esp), %edx
     movl %edx, INNERMOST + OPEN_CALL_RETURN(%eax)
     movl %ebp, INNERMOST + OPEN_CALL_FRAME(%eax)
-    andl ARCS_MASK(%eax), %edx
+    addl $ANY_ADDRESS, %edx /* "to" */
+6:  andl ARCS_MASK(%eax), %edx
     movl ARCS_SLOTS(%eax), %eax
     movl (%eax,%edx), %eax
     movl 8(%esp), %edx
@@ -46,6 +47,6 @@ _thunk_template:
     popl %eax
     jmp 5f
     .org 0b + THUNK_TEMPLATE_BYTES, 0xcc
-    .byte 1b - 0b, 2b - 0b, 3b - 0b
+    .byte 1b - 0b, 6b - 0b, 2b - 0b, 3b - 0b
     .org 0b + THUNK_CALL_AT
 5:

@@ -9,7 +9,8 @@ thunk_template:
 0:  movq %gs:0, %r10
 1:  testq %r10, %r10
     jz 4f
-    movl (%rsp), %r11d
+    movl $0, %r11d /* the low 32 bits of "to" */
+5:  addl (%rsp), %r11d
     andl ARCS_MASK(%r10), %r11d
     movq ARCS_SLOTS(%r10), %r10
     movq (%r10,%r11,2), %r10
@@ -22,6 +23,6 @@ thunk_template:
     incq ARC_COUNT(%r10)
     jmp *0(%rip)
 3:  .org 0b + THUNK_TEMPLATE_BYTES, 0xcc
-    .byte 1b - 0b, 2b - 0b, 3b - 0b
+    .byte 1b - 0b, 5b - 0b, 2b - 0b, 3b - 0b
     .org 0b + THUNK_CALL_AT
 4:

@@ -80,6 +80,7 @@ static void write_code(struct made_thunk *thunk)
 {
     memcpy(thunk->entry, thunk_template.code, sizeof thunk->entry);
     store_le(thunk->entry + thunk_template.tls_offset_end - 4, (uint32_t)table_tls_offset, 4);
+    store_le(thunk->entry + thunk_template.to_low_half_end - 4, (uintptr_t)thunk->jump, 4);
     write_operand(thunk->entry + thunk_template.to_address_end, thunk->jump);
     write_operand(thunk->entry + thunk_template.target_end, &thunk->target);
     if (table_tls_offset <= 0) /* the slot is not in the TEB itself */

@@ -75,7 +75,7 @@ static void place_away(struct record_arc **slots, uint32_t slot_count, struct re
 
 static void place(struct record_arc **slots, uint32_t slot_count, struct record_arc *arc)
 {
-    uint32_t home = arc_home_slot(slot_count, arc->from_address);
+    uint32_t home = arc_home_slot(slot_count, arc->from_address, arc->to_address);
     if (home && (slots[home] == &empty || slots[home] == arc))
         slots[home] = arc;
     else
@@ -85,7 +85,7 @@ static void place(struct record_arc **slots, uint32_t slot_count, struct record_
 /* The arc keeps its other slot too: emptying that would cut short the search for others. */
 void arc_table_review(struct arc_table *table, struct record_arc *arc)
 {
-    uint32_t home = arc_home_slot(table->slot_count, arc->from_address);
+    uint32_t home = arc_home_slot(table->slot_count, arc->from_address, arc->to_address);
     struct record_arc *tenant = table->slots[home];
     if (!home || tenant->count >= arc->count)
         return;

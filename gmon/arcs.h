@@ -8,9 +8,10 @@
 #include "gmon/arcs_layout.h"
 #include "record/writer.h"
 
-/* The assembly looks for an arc in two places. Its home slot depends on the call site alone, so
-   neighbouring calls use neighbouring memory. Failing that, it probes upwards from a hash of both
-   ends until it meets an empty slot, which points at an arc of zeros. Slot 0 is always empty.
+/* The assembly looks for an arc in two places. Its home slot depends on the sum of its two ends, so
+   the callees of one call site have a slot each, and neighbouring calls of one function use
+   neighbouring memory. Failing that, it probes upwards from a hash of both ends until it meets an
+   empty slot, which points at an arc of zeros. Slot 0 is always empty.
 
    Only its thread uses a table, but for arc_table_close. A later thread may inherit it. */
 struct arc_table {
@@ -50,16 +51,18 @@ static inline void arc_table_divert(struct arc_table *table, void (*detour)(void
     __atomic_store_n(&table->detour, detour, __ATOMIC_SEQ_CST);
 }
 
-static inline uint32_t arc_home_slot(uint32_t slot_count, uint64_t from_address)
+static inline uint32_t arc_home_slot(uint32_t slot_count, uint64_t from_address,
+                                     uint64_t to_address)
 {
-    return LIKELY(slot_count) ? (uint32_t)from_address >> 2 & (slot_count - 1) : 0;
+    return LIKELY(slot_count) ? (uint32_t)(from_address + to_address) >> 2 & (slot_count - 1) : 0;
 }
 
 /* Returns NULL if the arc is not in its home slot. `to_address` is not 0. */
 static inline struct record_arc *arc_table_at_home(const struct arc_table *table,
                                                    uintptr_t from_address, uintptr_t to_address)
 {
-    struct record_arc *arc = table->slots[arc_home_slot(table->slot_count, from_address)];
+    struct record_arc *arc =
+        table->slots[arc_home_slot(table->slot_count, from_address, to_address)];
     return LIKELY((uintptr_t)arc->from_address == from_address) &&
                    LIKELY((uintptr_t)arc->to_address == to_address)
                ? arc

@@ -53,6 +53,7 @@
     .else
     movl \from, %edx
     .endif
+    addl 8(%esp), %edx
     andl ARCS_MASK(%eax), %edx
     movl ARCS_SLOTS(%eax), %eax
     movl (%eax,%edx), %eax
@@ -62,15 +63,16 @@
     movl 8(%esp), %edx
     cmpl %edx, ARC_TO(%eax)
     jne 2f
-17: POP_SAVED %edx
-    incl ARC_COUNT(%eax)
+17: incl ARC_COUNT(%eax)
     jz 9f
-18: POP_SAVED %eax
+18: movl (%esp), %edx
+    movl 4(%esp), %eax
+    addl $8, %esp
+    .cfi_def_cfa_offset 4
     ret
-    .cfi_def_cfa_offset 8
+    .cfi_def_cfa_offset 12
 9:  incl ARC_COUNT + 4(%eax)
     jmp 18b
-    .cfi_def_cfa_offset 12
 
     /* Not at home. With two registers the table has to be found again. */
 2:  movl _mcount_tls_offset, %eax
@@ -107,15 +109,12 @@
 
 4:  movzwl ARCS_MUTED(%eax), %edx
     orw ARCS_PAUSED(%eax), %dx
-    jne 16f
+    jne 18b
     movl ARCS_DETOUR(%eax), %eax
     testl %eax, %eax
     jz 7f
     movl $\entry, %edx
     jmp *%eax
-16: POP_SAVED %edx
-    jmp 18b
-    .cfi_def_cfa_offset 12
 
 6:  movl _mcount_tls_offset, %eax
     testl %eax, %eax

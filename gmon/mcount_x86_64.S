@@ -19,6 +19,7 @@
 1:  testq %r10, %r10
     jz 7f
     movl 8(%rsp), %r11d
+    addl (%rsp), %r11d
     andl ARCS_MASK(%r10), %r11d
     movq ARCS_SLOTS(%r10), %r10
     movq (%r10,%r11,2), %r10
@@ -30,7 +31,6 @@
     jne 2f
     incq ARC_COUNT(%r10)
     ret
-    .org \name + 64, 0xcc /* a second cache line would cost a tenth more */
 
 6:  jz 7f
     movq %gs:TEB_EXPANSION_SLOTS, %r11

@@ -73,11 +73,17 @@ TEST(random_calls_are_exact_and_miss_once_as_the_table_grows)
     CHECK(misses > 20000 && table->slot_count >= 2 * misses);
 }
 
-TEST(one_site_with_many_callees_keeps_them_apart)
+static bool is_at_home(const struct arc_table *table, const struct record_arc *arc)
+{
+    return arc_table_at_home(table, (uintptr_t)arc->from_address, (uintptr_t)arc->to_address) ==
+           arc;
+}
+
+TEST(one_site_with_many_callees_gives_each_a_home_slot)
 {
     struct arc_table *table = begin(1);
     for (uint32_t i = 0; i < 7 * CALLEES; i++)
-        call(table, 0, i % CALLEES, 0);
+        CHECK(is_at_home(table, call(table, 1, i % CALLEES, 0)));
     CHECK_EQUAL(misses, CALLEES);
     CHECK_EQUAL(check_against_model(), CALLEES);
 }
@@ -85,13 +91,14 @@ TEST(one_site_with_many_callees_keeps_them_apart)
 TEST(a_busy_arc_takes_the_home_slot_from_an_earlier_one)
 {
     struct arc_table *table = begin(5);
-    const struct record_arc *early = call(table, 1, 0, 0);
-    const struct record_arc *busy = call(table, 1, 1, 0);
-    CHECK(arc_table_at_home(table, FIRST_SITE + 5, FIRST_CALLEE) == early);
+    /* The ends of these two have the same sum. */
+    const struct record_arc *early = call(table, 1, 6, 0);
+    const struct record_arc *busy = call(table, 17, 1, 0);
+    CHECK(is_at_home(table, early) && !is_at_home(table, busy));
     for (uint32_t i = 0; i <= ARCS_REVIEW_MASK; i++)
-        call(table, 1, 1, 0);
-    CHECK(arc_table_at_home(table, FIRST_SITE + 5, FIRST_CALLEE + 16) == busy);
-    CHECK(call(table, 1, 0, 0) == early);
+        call(table, 17, 1, 0);
+    CHECK(is_at_home(table, busy));
+    CHECK(call(table, 1, 6, 0) == early);
     CHECK_EQUAL(misses, 2);
 }
 
