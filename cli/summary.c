@@ -108,9 +108,12 @@ static void tell_of_waiting(const struct profile *profile, const char *whole)
     print_command("report", whole);
     fputs(" --wall\n", stderr);
     if (!profile->waits->recording_count)
-        fputs("To see who ended each, or which files were slow, profile again with --waits or "
-              "--io.\n",
-              stderr);
+        fputs(
+            profile->topics[TOPIC_IO].recording_count
+                ? "To see who ended each, profile again with --waits.\n"
+                : "To see who ended each, or which files were slow, profile again with --waits or "
+                  "--io.\n",
+            stderr);
 }
 
 /* Suggests `--calls app` if DLLs hold much of the CPU time and calls to them were not counted. */

@@ -147,6 +147,7 @@ static void add_runs(struct profile *profile, const struct run_files *runs, size
         if (runs[i].set && !profile->set_size) {
             profile->set_size = runs[i].set_size;
             profile->set_position = runs[i].set_position;
+            profile->set_ends_oddly = runs[i].set_ends_oddly;
         }
         profile->other_run_count += runs[i].other_count;
         profile->unreadable = runs[i].unreadable ? runs[i].unreadable : profile->unreadable;

@@ -15,6 +15,7 @@ struct run_files {
        none for a run by itself. */
     const struct run_files *set;
     size_t set_size, set_position;
+    bool set_ends_oddly; /* its last run ended differently from its first */
 };
 
 /* Each run of its set; or else the run itself. */

@@ -51,8 +51,10 @@ size_t set_failed_children(const struct run_files *run)
     return count;
 }
 
-/* Returns the position of the run that a set stands for. */
-static size_t choose_run(const struct run_files *runs, size_t count, struct profile_process *last)
+/* Returns the position of the run that a set stands for: the fastest, or the last if that `is_odd`,
+   which means that it ended differently from the first. */
+static size_t choose_run(const struct run_files *runs, size_t count, struct profile_process *last,
+                         bool *is_odd)
 {
     size_t fastest = 0;
     double least = slowness(&runs[0], last);
@@ -64,6 +66,7 @@ static size_t choose_run(const struct run_files *runs, size_t count, struct prof
     }
     bool ended_alike = last->state == first.state && last->record.status == first.record.status &&
                        set_failed_children(&runs[count - 1]) == set_failed_children(&runs[0]);
+    *is_odd = !ended_alike;
     return ended_alike ? fastest : count - 1;
 }
 
@@ -83,13 +86,15 @@ const char *set_add_bundle(struct vector *bundles, const char *path)
     }
     vector_free(&members);
     struct bundled *bundled = APPEND(bundles, struct bundled);
-    size_t position = choose_run(runs, count, &bundled->last);
+    bool is_odd = false;
+    size_t position = choose_run(runs, count, &bundled->last, &is_odd);
     bundled->last.path = path;
     bundled->files = (struct run_files){.paths = runs[position].paths,
                                         .count = runs[position].count,
                                         .bundle = path,
                                         .set = count > 1 ? runs : NULL,
                                         .set_size = count > 1 ? count : 0,
-                                        .set_position = position};
+                                        .set_position = position,
+                                        .set_ends_oddly = is_odd};
     return NULL;
 }

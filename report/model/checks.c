@@ -243,13 +243,14 @@ const char *checks_sample_advice(const struct profile *profile)
     if (profile->whole[MEASURE_SAMPLES] >= FEW_SAMPLES)
         return NULL;
     if (profile->left_out[MEASURE_CPU] > profile->whole[MEASURE_CPU])
-        return "too few samples to trust the times; widen the filter, or run longer";
+        return "too few samples to trust the CPU times; widen the filter, or run longer";
     if (profile->header.elapsed_ns > 1000000000 &&
         profile->whole[MEASURE_WAITED] > profile->whole[MEASURE_WALL] / 10 * 9)
         return "too few samples to trust the CPU times; it mostly waited: see --wall";
     if (checks_rate_is_under(profile, 50))
-        return "too few samples to trust the times; run longer, as a higher rate is out of reach";
-    return arena_format("too few samples to trust the times; run longer or raise %s",
+        return "too few samples to trust the CPU times; run longer, as a higher rate is out of "
+               "reach";
+    return arena_format("too few samples to trust the CPU times; run longer or raise %s",
                         checks_rate_setting(profile));
 }
 

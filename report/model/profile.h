@@ -283,6 +283,7 @@ struct profile {
     uint64_t elapsed_ns;    /* of each file, or each folder's run from start to end, summed */
     size_t other_run_count; /* recordings in those folders that are of other runs */
     size_t set_size, set_position; /* of a set of runs, and of the one that was loaded; or 0 */
+    bool set_ends_oddly;       /* that run was loaded for how it ended, and not as the fastest */
     const char *unreadable;    /* a file there that may be of the run and was left out, or NULL */
     const char *other_runtime; /* see report/model/other_runtimes.h */
     uint64_t page_faults;      /* of the chosen processes, whatever else is selected */

@@ -1,6 +1,7 @@
 /* report/model/thread_names.c: names a thread for the outermost function of the user's own. */
 #include "report/model/thread_names.h"
 
+#include "base/bytes.h"
 #include "support/arena.h"
 
 #include <inttypes.h>
@@ -38,8 +39,17 @@ static const char *name_of(const struct profile_function *function)
     return is_decorated ? arena_string(name, (size_t)(suffix - name)) : name;
 }
 
-/* A thread may have several, as the main one does with constructors that run before main. It is
-   named for the one that it spent longest under. */
+static bool is_main(const char *name)
+{
+    static const char *const names[] = {"main", "wmain", "WinMain", "wWinMain"};
+    for (size_t i = 0; name && i < COUNT_OF(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return false;
+}
+
+/* A thread may have several, as with constructors and DllMain. It is named for main if that is
+   among them, and else for the one that it spent longest under. */
 void threads_find_start_functions(struct profile *profile)
 {
     struct vector outermost = outermost_own_functions(profile);
@@ -57,10 +67,12 @@ void threads_find_start_functions(struct profile *profile)
     uint64_t *longest_ns = arena_alloc(profile->threads.count * sizeof *longest_ns);
     FOR_EACH (const struct start, start, &starts) {
         struct profile_thread *thread = PROFILE_AT(profile, thread, start->thread);
-        if (!thread->system_id || start->wall_ns <= longest_ns[start->thread])
+        const char *name = name_of(PROFILE_AT(profile, function, start->function));
+        uint64_t rank_ns = is_main(name) ? UINT64_MAX : start->wall_ns;
+        if (!thread->system_id || rank_ns <= longest_ns[start->thread])
             continue; /* one with no id stands for many */
-        longest_ns[start->thread] = start->wall_ns;
-        thread->start_function = name_of(PROFILE_AT(profile, function, start->function));
+        longest_ns[start->thread] = rank_ns;
+        thread->start_function = name;
     }
     table_free(&index);
     vector_free(&starts);

@@ -87,6 +87,7 @@ const char *diff_heading(const struct comparison *comparison)
         text_printf(&out, "Limit:    %g%%%s; %s%s\n", comparison->limit_percent,
                     comparison_judges_wall_time(comparison) ? " of the selection's wall-clock time"
                     : is_wall                               ? " of elapsed time"
+                    : comparison->measure == MEASURE_CPU    ? " of CPU time"
                                                             : "",
                     verdict_name(comparison_verdict(comparison)),
                     comparison_regressed(comparison) ? ": this is a regression" : "");

@@ -66,8 +66,9 @@ static void add_scope(struct text *out, const struct profile *profile, enum meas
     if (profile->recording_count > 1)
         text_printf(out, "Summed:   %zu recordings\n", profile->recording_count);
     if (profile->set_size)
-        text_printf(out, "Set:      run %zu of %zu, which is the fastest unless one failed\n",
-                    profile->set_position + 1, profile->set_size);
+        text_printf(
+            out, "Set:      run %zu of %zu, %s\n", profile->set_position + 1, profile->set_size,
+            profile->set_ends_oddly ? "which ended differently from the first" : "the fastest");
     if (profile->other_run_count)
         text_printf(out,
                     "Run:      the latest in the folder; this leaves out %s from earlier runs\n",
@@ -288,7 +289,7 @@ static void add_stacks(struct text *out, const struct profile *profile, enum mea
 
 static void add_wall(struct text *out, const struct profile *profile)
 {
-    text_printf(out, "Wall:     %.3f s summed over all threads, %.3f s of it waiting\n",
+    text_printf(out, "Wall:     %.3f s summed over the threads, %.3f s of it waiting\n",
                 seconds_of(profile->whole[MEASURE_WALL]),
                 seconds_of(profile->whole[MEASURE_WAITED]));
     if (is_notable(profile->idle_pool_ns, profile->whole[MEASURE_WALL]))
@@ -360,9 +361,9 @@ static void add_heap_doubts(struct text *out, const struct profile *profile)
         text_add(out, "Note:     the peak adds up each process's own peak\n");
     if (heap->is_estimated)
         text_printf(out,
-                    "Note:     %s are estimates where a line allocates very often; --heap exact "
-                    "counts them\n",
-                    in_range ? "in a range, all figures" : "the peak, leaks and stacks");
+                    "Note:     where allocations are very frequent, %s are estimates; --heap exact "
+                    "counts them all\n",
+                    in_range ? "all figures of a range" : "the rows, the peak and the leaks");
     if (heap->peak_error_bytes &&
         percent_of(heap->peak_error_bytes, profile->whole[MEASURE_PEAK]) >= NOTABLE_PERCENT)
         text_printf(out, "Note:     the peak%s may be off by %s\n",

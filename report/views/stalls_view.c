@@ -48,7 +48,8 @@ static void add_row(struct sheet *sheet, const struct busy_index *busy, const st
     sheet->is_compact = false;
     cell_amount(sheet, "start s", "start_seconds", UNIT_NS, stall->start_ns);
     cell_thread(sheet, "thread", "thread", "thread_name", thread);
-    cell_source(sheet, "line", stall->call.file, stall->call.line);
+    cell_source(sheet, section_of(stall) == WAITS ? "line" : "called at", stall->call.file,
+                stall->call.line);
     cell_name(sheet, "function", "function",
               is_text ? stall_title(profile, stall) : name_of(profile, stall->function));
     cell_name(sheet, NULL, "waits_in", name_of(profile, stall->waits_in));
@@ -112,13 +113,13 @@ static void print_missable(FILE *out, const struct profile *profile, const struc
                     seconds_of(missable->length_ns), checks_rate_setting(profile));
         return;
     }
-    fprintf(out,
-            "%s stall of up to %.3f s could have been missed: thread %" PRIu32
-            " had too few samples\nnear %.3f s. --thread, --from and --to give this limit for a "
-            "part of the profile.\n",
-            has_rows ? "A" : "None was seen, but a", seconds_of(missable->length_ns),
-            PROFILE_AT(profile, thread, missable->thread)->system_id,
-            seconds_of(missable->start_ns));
+    fprintf(
+        out,
+        "%s stall of up to %.3f s could have been missed: thread %" PRIu32
+        " had too few samples\nnear %.3f s. Elsewhere the limit may be lower; choose a part with "
+        "--thread, --from or --to.\n",
+        has_rows ? "A" : "None was seen, but a", seconds_of(missable->length_ns),
+        PROFILE_AT(profile, thread, missable->thread)->system_id, seconds_of(missable->start_ns));
 }
 
 static void print_notes(FILE *out, const struct profile *profile, const struct view *view,

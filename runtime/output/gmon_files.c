@@ -80,6 +80,16 @@ static void warn_of_gprof(struct profiler *profiler, const struct text *misread_
     log_line(&line);
 }
 
+/* Nobody has asked for gprof if there is no -pg, and another process, such as the launcher of run
+ * or attach, began the profile. */
+static bool may_go_to_gprof(const struct recording *recording)
+{
+    for (size_t i = 0; i < recording->arcs.count; i++)
+        if (!recording_arc(recording, i)->import)
+            return true;
+    return !recording->process || recording->process->run_id == recording->header->process_id;
+}
+
 static void save_modules(struct profiler *profiler)
 {
     struct recording recording;
@@ -98,7 +108,8 @@ static void save_modules(struct profiler *profiler)
         text_free(&suffix);
     }
     profiler->output.saved_digest = digest;
-    warn_of_gprof(profiler, &misread_names);
+    if (may_go_to_gprof(&recording))
+        warn_of_gprof(profiler, &misread_names);
     text_free(&misread_names);
     losses_warn_of_deep_stacks(profiler, &recording);
     recording_close(&recording);

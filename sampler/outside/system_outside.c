@@ -4,6 +4,8 @@
 #include "base/bytes.h"
 #include "base/memory.h"
 #include "sampler/windows/describe.h"
+#include "sampler/windows/wait_mark.h"
+#include "win/capabilities.h"
 #include "win/handles.h"
 
 enum { MAX_UNBOUNDED_BYTES = 256 << 10 }; /* of a stack that the TEB does not describe */
@@ -97,6 +99,25 @@ static size_t read_stack(void *process, uint8_t *to, uintptr_t from, size_t byte
     return copied;
 }
 
+/* As wait_mark_place, for a stopped thread of another process. Returns whether it is still in the
+   system call that an earlier visit marked. */
+static bool is_in_marked_wait(HANDLE process, uintptr_t pc, uintptr_t sp, uint32_t flags_register)
+{
+    const uintptr_t mark = WAIT_MARK;
+    uintptr_t *slot = (uintptr_t *)sp - 1;
+    uintptr_t found = 0;
+    uint8_t opcode = 0;
+    if (!capabilities.leaves_flags_below_stack || sp % sizeof found ||
+        !ReadProcessMemory(process, slot, &found, sizeof found, NULL) ||
+        !wait_mark_fits(found, flags_register) ||
+        !ReadProcessMemory(process, (const void *)pc, &opcode, sizeof opcode, NULL) ||
+        !wait_mark_is_return(opcode))
+        return false;
+    if (found != mark)
+        WriteProcessMemory(process, slot, &mark, sizeof mark, NULL);
+    return found == mark;
+}
+
 static void copy_thread(struct system *system, const struct windows_thread *thread,
                         struct capture *capture)
 {
@@ -109,10 +130,12 @@ static void copy_thread(struct system *system, const struct windows_thread *thre
     system->stack.count = 0;
     if (bytes && vector_extend(&system->stack, (size_t)min_u64(bytes, STACK_COPY_MAX_BYTES), 1))
         capture->stack = stack_copy_ends(system->stack.items, sp, bytes, read_stack, process);
+    capture->sample.has_not_run =
+        bytes && is_in_marked_wait(process, (uintptr_t)capture->registers.pc, sp, flags_register);
     capture->sample.taken = true;
 }
 
-/* No system call of another process is marked, so no sample has a print. */
+/* No sample of another process has a print, so each of its waits is checked by a visit. */
 bool system_wait_looks_same(struct system *system, const struct wait_print *print)
 {
     (void)system;

@@ -9,7 +9,7 @@
 #include "base/bytes.h"
 #include "win/fault_guard.h"
 
-enum { MARK = 0x7469636b, RET = 0xc3, RET_AND_POP = 0xc2, PAGE_BYTES = 4096 };
+enum { PAGE_BYTES = 4096 };
 
 /* A call from another depth may leave the mark, but not the frames of the wait function. */
 enum { PRINT_BYTES = 1024 };
@@ -25,12 +25,11 @@ static void place(void *context)
 {
     struct marking *marking = context;
     uintptr_t found = __atomic_load_n(marking->slot, __ATOMIC_RELAXED);
-    if ((found != MARK && found != marking->flags_register) ||
-        (*marking->code != RET && *marking->code != RET_AND_POP))
+    if (!wait_mark_fits(found, marking->flags_register) || !wait_mark_is_return(*marking->code))
         return;
-    if (found == MARK)
+    if (found == WAIT_MARK)
         marking->outcome = WAIT_MARK_FOUND;
-    else if (__sync_bool_compare_and_swap(marking->slot, found, MARK))
+    else if (__sync_bool_compare_and_swap(marking->slot, found, WAIT_MARK))
         marking->outcome = WAIT_MARK_PLACED;
 }
 
@@ -70,7 +69,7 @@ static void compare(void *context)
 {
     struct comparison *comparison = context;
     const struct wait_print *print = comparison->print;
-    comparison->is_same = ((const uintptr_t *)print->address)[-1] == MARK &&
+    comparison->is_same = ((const uintptr_t *)print->address)[-1] == WAIT_MARK &&
                           hash_of((const uint8_t *)print->address, print->bytes) == print->hash;
 }
 

@@ -6,6 +6,19 @@
 #include "sampler/system.h"
 #include "sampler/unwind/unwind.h"
 
+enum { WAIT_MARK = 0x7469636b };
+
+/* Whether the word below the stack pointer is one that may be marked, or has been. */
+static inline bool wait_mark_fits(uintptr_t word, uintptr_t flags_register)
+{
+    return word == WAIT_MARK || word == flags_register;
+}
+
+static inline bool wait_mark_is_return(uint8_t opcode)
+{
+    return opcode == 0xc3 || opcode == 0xc2;
+}
+
 enum wait_mark {
     WAIT_MARK_IMPOSSIBLE, /* the thread is in no system call */
     WAIT_MARK_PLACED,

@@ -93,10 +93,11 @@ def test_functions_whose_symbols_were_discarded_are_found_by_their_unwind_data(w
 
 def test_an_exe_without_placeholders_gets_a_warning_only_if_gprof_would_mislead(work):
     exe = work.build("static_neighbours.c", link=Link.PLAIN, flags=IN_ORDER)
-    assert work.tickprof("run", exe).err.count(warning(exe.name)) == 1
+    assert not re.search(r"\bgprof", work.tickprof("run", exe).err)
     assert warning(exe.name) in work.tickprof("export", "--format", "gmon").err
     exe = work.build("local_functions.c", link=Link.PLAIN)
-    assert "plain gprof" not in work.tickprof("run", exe).err
+    work.tickprof("run", exe)
+    assert not work.tickprof("export", "--format", "gmon", "-o", "again").err
     check_percents(work.gprof(exe), {"hidden": 50, "split_off": 50})
 
 

@@ -63,7 +63,7 @@ def test_each_step_has_its_own_blocks(shared_work, exe, mode):
     check_steps(shared_work, mode)
     heading = shared_work.tickprof("report", "--heap", mode, "--from", "0.1").out
     assert "when the range ended" in heading
-    assert ("in a range, all figures of busy sites are estimates" in heading) == (mode == "on")
+    assert ("all figures of a range are estimates" in heading) == (mode == "on")
 
 
 @one_target

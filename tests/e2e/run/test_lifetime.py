@@ -79,6 +79,13 @@ def test_a_program_that_asks_for_a_part_gets_that_part(work, how, has_start, has
     assert shut_down(report) == (about(0.4) if has_end else 0)
 
 
+def test_a_long_wait_in_a_constructor_is_a_stall_of_the_main_thread(work):
+    profile_exe(work, "run", build(work), settings={"INIT_SLEEP": "1500"})
+    longest = work.report("--stalls", "--thread", "main").json["stalls"][0]
+    assert (longest["function"], longest["kind"]) == ("build_tables", "wait")
+    assert longest["seconds"] == about(1.5, 0.4)
+
+
 def test_heap_profile_says_what_was_allocated_before_it(work):
     profile_exe(work, "run", build(work), settings={"TICKPROF_HEAP": "on", "INIT_KEEP": "5000000"})
     assert 5_000_000 <= work.report("--heap").json["start_up_bytes"] < 7_000_000
