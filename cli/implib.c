@@ -14,7 +14,7 @@
 
 enum { MAX_FORWARDS = 8 };
 
-static const char *out, *data = "";
+static const char *out, *data;
 
 static const struct option_spec options[] = {
     {"--output", "LIB", "the library to write", .value = &out, .letter = 'o'},
@@ -126,7 +126,7 @@ static int run(struct arguments *given)
     static struct implib library;
     static struct vector archive;
     if (implib_read(&library, file.bytes, file.size, text_file_name(path))) {
-        mark_data(&library, path, data);
+        mark_data(&library, path, data ? data : "");
         follow_forwarders(&library, path);
         check_dll_name(&library, path);
         implib_write(&library, &archive);

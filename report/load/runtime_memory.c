@@ -52,9 +52,14 @@ static void note_callers(struct runtime_memory *memory, uint32_t node)
         if (!caller || !is_unnamed(memory, caller) || is_unnamed(memory, node))
             continue;
         const struct profile_function *function = node_function(profile, node);
-        bool is_inner = function->symbol[0] == 'g' &&
-                        function->module == node_function(profile, caller)->module;
+        bool is_same_module = function->module == node_function(profile, caller)->module;
+        bool is_inner = function->symbol[0] == 'g' && is_same_module;
         uint32_t role = roles_at(memory, node) & (is_inner ? ROLE_OPENMP : ROLE_INITIALISES);
+        /* A worker that never waited has no block under libgomp's functions. But each makes a
+         * semaphore in its start function. */
+        if (is_same_module && roles_at(memory, node) & ROLE_MAKES_SEMAPHORE &&
+            roles_at(memory, parent_of(memory, caller)) & ROLE_THREADS)
+            role = ROLE_OPENMP;
         if (role)
             *pair_value(&memory->callers, role, PROFILE_AT(profile, node, caller)->function) = 1;
     }

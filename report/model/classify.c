@@ -77,8 +77,10 @@ static void classify_under_gfortran(struct profile *profile)
         const struct profile_node *node = PROFILE_AT(profile, node, i);
         struct profile_function *function = PROFILE_AT(profile, function, node->function);
         const char *symbol = function->symbol;
-        if (!symbol || function->file || function->is_library)
+        if (!symbol || function->file || function->is_library) {
+            is_inside[i] = is_inside[node->parent] && !function->is_own;
             continue;
+        }
         is_inside[i] = is_inside[node->parent]
                            ? !fortran_name(symbol) && *symbol && symbol[strlen(symbol) - 1] != '_'
                            : !function->is_own && toolchain_code_enters_gfortran(symbol);

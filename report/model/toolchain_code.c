@@ -39,6 +39,7 @@ static const char c_names[] =
     "strtoull|tolower|toupper|isalnum|isalpha|isdigit|islower|isspace|isupper|qsort|bsearch|rand|"
     "printf|fprintf|sprintf|snprintf|vprintf|vfprintf|vsprintf|vsnprintf|scanf|fscanf|sscanf|fopen|"
     "fclose|fflush|fgetc|fgets|fputc|fputs|fread|fseek|ftell|fwrite|getc|putc|putchar|puts|"
+    "localeconv|strerror|mbrlen|"
     "lock_file|unlock_file|errno|initterm|chkstk|alloca_probe|alldiv|allmul|allrem|aulldiv|aullrem|"
     "ftol2|nanosleep|usleep|clock_gettime|gettimeofday|sem_wait|sem_post|acos|acosh|asin|asinh|"
     "atan|atan2|atanh|cbrt|ceil|cos|cosh|erf|erfc|exp|exp2|expm1|fabs|floor|fma|fmax|fmin|fmod|"

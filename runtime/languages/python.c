@@ -123,7 +123,9 @@ static void note_module(struct profiler *profiler, const struct module *module)
     struct python_interpreter *interpreter = memory_alloc(sizeof *interpreter);
     if (!interpreter)
         return;
-    *interpreter = (struct python_interpreter){.module = module, .dll = dll, .older = newest};
+    interpreter->module = module; /* field by field, as the whole is too large for the stack */
+    interpreter->dll = dll;
+    interpreter->older = newest;
     python_builtins_find(&interpreter->builtins, &module->image);
     module->record->flags |= RECORD_MODULE_INTERPRETER;
     __atomic_store_n(&newest, interpreter, __ATOMIC_RELEASE);

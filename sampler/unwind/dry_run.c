@@ -420,7 +420,7 @@ static bool run_plain(struct dry_run *run, const struct instruction *next)
     uint32_t word = next->word_bytes;
     uint32_t number = (opcode & 7) + (next->rex & REX_BASE ? 8 : 0);
     struct operand ax = in_register(next, AX, opcode & 1 ? word : 1);
-    if (opcode < 0x40 && opcode & 4) {
+    if (opcode < 0x40 && (opcode & 6) == 4) { /* add and its like, with al or eax */
         apply(run, opcode >> 3, ax, immediate(next, ax.bytes));
     } else if (opcode >> 1 == 0xa8 >> 1) { /* test */
         calculate(run, AND, get(run, ax), immediate(next, ax.bytes), ax.bytes);

@@ -81,4 +81,5 @@ TEST(endless_loop_bad_address_and_unknown_instruction_give_0)
     CHECK_EQUAL(RESULT("\x89\xd0\xeb\xfe", 0, 5), 0);
     CHECK_EQUAL(RESULT("\x89\xd0\x8b\x09", 0, 5), 0);
     CHECK_EQUAL(RESULT("\x89\xd0\x0f\x05", 0, 5), 0); /* syscall */
+    CHECK_EQUAL(RESULT("\x89\xd0\x07", 0, 5), 0);     /* pop es, which has no immediate */
 }

@@ -71,4 +71,4 @@ def test_an_import_that_may_be_data_is_left_alone_and_counted(work):
     exe = work.build("mixed_section.c", link=Link.PLAIN, flags=[dll])
     work.tickprof("run", "--calls=app", exe, status=7)
     assert work.report().json["doubtful_imports"] == 1
-    assert "they may be data" in work.tickprof("report").out
+    assert "that may be data" in work.tickprof("report").out

@@ -362,7 +362,7 @@ def test_pdb_of_lld_gives_the_report_of_linux(download, target, tmp_path):
 @only_x86_64
 def test_a_set_is_recorded_and_its_page_goes_to_the_browser(work, download):
     exe = work.build("repeated.c", link=Link.PLAIN)
-    assert "of 2;" in download(work, "run", "--repeat", "2", exe.name, "ok", "ok").err
+    assert "of 2, the fastest" in download(work, "run", "--repeat", "2", exe.name, "ok", "ok").err
     assert work.profile_files() == ["gmon.out", "gmon.out.tick", "runs"]
     assert work.report().json["runs"] == 2
     (work.folder / "runs").unlink()

@@ -100,6 +100,8 @@ def test_kept_recordings_give_their_releases_answers(work, release, heap):
         answer = json.loads(answer)
         if release == FIRST:
             new, answer = with_runtime_as_leaks(new), in_todays_terms(answer)
+        if answer.get("advice"):  # its words may change, but not that there is some
+            assert "too few samples" in answer.pop("advice") and "too few samples" in new["advice"]
         for key, old in answer.items():
             for part in ([row] for row in old) if isinstance(old, list) else [old]:
                 assert holds(new[key], part), f"report {view}: {key} lacks {part}"

@@ -73,7 +73,7 @@ def test_a_folder_never_mixes_in_an_earlier_run(work, way):
         == ["shell", "1"]
     assert rows[0]["exit_status"] == 7
     text = work.tickprof("report", ".").out
-    assert "1 recording of earlier runs left out" in text and "crashed" not in text
+    assert "leaves out 1 recording from earlier runs" in text and "crashed" not in text
 
     shutil.copy(work.folder / "gmon.out.tick", work.folder / "copy.tick")
     assert processes(work, ".") == rows

@@ -28,7 +28,7 @@ def test_full_recording_counts_the_calls_that_it_drops(work):
     lost = report.json["lost_calls"]
     assert lost >= 10_000 - (report.calls("leaf") or 0) > 0
     assert "a limit was reached" in message and f" {lost} calls" in message
-    assert re.search(f"Lost: +{lost} calls", work.tickprof("report").out)
+    assert re.search(f"Lost: +{lost:,} calls", work.tickprof("report").out)
     os.remove(recording)
 
 
@@ -71,7 +71,7 @@ def test_import_past_the_room_for_thunks_is_reported_as_lost_and_still_works(wor
     lost = report.json["lost_imports"]
     counted = sum(calls for function, calls in report.call_counts.items() if name in function)
     assert lost > 0 and counted + lost == 4500
-    assert re.search(f"Lost: +{lost} imports", work.tickprof("report").out)
+    assert re.search(f"Lost: +the calls to {lost:,} imported", work.tickprof("report").out)
 
 
 def test_module_that_is_named_and_never_loads_gets_a_warning(work):

@@ -117,11 +117,11 @@ def test_python_is_named_from_its_pdb_down_to_lines(work):
     # Installing has shortened paths inside the PDB.
     work.tickprof("run", "--rate", "400", REAL / "python.exe", "-c",
                   "for i in range(4000000): x = i * i % 7")
-    rows, _ = functions(work, "python311.dll")
+    rows, _ = functions(work, "python311.dll", "--interpreter")
     assert rows["_PyEval_EvalFrameDefault"]["self_seconds"] > 0
     assert rows["pymain_run_python"]["total_seconds"] > 0  # static, so no export names it
     assert not any("+0x" in name for name in rows)
-    assert "ceval.c:" in by_line(work)
+    assert "ceval.c:" in by_line(work, "--interpreter")
 
 
 def test_libstdcxx_is_named_from_its_dwarf_down_to_lines(work):

@@ -171,7 +171,7 @@ def test_idle_threads_are_counted_and_their_stalls_shown(work, script):
     write(script, work)
     assert [stall[1:] for stall in brief(work) if stall[0] != "run"] \
         == [("pause", 30, 30), ("poll", 50, 3)]
-    assert "Left out: 101 waits of idle threads" in work.tickprof("report", "--stalls").out
+    assert "leaves out 101 waits of idle threads" in work.tickprof("report", "--stalls").out
     assert brief(work, "--thread=3") == [("idle", "rest", 0, 60)]
 
 
@@ -305,7 +305,7 @@ def test_a_coarse_axis_and_an_older_recording_say_what_they_lack(work, script):
         file.seek(152)
         file.write(struct.pack("<QI", 40 * 10**6, 2))
     text = work.tickprof("report", "--stalls").out
-    assert "No stalls" in text and "under 0.040 s are missing" in text
+    assert "No stalls" in text and "only waits of 0.040 s or more are listed" in text
 
 
 @once

@@ -171,7 +171,7 @@ def test_gprof_takes_the_usual_command_line(sample):
         (sample.folder / name).write_bytes(b"gmon" + bytes(16))
     shutil.copy(sample.folder / "gmon.out.tick", sample.folder / "gmon.out.12.tick")
     for line in ("-b -p app.exe gmon.out", "-bp app.exe", "app --brief --flat", "-bp gmon.out.12",
-                 "-bw 80 --min-count 0 -p", "-bp gmon.out gmon.out.tick", "-b --thread 36 -- -p",
+                 "-bw 80 --min-count 0 -p", "-bp gmon.out gmon.out.tick", "-b --symbols . -- -p",
                  "-- -bp app.exe gmon.out"):
         assert gprof(line) == flat, line
     assert gprof("-q app.exe -b") == graph

@@ -99,7 +99,7 @@ def test_top_limits_the_rows_of_a_sum_of_recordings(phased):
         ("collect", 13, ""), ("parse", 4, "14")]
     assert len(report(phased, "--top", "2")["functions"]) == 2
     text = phased.tickprof("report", "--top", "2", *twice).out
-    assert "2 recordings" in text and text.endswith("parse\n(2 more)\n")
+    assert "2 recordings" in text and text.endswith("parse\n(2 more rows; --top 4 shows all)\n")
 
 
 def test_lines_are_those_of_the_source(phased):

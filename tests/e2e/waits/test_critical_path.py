@@ -61,7 +61,7 @@ def test_only_what_the_end_depended_on_is_kept_in_every_view(work, exe):
         ["annotate"], ["gprof"], ["diff", ".", ".", "--json"])]
     for out in outputs:
         assert "slow_part" in out and "quick_part" not in out.replace("STEP(quick_part", "")
-    assert "Path:     0.700 s, of which 0.000 s" in outputs[0] and "Wall:  " in outputs[0]
+    assert "Path:     0.700 s\n" in outputs[0] and "Wall:  " in outputs[0]
     firefox = json.loads(export(work, "firefox", "--critical-path").read_text())
     assert [thread["name"].split()[-2] for thread in firefox["threads"]] == ["main", "slow"]
     assert "the critical path" in export(work, "html", "--critical-path").read_text("utf-8")
