@@ -367,7 +367,7 @@ static bool run_with_operands(struct dry_run *run, const struct instruction *nex
     struct operand other = other_of(run, next, bytes);
     if (opcode < 0x40) {
         apply(run, opcode >> 3, opcode & 2 ? reg : other, get(run, opcode & 2 ? other : reg));
-        return true;
+        return !(opcode & 4); /* those are not valid in 64-bit code */
     }
     switch (opcode & ~1U) {
     case 0x62: /* movsxd */
