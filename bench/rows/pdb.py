@@ -27,8 +27,8 @@ def sampled_rvas(recording: bytes) -> list[int]:
 def after_a_run(work: Workspace, command: Command, copy: Path) -> tuple[float, float]:
     """The seconds from the program's last output, which it flushes as it exits, to the end of the
     command; and those of llvm-symbolizer for the library's addresses in that recording."""
-    with subprocess.Popen([*command, "run", LIBRARY.with_name("openssl.exe"), "speed", "-seconds",
-                           "1", "ecdsap256"], cwd=work.folder, stdin=subprocess.DEVNULL,
+    words = [*command, "run", LIBRARY.with_name("openssl.exe"), "speed", "-seconds", 1, "ecdsap256"]
+    with subprocess.Popen([str(word) for word in words], cwd=work.folder, stdin=subprocess.DEVNULL,
                           stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         assert process.stdout
         last_output = max(time.perf_counter() for _ in process.stdout)

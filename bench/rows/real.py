@@ -25,10 +25,11 @@ def compile_library(bench: Bench, folder: Path) -> tuple[list[Path], list[Path]]
     """Objects without -pg and with it. They hold nothing of ours, so they are kept between runs."""
     target = replace(bench.work.target, cache=KEPT)
     quick = ["-O0"] if bench.scale < 1 else []
+    variants: list[list[str]] = [[], ["-pg"]]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         plain, counted = ([pool.submit(target.compile, [source], f"{source.stem}.o", Link.PLAIN,
                                        ["-c", "-g0", *quick, *flags])
-                           for source in sorted(folder.glob("*.c*"))] for flags in ([], ["-pg"]))
+                           for source in sorted(folder.glob("*.c*"))] for flags in variants)
     return [job.result() for job in plain], [job.result() for job in counted]
 
 

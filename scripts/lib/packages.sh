@@ -26,7 +26,8 @@ fuzz_packages=(clang libclang-rt-dev lld llvm python3)
 test_packages+=("${fuzz_packages[@]}")
 bench_packages=(python3 heaptrack chromium chromium-driver python3-selenium)
 lint_packages=(clang clang-format clang-tidy shellcheck flake8 mypy libcunit1-dev g++-mingw-w64
-    python3-pytest python3-selenium groff-base libcurl4-openssl-dev libmspack-dev)
+    python3-pytest python3-selenium groff-base libcurl4-openssl-dev libmspack-dev liblua5.4-dev
+    libsqlite3-dev)
 
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi

@@ -60,8 +60,8 @@ def test_time_in_dlls_has_a_row_so_that_totals_add_up(work):
 
 def test_waits_get_almost_no_cpu_time(work):
     profile = profile_of(work, "wait", Link.PG)
-    loading = work.report().seconds("[start-up]", "[shut-down]")  # Wine's, and none of the waits'
-    assert profile.seconds("before", "during", "after") > 0.9 * (profile.total_seconds - loading)
+    loading = work.report().percent("[start-up]", "[shut-down]")  # Wine's, and none of the waits'
+    assert profile.percent("before", "during", "after") > 0.9 * (100 - loading)
 
 
 def test_profile_with_no_calls_has_no_nan(work):
