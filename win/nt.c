@@ -143,9 +143,10 @@ HANDLE nt_fine_timer_make(void)
 void nt_fine_sleep_ns(HANDLE timer, uint64_t duration_ns)
 {
     LARGE_INTEGER relative = {.QuadPart = -(int64_t)(duration_ns / 100)};
+    bool avoids_yield = capabilities.yields_before_sleep && nt_optional.await_wake;
     if (timer && SetWaitableTimer(timer, &relative, 0, NULL, NULL, FALSE))
         WaitForSingleObject(timer, (DWORD)(duration_ns / 1000000) + 100);
-    else if (capabilities.yields_before_sleep && nt_optional.await_wake)
+    else if (avoids_yield)
         nt_optional.await_wake(NULL, &relative); /* nothing wakes the thread, so it times out */
     else
         nt_sleep_ns(duration_ns);

@@ -34,9 +34,8 @@ static size_t read_memory(void *to, uintptr_t from, size_t bytes, bool is_shared
 size_t stack_copier_read_elsewhere(void *to, uintptr_t from, size_t bytes)
 {
     uintptr_t allocation = 0;
-    bool may_be_there = capabilities.has_cheap_safe_read ||
-                        memory_readable_bytes(from, bytes, &allocation) == bytes;
-    return may_be_there && read_memory(to, from, bytes, false) == bytes ? bytes : 0;
+    bool is_there = memory_readable_bytes(from, bytes, &allocation) == bytes;
+    return is_there && read_memory(to, from, bytes, false) == bytes ? bytes : 0;
 }
 
 struct extent {
