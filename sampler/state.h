@@ -58,6 +58,7 @@ struct thread {
     uint64_t read_ns;
     uint64_t moved_ns;  /* when its clock last moved */
     uint64_t active_ns; /* it was new, paused or resumed, running, or had used ACTIVE_CPU_NS */
+    uint64_t woken_ns;  /* the first of the samples in a row that have found it running, or 0 */
     uint64_t named_ns;
     uint64_t parked_ns; /* while it is parked, the last round whose wall-clock time it has */
     uint64_t recent_cpu_ns;

@@ -17,6 +17,9 @@
 #define SLOW_VISITS_NS (50 * MS)
 #define CALM_NS (1000 * MS)
 
+#define STEADY_NS (50 * MS) /* a thread that has not waited for so long works steadily */
+#define BURST_NS (8 * MS)   /* one that runs so soon after a wait may be in a short burst */
+
 enum { STALLED_STEPS = 3, LATE_ROUND_PERIODS = 3 };
 
 /* Some waits cannot be told from running code by their address. They show as samples at one place
@@ -80,6 +83,7 @@ static void take_in(struct sampler *sampler, struct thread *thread, struct sampl
     if (sample.taken && sample.activity != ACTIVITY_WAITING) {
         thread->account.unclocked_ns[sample.activity] += span.weight_ns;
         sampler->running_count += thread->waits > 0;
+        thread->woken_ns = thread->waits || !thread->woken_ns ? now_ns : thread->woken_ns;
         thread->waits = 0;
         schedule_note_activity(sampler, thread, now_ns);
     } else if (thread->waits < QUIET_SAMPLES) {
@@ -216,6 +220,21 @@ static void give_turn(struct sampler *sampler, struct thread *thread, uint64_t n
     thread->visit.span.wall_ns = 0;
 }
 
+/* Under Wine with every core busy, a visit to a steady thread often takes until another thread's
+   burst is over, since Wine's server waits for that core. So steady threads come last in a round,
+   and are skipped for a few rounds while a burst may be under way. */
+static bool is_steady_under_wine(const struct sampler *sampler, const struct thread *thread,
+                                 uint64_t now_ns)
+{
+    return !sampler->knows_states && !sampler->uses_workers && !thread->waits && thread->woken_ns &&
+           now_ns - thread->woken_ns >= STEADY_NS;
+}
+
+static bool is_in_burst(const struct thread *thread, uint64_t now_ns)
+{
+    return thread->sampled_ns == now_ns && !thread->waits && now_ns - thread->woken_ns < BURST_NS;
+}
+
 /* Returns how many of the threads that had a turn are not ending. */
 static uint32_t give_turns(struct sampler *sampler, uint64_t now_ns)
 {
@@ -226,6 +245,7 @@ static uint32_t give_turns(struct sampler *sampler, uint64_t now_ns)
     size_t first = sampler->uses_workers && count ? dice_roll(&sampler->dice, (uint32_t)count) : 0;
     uint32_t living = 0;
     size_t put_off = 0;
+    bool has_burst = false;
     for (size_t i = count; i-- > 0;) {
         const struct thread_slot *slot = slot_at(sampler, (first + i) % count);
         struct thread *thread = slot->thread;
@@ -234,16 +254,23 @@ static uint32_t give_turns(struct sampler *sampler, uint64_t now_ns)
         /* Any number of threads may have started and begun to exit since the last round. They get
            the workers that are left over, since one of them may still be running its
            destructors. */
-        thread->goes_last = thread_is_leaving(thread) && !thread->last_sample.taken;
+        thread->goes_last = thread_is_leaving(thread)
+                                ? !thread->last_sample.taken
+                                : is_steady_under_wine(sampler, thread, now_ns);
         put_off += thread->goes_last;
         if (!thread->goes_last)
             give_turn(sampler, thread, now_ns);
+        has_burst |= is_in_burst(thread, now_ns);
         living += !thread_is_leaving(thread);
     }
     for (size_t i = count; put_off && i-- > 0;) {
         const struct thread_slot *slot = slot_at(sampler, (first + i) % count);
         if (slot->is_parked || !slot->thread->goes_last)
             continue;
+        if (has_burst && sampler->running_count >= sampler->core_count &&
+            is_steady_under_wine(sampler, slot->thread, now_ns) &&
+            now_ns - slot->thread->sampled_ns < BURST_NS)
+            slot->thread->weight_ns = 0;
         give_turn(sampler, slot->thread, now_ns);
         put_off--;
     }

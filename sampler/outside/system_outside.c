@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "sampler/windows/describe.h"
 #include "sampler/windows/wait_mark.h"
-#include "win/capabilities.h"
 #include "win/handles.h"
 
 enum { MAX_UNBOUNDED_BYTES = 256 << 10 }; /* of a stack that the TEB does not describe */
