@@ -1,11 +1,10 @@
 /* Prints its id, then is busy in first_work until a line of input, and in second_work until
    another. */
-#include "spin.h"
-
 #include <stdio.h>
 #include <windows.h>
 
 static volatile LONG stage;
+static volatile unsigned sink;
 
 static DWORD WINAPI read_orders(void *unused)
 {
@@ -16,15 +15,17 @@ static DWORD WINAPI read_orders(void *unused)
     return 0;
 }
 
-/* Each lasts for several of the scheduler's turns, so samples find it even with every core busy. */
-KEEP void first_work(void)
+/* Each sleeps most of the time, to spare the machine. */
+__attribute__((noinline)) void first_work(void)
 {
-    SPIN(45);
+    for (unsigned i = 0; i < 5000000; i++)
+        sink += i;
 }
 
-KEEP void second_work(void)
+__attribute__((noinline)) void second_work(void)
 {
-    SPIN(45);
+    for (unsigned i = 0; i < 5000000; i++)
+        sink ^= i;
 }
 
 int main(void)

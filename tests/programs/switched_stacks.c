@@ -20,15 +20,14 @@ static UNCOUNTED LONG WINAPI on_exception(EXCEPTION_POINTERS *exception)
     _exit(2);
 }
 
-/* Each lasts for several of the scheduler's turns, so late samples cannot favour one. */
 KEEP void heavy(void)
 {
-    SPIN(45);
+    SPIN(3);
 }
 
 KEEP void light(void)
 {
-    SPIN(15);
+    SPIN(1);
 }
 
 KEEP void brief(void)
@@ -61,7 +60,7 @@ KEEP void working_fibers(void)
 {
     main_fiber = ConvertThreadToFiber(NULL);
     void *both[] = {CreateFiber(0, fiber_main, heavy), CreateFiber(0, fiber_main, light)};
-    for (DWORD turn = 0; turn < duration_ms / 30; turn++)
+    for (DWORD turn = 0; turn < duration_ms / 2; turn++)
         SwitchToFiber(both[turn % 2]);
 }
 
@@ -92,7 +91,7 @@ static UNCOUNTED void call_with_wide_bounds(void (*function)(void), void *top)
 KEEP void working_coroutines(void)
 {
     make_pool();
-    for (DWORD turn = 0; turn < duration_ms / 60; turn++) {
+    for (DWORD turn = 0; turn < duration_ms / 4; turn++) {
         call_with_stack(heavy, top_of(turn));
         call_with_wide_bounds(light, top_of(turn + 1));
     }
@@ -206,7 +205,7 @@ KEEP void hide_own_image(void)
     }
     for (size_t i = 0; i < count; i++)
         REQUIRE(VirtualProtect(ranges[i].start, ranges[i].bytes, PAGE_NOACCESS, &ranges[i].before));
-    SPIN(1);
+    light();
     allocate();
     for (size_t i = 0; i < count; i++)
         REQUIRE(

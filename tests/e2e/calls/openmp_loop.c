@@ -1,19 +1,18 @@
-/* Build with -fopenmp. Right: cell has 40 calls and a quarter of the time; the rest is in the
-   body of the loop, which GCC makes a static function. Each part lasts for several of the
-   scheduler's turns, so late samples cannot favour one. */
+/* Build with -fopenmp. Right: cell has 600 calls and a quarter of the time; the rest is in the
+   body of the loop, which GCC makes a static function. */
 #include "spin.h"
 
 KEEP void cell(void)
 {
-    SPIN(15);
+    SPIN(1);
 }
 
 int main(void)
 {
 #pragma omp parallel for num_threads(2)
-    for (int i = 0; i < 40; i++) {
+    for (int i = 0; i < 600; i++) {
         cell();
-        SPIN(45);
+        SPIN(3);
     }
     return 0;
 }

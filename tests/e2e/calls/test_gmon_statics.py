@@ -65,7 +65,7 @@ def test_an_openmp_loop_is_not_credited_to_its_neighbour(work):
     exe = work.build("openmp_loop.c", flags=["-fopenmp", "-static"])
     assert not work.run(exe).err
     profile = work.gprof(exe)
-    assert profile.calls("cell") == profile.arcs[UNNAMED, "cell"] == 40
+    assert profile.calls("cell") == profile.arcs[UNNAMED, "cell"] == 600
     check_percents(profile, {"cell": 25, UNNAMED: 75})
 
 
