@@ -2,10 +2,11 @@
 
 import pytest
 
+from harness import lifetime
 from harness.process import UNDER_MODEL
 from harness.target import Link
 from harness.tools import MSYS2_COMMAND, need
-from harness.ways import profile
+from harness.ways import STATUS, profile
 
 pytestmark = pytest.mark.skipif(not UNDER_MODEL, reason="needs WINDOWS_MODEL=1")
 
@@ -107,6 +108,12 @@ def test_a_fault_on_the_private_stack_gets_past_control_flow_guard(work):
             settings={"WINDOWS_MODEL_FLOW_GUARD": "1", "TICKPROF_HEAP": "exact"})
     [row] = [row for row in work.report("--heap").json["functions"] if row["name"] == "allocate"]
     assert row["allocated_bytes"] == 24 * row["allocations"] > 0 == row["leaked_bytes"]
+
+
+def test_cycles_show_the_launcher_that_a_constructor_waits_once(work):
+    work.tickprof("run", lifetime.build(work), env={"INIT_SLEEP": "1500"}, status=STATUS)
+    longest = work.report("--stalls").json["stalls"][0]
+    assert (longest["function"], longest["kind"]) == ("build_tables", "wait")
 
 
 def test_the_loaders_idle_threads_are_set_apart_from_wall_time(work):
