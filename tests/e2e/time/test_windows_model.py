@@ -110,10 +110,11 @@ def test_a_fault_on_the_private_stack_gets_past_control_flow_guard(work):
     assert row["allocated_bytes"] == 24 * row["allocations"] > 0 == row["leaked_bytes"]
 
 
-def test_cycles_show_the_launcher_that_a_constructor_waits_once(work):
+def test_the_launcher_samples_a_constructor_that_waits(work):
+    """The model has no exact cycles for another process, so it cannot show this as one stall."""
     work.tickprof("run", lifetime.build(work), env={"INIT_SLEEP": "1500"}, status=STATUS)
-    longest = work.report("--stalls").json["stalls"][0]
-    assert (longest["function"], longest["kind"]) == ("build_tables", "wait")
+    longest = work.report("--wall").json["functions"][0]
+    assert (longest["name"], longest["wait_seconds"]) == ("build_tables", lifetime.about(1.5, 0.4))
 
 
 def test_the_loaders_idle_threads_are_set_apart_from_wall_time(work):
