@@ -3,9 +3,9 @@ in tickprof.exe, on a usual recording and on one ten times its size. A ratio tha
 size shows work that is worse than linear."""
 
 import os
-import resource
 import shutil
 import subprocess
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import median
@@ -39,23 +39,23 @@ FEATURES = [
       for name in ("speedscope", "firefox", "callgrind", "folded", "gmon"))]
 
 
-def cpu_seconds(bench: Bench, command: Sequence[str], feature: Feature, recording: Path) -> float:
-    """Wine's server is not counted. `view` is given a browser that does nothing."""
+def elapsed(bench: Bench, command: Sequence[str], feature: Feature, recording: Path) -> float:
+    """Not CPU time, since Wine's process is no child of ours. `view` gets an idle browser."""
     folder = bench.work.folder / "out"
     folder.mkdir()
     files = [os.path.relpath(recording, folder)] * feature.files
     idle_exe = "Z:" + str(recording.with_name("wide.exe")).replace("/", "\\")
     browser = idle_exe if command[-1].endswith(".exe") else "true"
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    start = time.perf_counter()
     with (folder / "printed").open("wb") as printed:
         ended = subprocess.run(
             [*command, *feature.words.split(), *files],
             cwd=folder, env={**os.environ, "BROWSER": browser, "TMPDIR": str(folder)},
             stdout=printed, stderr=subprocess.PIPE, check=False, timeout=600)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    seconds = time.perf_counter() - start
     assert ended.returncode == 0, (feature, ended.stderr)
     shutil.rmtree(folder)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return seconds
 
 
 def ratios(bench: Bench, command: Sequence[str], features: Sequence[Feature], recording: Path,
@@ -66,9 +66,9 @@ def ratios(bench: Bench, command: Sequence[str], features: Sequence[Feature], re
     for turn in range(min(TARGET_ROUNDS, bench.rounds)):
         for i, feature in enumerate(each for each in features if not turn or each in EXPORTS):
             if i % 5 == 0:
-                plain.append(cpu_seconds(bench, command, Feature("report"), recording))
-            seconds[feature].append(cpu_seconds(bench, command, feature, recording))
-    yield Row(f"{title}: a plain report, CPU seconds", plain)
+                plain.append(elapsed(bench, command, Feature("report"), recording))
+            seconds[feature].append(elapsed(bench, command, feature, recording))
+    yield Row(f"{title}: a plain report, s", plain)
     for feature, values in seconds.items():
         yield Row(f"{title}: {feature.words.removesuffix(' out').removesuffix(' -o')}",
                   [value / median(plain) for value in values],
