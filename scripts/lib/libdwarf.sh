@@ -17,12 +17,12 @@ compile_libdwarf() {
     local clean=(env -C "$source" -u CC -u CFLAGS -u CPPFLAGS -u LDFLAGS -u LIBS)
     if [[ -d $source/$folder ]]; then # Debian 12
         "${clean[@]}" ./configure --host=x86_64-w64-mingw32 --disable-shared --disable-libelf \
-            --enable-static --disable-dependency-tracking ac_cv_header_zlib_h=no CFLAGS=-O1 &&
+            --enable-static --disable-dependency-tracking ac_cv_header_zlib_h=no CFLAGS=-O2 &&
             make -C "$source/$folder" -j "$jobs" &&
             cp "$source/$folder/.libs/libdwarf.a" "$libdwarf/lib"
     else # where configure refuses to make a static library for Windows
         folder=src/lib/libdwarf
-        "${clean[@]}" cmake -B "$1/objects" -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_C_FLAGS=-O1 \
+        "${clean[@]}" cmake -B "$1/objects" -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_C_FLAGS=-O2 \
             -DCMAKE_C_COMPILER=x86_64-w64-mingw32-gcc -DCMAKE_CXX_COMPILER=x86_64-w64-mingw32-g++ \
             -DBUILD_DWARFDUMP=OFF -DENABLE_DECOMPRESSION=OFF &&
             make -C "$1/objects" -j "$jobs" &&
