@@ -45,12 +45,14 @@ def elapsed(bench: Bench, command: Sequence[str], feature: Feature, recording: P
     folder.mkdir()
     files = [os.path.relpath(recording, folder)] * feature.files
     idle_exe = "Z:" + str(recording.with_name("wide.exe")).replace("/", "\\")
-    browser = idle_exe if command[-1].endswith(".exe") else "true"
+    # With a TMPDIR of its own, Debian's Wine would start another server.
+    variables = ({"BROWSER": idle_exe} if command[-1].endswith(".exe")
+                 else {"BROWSER": "true", "TMPDIR": str(folder)})
     start = time.perf_counter()
     with (folder / "printed").open("wb") as printed:
         ended = subprocess.run(
             [*command, *feature.words.split(), *files],
-            cwd=folder, env={**os.environ, "BROWSER": browser, "TMPDIR": str(folder)},
+            cwd=folder, env={**os.environ, **variables},
             stdout=printed, stderr=subprocess.PIPE, check=False, timeout=600)
     seconds = time.perf_counter() - start
     assert ended.returncode == 0, (feature, ended.stderr)
