@@ -36,8 +36,9 @@ static void emit(BYTE *page, BYTE frame)
     const BYTE info[] = {1, 5, 2, 0, 5, (BYTE)((frame / 8 - 1) << 4 | 2), 1, 0x30};
     memcpy(page + INFO, info, sizeof info);
     for (DWORD i = 0; i < FUNCTIONS; i++) {
-        memcpy(page + i * CODE_BYTES, code, sizeof code);
-        table_of(page)[i] = (RUNTIME_FUNCTION){i * CODE_BYTES, i * CODE_BYTES + sizeof code, INFO};
+        memcpy(page + (size_t)i * CODE_BYTES, code, sizeof code);
+        table_of(page)[i] =
+            (RUNTIME_FUNCTION){i * CODE_BYTES, i * CODE_BYTES + (DWORD)sizeof code, INFO};
     }
 }
 
@@ -63,12 +64,12 @@ KEEP static void litter(int depth)
     __asm__ volatile("");
 }
 
-#define CALLER(name)                                              \
-    KEEP static void name(BYTE *page)                             \
-    {                                                             \
-        litter(8);                                                \
-        ((generated *)(page + 13 * CODE_BYTES))(work, 100000000); \
-        __asm__ volatile("");                                     \
+#define CALLER(name)                                                      \
+    KEEP static void name(BYTE *page)                                     \
+    {                                                                     \
+        litter(8);                                                        \
+        ((generated *)(page + (size_t)13 * CODE_BYTES))(work, 100000000); \
+        __asm__ volatile("");                                             \
     }
 
 CALLER(by_early_table)
@@ -142,7 +143,8 @@ int main(int count, char **arguments)
     if (count > 1) {
         HANDLE threads[3];
         for (int i = 0; i < 3; i++)
-            threads[i] = CreateThread(NULL, 0, churn, (void *)(size_t)atoi(arguments[1]), 0, NULL);
+            threads[i] = CreateThread(NULL, 0, churn,
+                                      (void *)(size_t)strtoul(arguments[1], NULL, 10), 0, NULL);
         WaitForMultipleObjects(3, threads, TRUE, INFINITE);
         return callback_calls != 0;
     }
