@@ -7,6 +7,7 @@
 #include "report/load/bundle.h"
 #include "report/load/read.h"
 #include "report/load/set.h"
+#include "report/model/measure.h"
 #include "support/arena.h"
 #include "support/message.h"
 
@@ -107,8 +108,9 @@ static const char *take_run(struct set *set, const struct host_job *job, struct 
     if (job->status != set->first_status)
         return arena_format("ended with %d, and the first with %d", job->status, set->first_status);
     if (failed_children != set->first_failed_children)
-        return arena_format("had %zu failed child process%s, and the first %zu", failed_children,
-                            failed_children == 1 ? "" : "es", set->first_failed_children);
+        return arena_format("had %s, and the first %zu",
+                            count_text(failed_children, "failed child process"),
+                            set->first_failed_children);
     return NULL;
 }
 

@@ -204,8 +204,7 @@ static void read_totals(struct process *process)
         process->finished = (recording.header->flags & RECORD_FINISHED) != 0;
         for (size_t i = 0; i < recording.tallies.count; i++)
             process->cpu_ns += recording_tally(&recording, i)->cpu_ns;
-        for (size_t i = 0; i < recording.arcs.count; i++)
-            process->has_pg_calls |= !recording_arc(&recording, i)->import;
+        process->has_pg_calls = recording_has_pg_calls(&recording);
         recording_close(&recording);
     }
     host_unmap(&file);

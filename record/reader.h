@@ -160,6 +160,15 @@ static inline const struct record_arc *recording_arc(const struct recording *rec
     return recording_item(&recording->arcs, index);
 }
 
+/* Whether any call was counted by -pg, and not by a thunk. */
+static inline bool recording_has_pg_calls(const struct recording *recording)
+{
+    for (size_t i = 0; i < recording->arcs.count; i++)
+        if (!recording_arc(recording, i)->import)
+            return true;
+    return false;
+}
+
 static inline uint32_t backtrace_list_id(const struct backtrace_list *list, uint32_t id)
 {
     return id < list->ids.count ? ((const uint32_t *)list->ids.items)[id] : 0;

@@ -84,10 +84,8 @@ static void warn_of_gprof(struct profiler *profiler, const struct text *misread_
  * or attach, began the profile. */
 static bool may_go_to_gprof(const struct recording *recording)
 {
-    for (size_t i = 0; i < recording->arcs.count; i++)
-        if (!recording_arc(recording, i)->import)
-            return true;
-    return !recording->process || recording->process->run_id == recording->header->process_id;
+    return recording_has_pg_calls(recording) || !recording->process ||
+           recording->process->run_id == recording->header->process_id;
 }
 
 static void save_modules(struct profiler *profiler)
