@@ -57,10 +57,10 @@ static enum download_outcome exchange(HINTERNET request, struct download *downlo
     DWORD redirects = DOWNLOAD_MAX_REDIRECTS;
     DWORD ms = download->timeout_seconds * 1000;
     NT_CALL(WINHTTP, WinHttpSetTimeouts)(request, (int)ms, (int)ms, (int)ms, (int)ms);
-    NT_CALL(WINHTTP, WinHttpSetOption)
-    (request, WINHTTP_OPTION_RECEIVE_RESPONSE_TIMEOUT, &ms, sizeof ms);
-    NT_CALL(WINHTTP, WinHttpSetOption)
-    (request, WINHTTP_OPTION_MAX_HTTP_AUTOMATIC_REDIRECTS, &redirects, sizeof redirects);
+    (void)NT_CALL(WINHTTP, WinHttpSetOption)(request, WINHTTP_OPTION_RECEIVE_RESPONSE_TIMEOUT, &ms,
+                                             sizeof ms);
+    (void)NT_CALL(WINHTTP, WinHttpSetOption)(request, WINHTTP_OPTION_MAX_HTTP_AUTOMATIC_REDIRECTS,
+                                             &redirects, sizeof redirects);
     if (!NT_CALL(WINHTTP, WinHttpSendRequest)(request, NULL, 0, NULL, 0, 0, 0) ||
         !NT_CALL(WINHTTP, WinHttpReceiveResponse)(request, NULL))
         return note_failure(download);
@@ -104,8 +104,8 @@ enum download_outcome host_download(struct download *download)
                                          connection, NULL, url.lpszUrlPath, NULL, NULL, NULL, flags)
                                    : NULL;
     if (request && url.dwUserNameLength)
-        NT_CALL(WINHTTP, WinHttpSetCredentials)
-    (request, WINHTTP_AUTH_TARGET_SERVER, WINHTTP_AUTH_SCHEME_BASIC, user, password, NULL);
+        (void)NT_CALL(WINHTTP, WinHttpSetCredentials)(
+            request, WINHTTP_AUTH_TARGET_SERVER, WINHTTP_AUTH_SCHEME_BASIC, user, password, NULL);
     enum download_outcome outcome = request ? exchange(request, download) : note_failure(download);
     if (request)
         NT_CALL(WINHTTP, WinHttpCloseHandle)(request);
